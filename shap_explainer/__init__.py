@@ -1,0 +1,31 @@
+"""Exact Shapley explanations of a robot's battery predictions."""
+
+from importlib import import_module
+from pkgutil import extend_path
+from typing import TYPE_CHECKING, Any
+
+# The generated `msg` and `srv` packages may be installed apart from these sources.
+__path__ = extend_path(__path__, __name__)
+__version__ = "0.1.0"
+__all__ = ["Explainer", "ExplainerError", "Explanation", "Explanations", "Status", "Verdict"]
+
+if TYPE_CHECKING:
+    from .errors import ExplainerError
+    from .explainer import Explainer, Explanations
+    from .explanation import Explanation, Status, Verdict
+
+_MODULES = {
+    "Explainer": "explainer",
+    "Explanations": "explainer",
+    "ExplainerError": "errors",
+    "Explanation": "explanation",
+    "Status": "explanation",
+    "Verdict": "explanation",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that a client of `shap_explainer.msg` loads only the messages."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_MODULES[name]}", __name__), name)

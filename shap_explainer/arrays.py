@@ -1,0 +1,29 @@
+"""How missions are laid out for arithmetic: the feature comes first.
+
+`columns[i]` is feature i: one float for one mission, or an array for many. Results have the
+same layout, so most code serves both.
+"""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = "np.ndarray[Any, Any]"
+Columns: TypeAlias = "list[float] | Array"
+Number: TypeAlias = Any  # a float, or an array with one for each mission
+
+
+def batches(count: int, size: int) -> Iterator[slice]:
+    size = max(1, size)
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def as_matrix(columns: Columns) -> Array:
+    """Shape (features, missions), also for one mission."""
+    return np.asarray(columns, dtype=float).reshape(len(columns), -1)
+
+
+def average(values: Number) -> float:
+    """The mean, which for equal values is exactly that value."""
+    return float(np.clip(np.mean(values), np.min(values), np.max(values)))

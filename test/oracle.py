@@ -1,0 +1,59 @@
+"""Shapley values by brute force, from the definitions. It shares no code with the product."""
+
+from functools import cache
+from itertools import combinations, permutations
+from math import factorial
+
+import numpy as np
+import pytest
+
+
+def value_function(predict, mission, rows, method="marginal"):
+    rows = np.array(rows, dtype=float)
+    rows = rows.mean(axis=0, keepdims=True) if method == "mean" else rows
+
+    @cache
+    def value(known):
+        mixed = rows.copy()
+        for feature in known:
+            mixed[:, feature] = mission[feature]
+        return float(np.mean(np.asarray(predict(mixed), dtype=float)))
+
+    return value
+
+
+def shapley_values(value, count):
+    """Each player's gain, averaged over every order of arrival."""
+    totals = [0.0] * count
+    for order in permutations(range(count)):
+        for place, player in enumerate(order):
+            before = frozenset(order[:place])
+            totals[player] += value(before | {player}) - value(before)
+    return [total / factorial(count) for total in totals]
+
+
+def interaction(value, count, i, j):
+    total = 0.0
+    for size in range(count - 1):
+        weight = factorial(size) * factorial(count - size - 2) / factorial(count - 1)
+        for s in map(frozenset, combinations(set(range(count)) - {i, j}, size)):
+            total += weight * (value(s | {i, j}) - value(s | {i}) - value(s | {j}) + value(s))
+    return total
+
+
+def assert_explains(explainer, mission, value, tolerance=1e-9):
+    """One at a time and in a batch, the explainer gives what brute force gives for `value`."""
+    names, count = explainer.spec.names, len(mission)
+    close = {"abs": tolerance, "rel": 1e-9}
+    expected = dict(zip(names, shapley_values(value, count)))
+    columns = {name: [number, number] for name, number in zip(names, mission)}
+    batch = explainer.explain_many(columns, interactions=True)
+    for result in (explainer.explain(dict(zip(names, mission))), batch[1]):
+        assert result.base_minutes == pytest.approx(value(frozenset()), **close)
+        assert result.predicted_minutes == pytest.approx(value(frozenset(range(count))), **close)
+        assert result.contributions == pytest.approx(expected, **close)
+        total = result.base_minutes + sum(result.contributions.values())
+        assert total == pytest.approx(result.predicted_minutes, abs=1e-9, rel=1e-9)
+        for i, j in combinations(range(count), 2):
+            found = result.interactions.get((names[i], names[j]), 0.0)
+            assert found == pytest.approx(interaction(value, count, i, j), **close)
