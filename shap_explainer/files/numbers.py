@@ -1,0 +1,52 @@
+"""Numbers as people type them. One that can be read in two ways is never guessed."""
+
+import math
+import re
+from collections.abc import Iterable
+
+from ..errors import InputError, quoted
+
+_PLAIN = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
+_AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_GROUPED = re.compile(
+    r"[+-]?[1-9][0-9]{0,2}([\s.,'\u2019_])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]*)?"
+)
+
+
+class AmbiguousNumberError(InputError):
+    """The mark in a number such as 1,234 could set off decimals or thousands."""
+
+
+def parse_number(text: str, decimal_mark: str | None = ".") -> float:
+    """`decimal_mark` settles numbers such as 1.234; it is None when the file gives no clue."""
+    digits = _tidy(text)
+    if not digits:
+        raise InputError("it is empty; fill in a number")
+    if (match := _AMBIGUOUS.fullmatch(digits)) and match[1] != decimal_mark:
+        whole, decimal = digits.replace(match[1], ""), digits.replace(",", ".")
+        raise AmbiguousNumberError(
+            f"{quoted(text)} could be {whole} or {decimal}; write {whole} or {decimal}0"
+        )
+    if not _PLAIN.fullmatch(digits):
+        if not (match := _GROUPED.fullmatch(digits)):
+            raise InputError(f"{quoted(text)} is not a number; write one such as 5, 0.5 or 5e3")
+        digits = digits.replace(match[1], "")
+    if math.isinf(value := float(digits.replace(",", "."))):
+        raise InputError(f"{quoted(text)} is too large; rescale it")
+    return value
+
+
+def decimal_marks(texts: Iterable[str]) -> set[str]:
+    """The marks that these numbers use beyond doubt for their decimals."""
+    marks: set[str] = set()
+    for text in texts:
+        mark = "," if "," in text else "." if "." in text else None
+        if mark and mark not in marks:
+            digits = _tidy(text)
+            if _PLAIN.fullmatch(digits) and not _AMBIGUOUS.fullmatch(digits):
+                marks.add(mark)
+    return marks
+
+
+def _tidy(text: str) -> str:
+    return text.strip().replace("\N{MINUS SIGN}", "-")
