@@ -1,0 +1,248 @@
+"""The explainer: checks a mission, plays the model's game, and returns the explanation."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import limits
+from .arrays import Array, batches
+from .errors import InputError, located, printable
+from .explanation import Explanation, Interactions, Status, largest_first
+from .files.model_file import Check, read_model_file
+from .games.enumerated import EnumeratedGame
+from .games.refit import RefitGame
+from .models import load_model
+from .spec import ModelSpec
+
+_BATCH = 10_000
+_NOT_FINITE = "the model's result is not finite for these values, alone or mixed with past ones"
+
+
+class Explainer:
+    """Explains one model's predictions. What does not depend on the mission is done here, once."""
+
+    def __init__(self, spec: ModelSpec) -> None:
+        self.spec = spec
+        with np.errstate(all="ignore"):
+            self._rows = spec.reference_rows()
+            with located(f"model.{spec.kind}"):
+                self.model = load_model(spec)
+                if spec.method != "refit":
+                    self._game = self.model.game(self._rows)
+            if spec.method == "refit":
+                self._game = RefitGame(self.model.predict, self._rows, spec.observed, spec.degree)
+        self.base_minutes = self._game.base
+        self.pairs = [(spec.names[i], spec.names[j]) for i, j in self._game.pairs]
+        if not math.isfinite(self.base_minutes):
+            raise InputError(
+                "background: the model's result is not finite on the background; "
+                "look for a division by zero, or a root or logarithm of a negative number"
+            )
+
+    @classmethod
+    def from_yaml(cls, path: str | PathLike[str]) -> "Explainer":
+        spec, checks = read_model_file(Path(path))
+        with located(path):
+            explainer = cls(spec)
+        for check in checks:
+            explainer._verify(check)
+        return explainer
+
+    def explain(
+        self, mission: Mapping[str, float], required_minutes: float = 0.0, mission_id: str = ""
+    ) -> Explanation:
+        """Explain one mission, or raise `ExplainerError` with the reason why that cannot be."""
+        return self._explain(mission, float(required_minutes), mission_id, with_pairs=False)
+
+    def answer(
+        self,
+        names: Sequence[str],
+        values: Sequence[float],
+        required_minutes: float = 0.0,
+        mission_id: str = "",
+    ) -> Explanation:
+        """Answer a request as the node does: a bad one gets a rejection instead of an error."""
+        try:
+            limits.enforce(
+                len(mission_id), limits.MISSION_ID_LENGTH, "characters in mission_id", "shorten it"
+            )
+            mission = self.pair_up(names, values)
+            return self._explain(mission, required_minutes, mission_id, with_pairs=True)
+        except InputError as error:
+            mission_id = mission_id[: limits.MISSION_ID_LENGTH]
+            return Explanation.rejected(self.spec, str(error), mission_id, required_minutes)
+
+    def explain_many(self, missions: Any, interactions: bool = False) -> "Explanations":
+        """Explain a mapping of columns, or a DataFrame. A bad row is rejected, with NaN minutes."""
+        columns = self._columns(missions)
+        count = columns.shape[1]
+        predicted = np.empty(count)
+        shares = np.empty((len(columns) + interactions * len(self.pairs), count))
+        usable = np.asarray(np.isfinite(columns).all(axis=0))
+        with np.errstate(all="ignore"):
+            for rows in batches(count, _BATCH):
+                batch = np.where(usable[rows], columns[:, rows], self._rows[:, :1])
+                predicted[rows], solved = self._game.solve(batch, interactions)
+                for share, minutes in zip(shares, solved, strict=True):
+                    share[rows] = minutes
+            rejected = ~(usable & np.isfinite(predicted + shares.sum(axis=0)))
+        predicted[rejected] = shares[:, rejected] = np.nan
+        return Explanations(self, columns, predicted, shares)
+
+    def coalition_values(self, mission: Mapping[str, float]) -> Array:
+        """v(S) for every coalition, where bit i of the index says that feature i is known."""
+        count = len(self.spec.features)
+        limits.enforce(count, limits.STEPS_FEATURES, "features", "leave out --steps")
+        game = self._game
+        with np.errstate(all="ignore"):
+            if not isinstance(game, RefitGame):
+                game = EnumeratedGame(self.model.predict, range(count), self._rows)
+            return game.values(self._values(mission))
+
+    @np.errstate(all="ignore")
+    def _explain(
+        self, mission: Mapping[str, float], required: float, mission_id: str, with_pairs: bool
+    ) -> Explanation:
+        values = self._values(mission)
+        _check_required(required)
+        predicted, solved = self._game.solve(values, with_pairs)
+        return self._explanation(
+            values, float(predicted), [*map(float, solved)], required, mission_id
+        )
+
+    def _explanation(
+        self,
+        values: list[float],
+        predicted: float,
+        shares: list[float],
+        required: float,
+        mission_id: str,
+    ) -> Explanation:
+        if not math.isfinite(sum(shares, predicted)):
+            raise InputError(_NOT_FINITE)
+        names = self.spec.names
+        mission = dict(zip(names, values))
+
+        def interactions() -> Interactions:
+            effects = shares[len(names) :]
+            if len(effects) < len(self.pairs):
+                return self._explain(mission, 0.0, "", with_pairs=True).interactions
+            return {pair: m for pair, m in largest_first(self.pairs, effects).items() if m}
+
+        contributions = largest_first(names, shares)
+        return Explanation(
+            self.spec,
+            mission_id,
+            required,
+            mission,
+            predicted,
+            self.base_minutes,
+            contributions,
+            interactions,
+        )
+
+    def pair_up(self, names: Sequence[str], values: Sequence[float]) -> dict[str, float]:
+        limits.enforce(len(names), limits.REQUEST_FEATURES, "names", "send the model's features")
+        if len(names) != len(values):
+            raise InputError(f"{len(names)} names but {len(values)} values; send them in pairs")
+        mission = dict(zip(names, values))
+        if len(mission) < len(names):
+            for name in self.spec.names:
+                if names.count(name) > 1:
+                    raise InputError(f"{name} is given more than once; send it once")
+        return mission
+
+    def _values(self, mission: Mapping[str, float]) -> list[float]:
+        values = []
+        for name in self.spec.names:
+            if name not in mission:
+                raise self._missing(mission)
+            try:
+                value = float(mission[name])
+            except (TypeError, ValueError, OverflowError):
+                value = math.nan
+            if not math.isfinite(value):
+                given = printable(str(mission[name]), 40)
+                raise InputError(f"{name} is {given}; give a finite number")
+            values.append(value)
+        return values
+
+    def _columns(self, missions: Any) -> Array:
+        if any(name not in missions for name in self.spec.names):
+            raise self._missing(missions)
+        columns: list[Array] = []
+        for name in self.spec.names:
+            try:
+                columns.append(np.asarray(missions[name], dtype=float))
+            except (TypeError, ValueError, OverflowError) as error:
+                raise InputError(f"column {name} is not all numbers: {error}") from None
+            if columns[-1].ndim != 1 or len(columns[-1]) != len(columns[0]):
+                raise InputError(f"column {name} must be flat, and as long as the other columns")
+        return np.array(columns)
+
+    def _missing(self, mission: Any) -> InputError:
+        absent = ", ".join(name for name in self.spec.names if name not in mission)
+        return InputError(f"missing {absent}; give every feature by its exact name")
+
+    def _verify(self, check: Check) -> None:
+        with located(check.where), np.errstate(all="ignore"):
+            predicted = float(self.model.predict(check.values))
+            if not abs(predicted - check.minutes) <= check.tolerance:
+                raise InputError(
+                    f"the model predicts {predicted:.8g} minutes, not {check.minutes:.8g} "
+                    f"(tolerance {check.tolerance:.2g}); check the export, the units "
+                    "and the order of the inputs"
+                )
+
+
+def _check_required(minutes: float) -> None:
+    if not 0 <= minutes < math.inf:
+        raise InputError(f"required_minutes is {minutes:g}; give a positive number, or 0 for none")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanations:
+    """Many explanations as arrays with one entry a mission. Index it to get one of them."""
+
+    explainer: Explainer
+    columns: Array
+    predicted_minutes: Array
+    shares: Array  # a row for each feature and then, if they were asked for, for each pair
+
+    @property
+    def base_minutes(self) -> float:
+        return self.explainer.base_minutes
+
+    @property
+    def contributions(self) -> dict[str, Array]:
+        return dict(zip(self.explainer.spec.names, self.shares, strict=False))
+
+    @property
+    def status(self) -> Array:
+        doubtful = self.predicted_minutes <= 0
+        for feature, column in zip(self.explainer.spec.features, self.columns, strict=True):
+            doubtful |= (column < feature.min) | (column > feature.max)
+        explained = np.where(doubtful, Status.OUT_OF_RANGE, Status.OK)
+        return np.where(np.isnan(self.predicted_minutes), Status.REJECTED, explained)
+
+    def __len__(self) -> int:
+        return len(self.predicted_minutes)
+
+    def __iter__(self) -> Iterator[Explanation]:
+        return map(self.row, range(len(self)))
+
+    def __getitem__(self, index: int) -> Explanation:
+        return self.row(index)
+
+    def row(self, index: int, required_minutes: float = 0.0, mission_id: str = "") -> Explanation:
+        explainer = self.explainer
+        values, predicted = self.columns[:, index].tolist(), float(self.predicted_minutes[index])
+        if math.isnan(predicted) or not 0 <= required_minutes < math.inf:
+            return explainer.answer(explainer.spec.names, values, required_minutes, mission_id)
+        shares = self.shares[:, index].tolist()
+        return explainer._explanation(values, predicted, shares, required_minutes, mission_id)

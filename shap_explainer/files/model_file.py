@@ -1,0 +1,145 @@
+"""Turns a model file into a `ModelSpec` and the checks that its model must pass."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from .. import limits
+from ..arrays import Array
+from ..errors import located, quoted
+from ..models import KINDS
+from ..spec import Feature, ModelSpec, check_background_size, check_features
+from . import read_bytes
+from .table import folded, read_table
+from .yaml_tree import Entry, read_yaml
+
+_CHECK_TOLERANCE = 1e-4  # relative; float32 models differ by about 1e-6
+
+
+@dataclass(frozen=True)
+class Check:
+    where: str
+    values: list[float]
+    minutes: float
+    tolerance: float
+
+
+def read_model_file(path: Path) -> tuple[ModelSpec, list[Check]]:
+    top = read_yaml(path).section(
+        ["features", "model", "background"], ["name", "margin_minutes", "checks"]
+    )
+    features = _features(top["features"])
+    units = {feature.name: feature.unit for feature in features}
+    kind, source, inputs = _model(top["model"])
+
+    background = top["background"].section([], ["method", "csv", "rows", "target", "degree"])
+    method = background["method"].text().lower() if "method" in background else "mean"
+    target, degree = _refit(top["background"], background, units) if method == "refit" else ({}, 0)
+    table = _background(top["background"], background, units | target)
+    rows, observed = table[:, : len(units)], table[:, len(units) :].ravel()
+
+    name = top["name"].text() if "name" in top else path.stem
+    margin = top["margin_minutes"].number() if "margin_minutes" in top else math.nan
+    checks = (
+        [_check(entry, list(units)) for entry in top["checks"].items()] if "checks" in top else []
+    )
+    with located(path):
+        spec = ModelSpec(
+            name, features, kind, source, method, rows, inputs, observed, degree, margin
+        )
+    return spec, checks
+
+
+def _features(entry: Entry) -> tuple[Feature, ...]:
+    named = (
+        [(item.text(), None) for item in entry.items()]
+        if entry.is_list
+        else entry.mapping().items()
+    )
+    with located(entry.where):
+        check_features(tuple(name for name, _ in named))
+    features = []
+    for name, details in named:
+        given = details.section([], ["unit", "min", "max"]) if details else {}
+        unit = given.pop("unit").text() if "unit" in given else ""
+        bounds = {key: bound.number() for key, bound in given.items()}
+        with located((details or entry).where):
+            features.append(Feature(name, unit, **bounds))
+    return tuple(features)
+
+
+def _model(entry: Entry) -> tuple[str, bytes, tuple[str, ...]]:
+    model = entry.section([], [*KINDS, "inputs"])
+    kind = _one_of(entry, model, KINDS)
+    if kind == "formula":
+        if "inputs" in model:
+            raise model["inputs"].error("a formula names its own inputs; remove this key")
+        # Spacing decides nothing, so it must not change the model's id.
+        return kind, " ".join(model[kind].text().split()).encode(errors="replace"), ()
+    inputs = tuple(item.text() for item in model["inputs"].items()) if "inputs" in model else ()
+    path = _file(model[kind])
+    with located(model[kind].where):
+        return kind, read_bytes(path, limits.TRAINED_MODEL_BYTES), inputs
+
+
+def _refit(
+    entry: Entry, background: dict[str, Entry], units: dict[str, str]
+) -> tuple[dict[str, str], int]:
+    if "target" not in background:
+        raise entry.error("refit needs `target`; name the column of observed minutes")
+    if (target := background["target"].text()) in units:
+        raise background["target"].error("this is a feature; name the column of observed minutes")
+    degree = background["degree"].number() if "degree" in background else 2
+    if degree not in range(1, limits.REFIT_DEGREE + 1):
+        raise background["degree"].error(f"use a whole number from 1 to {limits.REFIT_DEGREE}")
+    return {target: "min"}, int(degree)
+
+
+def _background(entry: Entry, background: dict[str, Entry], units: dict[str, str]) -> Array:
+    if _one_of(entry, background, ("csv", "rows")) == "rows":
+        rows = background["rows"].items()
+        with located(background["rows"].where):
+            check_background_size(len(rows), len(units))
+        return np.array([_row(row, list(units)) for row in rows])
+    path = _file(background["csv"])
+    with located(background["csv"].where):
+        table = read_table(path, units)
+        check_background_size(len(table.lines), len(units))
+        numbers, problems = table.numbers(list(units))
+        for problem in problems.values():
+            raise problem
+    return numbers
+
+
+def _row(entry: Entry, names: list[str]) -> list[float]:
+    cells = entry.mapping()
+    values = []
+    for name in names:
+        keys = [name] if name in cells else [k for k in cells if folded(k) == folded(name)]
+        if len(keys) != 1 or (keys[0] != name and keys[0] in names):
+            raise entry.error(f"{quoted(name)} must be here once; give it a number")
+        values.append(cells[keys[0]].number())
+    return values
+
+
+def _check(entry: Entry, names: list[str]) -> Check:
+    check = entry.section(["features", "minutes"], ["tolerance"])
+    minutes = check["minutes"].number()
+    tolerance = _CHECK_TOLERANCE * max(1.0, abs(minutes))
+    if "tolerance" in check:
+        tolerance = check["tolerance"].number()
+    return Check(entry.where, _row(check["features"], names), minutes, tolerance)
+
+
+def _one_of(entry: Entry, section: dict[str, Entry], keys: tuple[str, ...]) -> str:
+    given = [key for key in keys if key in section]
+    if len(given) != 1:
+        found = " and ".join(given) or "none"
+        raise entry.error(f"give exactly one of {', '.join(keys)}; found {found}")
+    return given[0]
+
+
+def _file(entry: Entry) -> Path:
+    return entry.path.parent / entry.text()
