@@ -1,0 +1,16 @@
+# The community ROS wheels export include folders of the machine that built them, and CMake
+# refuses a folder that does not exist. On official ROS packages this changes nothing.
+foreach(package builtin_interfaces service_msgs std_msgs)
+  find_package(${package} QUIET)
+  set(target ${package}::${package}__rosidl_generator_py)
+  if(TARGET ${target})
+    get_target_property(folders ${target} INTERFACE_INCLUDE_DIRECTORIES)
+    set(existing "")
+    foreach(folder IN LISTS folders)
+      if(EXISTS "${folder}")
+        list(APPEND existing "${folder}")
+      endif()
+    endforeach()
+    set_target_properties(${target} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${existing}")
+  endif()
+endforeach()
