@@ -1,0 +1,68 @@
+"""The command line's grammar."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from .. import __version__
+
+
+def parse_arguments(argv: list[str]) -> Namespace:
+    parser = ArgumentParser(
+        prog="shap-explainer",
+        description="Exact Shapley explanations of a robot's battery predictions.",
+        epilog="Exit status: 0 fine, 1 the audit or a mission failed, 2 unusable input.",
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, about: str) -> ArgumentParser:
+        return commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+
+    command("demo", "have a real node answer mission 9 over ROS, and audit its bag")
+    command("node", "run the ROS 2 node: node --ros-args -p config:=FILE")
+
+    check = command("check", "validate a model file and say what it means")
+    check.add_argument("file", type=Path, metavar="FILE")
+
+    explain = command("explain", "explain one mission, or a table of them")
+    explain.add_argument("values", nargs="*", metavar="NAME=VALUE")
+    explain.add_argument("--config", type=Path, metavar="FILE", help="default: the example model")
+    explain.add_argument("--csv", type=Path, metavar="MISSIONS", help="explain every row")
+    explain.add_argument("--required", metavar="MINUTES", help="give a verdict on this need")
+    explain.add_argument("--json", action="store_true", help="print one object a line")
+    explain.add_argument("--steps", action="store_true", help="show the working")
+    explain.add_argument("--plot", type=Path, metavar="OUT", help="draw it to a .png or .svg file")
+
+    audit = command("audit", "recompute every explanation in some bags")
+    audit.add_argument("values", nargs="+", metavar="BAG", help="a file, or a folder to search")
+    audit.add_argument(
+        "--config",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a model file, for bags that lack its card; may be repeated",
+    )
+    audit.add_argument("--json", action="store_true", help="print the result as one object")
+    audit.add_argument("--report", type=Path, metavar="OUT.html", help="write a page to read")
+    audit.add_argument(
+        "--export", type=Path, metavar="OUT.csv", help="write a row for each mission"
+    )
+
+    fit = command("fit", "write a model file from a table of past missions")
+    fit.add_argument("missions", type=Path, metavar="MISSIONS.csv")
+    fit.add_argument("--target", required=True, metavar="COLUMN", help="the observed minutes")
+    fit.add_argument("--features", required=True, nargs="+", metavar="NAME")
+    fit.add_argument("--output", required=True, type=Path, metavar="FILE")
+    fit.add_argument("--force", action="store_true", help="overwrite the output")
+    fit.add_argument("--json", action="store_true", help="print the result as one object")
+
+    if argv[:1] == ["node"] and argv[1:] not in (["-h"], ["--help"]):
+        return Namespace(command="node", ros_arguments=argv[1:])
+    # argparse takes only one run of positional words, but people put options between them.
+    arguments, rest = parser.parse_known_args(argv)
+    if rest and ("values" not in arguments or any(word.startswith("-") for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if rest:
+        arguments.values += rest
+    return arguments

@@ -1,0 +1,1 @@
+"""Ways to show an explanation: message fields, text and pictures."""

@@ -1,0 +1,104 @@
+"""The waterfall and the lattice of coalitions, drawn with matplotlib."""
+
+from collections import defaultdict
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from .. import limits, shapley
+from ..arrays import Array
+from ..errors import InputError
+from ..explanation import Explanation, minutes
+from ..spec import COMPARED_WITH
+from .waterfall import GAIN, LOSS, NEUTRAL, coalition_name, steps
+
+_STYLE: Any = {"svg.fonttype": "none", "text.usetex": False, "font.size": 10}
+
+
+def save_plot(path: Path, result: Explanation, coalitions: Array | None = None) -> None:
+    """The waterfall, or the lattice when the coalitions' values are given."""
+    if path.suffix.lower() not in (".png", ".svg"):
+        raise InputError(f"--plot would write to {path}; give a name that ends in .png or .svg")
+    with rc_context(_STYLE):
+        figure = _waterfall(result) if coalitions is None else _lattice(result, coalitions)
+        figure.savefig(path, dpi=150, bbox_inches="tight")
+
+
+def _waterfall(result: Explanation) -> Figure:
+    path = steps(result)
+    figure = Figure(figsize=(7, 1.2 + 0.42 * (len(path) + 2)))
+    axes = figure.subplots()
+    for row, step in enumerate(path, 1):
+        axes.barh(row, step.minutes, 0.6, left=step.start, color=LOSS if step.minutes < 0 else GAIN)
+        _label(axes, minutes(step.minutes, "+"), max(step.start, step.end), row)
+    for row, level in enumerate([result.base_minutes, *(step.end for step in path)]):
+        axes.vlines(level, row + 0.3, row + 0.7, color=NEUTRAL, linewidth=0.8)
+    for row, level in ((0, result.base_minutes), (len(path) + 1, result.predicted_minutes)):
+        axes.vlines(level, row - 0.3, row + 0.3, color=NEUTRAL, linewidth=4)
+        _label(axes, minutes(level), level, row, weight="bold")
+    if result.required_minutes:
+        need = f"needed: {minutes(result.required_minutes)} ({result.verdict.name.lower()})"
+        axes.axvline(result.required_minutes, color=NEUTRAL, linestyle=":", label=need)
+        axes.legend(loc="best", frameon=False)
+
+    labels = [f"base ({COMPARED_WITH[result.method]})", *(s.label for s in path), "prediction"]
+    axes.set_yticks(range(len(labels)), [_plain(label) for label in labels])
+    axes.invert_yaxis()
+    axes.use_sticky_edges = False
+    axes.margins(x=0.12)
+    axes.tick_params(axis="y", length=0)
+    axes.spines[["top", "right", "left"]].set_visible(False)
+    axes.set_xlabel("battery minutes")
+    flag = " (out of range)" if result.status else ""
+    title = f"Why {result.spec.name} predicts {minutes(result.predicted_minutes)} minutes{flag}"
+    axes.set_title(_plain(title), loc="left")
+    return figure
+
+
+def _lattice(result: Explanation, values: Array) -> Figure:
+    names = result.spec.names
+    limits.enforce(
+        len(names), limits.LATTICE_FEATURES, "features to draw", "drop --plot or --steps"
+    )
+    levels: dict[int, list[int]] = defaultdict(list)
+    for coalition in range(len(values)):
+        levels[coalition.bit_count()].append(coalition)
+    place = {
+        coalition: (index - (len(level) - 1) / 2, -size)
+        for size, level in levels.items()
+        for index, coalition in enumerate(level)
+    }
+    widest = max(map(len, levels.values()))
+    figure = Figure(figsize=(2.5 + 1.5 * widest, 1 + 1.6 * len(names)))
+    axes = figure.subplots()
+
+    without, joined, _ = shapley.lattice(len(names))
+    for before, after in zip(without.ravel().tolist(), joined.ravel().tolist()):
+        gain = values[after] - values[before]
+        colour = LOSS if gain < 0 else GAIN if gain > 0 else NEUTRAL
+        axes.plot(*zip(place[before], place[after]), "--" if gain < 0 else "-", color=colour, lw=1)
+    box = {"boxstyle": "round", "facecolor": "white", "edgecolor": NEUTRAL}
+    for coalition, (x, y) in place.items():
+        text = _plain(coalition_name(coalition, names, "\n")) + f"\n{values[coalition]:.2f}"
+        axes.text(x, y, text, ha="center", va="center", fontsize=9, bbox=box)
+    for size in range(len(names)):
+        weight = Fraction(shapley.weight(size, len(names))).limit_denominator()
+        axes.text(-widest / 2 - 0.1, -size - 0.5, f"edge weight {weight}", ha="right", va="center")
+    axes.set(xlim=(-widest / 2 - 1, widest / 2), ylim=(-len(names) - 0.4, 0.3))
+    axes.set_axis_off()
+    axes.set_title(
+        "Minutes predicted when only these features are known\n"
+        "Each edge adds a feature: solid blue gains minutes, dashed orange loses them"
+    )
+    return figure
+
+
+def _label(axes: Any, text: str, x: float, y: float, **style: str) -> None:
+    axes.annotate(text, (x, y), xytext=(6, 0), textcoords="offset points", va="center", **style)
+
+
+def _plain(text: str) -> str:
+    return text.replace("$", r"\$")  # matplotlib reads what is between two of them as maths

@@ -1,0 +1,115 @@
+"""Explanations and models for the terminal, in plain ASCII apart from users' own names."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+
+from .. import limits, shapley
+from ..arrays import Array
+from ..errors import printable
+from ..explainer import Explainer
+from ..explanation import Explanation, Status, minutes
+from ..spec import COMPARED_WITH
+from .waterfall import coalition_name, steps
+
+_BAR_WIDTH = 36
+_PAIRS_SHOWN = 5
+
+
+def headline(result: Explanation) -> str:
+    mission = f"mission {printable(result.mission_id)}: " if result.mission_id else ""
+    return mission + (
+        f"REJECTED: {printable(result.rejection)}" if result.rejection else result.summary
+    )
+
+
+def waterfall(result: Explanation) -> str:
+    if result.status is Status.REJECTED:
+        return headline(result)
+    path = steps(result)
+    levels = [result.base_minutes, *(step.end for step in path)]
+    low, span = min(levels), max(levels) - min(levels)
+
+    def bar(start: float, end: float, mark: str) -> str:
+        shares = [(level - low) / span if 0 < span < math.inf else 0 for level in (start, end)]
+        left, right = sorted(round(share * _BAR_WIDTH) for share in shares)
+        return " " * left + mark * max(1, right - left)
+
+    base, end = result.base_minutes, levels[-1]
+    rows = [(f"base ({COMPARED_WITH[result.method]})", minutes(base), bar(base, base, "|"))]
+    for step in path:
+        mark = "+" if step.minutes > 0 else "-" if step.minutes < 0 else "."
+        rows.append((step.label, minutes(step.minutes, "+"), bar(step.start, step.end, mark)))
+    rows.append(("predicted minutes", minutes(result.predicted_minutes), bar(end, end, "|")))
+
+    notes = [f"Warning: {result.reason}."] if result.reason else []
+    if not math.isnan(result.low_minutes):
+        notes.append(
+            f"Interval: {minutes(result.low_minutes)} to {minutes(result.high_minutes)} min."
+        )
+    if pairs := list(result.interactions.items())[:_PAIRS_SHOWN]:
+        listed = ", ".join(f"{a} x {b} {minutes(effect, '+')}" for (a, b), effect in pairs)
+        notes.append(f"Interactions, already counted above: {listed}.")
+    notes.append(f"Model {result.spec.name} ({result.model_id}), method {result.method}.")
+    return "\n".join([headline(result), "", *table(rows, "<><"), "", *notes])
+
+
+def working(names: tuple[str, ...], values: Array) -> str:
+    """Each coalition's value, then each feature's weighted marginal contributions."""
+    by_size = sorted(range(len(values)), key=int.bit_count)
+    lines = ["Minutes predicted when only these features are known:"]
+    lines += table([(coalition_name(c, names), f"{values[c]:.4f}") for c in by_size], "<>")
+    for player, name in enumerate(names):
+        rows = [("joins", "gain", "weight", "gain x weight")]
+        for coalition in (c for c in by_size if not c >> player & 1):
+            gain = values[coalition | 1 << player] - values[coalition]
+            weight = shapley.weight(coalition.bit_count(), len(names))
+            fraction = str(Fraction(weight).limit_denominator())
+            rows.append(
+                (
+                    coalition_name(coalition, names),
+                    f"{gain:+.4f}",
+                    fraction,
+                    f"{gain * weight:+.4f}",
+                )
+            )
+        rows.append(("contribution", "", "", f"{shapley.contributions(values)[player]:+.4f}"))
+        lines += ["", f"{name}:", *table(rows, "<>>>")]
+    return "\n".join(lines)
+
+
+def understood(explainer: Explainer) -> str:
+    """What a model file was taken to mean."""
+    spec = explainer.spec
+    pairs = printable(", ".join(f"{a} x {b}" for a, b in explainer.pairs), 200)
+    if not pairs:
+        pairs = f"none given (trees have them up to {limits.TREE_INTERACTION_FEATURES} features)"
+    margin = (
+        "none" if math.isnan(spec.margin_minutes) else f"{spec.margin_minutes:g} min either way"
+    )
+    facts = [
+        ("name", spec.name),
+        ("model_id", spec.model_id),
+        ("model", explainer.model.description),
+        ("method", spec.method + (f", degree {spec.degree}" if spec.degree else "")),
+        ("background", f"{len(spec.background):,} rows"),
+        ("base", f"{minutes(explainer.base_minutes)} min, the {COMPARED_WITH[spec.method]}"),
+        ("interactions", pairs if explainer.pairs or spec.kind != "formula" else "none"),
+        ("margin", margin),
+    ]
+    features = [("feature", "trusted range", "background", "mean", "")]
+    for index, (feature, column) in enumerate(zip(spec.features, spec.background.T, strict=True)):
+        notes = [] if index in explainer.model.used else ["the model ignores it"]
+        if outside := ((column < feature.min) | (column > feature.max)).sum():
+            notes.append(f"{outside} background rows are out of range")
+        seen = f"{column.min():.4g} to {column.max():.4g}"
+        features.append(
+            (feature.name, feature.range, seen, f"{column.mean():.4g}", "; ".join(notes))
+        )
+    return "\n".join([*table(facts, "<<"), "", *table(features, "<<<><")])
+
+
+def table(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    formats = [f"{side}{width}" for side, width in zip(alignments, widths, strict=True)]
+    return [("  " + "  ".join(map(format, row, formats))).rstrip() for row in rows]
