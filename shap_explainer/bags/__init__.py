@@ -1,0 +1,1 @@
+"""Writes and reads rosbag2 files, with no ROS."""

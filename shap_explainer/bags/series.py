@@ -1,0 +1,60 @@
+"""A run's bag files: each starts with the model card, and the next begins at a size or a fault."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ..limits import MB
+from .definitions import CARD
+from .writer import BagFile, Message
+
+
+class BagSeries:
+    def __init__(
+        self, folder: Path, topics: Mapping[str, str], file_bytes: int, reserve_bytes: int
+    ) -> None:
+        self.folder = folder
+        self._topics, self._file_bytes, self._reserve_bytes = topics, file_bytes, reserve_bytes
+        self._file: BagFile | None = None
+        self._card_in_file = b""
+        self._files = 0
+
+    def write(self, card: bytes, messages: Sequence[Message], sequence: int) -> None:
+        """Put `messages` on the disk in a file that holds `card`, or raise `OSError`."""
+        if self._file and (self._file.size >= self._file_bytes or self._file.is_deleted):
+            self.close()
+        needs_card = not self._file or card != self._card_in_file
+        self._check_space(needs_card * len(card) + sum(len(data) for _, data in messages))
+        try:
+            if not self._file:
+                path = self.folder / f"{self.folder.name}_{self._files}.mcap"
+                self._file = BagFile(path, self._topics, (CARD, card))
+                self._files += 1
+            elif needs_card:
+                self._file.write([(CARD, card)])
+            self._card_in_file = card
+            if messages:
+                self._file.write(messages, sequence)
+        except OSError as error:
+            self._files += isinstance(error, FileExistsError)
+            # What follows a half-written record would be hard to read, so the file ends here.
+            if self._file:
+                self._file.abandon()
+            self._file = None
+            raise
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+        self._file = None
+
+    def _check_space(self, needed: int) -> None:
+        existing = self.folder
+        while not self._file and not existing.exists():
+            existing = existing.parent
+        free = shutil.disk_usage(existing).free
+        if free - needed < self._reserve_bytes:
+            raise OSError(
+                f"the disk is down to its reserve of {self._reserve_bytes // MB} MB; "
+                "free some space, or lower record_reserve_megabytes"
+            )

@@ -1,0 +1,45 @@
+"""Publishes health reports as REP 107 asks, and logs each change for the worse or back."""
+
+import socket
+from collections.abc import Mapping
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+
+from ..health import Level, Report
+
+
+class Diagnostics:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        # /diagnostics is shared by all robots, so the name keeps the namespace.
+        self._name = node.get_fully_qualified_name().lstrip("/")
+        self._levels: dict[str, Level] = {}
+
+    def publish(self, reports: Mapping[str, Report]) -> None:
+        array = DiagnosticArray(status=[self._status(*item) for item in reports.items()])
+        array.header.stamp = self._node.get_clock().now().to_msg()
+        self._publisher.publish(array)
+        for part, report in reports.items():
+            if report.level != self._levels.get(part, Level.OK):
+                self._log(f"{part}: {report.message}", report.level)
+            self._levels[part] = report.level
+
+    def _status(self, part: str, report: Report) -> DiagnosticStatus:
+        return DiagnosticStatus(
+            level=bytes([report.level]),
+            name=f"{self._name}: {part}",
+            message=report.message,
+            hardware_id=socket.gethostname(),
+            values=[KeyValue(key=key, value=str(value)) for key, value in report.values.items()],
+        )
+
+    def _log(self, text: str, level: Level) -> None:
+        # rclpy ties each line of code to one severity.
+        if level is Level.ERROR:
+            self._node.get_logger().error(text)
+        elif level is Level.WARN:
+            self._node.get_logger().warning(text)
+        else:
+            self._node.get_logger().info(text)
