@@ -1,0 +1,1 @@
+"""Recomputes the explanations in bags, with no ROS."""

@@ -1,0 +1,140 @@
+"""Compares recorded explanations with recomputed ones, field by field.
+
+Minutes are compared within a tolerance. Words and verdicts are then derived from the recorded
+minutes, so that a last digit on another processor cannot tip them into a false mismatch.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from .. import limits
+from ..bags.decoding import decode
+from ..bags.definitions import REQUEST
+from ..errors import InputError, printable
+from ..explainer import Explainer
+from ..explanation import Status
+from ..views.fields import from_message
+from .findings import Mission
+
+Difference = tuple[str, object, object]  # the field, what is recorded, and what is expected
+_REFIT_PRECISION = 1e-7
+_DERIVED = ("status", "reason", "verdict", "summary", "method", "low_minutes", "high_minutes")
+
+
+def differences(explainer: Explainer, missions: Sequence[Mission]) -> Iterator[list[Difference]]:
+    """What is wrong with each mission's record. All must be of this explainer's model."""
+    names = explainer.spec.names
+    inputs = [{item.name: item.value for item in m.message.contributions} for m in missions]
+    columns = {name: [values.get(name, math.nan) for values in inputs] for name in names}
+    results = explainer.explain_many(columns, interactions=True)
+    precision = max(
+        explainer.model.precision, _REFIT_PRECISION * (explainer.spec.method == "refit")
+    )
+    sizes = np.abs(results.shares[: len(names)]).sum(axis=0) + np.abs(results.predicted_minutes)
+    tolerances = precision * (sizes + abs(results.base_minutes) + 1)
+
+    rows = zip(results.predicted_minutes.tolist(), results.shares.T, tolerances.tolist())
+    for mission, values, (predicted, shares, tolerance) in zip(missions, inputs, rows):
+        message = mission.message
+        if message.status == Status.REJECTED:
+            found = _of_rejection(message)
+        elif values.keys() != explainer.spec.units.keys() or len(message.contributions) > len(
+            names
+        ):
+            yield [("contributions", [item.name for item in message.contributions][:20], names)]
+            continue
+        else:
+            found = _of_minutes(explainer, message, predicted, shares.tolist(), tolerance)
+        found += _of_wording(explainer, message)
+        if mission.request is not None:
+            found += _of_request(explainer, message, values, mission.request)
+        yield found
+
+
+def describe(found: Sequence[Difference]) -> str:
+    return "; ".join(
+        f"{printable(field, 80)} is {printable(repr(recorded), 140)}, "
+        f"expected {printable(repr(expected), 140)}"
+        for field, recorded, expected in found[:4]
+    ) + (f"; and {len(found) - 4} more" if len(found) > 4 else "")
+
+
+def _of_minutes(
+    explainer: Explainer, message: Any, predicted: float, shares: list[float], tolerance: float
+) -> list[Difference]:
+    found: list[Difference] = []
+    if not abs(message.predicted_minutes - predicted) <= tolerance:
+        found.append(("predicted_minutes", message.predicted_minutes, predicted))
+    if not abs(message.base_minutes - explainer.base_minutes) <= tolerance:
+        found.append(("base_minutes", message.base_minutes, explainer.base_minutes))
+    if not 0 <= message.required_minutes < math.inf:
+        found.append(("required_minutes", message.required_minutes, "a rejection"))
+
+    units = explainer.spec.units
+    expected = dict(zip(units, shares))
+    for item in message.contributions:
+        if not abs(item.minutes - expected[item.name]) <= tolerance:
+            found.append((f"contributions[{item.name}].minutes", item.minutes, expected[item.name]))
+        if item.unit != units[item.name]:
+            found.append((f"contributions[{item.name}].unit", item.unit, units[item.name]))
+
+    pairs = dict(zip(explainer.pairs, shares[len(units) :]))
+    recorded = [((item.first, item.second), item.minutes) for item in message.interactions]
+    listed = [(pair, minutes, pairs.pop(pair, math.nan)) for pair, minutes in recorded]
+    for pair, minutes, effect in listed + [(pair, 0.0, effect) for pair, effect in pairs.items()]:
+        if not abs(minutes - effect) <= tolerance:
+            found.append((f"interactions[{' x '.join(pair)}].minutes", minutes, effect))
+
+    for field in ("contributions", "interactions"):
+        sizes = [abs(item.minutes) for item in getattr(message, field)]
+        if not found and sizes != sorted(sizes, reverse=True):
+            found.append((field, "in another order", "largest first"))
+    return found
+
+
+def _of_rejection(message: Any) -> list[Difference]:
+    numbers = ((field, getattr(message, field)) for field in ("predicted_minutes", "base_minutes"))
+    found: list[Difference] = [
+        (f, value, math.nan) for f, value in numbers if not math.isnan(value)
+    ]
+    if parts := len(message.contributions) + len(message.interactions):
+        found.append(("contributions", f"{parts} entries", "none in a rejection"))
+    return found
+
+
+def _of_wording(explainer: Explainer, message: Any) -> list[Difference]:
+    result = from_message(explainer.spec, message)
+    pairs = [(field, getattr(message, field), getattr(result, field)) for field in _DERIVED]
+    return [(field, a, b) for field, a, b in pairs if not _same(a, b)]
+
+
+def _of_request(
+    explainer: Explainer, message: Any, values: dict[str, float], data: bytes
+) -> list[Difference]:
+    try:
+        request = decode(data, REQUEST)
+    except InputError as error:
+        return [("request", str(error), "a request")]
+    asked = request.values.tolist()
+    pairs: list[Difference] = [
+        ("mission_id", message.mission_id, request.mission_id[: limits.MISSION_ID_LENGTH]),
+        ("required_minutes", message.required_minutes, request.required_minutes),
+    ]
+    if message.status == Status.REJECTED:
+        again = explainer.answer(request.names, asked, request.required_minutes, request.mission_id)
+        pairs.append(("reason", message.reason, again.rejection or "an explanation"))
+    else:
+        try:
+            mission = explainer.pair_up(request.names, asked)
+        except InputError as error:
+            return [("status", message.status, f"a rejection: {error}")]
+        if mission != values:
+            pairs += [(f"contributions[{n}].value", v, mission.get(n)) for n, v in values.items()]
+    return [(field, a, b) for field, a, b in pairs if not _same(a, b)]
+
+
+def _same(a: object, b: object) -> bool:
+    return a == b or (a != a and b != b)  # NaN counts as equal to NaN

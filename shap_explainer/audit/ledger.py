@@ -1,0 +1,78 @@
+"""Which sequence numbers of each run have been seen: finds duplicates and gaps in little memory."""
+
+import marshal
+from array import array
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import Any
+
+from .. import limits
+from ..errors import printable
+
+_PAGE = 32
+
+
+class Sighting(Enum):
+    NEW = auto()
+    DUPLICATE = auto()
+    CONTRADICTION = auto()
+
+
+class Ledger:
+    def __init__(self) -> None:
+        # By run and page: the fingerprint of each sequence number's record, or 0.
+        self._runs: dict[str, dict[int, array[int]]] = {}
+        self._pages = 0
+        self._strays: set[int] = set()
+
+    def enter(self, message: Any) -> Sighting:
+        pages = self._runs.setdefault(printable(message.run_id, 64), {})
+        page, slot = divmod(message.sequence, _PAGE)
+        if page not in pages:
+            self._grow()
+            pages[page] = array("q", bytes(8 * _PAGE))
+        known, fingerprint = pages[page][slot], _fingerprint(message)
+        if not known:
+            pages[page][slot] = fingerprint
+            return Sighting.NEW
+        if known == fingerprint or not self.is_new_stray(fingerprint):
+            return Sighting.DUPLICATE
+        return Sighting.CONTRADICTION
+
+    def is_new_stray(self, fingerprint: int) -> bool:
+        """Enter a record that has no sequence number to itself."""
+        if fingerprint in self._strays:
+            return False
+        self._grow()
+        self._strays.add(fingerprint)
+        return True
+
+    def runs(self) -> Iterator[tuple[str, Iterator[int]]]:
+        """Each run's id, with its sequence numbers in order."""
+        for run, pages in self._runs.items():
+            yield run, _numbers(pages)
+
+    def _grow(self) -> None:
+        self._pages += 1
+        things = "sequence numbers to keep track of"
+        limits.enforce(self._pages * _PAGE, limits.AUDIT_EXPLANATIONS, things, "audit fewer bags")
+
+
+def _numbers(pages: "dict[int, array[int]]") -> Iterator[int]:
+    for page in sorted(pages):
+        yield from (number for number, seen in enumerate(pages[page], page * _PAGE) if seen)
+
+
+def _fingerprint(message: Any) -> int:
+    """Of the fields, since padding differs between writers.
+
+    `recorded` is left out: a write can reach the disk after the node has given up on it.
+    """
+    stamp = message.header.stamp
+    fields = vars(message) | {
+        "header": (stamp.sec, stamp.nanosec, message.header.frame_id),
+        "contributions": [vars(item) for item in message.contributions],
+        "interactions": [vars(item) for item in message.interactions],
+        "recorded": None,
+    }
+    return hash(marshal.dumps(fields, 2)) | 1  # version 2 writes equal values as equal bytes

@@ -1,0 +1,38 @@
+"""Decompression that never trusts a declared size."""
+
+from collections.abc import Iterator
+from io import BytesIO
+from typing import IO
+
+import lz4.frame
+import zstandard
+
+from ..errors import InputError, quoted
+from ..limits import MB
+
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+
+
+def expand(source: IO[bytes], method: str, limit: int) -> Iterator[bytes]:
+    """The expanded stream in pieces. A stream that is cut short just ends early."""
+    if method == "zstd":
+        reader = zstandard.ZstdDecompressor().stream_reader(source, read_across_frames=True)
+    elif method == "lz4":
+        reader = lz4.frame.open(source)
+    else:
+        raise InputError(f"the compression {quoted(method)} is unknown")
+    size = 0
+    try:
+        while piece := reader.read1(2**16):
+            size += len(piece)
+            if size > limit:
+                raise InputError(f"it expands past the limit of {limit // MB:,} MB")
+            yield piece
+    except EOFError:
+        return
+    except (zstandard.ZstdError, RuntimeError) as error:
+        raise InputError(f"it does not decompress ({error})") from None
+
+
+def expanded(data: bytes, method: str, limit: int) -> bytes:
+    return b"".join(expand(BytesIO(data), method, limit))

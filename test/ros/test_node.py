@@ -1,0 +1,137 @@
+import os
+import shlex
+import signal
+import subprocess
+import sys
+
+import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
+from model_files import example_with, numbered, write_model
+from rclpy.qos import qos_profile_sensor_data
+from rclpy.serialization import serialize_message
+from robots import NODE, Operator, Robot, request, running
+from scenarios import SCENARIOS
+from std_msgs.msg import String
+
+from shap_explainer import msg
+
+# CI points this at the executable that colcon or pip has installed.
+COMMAND = shlex.split(os.getenv("EXPLAINER_NODE", "")) or NODE
+
+
+@pytest.fixture(scope="module")
+def operator(tmp_path_factory):
+    with running(command=COMMAND, record_dir=tmp_path_factory.mktemp("bags")) as (_, operator):
+        yield operator
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario.__name__)
+def test_scenario(operator, scenario):
+    scenario(operator)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_under_load_ends_it_cleanly(tmp_path, number):
+    with running(record_dir=tmp_path) as (robot, operator):
+        operator.ask(request())
+        for _ in range(300):
+            operator.requests.publish(request())
+        robot.process.send_signal(number)
+        assert robot.stop(number) == 0
+        assert "Traceback" not in robot.log
+    (bag,) = tmp_path.glob("*/*.mcap")
+    assert bag.read_bytes().endswith(b"MCAP0\r\n")
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"config": None}, "-p config:=FILE"),
+        ({"config": "gone.yaml"}, "gone.yaml: cannot be read"),
+        ({"config": 5}, "config"),
+        ({"record_file_megabytes": -1}, "record_file_megabytes is -1"),
+        ({"namespace": "not valid"}, "cannot start"),
+    ],
+)
+def test_a_bad_start_exits_with_one_message(parameters, message):
+    with Robot(**parameters) as robot:
+        assert robot.process.wait(60) == 2
+        assert message in robot.log.strip().splitlines()[-1] and "Traceback" not in robot.log
+
+
+def test_bytes_that_are_no_request_do_not_stop_the_node():
+    with running() as (_, operator):
+        whole = serialize_message(request("abcd"))
+        assert operator.ask(whole.replace(b"abcd", b"ab\xff\xfe")).mission_id.startswith("ab")
+        assert "cannot be decoded" in operator.ask(whole[:40]).reason
+        assert operator.ask(request()).sequence == 3
+
+
+def test_diagnostics_need_no_clock_and_recover():
+    with running(use_sim_time=True) as (_, operator):
+        operator.ask(request(load=-1))
+        operator.status("answers", lambda status: status.level == DiagnosticStatus.WARN)
+        _, values = operator.status("answers", lambda status: status.level == DiagnosticStatus.OK)
+        assert values["out of range"] == "1"
+
+
+def test_diagnostics_keep_coming_during_a_slow_explanation(tmp_path):
+    names = numbered(16)
+    formula = f"sqrt(abs({' + '.join(f'sin({a} * {b})' for a in names[:4] for b in names)}))"
+    config = write_model(tmp_path, {"formula": formula}, [[row] * 16 for row in range(50)])
+    with running(config=config) as (_, operator):
+        operator.status("answers")
+        operator.requests.publish(msg.MissionFeatures(names=names, values=[1.0] * 16))
+        operator.status("answers")
+        assert not operator.answers
+
+
+def test_an_incompatible_publisher_is_named_with_the_parameter_that_mends_it():
+    with Robot() as robot, Operator(robot.namespace, qos=qos_profile_sensor_data) as operator:
+        status, _ = operator.status(
+            "requests", lambda s: s.level == DiagnosticStatus.WARN and "operator" in s.message
+        )
+    assert status.message.startswith(f"{robot.namespace}/operator has incompatible QoS")
+    mend = dict([status.message.split()[-1].split(":=")])
+    with (
+        Robot(robot.namespace, **mend),
+        Operator(robot.namespace, qos=qos_profile_sensor_data) as operator,
+    ):
+        operator.connect().status("requests", lambda status: status.level == DiagnosticStatus.OK)
+        assert operator.ask(request()).sequence == 1
+
+
+def test_a_publisher_of_another_type_is_named():
+    with Robot() as robot, Operator(robot.namespace, topic="elsewhere") as operator:
+        operator.node.create_publisher(String, "mission_features", 1)
+        status, _ = operator.status("requests", lambda s: s.level == DiagnosticStatus.WARN)
+        assert "publishes std_msgs/msg/String" in status.message
+
+
+def test_robots_in_namespaces_keep_apart(tmp_path):
+    with (
+        running() as (_, first),
+        running(config=example_with(tmp_path, "160", "170")) as (_, second),
+    ):
+        answers = first.ask(request("a")), second.ask(request("b"))
+        first.listen(0.3)
+    assert [(a.sequence, round(a.predicted_minutes)) for a in answers] == [(1, 66), (1, 76)]
+    assert len(first.answers) == 1 and answers[0].run_id != answers[1].run_id
+
+
+def test_the_demo_explains_and_audits_and_leaves_nothing_at_home(tmp_path):
+    environment = {k: v for k, v in os.environ.items() if k not in ("ROS_HOME", "ROS_LOG_DIR")}
+    done = subprocess.run(
+        [sys.executable, "-m", "shap_explainer", "demo"],
+        env=environment | {"HOME": str(tmp_path)},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert (
+        "65.6 min vs 99.2 (average mission): temperature -19.3, load -13.2, speed -9.3, slope +8.1"
+        in done.stdout
+    )
+    assert "Passed: 1 of 1 explanation verified" in done.stdout
+    assert not list(tmp_path.iterdir())
