@@ -1,0 +1,1 @@
+"""Makes a model file from a table of past missions."""

@@ -1,0 +1,83 @@
+"""Writes a fitted polynomial as a model file that a person can read."""
+
+import csv
+import io
+import math
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from ..models.parser import spelled
+from .missions import Missions
+from .selection import COVERAGE, Fit
+
+_INLINE_CELLS = 10_000
+_ROUNDING = 1e-6  # of the target's spread: what rounding one coefficient may change
+
+
+def model_files(output: Path, missions: Missions, fit: Fit) -> dict[Path, str]:
+    """The text of the model file and, for a large background, of a table beside it."""
+    ranges = {
+        name: {"min": float(column.min()), "max": float(column.max())}
+        for name, column in zip(missions.names, missions.columns)
+    }
+    header = [*missions.names, missions.target_name]
+    rows = np.vstack([missions.columns, missions.target]).T.tolist()
+    background: dict[str, Any] = {"method": "mean", "target": missions.target_name}
+    files = {}
+    if len(rows) * len(header) <= _INLINE_CELLS:
+        background["rows"] = [dict(zip(header, row)) for row in rows]
+    else:
+        table = io.StringIO()
+        csv.writer(table, lineterminator="\n").writerows([header, *rows])
+        background["csv"] = f"{output.stem}_background.csv"
+        files[output.with_name(background["csv"])] = table.getvalue()
+
+    formula = "".join(f"    {line}\n" for line in formula_lines(missions, fit))
+    files[output] = (
+        f"# Fitted to {len(rows)} missions. Mean error on held-out ones: {fit.cv_mae:.3g}.\n"
+        + _dump({"name": output.stem, "features": ranges})
+        + f"model:\n  formula: >-\n{formula}"
+        + f"margin_minutes: {_rounded_up(fit.margin)}  # covers {COVERAGE:.0%} of held-out errors\n"
+        + _dump({"background": background})
+    )
+    return files
+
+
+def formula_lines(missions: Missions, fit: Fit) -> list[str]:
+    """One term a line. Terms that round to nothing are left out."""
+    monomials = fit.monomials
+    centred = [
+        f"({spelled(name)} {_signed(-centre)})" if centre else spelled(name)
+        for name, centre in zip(missions.names, monomials.centre)
+    ]
+    lines = []
+    for term, coefficient in zip(monomials.terms, fit.coefficients):
+        if not coefficient:
+            continue
+        scale = math.prod(monomials.scale[list(term)])
+        decimals = -math.floor(math.log10(_ROUNDING * np.ptp(missions.target) / scale))
+        if rounded := round(float(coefficient / scale), decimals):
+            powers = Counter(term).items()
+            factors = [centred[i] + (f"^{power}" if power > 1 else "") for i, power in powers]
+            lines.append(" * ".join([_signed(rounded), *factors]))
+    return [lines[0].removeprefix("+ "), *lines[1:]] if lines else ["0"]
+
+
+def _signed(number: float) -> str:
+    return ("- " if number < 0 else "+ ") + re.sub(r"\.0$", "", repr(abs(float(number))))
+
+
+def _rounded_up(number: float) -> str:
+    step = 10.0 ** (math.floor(math.log10(number)) - 2) if number else 1.0
+    return f"{math.ceil(number / step) * step:.3g}"
+
+
+def _dump(data: dict[str, Any]) -> str:
+    return yaml.safe_dump(
+        data, default_flow_style=None, sort_keys=False, allow_unicode=True, width=10**6
+    )
