@@ -4,8 +4,8 @@ The background enters only through how many rows have each pattern, so the time 
 mission does not depend on its size.
 """
 
-from collections.abc import Callable, Iterator
-from itertools import pairwise
+from bisect import bisect_left
+from collections.abc import Callable
 from math import comb
 
 import numpy as np
@@ -14,20 +14,26 @@ from ..arrays import Array, batches
 from .boxes import Boxes, Group, box_shares
 
 _WIDEST = 8  # a pattern is one byte
-_CELLS_AT_ONCE = 2**25
-_MANY_MISSIONS = 200  # from here on, a loop over boxes beats a loop over missions
+_CELLS_AT_ONCE = 2**24
 
 
-def tabulable(groups: list[Group], order: int, budget: int) -> tuple[list[Group], list[Group]]:
-    """The narrowest boxes whose table fits in `budget` bytes, and the rest."""
-    patterns = 0
+def tabulable(
+    groups: list[Group], order: int, features: int, budget: int
+) -> tuple[list[Group], list[Group]]:
+    """The narrowest boxes whose tables fit in `budget` bytes, and the rest."""
+    boxes = patterns = 0
     for index, group in enumerate(groups):
-        room = budget // (8 * comb(group.width, order)) - patterns if group.width <= _WIDEST else 0
-        fitting = max(0, room) >> group.width
+        row_bytes = 8 * comb(group.width, order)
+        index_bytes = row_bytes + 9 * features + 32
+        room = budget - patterns * row_bytes - boxes * index_bytes
+        fitting = (
+            room // ((row_bytes << group.width) + index_bytes) if group.width <= _WIDEST else 0
+        )
+        if fitting <= 0:
+            return groups[:index], groups[index:]
         if fitting < len(group):
-            first = [group[:fitting]] if fitting else []
-            return groups[:index] + first, [group[fitting:], *groups[index + 1 :]]
-        patterns += len(group) << group.width
+            return [*groups[:index], group[:fitting]], [group[fitting:], *groups[index + 1 :]]
+        boxes, patterns = boxes + len(group), patterns + (len(group) << group.width)
     return groups, []
 
 
@@ -39,82 +45,103 @@ class BoxTables:
         rows: Array,
         order: int,
         slots_of: Callable[[Group], Array],
-        slot_count: int,
     ) -> None:
-        self._boxes, self._slot_count = boxes, slot_count
-        widths = np.repeat([group.width for group in groups], [len(group) for group in groups])
-        ends = np.cumsum(1 << widths)
-        self._first_row, self._mask = ends - (1 << widths), ((1 << widths) - 1).astype(np.uint8)
-        # One rectangle for all boxes: a narrow box's spare sides are masked, its spare shares 0.
-        self._sides = np.zeros((widths[-1], len(widths)), dtype=np.intp)
-        self._slots = np.zeros((len(widths), comb(widths[-1], order)), dtype=np.intp)
-        self._table = np.zeros((ends[-1], self._slots.shape[1]))
-
-        start = 0
+        columns = comb(groups[-1].width, order)  # a narrower box leaves the last ones at 0
+        self._table = np.zeros((sum(len(group) << group.width for group in groups), columns))
+        ranks = _Ranks(boxes, len(rows))
+        start, lookups = 0, []
         for group in groups:
-            own = slice(start, start := start + len(group))
-            slots = slots_of(group)
-            self._sides[: group.width, own] = group.sides.T
-            self._slots[own, : slots.shape[1]] = slots
-            self._fill(own, group, rows, order)
-        changes = np.flatnonzero((self._slots[1:] != self._slots[:-1]).any(axis=1)) + 1
-        self._runs = list(pairwise([0, *changes.tolist(), len(widths)]))
+            own = slice(start, start := start + (len(group) << group.width))
+            table = self._table[own].reshape(len(group), -1, columns)
+            _fill(table, group, _pattern_counts(boxes, group, rows) / rows.shape[1], order)
+            slots = np.zeros((len(group), columns), dtype=np.intp)
+            slots[:, : comb(group.width, order)] = slots_of(group)
+            lookups.append(_lookups(table, group, ranks, own.start, slots))
+        self._cuts, self._rank_type = ranks.cuts, ranks.type
+        first, last, bits, slots, *rest = (np.concatenate(part) for part in zip(*lookups))
+        self._first, self._last, self._bits = first.T.copy(), last.T.copy(), bits.T.copy()
+        self._slots = slots.ravel()
+        self._row, self._twin_feature, self._twin_rank, self._twin_offset = rest
 
-    def of(self, missions: Array) -> Array:
-        """Shape (slots, missions)."""
-        if missions.shape[1] < _MANY_MISSIONS:
-            return np.array([self._of_one(mission) for mission in missions.T]).T
-        return np.hstack([self._of_many(missions[:, part]) for part in self._batches(missions)])
-
-    def _of_one(self, mission: Array) -> Array:
-        values = mission.take(self._boxes.feature)
-        inside = (values > self._boxes.low) & (values <= self._boxes.high)
-        shares = self._table.take(self._first_row + self._patterns(inside, slice(None)), axis=0)
-        return np.bincount(self._slots.ravel(), shares.ravel(), self._slot_count)
-
-    def _of_many(self, missions: Array) -> Array:
-        inside = self._boxes.inside(missions)
-        shares = np.zeros((self._slot_count, missions.shape[1]))
-        for start, stop in self._runs:  # boxes with the same features
-            total = np.zeros((missions.shape[1], self._table.shape[1]))
-            for box in range(start, stop):
-                total += self._table[self._first_row[box] :].take(
-                    self._patterns(inside, box), axis=0
-                )
-            for slot, minutes in zip(self._slots[start], total.T):
-                shares[slot] += minutes
-        return shares
-
-    def _patterns(self, inside: Array, boxes: slice | int) -> Array:
-        """Bit j says whether side j is met: for many boxes and one mission, or the reverse."""
-        bits = inside.view(np.uint8).take(self._sides[:, boxes], axis=0)
-        patterns = bits[-1]
-        for side in bits[-2::-1]:
-            patterns += patterns
-            patterns += side
-        return patterns & self._mask[boxes]
-
-    def _fill(self, own: slice, group: Group, rows: Array, order: int) -> None:
-        size = 2**group.width
-        counts = np.zeros((len(group), size))
-        for part in self._batches(rows):
-            inside = self._boxes.inside(rows[:, part])
-            for box, count in zip(range(own.start, own.stop), counts):
-                count += np.bincount(self._patterns(inside, box), minlength=size)
-        counts *= group.values[:, None] / rows.shape[1]
-        kernel = _kernel(group.width, order)
-        table = self._table[self._first_row[own.start] :][: counts.size]
-        for pattern in range(size):
-            table[pattern::size, : kernel.shape[2]] = counts @ kernel[pattern]
-
-    def _batches(self, columns: Array) -> Iterator[slice]:
-        return batches(columns.shape[1], min(5000, _CELLS_AT_ONCE // len(self._boxes.feature)))
+    def of(self, mission: list[float], slots: int) -> Array:
+        ranks = np.array([*map(bisect_left, self._cuts, mission)], self._rank_type)
+        inside = (ranks[:, None] >= self._first) & (ranks[:, None] <= self._last)
+        rows = (inside.view(np.uint8) * self._bits).sum(axis=0, dtype=np.uint8)
+        rows = rows + self._twin_offset * (ranks.take(self._twin_feature) > self._twin_rank)
+        shares = self._table.take(self._row + rows, axis=0)
+        return np.bincount(self._slots, shares.ravel(), slots)
 
 
-def _kernel(width: int, order: int) -> Array:
-    """A box's shares, with shape (mission's pattern, row's pattern, subsets)."""
-    outside = (np.arange(2**width)[:, None] >> np.arange(width)) & 1 == 0
-    mission, row = np.nonzero(~(outside[:, None] & outside[None, :]).any(axis=2))
-    kernel = np.zeros((2**width, 2**width, comb(width, order)))
-    kernel[mission, row] = box_shares(outside[row], outside[mission], order)
-    return kernel
+class _Ranks:
+    """Intervals as ranks among their feature's thresholds: small integers compare far faster."""
+
+    def __init__(self, boxes: Boxes, features: int) -> None:
+        self.feature = boxes.feature
+        self.cuts: list[list[float]] = []
+        first, last = np.empty((2, len(boxes.feature)), dtype=np.intp)
+        for feature in range(features):
+            own = boxes.feature == feature
+            cuts = np.union1d(boxes.low[own], boxes.high[own])
+            first[own], last[own] = (
+                cuts.searchsorted(boxes.low[own]) + 1,
+                cuts.searchsorted(boxes.high[own]),
+            )
+            self.cuts.append(cuts.tolist())
+        self.type = np.min_scalar_type(max(map(len, self.cuts)))
+        self.first, self.last = first.astype(self.type), last.astype(self.type)
+
+
+def _pattern_counts(boxes: Boxes, group: Group, rows: Array) -> Array:
+    """Shape (boxes, patterns). Bit j of a pattern says that a row is inside side j."""
+    counts = np.zeros((len(group), 2**group.width))
+    bits = (1 << np.arange(group.width, dtype=np.uint8))[:, None]
+    for part in batches(rows.shape[1], _CELLS_AT_ONCE // len(boxes.feature)):
+        inside = boxes.inside(rows[:, part])
+        for sides, count in zip(group.sides, counts):
+            count += np.bincount(
+                (inside[sides] * bits).sum(axis=0, dtype=np.uint8), None, len(count)
+            )
+    return counts
+
+
+def _fill(table: Array, group: Group, frequencies: Array, order: int) -> None:
+    outside = (np.arange(2**group.width)[:, None] >> np.arange(group.width)) & 1 == 0
+    weighted = frequencies * group.values[:, None]
+    for pattern, barred in enumerate(outside):
+        reachable = ~(outside & barred).any(axis=1)
+        needed = outside[reachable]
+        shares = box_shares(needed, np.broadcast_to(barred, needed.shape), order)
+        table[:, pattern, : shares.shape[1]] = weighted[:, reachable] @ shares
+
+
+def _lookups(
+    table: Array, group: Group, ranks: _Ranks, start: int, slots: Array
+) -> tuple[Array, ...]:
+    """How a mission finds its rows, with one entry for each lone box or pair of twins.
+
+    Fetching rows is most of the time, and this halves it. A mission on one side of the twins'
+    split misses that side of the other twin, so each twin's table can include the other's.
+    """
+    patterns = np.arange(table.shape[1])
+    has_twin = np.append(group.has_twin[:-1], False)
+    lefts = np.flatnonzero(~np.append(False, has_twin[:-1]))
+    rights = lefts + has_twin[lefts]
+    split = (group.sides[lefts] != group.sides[rights]).argmax(axis=1)
+    for left, right, side in zip(lefts, rights, split):
+        if left != right:
+            missed = patterns & ~(1 << side)
+            table[[left, right]] += table[[[right], [left]], missed]
+
+    shape = (len(lefts), len(ranks.cuts))
+    first, last, bits = (
+        np.zeros(shape, ranks.type),
+        np.zeros(shape, ranks.type),
+        np.zeros(shape, np.uint8),
+    )
+    at = (np.arange(len(lefts))[:, None], ranks.feature[group.sides[lefts]])
+    first[at], last[at] = ranks.first[group.sides[lefts]], ranks.last[group.sides[rights]]
+    bits[at] = 1 << np.arange(group.width)
+    parted = group.sides[lefts, split]
+    offset = (len(patterns) * (rights - lefts)).astype(np.uint16)
+    rows = start + len(patterns) * lefts
+    return first, last, bits, slots[lefts], rows, ranks.feature[parted], ranks.last[parted], offset

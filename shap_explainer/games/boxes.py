@@ -16,10 +16,11 @@ _Interval = tuple[int, float, float]  # a feature, and low < value <= high
 
 @dataclass(frozen=True)
 class Group:
-    """The boxes with the same number of sides, ordered by their features."""
+    """The boxes with the same number of sides."""
 
     sides: Array  # shape (boxes, sides): indices of intervals, by ascending feature
     values: Array
+    has_twin: Array  # whether the next box is the other leaf under the same split
 
     @property
     def width(self) -> int:
@@ -29,7 +30,7 @@ class Group:
         return len(self.values)
 
     def __getitem__(self, part: slice) -> "Group":
-        return Group(self.sides[part], self.values[part])
+        return Group(self.sides[part], self.values[part], self.has_twin[part])
 
 
 @dataclass(frozen=True)
@@ -51,34 +52,31 @@ class Boxes:
 def boxes_of(
     roots: Array, children: Array, feature: Array, threshold: Array, value: Array
 ) -> Boxes:
-    """Leaves with the same box become one. A tree with no split adds to no contribution."""
+    """A tree with no split has no box, since it adds to no contribution."""
     branches, features, cuts, values = (a.tolist() for a in (children, feature, threshold, value))
     numbers: dict[_Interval, int] = {}
-    totals: dict[tuple[int, ...], float] = defaultdict(float)
+    by_width: dict[int, list[tuple[list[int], float, bool]]] = defaultdict(list)
     conditions = 0
-    pending: list[tuple[int, dict[int, _Interval]]] = [(root, {}) for root in roots.tolist()]
+    pending: list[tuple[int, dict[int, _Interval], bool]] = [(r, {}, False) for r in roots.tolist()]
     while pending:
-        node, box = pending.pop()
+        node, box, has_twin = pending.pop()
         left, right = branches[node]
         if left != node:
             split, cut = features[node], cuts[node]
             _, low, high = box.get(split, (split, -math.inf, math.inf))
-            pending.append((left, box | {split: (split, low, min(high, cut))}))
-            pending.append((right, box | {split: (split, max(low, cut), high)}))
+            right_is_leaf = branches[right][0] == right
+            pending.append((right, box | {split: (split, max(low, cut), high)}, False))
+            pending.append((left, box | {split: (split, low, min(high, cut))}, right_is_leaf))
         elif box:
             conditions += len(box)
             limits.enforce(
                 conditions, limits.TREE_CONDITIONS, "leaf conditions", "train smaller trees"
             )
             sides = [numbers.setdefault(side, len(numbers)) for side in sorted(box.values())]
-            totals[tuple(sides)] += values[node]
+            by_width[len(box)].append((sides, values[node], has_twin))
 
     of_interval, low_ends, high_ends = np.array(list(numbers)).reshape(-1, 3).T.copy()
-    groups = []
-    for width in sorted(set(map(len, totals))):
-        keys = [key for key in totals if len(key) == width]
-        order = np.lexsort(of_interval[np.array(keys)].T[::-1])
-        groups.append(Group(np.array(keys)[order], np.array([totals[key] for key in keys])[order]))
+    groups = [Group(*map(np.array, zip(*by_width[width]))) for width in sorted(by_width)]
     return Boxes(of_interval.astype(np.intp), low_ends, high_ends, groups)
 
 

@@ -16,7 +16,7 @@ _CELLS_AT_ONCE = 2**21
 
 class TreesGame:
     def __init__(self, predict: Callable[[Columns], Number], boxes: Boxes, rows: Array) -> None:
-        self._predict, self._boxes, self._rows = predict, boxes, rows
+        self._boxes, self._rows = boxes, rows
         self.base = average(predict(rows))
         used = np.unique(boxes.feature).tolist()
         gives_pairs = len(used) <= limits.TREE_INTERACTION_FEATURES
@@ -30,9 +30,14 @@ class TreesGame:
     def solve(self, columns: Columns, with_pairs: bool) -> tuple[Number, Number]:
         missions = as_matrix(columns)
         shares = self._contributions.of(missions)
+        predicted = self.base + shares.sum(axis=0)  # which spares a walk through every tree
         if with_pairs and self.pairs:
             shares = np.vstack([shares, self._interactions.of(missions)])
-        return self._predict(columns), shares[:, 0] if isinstance(columns, list) else shares
+        return (
+            (predicted[0], shares[:, 0].tolist())
+            if isinstance(columns, list)
+            else (predicted, shares)
+        )
 
 
 class _Shares:
@@ -45,19 +50,15 @@ class _Shares:
         self._position[tuple(np.array(wanted).T)] = range(len(wanted))
         groups = [group for group in boxes.groups if group.width >= self._order]
         # Contributions and interactions get half of the memory each.
-        tabled, self._direct = tabulable(groups, self._order, limits.TREE_TABLE_BYTES // 2)
-        self._tables = (
-            BoxTables(boxes, tabled, rows, self._order, self._slots, self._count)
-            if tabled
-            else None
-        )
+        budget = limits.TREE_TABLE_BYTES // 2
+        tabled, self._direct = tabulable(groups, self._order, len(rows), budget)
+        self._tables = BoxTables(boxes, tabled, rows, self._order, self._slots) if tabled else None
 
     def of(self, missions: Array) -> Array:
-        shares = (
-            self._tables.of(missions)
-            if self._tables
-            else np.zeros((self._count, missions.shape[1]))
-        )
+        shares = np.zeros((self._count, missions.shape[1]))
+        if self._tables:
+            for index, mission in enumerate(missions.T.tolist()):
+                shares[:, index] = self._tables.of(mission, self._count)
         if self._direct:
             size = min(1000, 16 * _CELLS_AT_ONCE // len(self._boxes.feature))
             for rows in batches(self._rows.shape[1], size):
