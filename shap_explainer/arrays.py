@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-Array: TypeAlias = "np.ndarray[Any, Any]"
-Columns: TypeAlias = "list[float] | Array"
+Array: TypeAlias = NDArray[Any]
+Columns: TypeAlias = list[float] | Array
 Number: TypeAlias = Any  # a float, or an array with one for each mission
 
 

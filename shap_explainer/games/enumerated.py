@@ -29,6 +29,8 @@ class EnumeratedGame(CoalitionGame):
     ) -> None:
         super().__init__(players)
         self._predict, self._rows = predict, rows
+        self._bits = np.zeros((len(rows), 1), dtype=np.intp)  # each feature's bit in a coalition
+        self._bits[self.players, 0] = 1 << np.arange(len(self.players))
         self.base = average(predict(rows))
 
     def values(self, columns: Columns) -> Array:
@@ -45,9 +47,26 @@ class EnumeratedGame(CoalitionGame):
             mission, coalition = np.divmod(np.arange(part.start, part.stop), coalitions)
             mixed = np.empty((features, len(mission), rows))
             mixed[:] = self._rows[:, None, :]
-            for bit, feature in enumerate(self.players):
-                known = np.flatnonzero((coalition + 1) >> bit & 1)
-                mixed[feature, known] = missions[feature, mission[known], None]
-            results = np.broadcast_to(self._predict(mixed.reshape(features, -1)), mixed[0].size)
-            means[part] = results.reshape(-1, rows).mean(axis=1)
+            feature, known = np.nonzero(self._bits & (coalition + 1))
+            mixed[feature, known] = missions[feature, mission[known], None]
+            results = np.empty(mixed.shape[1:])
+            results.reshape(-1)[:] = self._predict(mixed.reshape(features, -1))
+            means[part] = results.sum(axis=1) / rows
         return means.reshape(missions.shape[1], coalitions)
+
+
+class BlackBoxGame:
+    """A whole model by enumeration. Features that it never reads cost nothing and get nothing."""
+
+    def __init__(
+        self, predict: Callable[[Columns], Number], used: frozenset[int], rows: Array, mend: str
+    ) -> None:
+        enforce_work([len(used)], rows.shape[1], mend)
+        self._game = EnumeratedGame(predict, used or [0], rows)
+        self.base, self.pairs = self._game.base, self._game.pairs
+
+    def solve(self, columns: Columns, with_pairs: bool) -> tuple[Number, list[Number]]:
+        predicted, shares = self._game.solve(columns, with_pairs)
+        of_player = dict(zip(self._game.players, shares))
+        contributions = [of_player.get(feature, 0.0) for feature in range(len(columns))]
+        return predicted, [*contributions, *shares[len(of_player) :]]

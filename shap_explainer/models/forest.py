@@ -9,7 +9,7 @@ from ..arrays import Array, Columns, Number, batches
 from ..errors import InputError
 from ..games import Game
 from ..games.boxes import boxes_of
-from ..games.enumerated import EnumeratedGame, enforce_work
+from ..games.enumerated import BlackBoxGame
 from ..games.trees import TreesGame
 
 _NODES_AT_ONCE = 2**15
@@ -74,8 +74,7 @@ class Forest:
             )
             return TreesGame(self.predict, leaves, rows)
         mend = "a log link must be enumerated, so train with a plain regression objective"
-        enforce_work([len(rows)], rows.shape[1], mend)
-        return EnumeratedGame(self.predict, range(len(rows)), rows)
+        return BlackBoxGame(self.predict, self.used, rows, mend)
 
     def _walk(self, values: Array, starts: Number, nodes: Array) -> Number:
         for _ in range(self._depth):

@@ -10,7 +10,7 @@ import numpy as np
 from .. import limits
 from ..arrays import Array, Columns, Number, as_matrix, batches
 from ..errors import InputError, needs_extra, printable, quoted
-from ..games.enumerated import EnumeratedGame, enforce_work
+from ..games.enumerated import BlackBoxGame
 from ..spec import ModelSpec
 from .inputs import match_inputs, refuse_pickle
 
@@ -18,7 +18,7 @@ with needs_extra("onnx", "An ONNX model"):
     import onnx
     import onnxruntime
 
-_EXPORT = 'Path("model.onnx").write_bytes(skl2onnx.to_onnx(model, X[:1]).SerializeToString())'
+_EXPORT = 'onnx.save(skl2onnx.to_onnx(model, X[:1].astype("float32")), "model.onnx")'
 _FLOATS = {"tensor(float)": np.float32, "tensor(double)": np.float64}
 _DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
 _RANDOM = ("Random", "Bernoulli", "Multinomial")
@@ -40,6 +40,7 @@ class OnnxModel:
         if not inputs or any(kind is None or rank > 2 for _, kind, rank in self._inputs):
             raise InputError("the inputs must be one matrix or one for each feature, of floats")
 
+        self._outputs = [outputs[0].name]
         self._is_matrix = len(inputs) == 1 and len(inputs[0].shape) == 2
         if self._is_matrix:
             width = inputs[0].shape[1]
@@ -64,17 +65,16 @@ class OnnxModel:
     def predict(self, columns: Columns) -> Number:
         missions = as_matrix(columns)
         minutes = np.empty(missions.shape[1])
-        for part in batches(len(minutes), self._batch):
-            with _runtime_errors("the ONNX model failed; test it with onnxruntime"):
-                (output,) = self._session.run(None, self._feed(missions[:, part]))
-            if output.size != part.stop - part.start:
-                raise InputError("the model has several outputs; export one for the minutes alone")
-            minutes[part] = output.ravel()
+        with _runtime_errors("the ONNX model failed; test it with onnxruntime"):
+            for part in batches(len(minutes), self._batch):
+                (output,) = self._session.run(self._outputs, self._feed(missions[:, part]))
+                if output.size != part.stop - part.start:
+                    raise InputError("the model has several outputs; export one for the minutes")
+                minutes[part] = output.ravel()
         return minutes[0] if isinstance(columns, list) else minutes
 
-    def game(self, rows: Array) -> EnumeratedGame:
-        enforce_work([len(self.used)], rows.shape[1], "use fewer inputs, a formula or trees")
-        return EnumeratedGame(self.predict, self.used, rows)
+    def game(self, rows: Array) -> BlackBoxGame:
+        return BlackBoxGame(self.predict, self.used, rows, "use fewer inputs, a formula or trees")
 
     def _feed(self, missions: Array) -> dict[str, Array]:
         if self._is_matrix:
