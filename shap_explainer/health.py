@@ -1,6 +1,5 @@
 """What the node says about itself in diagnostics. It knows nothing of ROS."""
 
-import statistics
 import threading
 import time
 from collections import Counter, deque
@@ -64,11 +63,11 @@ class Health:
             values |= {kind: self._counts[kind] for kind in ("answered", *kinds)}
             values["last mission"] = printable(self._last_mission)
             values["last summary"] = self._last_summary
-            latencies = list(self._latencies)
+            latencies = sorted(self._latencies)
         if not latencies:
             return Report(Level.OK, "model loaded, no request yet", values)
-        values["median latency (ms)"] = f"{statistics.median(latencies) * 1e3:.3f}"
-        values["highest latency (ms)"] = f"{max(latencies) * 1e3:.3f}"
+        values["median latency (ms)"] = f"{latencies[len(latencies) // 2] * 1e3:.3f}"
+        values["highest latency (ms)"] = f"{latencies[-1] * 1e3:.3f}"
         if recent:
             return Report(Level.WARN, f"recent missions were {', '.join(recent)}", values)
         return Report(Level.OK, "answering", values)

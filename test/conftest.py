@@ -1,5 +1,6 @@
 import os
 import tempfile
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -17,6 +18,10 @@ os.environ["MPLCONFIGDIR"] = _ros_home.name
 if os.getenv("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
 
+# Tests that need a library are left out where it is absent.
+NEEDS = {"ros": "rclpy", "bags": "rosbags"}
+collect_ignore = [folder for folder, library in NEEDS.items() if not find_spec(library)]
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -26,6 +31,10 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_report_header():
+    return [f"not running test/{folder}: it needs {NEEDS[folder]}" for folder in collect_ignore]
 
 
 @pytest.fixture(scope="session")

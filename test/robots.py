@@ -42,9 +42,10 @@ def request(mission_id="9", required_minutes=0.0, **changes):
 class Robot:
     """A node process, which is ended when the `with` block is."""
 
-    def __init__(self, namespace=None, command=NODE, environment=None, **parameters):
+    def __init__(self, namespace=None, command=NODE, environment=None, remap=None, **parameters):
         self.namespace = namespace or new_namespace()
         arguments = ["--ros-args", "-r", f"__ns:={self.namespace}"]
+        arguments += ["-r", remap] if remap else []
         for name, value in ({"config": EXAMPLE_MODEL, "record_dir": ""} | parameters).items():
             if value is not None:
                 text = value if isinstance(value, int | float) else f"'{value}'"

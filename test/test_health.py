@@ -16,7 +16,7 @@ def test_a_warning_outlasts_good_answers_and_then_clears(example, change, requir
     health.answered(example.explain(MISSION_9), "good", 0.003)
     report = health.answers(example.spec)
     assert report.level is Level.WARN and kind in report.message
-    assert report.values["median latency (ms)"] == "2.000"
+    assert report.values["median latency (ms)"] == "3.000"
     now[0] = WARN_SECONDS
     report = health.answers(example.spec)
     assert report.level is Level.OK

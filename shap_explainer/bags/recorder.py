@@ -1,9 +1,8 @@
-"""Records answers without ever holding one up for long, whatever the disk does."""
+"""Records each answer before it is sent, and sees that it is sent whatever the disk does."""
 
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
-from queue import Empty, SimpleQueue
+import time
+from collections.abc import Callable, Sequence
 
 from ..errors import NotInstalledError
 from ..health import Level, Report
@@ -11,78 +10,91 @@ from .series import BagSeries
 from .writer import Message
 
 PATIENCE_SECONDS = 2.0
-_Job = tuple[bytes, Sequence[Message], int]
+_HUNG = "the disk does not respond"
+Send = Callable[[bool], None]  # told whether the answer is on record
+
+
+class OvertakenError(Exception):
+    """This thread's write hung, so `rescue` has sent its answer. The thread must end."""
 
 
 class Recorder:
-    """The writes happen on a thread of their own, because a failing disk can hang a sync."""
+    """The answering thread does its own writing: a hand-over would cost as much as the sync.
+
+    The reporting thread never touches the disk, and steps in when a write hangs.
+    """
 
     def __init__(self, series: BagSeries, card: bytes) -> None:
+        self.card = card
         self._series = series
-        self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
-        self._outcomes: SimpleQueue[str] = SimpleQueue()
-        self._turn = threading.Lock()
-        self._is_waiting_for_disk = False
+        self._disk = threading.Lock()
+        self._unsent: dict[float, Send] = {}  # by deadline; whoever pops it sends it
         self._fault = ""
         self._recorded = self._unrecorded = self._unrecorded_when_reported = 0
-        self._thread = threading.Thread(target=self._write_jobs, daemon=True)
-        self._thread.start()
-        self.use_card(card)
+        self._probe = self._aside(self._write)
 
-    def use_card(self, card: bytes) -> None:
-        with self._turn:
-            self._card = card
-            self._write([], 0, PATIENCE_SECONDS)
+    def record(self, messages: Sequence[Message], sequence: int, send: Send) -> None:
+        if self._fault == _HUNG and self._disk.locked():
+            self._send(send, False)
+            return
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        self._unsent[deadline] = send
+        with self._disk:
+            is_recorded = self._write(messages, sequence)
+        if not self._unsent.pop(deadline, None):
+            raise OvertakenError
+        self._send(send, is_recorded)
 
-    def record(self, messages: Sequence[Message], sequence: int) -> bool:
-        """True once the messages are safely on the disk."""
-        with self._turn:
-            is_recorded = self._write(messages, sequence, PATIENCE_SECONDS)
-            self._recorded += is_recorded
-            self._unrecorded += not is_recorded
-        return is_recorded
+    def rescue(self) -> bool:
+        """Send an answer whose write is overdue. If there was one, a new thread must answer."""
+        for deadline in list(self._unsent):
+            if deadline < time.monotonic() and (send := self._unsent.pop(deadline, None)):
+                self._fault = _HUNG
+                self._send(send, False)
+                return True
+        return False
 
     def report(self) -> Report:
         """The state for diagnostics. Asking retries a failed disk, so an idle node recovers."""
-        if self._fault and self._turn.acquire(blocking=False):
-            self._write([], 0, patience=0.2)
-            self._turn.release()
+        if self._fault and not self._probe.is_alive():
+            self._probe = self._aside(self._write)
+        self._probe.join(0.5)
+        fault = self._fault or (_HUNG if self._probe.is_alive() else "")
         unrecorded = self._unrecorded
-        missed, self._unrecorded_when_reported = (
-            unrecorded - self._unrecorded_when_reported,
-            unrecorded,
-        )
+        if unrecorded > self._unrecorded_when_reported:
+            fault, self._unrecorded_when_reported = fault or "a write failed", unrecorded
         values = {
             "folder": self._series.folder,
             "recorded": self._recorded,
             "not recorded": unrecorded,
         }
-        if self._fault or missed:
-            return Report(Level.ERROR, f"not recording: {self._fault or 'a write failed'}", values)
+        if fault:
+            return Report(Level.ERROR, f"not recording: {fault}", values)
         return Report(Level.OK, "recording", values)
 
     def close(self) -> None:
-        self._jobs.put(None)
-        self._thread.join(PATIENCE_SECONDS)
+        self._probe.join(PATIENCE_SECONDS)
+        self._aside(self._series.close).join(PATIENCE_SECONDS)
 
-    def _write(self, messages: Sequence[Message], sequence: int, patience: float) -> bool:
-        with suppress(Empty):
-            if self._is_waiting_for_disk:
-                self._outcomes.get_nowait()  # of the write that we gave up on
-            self._is_waiting_for_disk = True
-            self._jobs.put((self._card, messages, sequence))
-            self._fault = self._outcomes.get(timeout=patience)
-            self._is_waiting_for_disk = False
-        if self._is_waiting_for_disk:
-            self._fault = "the disk does not respond"
-        return not self._fault
+    def _write(self, messages: Sequence[Message] = (), sequence: int = 0) -> bool:
+        try:
+            self._series.write(self.card, messages, sequence)
+        except (OSError, NotInstalledError) as error:
+            self._fault = str(error) or repr(error)
+            return False
+        self._fault = ""
+        return True
 
-    def _write_jobs(self) -> None:
-        while job := self._jobs.get():
-            try:
-                self._series.write(*job)
-            except (OSError, NotInstalledError) as error:
-                self._outcomes.put(str(error))
-            else:
-                self._outcomes.put("")
-        self._series.close()
+    def _send(self, send: Send, is_recorded: bool) -> None:
+        send(is_recorded)
+        self._recorded += is_recorded
+        self._unrecorded += not is_recorded
+
+    def _aside(self, work: Callable[[], object]) -> threading.Thread:
+        def with_the_disk() -> None:
+            with self._disk:
+                work()
+
+        thread = threading.Thread(target=with_the_disk, daemon=True)
+        thread.start()
+        return thread

@@ -8,6 +8,9 @@ from ..limits import MB
 from .definitions import CARD
 from .writer import BagFile, Message
 
+# Even an empty write asks for this much, so that a retry passes only if an answer would.
+_LEAST_ROOM = 64_000
+
 
 class BagSeries:
     def __init__(
@@ -53,8 +56,8 @@ class BagSeries:
         while not self._file and not existing.exists():
             existing = existing.parent
         free = shutil.disk_usage(existing).free
-        if free - needed < self._reserve_bytes:
+        if free - max(needed, _LEAST_ROOM) < self._reserve_bytes:
             raise OSError(
-                f"the disk is down to its reserve of {self._reserve_bytes // MB} MB; "
+                f"the disk is full but for its reserve of {self._reserve_bytes // MB} MB; "
                 "free some space, or lower record_reserve_megabytes"
             )

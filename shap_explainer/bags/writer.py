@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .. import __version__
-from ..errors import needs_extra
+from ..errors import NotInstalledError
 from .definitions import REQUEST, definition
 
 Message = tuple[str, bytes]  # its type, and its CDR bytes
@@ -16,8 +16,10 @@ Message = tuple[str, bytes]  # its type, and its CDR bytes
 class BagFile:
     def __init__(self, path: Path, topics: Mapping[str, str], first: Message) -> None:
         """Start a new file. `topics` maps each message type to its topic."""
-        with needs_extra("ros", "Recording"):
+        try:
             from mcap.writer import CompressionType, Writer
+        except ImportError as error:
+            raise NotInstalledError(f"{error}; run rosdep install, or pip install mcap") from None
 
         self.path = path
         _make_folder(path.parent)

@@ -119,22 +119,22 @@ def _rows(text: str, separator: str, strict: bool = True) -> Iterator[tuple[int,
 def _find_header(text: str, units: Mapping[str, str]) -> tuple[str, int, list[str]]:
     """The first row that names every column, under whichever separator makes it do so."""
     start = text[:_HEADER_WITHIN_CHARACTERS]
-    candidates = [
-        (separator, line, row)
-        for separator in _SEPARATORS
-        for line, row in islice(_rows(start, separator, strict=False), _HEADER_WITHIN_LINES)
-    ]
-    if not candidates:
+    nearest: tuple[int, bool, int, list[str]] | None = None
+    for separator in _SEPARATORS:
+        for line, row in islice(_rows(start, separator, strict=False), _HEADER_WITHIN_LINES):
+            found = len(_positions(row, units))
+            if found == len(units):
+                return separator, line, row
+            nearest = max(nearest or (0, False, -line, row), (found, len(row) > 1, -line, row))
+    if not nearest:
         raise InputError(f"it holds no table; it needs the columns {', '.join(units)}")
-    best = max(candidates, key=lambda c: (len(_positions(c[2], units)), len(c[2]) > 1, -c[1]))
-    _, line, header = best
-    found = _positions(header, units)
-    if missing := [quoted(name) for name in units if name not in found]:
-        raise InputError(
-            f"there is no column {', '.join(missing)} in row {line} "
-            f"({printable(', '.join(header), 200)}); add or rename it"
-        )
-    return best
+    *_, line, header = nearest
+    present = _positions(header, units)
+    missing = [quoted(name) for name in units if name not in present]
+    raise InputError(
+        f"there is no column {', '.join(missing)} in row {-line} "
+        f"({printable(', '.join(header), 200)}); add or rename it"
+    )
 
 
 def _positions(header: list[str], units: Mapping[str, str]) -> dict[str, list[int]]:

@@ -1,60 +1,27 @@
-"""Runs the node until it is told to stop."""
+"""Starts the node, and runs it until something is put in `stop`."""
 
-import threading
-import time
-from contextlib import suppress
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 
 import rclpy
 from rclpy.exceptions import ParameterException
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from ..errors import InputError
-from .node import ExplainerNode
 
 
-def run(arguments: list[str], stop: "SimpleQueue[BaseException | None]") -> None:
-    """Answer on one thread and report on this one, until something is put in `stop`.
-
-    Diagnostics thus keep coming during a slow explanation, and need no ROS clock.
-    """
+def run(arguments: list[str], stop: SimpleQueue[BaseException | None]) -> None:
     try:
         # rclpy's own handlers would pull the context away in the middle of an answer.
-        rclpy.init(
-            args=["explainer_node", *arguments], signal_handler_options=SignalHandlerOptions.NO
-        )
-        node = ExplainerNode()
+        no_handlers = SignalHandlerOptions.NO
+        rclpy.init(args=["explainer_node", *arguments], signal_handler_options=no_handlers)
+        node = rclpy.create_node("shap_explainer")
+        # Only now, so that DDS finds its peers while these load.
+        from .node import ExplainerNode
+        from .running import run_until
+
+        explainer = ExplainerNode(node)
     except (ParameterException, RuntimeError) as error:
         raise InputError(f"the node cannot start: {error}; check its --ros-args") from None
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
-    stopping = threading.Event()
-
-    def answer() -> None:
-        try:
-            while not stopping.is_set():
-                executor.spin_once()
-        except BaseException as failure:
-            stop.put(failure)
-
-    answering = threading.Thread(target=answer, daemon=True)
-    answering.start()
-    failure = _report_until_stopped(node, stop)
-    executor.create_task(stopping.set)  # a task wakes the executor, and waits its turn
-    answering.join()
-    executor.shutdown()
+    run_until(stop, node, explainer)
     node.destroy_node()
     rclpy.shutdown()
-    if failure:
-        raise failure
-
-
-def _report_until_stopped(
-    node: ExplainerNode, stop: "SimpleQueue[BaseException | None]"
-) -> BaseException | None:
-    started = time.monotonic()
-    while True:
-        node.publish_diagnostics()
-        with suppress(Empty):
-            return stop.get(timeout=1 - (time.monotonic() - started) % 1)

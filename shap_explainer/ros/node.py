@@ -1,7 +1,7 @@
 """The explanation node: one answer for each request, on record before it is published."""
 
+import os
 import time
-import uuid
 from pathlib import Path
 from typing import Any
 
@@ -27,29 +27,29 @@ CARD_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _UNDECODABLE = "the request cannot be decoded; build its sender against these messages"
 
 
-class ExplainerNode(Node):
-    def __init__(self) -> None:
-        super().__init__("shap_explainer")
+class ExplainerNode:
+    def __init__(self, node: Node) -> None:
+        self._node = node
         about = ParameterDescriptor(description="The model file. Set it to swap the model.")
-        self._explainer = _load(self.declare_parameter("config", "", about).value)
-        self._run_id = uuid.uuid4().hex[:16]
+        self._explainer = _load(node.declare_parameter("config", "", about).value)
+        self._run_id = os.urandom(8).hex()
         self._sequence = 0
         self._health = Health()
 
-        self._answers = self.create_publisher(msg.Explanation, "~/explanation", ANSWERS_QOS)
-        self._cards = self.create_publisher(msg.ModelCard, "~/model_card", CARD_QOS)
-        self._requests = Requests(self, self._on_request, self._health)
-        self._diagnostics = Diagnostics(self)
+        self._answers = node.create_publisher(msg.Explanation, "~/explanation", ANSWERS_QOS)
+        self._cards = node.create_publisher(msg.ModelCard, "~/model_card", CARD_QOS)
+        self._requests = Requests(node, self._on_request, self._health)
+        self._diagnostics = Diagnostics(node)
         topics = {
             REQUEST: self._requests.topic,
             EXPLANATION: self._answers.topic_name,
             CARD: self._cards.topic_name,
         }
         card = self._card()
-        self._recorder = start_recorder(self, self._run_id, topics, card)
+        self.recorder = start_recorder(node, self._run_id, topics, card)
         self._announce(card)
-        self.create_service(srv.Explain, "~/explain", self._on_what_if)
-        self.add_on_set_parameters_callback(self._on_parameters)
+        node.create_service(srv.Explain, "~/explain", self._on_what_if)
+        node.add_on_set_parameters_callback(self._on_parameters)
 
     def publish_diagnostics(self) -> None:
         off = Report(Level.OK, "off, since record_dir is empty", {})
@@ -57,14 +57,9 @@ class ExplainerNode(Node):
             {
                 "answers": self._health.answers(self._explainer.spec),
                 "requests": self._requests.report(),
-                "recording": self._recorder.report() if self._recorder else off,
+                "recording": self.recorder.report() if self.recorder else off,
             }
         )
-
-    def destroy_node(self) -> None:
-        if self._recorder:
-            self._recorder.close()
-        super().destroy_node()
 
     def _on_request(self, data: bytes) -> None:
         started = time.perf_counter()
@@ -77,9 +72,21 @@ class ExplainerNode(Node):
         answer = self._message(result)
         self._sequence += 1
         answer.sequence = self._sequence
-        is_worth_keeping = len(data) <= limits.REQUEST_BYTES
-        self._answers.publish(self._record(request if is_worth_keeping else None, answer))
-        self._health.answered(result, answer.summary, time.perf_counter() - started)
+        answer.recorded = self.recorder is not None
+        answered = serialize_message(answer)
+
+        def send(is_recorded: bool) -> None:
+            is_as_serialized, answer.recorded = is_recorded == answer.recorded, is_recorded
+            self._answers.publish(answered if is_as_serialized else answer)
+            self._health.answered(result, answer.summary, time.perf_counter() - started)
+
+        if not self.recorder:
+            send(False)
+            return
+        # The request as it was understood: its own bytes may hold text that is not UTF-8.
+        is_kept = request and len(data) <= limits.REQUEST_BYTES
+        asked = [(REQUEST, serialize_message(request))] if is_kept else []
+        self.recorder.record([*asked, (EXPLANATION, answered)], answer.sequence, send)
 
     def _on_what_if(self, question: Any, response: Any) -> Any:
         response.explanation = self._message(self._explain(question.features))
@@ -91,11 +98,11 @@ class ExplainerNode(Node):
                 try:
                     self._explainer = _load(parameter.value)
                 except ExplainerError as error:
-                    self.get_logger().warning(f"Keeping the old model: {error}")
+                    self._node.get_logger().warning(f"Keeping the old model: {error}")
                     return SetParametersResult(successful=False, reason=str(error))
                 card = self._card()
-                if self._recorder:
-                    self._recorder.use_card(card)
+                if self.recorder:
+                    self.recorder.card = card
                 self._announce(card)
         return SetParametersResult(successful=True)
 
@@ -110,19 +117,6 @@ class ExplainerNode(Node):
         self._stamp(answer)
         return answer
 
-    def _record(self, request: Any, answer: Any) -> Any:
-        """What to publish: the very bytes that are on record, or an answer that says it is not."""
-        if not self._recorder:
-            return answer
-        answer.recorded = True
-        answered = serialize_message(answer)
-        # The request as it was understood: its own bytes may hold text that is not UTF-8.
-        messages = [(REQUEST, serialize_message(request))] if request else []
-        if self._recorder.record([*messages, (EXPLANATION, answered)], answer.sequence):
-            return answered
-        answer.recorded = False
-        return answer
-
     def _card(self) -> bytes:
         fields = card_fields(self._explainer.spec)
         fields["features"] = [msg.Feature(**feature) for feature in fields["features"]]
@@ -133,11 +127,13 @@ class ExplainerNode(Node):
     def _announce(self, card: bytes) -> None:
         self._cards.publish(card)
         spec = self._explainer.spec
-        self.get_logger().info(f"Explaining {spec.name} ({spec.model_id}), method {spec.method}.")
+        self._node.get_logger().info(
+            f"Explaining {spec.name} ({spec.model_id}), method {spec.method}."
+        )
 
     def _stamp(self, message: Any) -> None:
         stamp = message.header.stamp
-        stamp.sec, stamp.nanosec = divmod(self.get_clock().now().nanoseconds, 10**9)
+        stamp.sec, stamp.nanosec = divmod(self._node.get_clock().now().nanoseconds, 10**9)
 
 
 def _load(config: object) -> Explainer:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import (
     HistoryPolicy,
@@ -34,6 +35,8 @@ class Requests:
             "mission_features",
             on_request,
             QoSProfile(history=HistoryPolicy.KEEP_ALL),
+            # A callback that hangs on the disk must not bar the thread that replaces it.
+            callback_group=ReentrantCallbackGroup(),
             event_callbacks=events,
             raw=True,  # a request that does not decode would otherwise vanish unanswered
             qos_overriding_options=QoSOverridingOptions(_OVERRIDABLE),

@@ -1,0 +1,129 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+
+import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
+from faults import node_with
+from model_files import BACKGROUND, NAMES, ROOT, battery, write_model
+from rclpy.serialization import serialize_message
+from robots import request, running
+
+from shap_explainer import msg
+from shap_explainer.audit.auditor import audit
+
+OK, ERROR = DiagnosticStatus.OK, DiagnosticStatus.ERROR
+
+
+def recording_is(operator, level):
+    return operator.status("recording", lambda status: status.level == level)[0].message
+
+
+def test_by_default_every_kind_of_answer_is_recorded_under_the_ros_home(tmp_path):
+    with running(record_dir=None, environment=os.environ | {"ROS_HOME": str(tmp_path)}) as (
+        _,
+        operator,
+    ):
+        whole = serialize_message(request("abcd"))
+        odd = [
+            msg.MissionFeatures(),
+            request("x" * 2_000_000),
+            whole[:40],
+            whole.replace(b"ab", b"\xff\xfe"),
+        ]
+        assert all(
+            operator.ask(message).recorded for message in [request(), request(load=99), *odd]
+        )
+        assert not operator.what_if(request()).recorded
+    findings = audit([tmp_path / "shap_explainer"])
+    assert (findings.passed, findings.explanations, findings.rejections, findings.notes) == (
+        True,
+        6,
+        3,
+        [],
+    )
+
+
+def test_every_kind_of_model_is_audited_after_a_kill_with_its_files_gone(cli, tmp_path):
+    skl2onnx = pytest.importorskip("skl2onnx")
+    from sklearn.linear_model import Ridge
+
+    models = shutil.copytree(ROOT / "test/fixtures/format_1", tmp_path / "models")
+    ridge = Ridge().fit(BACKGROUND, battery(BACKGROUND))
+    (models / "m.onnx").write_bytes(
+        skl2onnx.to_onnx(ridge, BACKGROUND.astype("f")).SerializeToString()
+    )
+    write_model(models, {"onnx": "m.onnx", "inputs": NAMES}, BACKGROUND, NAMES)
+    with running(record_dir=tmp_path / "bags") as (robot, operator):
+        for config in models.glob("*.yaml"):
+            assert operator.set_config(config).successful
+            assert operator.ask(request()).status == 0
+        robot.stop(signal.SIGKILL)
+    shutil.rmtree(models)
+    status, out, _ = cli("audit", tmp_path / "bags", "--json")
+    assert (status, json.loads(out)["verified"], len(json.loads(out)["models"])) == (0, 5, 5)
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    if subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=2m", "none", tmp_path], capture_output=True
+    ).returncode:
+        pytest.skip("mounting a small disk needs root")
+    yield tmp_path
+    subprocess.run(["umount", tmp_path], check=True)
+
+
+@pytest.mark.parametrize("reserve", [0, 1])
+def test_a_full_disk_stops_no_answer_and_recording_resumes(small_disk, reserve):
+    (small_disk / "other").write_bytes(bytes(1_950_000 - reserve * 10**6))
+    with running(record_dir=small_disk, record_reserve_megabytes=reserve) as (_, operator):
+        answers = [operator.ask(request()) for _ in range(300)]
+        assert answers[0].recorded and not answers[-1].recorded and answers[-1].status == 0
+        operator.listen(2.2)  # retries must not report a recovery
+        assert "the disk is full" in operator.status("recording")[0].message
+        recording_is(operator, ERROR)
+        assert shutil.disk_usage(small_disk).free >= reserve * 10**6
+        (small_disk / "other").unlink()
+        recording_is(operator, OK)
+        assert operator.ask(request()).recorded
+    kept = []
+    findings = audit(
+        [small_disk], listeners=[lambda mission: kept.append(mission.message.sequence)]
+    )
+    assert {a.sequence for a in operator.answers if a.recorded} <= set(kept)
+    assert {problem.kind for problem in findings.problems} == {"missing"}
+
+
+def test_a_disk_that_hangs_stops_no_answer(tmp_path):
+    flag = tmp_path / "hang"
+    patch = f"""sync = os.fsync
+def slow(file):
+    while os.path.exists('{flag}'): time.sleep(0.05)
+    sync(file)
+os.fsync = slow"""
+    with running(command=node_with(patch), record_dir=tmp_path) as (robot, operator):
+        assert operator.ask(request()).recorded
+        flag.touch()
+        assert not any(operator.ask(request()).recorded for _ in range(20))
+        assert "does not respond" in recording_is(operator, ERROR)
+        flag.unlink()
+        recording_is(operator, OK)
+        assert operator.ask(request()).recorded
+        flag.touch()
+        operator.requests.publish(request())
+        operator.listen(0.3)
+        assert robot.stop() == 0 and "Traceback" not in robot.log
+    assert [answer.sequence for answer in operator.answers] == list(range(1, 23))
+
+
+def test_without_mcap_the_node_says_so_at_start_and_still_answers(tmp_path):
+    with running(command=node_with("sys.modules['mcap'] = None"), record_dir=tmp_path) as (
+        robot,
+        operator,
+    ):
+        operator.wait(lambda: "pip install mcap" in robot.log)
+        assert "mcap" in recording_is(operator, ERROR)
+        assert not operator.ask(request()).recorded
