@@ -1,0 +1,18 @@
+"""`make bench`, or `make bench ONLY="trees node"` for some groups."""
+
+import sys
+import warnings
+
+from . import audits, formulas, growth, node, trained
+from .measuring import run_groups
+
+warnings.simplefilter("ignore")  # the peers' own
+GROUPS = {
+    "formula": formulas.measure,
+    "node": node.measure,
+    "audit": audits.measure,
+    "trees": trained.measure_trees,
+    "onnx": trained.measure_onnx,
+    "growth": growth.measure,
+}
+sys.exit(run_groups(GROUPS, sys.argv[1:]))

@@ -1,0 +1,55 @@
+"""An audit beside merely decoding the same explanations with `mcap` and `rosbags`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from mcap.records import Channel, Message
+from mcap.stream_reader import StreamReader
+from synthetic_bags import card, exchange, write_like_the_node
+
+from shap_explainer import Explainer
+from shap_explainer.audit.auditor import audit
+from shap_explainer.bags.decoding import typestore
+from shap_explainer.bags.definitions import EXPLANATION
+from shap_explainer.shipped import EXAMPLE_MODEL
+
+from .measuring import Line, command_cost, megabytes, race, shown, within
+
+IN_A_FILE = 10_000
+
+
+def measure(scratch: Path) -> Iterator[Line]:
+    example = Explainer.from_yaml(EXAMPLE_MODEL)
+    files = [scratch / f"bag_{number}.mcap" for number in range(100)]
+    for number, path in enumerate(files):
+        sequences = range(number * IN_A_FILE + 1, (number + 1) * IN_A_FILE + 1)
+        write_like_the_node(path, card(example), (exchange(example, n) for n in sequences))
+
+    def run_audit(_: int) -> None:
+        assert audit(files[:10]).passed
+
+    times = race({"audit": run_audit, "decode": lambda _: _decode(files[:10])}, rounds=3, calls=1)
+    yield within("100,000 explanations, beside decoding them", times["audit"], times["decode"], 2)
+    tenth, _ = command_cost("audit", *files[:10])
+    whole, peak = command_cost("audit", *files)
+    yield within("1,000,000, beside ten times 100,000", whole, 10 * tenth, 1.2)
+    yield "memory at 1,000,000", f"{megabytes(peak)}, at most 500 MB", peak < 500e6
+    outputs = ["--report", scratch / "audit.html", "--export", scratch / "audit.csv"]
+    whole, peak = command_cost("audit", *files, *outputs)
+    yield (
+        "the same with a report and an export",
+        f"{megabytes(peak)} in {shown(whole)}",
+        peak < 500e6,
+    )
+
+
+def _decode(files: list[Path]) -> None:
+    """Only the explanations are decoded, though the audit decodes their requests too."""
+    for path in files:
+        with path.open("rb") as file:
+            wanted = None
+            for record in StreamReader(file).records:
+                if isinstance(record, Message) and record.channel_id == wanted:
+                    typestore().deserialize_cdr(record.data, EXPLANATION)
+                elif isinstance(record, Channel) and record.topic.endswith("explanation"):
+                    wanted = record.id

@@ -1,0 +1,33 @@
+"""The least that an rclpy node can do with our messages: relay each request as a fixed answer."""
+
+import os
+import signal
+
+import rclpy
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from shap_explainer import msg
+
+rclpy.init()
+signal.signal(signal.SIGTERM, signal.SIG_DFL)
+node = rclpy.create_node("shap_explainer")
+latched = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+publisher = node.create_publisher(msg.Explanation, "~/explanation", latched)
+answer = msg.Explanation(summary="s" * 90, method="mean", model_id="m" * 16, run_id="r" * 16)
+answer.contributions = [msg.Contribution(name="feature", unit="kg") for _ in range(4)]
+answer.interactions = [msg.Interaction(first="load", second="slope")]
+# Asked to, it also writes and syncs some bytes before each answer.
+payload = os.urandom(int(os.getenv("SYNC_BYTES", "0")))
+file = os.open(os.environ["SYNC_FILE"], os.O_WRONLY | os.O_CREAT) if payload else None
+
+
+def relay(request: msg.MissionFeatures) -> None:
+    answer.mission_id = request.mission_id
+    if file:
+        os.write(file, payload)
+        os.fsync(file)
+    publisher.publish(answer)
+
+
+node.create_subscription(msg.MissionFeatures, "mission_features", relay, 10)
+rclpy.spin(node)

@@ -1,0 +1,101 @@
+"""`make stress`: load and faults on real nodes, over loopback. Every wait has a deadline."""
+
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import faults
+import psutil
+from robots import Operator, Robot, request, running
+
+from shap_explainer.audit.auditor import audit
+
+from .measuring import Line, megabytes, run_groups, shown
+
+RATES = (200, 500, 800, 1200, 1600, 2400, 3200, 4800)
+RATE_SECONDS = 10
+
+
+def load(scratch: Path) -> Iterator[Line]:
+    taken = faults.answered_whole_and_in_order(scratch / "burst", 1000)
+    yield "a burst of 1,000, recorded", f"whole and in order in {shown(taken)}", True
+    taken = faults.answered_whole_and_in_order(scratch / "steady", 12_000, per_second=200)
+    yield "200 a second for a minute, recorded", f"whole and in order in {shown(taken)}", taken < 61
+    for rate in RATES:
+        figures, is_counted, lost = _at_rate(scratch / str(rate), rate)
+        yield f"{rate:,} a second for {RATE_SECONDS} s", figures, is_counted
+        if lost:
+            break
+    lost = faults.loss_is_counted(scratch / "paused", 8000)
+    yield "8,000 sent to a paused node", f"{lost:,} lost, and as many counted", True
+
+
+def _at_rate(folder: Path, rate: int) -> tuple[str, bool, int]:
+    """The sender listens only afterwards, so that it keeps its pace and leaves the node a core."""
+    count = rate * RATE_SECONDS
+    with Robot(record_dir=folder) as robot, Operator(robot.namespace, qos=1000) as operator:
+        operator.connect().ask(request())
+        operator.node.destroy_subscription(next(iter(operator.node.subscriptions)))
+        message, started = request(), time.monotonic()
+        for number in range(count):
+            time.sleep(max(0, started + number / rate - time.monotonic()))
+            operator.requests.publish(message)
+        answered = [-1, -2, -3]
+        while len(set(answered[-3:])) > 1:
+            operator.listen(1)
+            answered.append(int(operator.status("answers")[1]["answered"]) - 1)
+        counted = int(operator.status("requests")[1]["lost"])
+        robot.stop()
+    stamps = []
+    audit([folder], listeners=[lambda mission: stamps.append(mission.message.header.stamp)])
+    span = stamps[-1].sec - stamps[1].sec + (stamps[-1].nanosec - stamps[1].nanosec) / 1e9
+    lost = count - answered[-1]
+    figures = f"{answered[-1] / span:,.0f} answered a second, {lost:,} lost, {counted:,} counted"
+    return figures, counted == lost, lost
+
+
+def endurance(scratch: Path) -> Iterator[Line]:
+    with running(record_dir=scratch) as (robot, operator):
+        process, memory = psutil.Process(robot.process.pid), []
+        for _ in range(200):
+            operator.answers.clear()
+            faults.send(operator, 500)
+            operator.wait(lambda: len(operator.answers) == 500)
+            memory.append(process.memory_info().rss)
+        early, late = memory[19], memory[-1]
+        figures = f"{megabytes(early)}, then {megabytes(late)}: {late / early - 1:+.1%}, within 5%"
+        yield "memory after 10,000 and 100,000 requests", figures, abs(late / early - 1) <= 0.05
+        process.cpu_percent()
+        operator.listen(30)
+        used = process.cpu_percent()
+        yield "idle for 30 s", f"{used:.1f}% of a core, under 1%", used < 1
+
+
+def kills(scratch: Path) -> Iterator[Line]:
+    heard = faults.kills_lose_nothing(scratch, 200)
+    yield "200 SIGKILLs under load", f"all {heard:,} answers that were heard are in the bags", True
+
+
+def others(scratch: Path) -> Iterator[Line]:
+    folders = [scratch / str(number) for number in range(5)]
+    for folder in folders:
+        folder.mkdir()
+    answers = faults.swaps_never_mix_models(folders.pop(), 200)
+    yield "200 model swaps under load", f"{answers:,} answers agree with their model_id", True
+    for what, number in (("stalls", signal.SIGSTOP), ("dies", signal.SIGKILL)):
+        slowest = faults.a_stuck_subscriber_stalls_nothing(folders.pop(), 10_000, number)
+        yield (
+            f"a subscriber {what}",
+            f"the slowest of 10,000 answers took {shown(slowest)}",
+            slowest < 1,
+        )
+    faults.the_clock_jumps_back(folders.pop())
+    yield "the clock jumps back to 1970", "the audit passes", True
+    answers = faults.a_fleet_is_covered_by_one_audit(folders.pop(), 10, 500)
+    yield "ten robots in one folder", f"one audit verifies {answers:,} answers", True
+
+
+GROUPS = {"load": load, "endurance": endurance, "kills": kills, "others": others}
+sys.exit(run_groups(GROUPS, sys.argv[1:]))
