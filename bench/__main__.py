@@ -3,7 +3,7 @@
 import sys
 import warnings
 
-from . import audits, formulas, growth, node, trained
+from . import audits, fitting, formulas, growth, node, trained
 from .measuring import run_groups
 
 warnings.simplefilter("ignore")  # the peers' own
@@ -13,6 +13,7 @@ GROUPS = {
     "audit": audits.measure,
     "trees": trained.measure_trees,
     "onnx": trained.measure_onnx,
+    "fit": fitting.measure,
     "growth": growth.measure,
 }
 sys.exit(run_groups(GROUPS, sys.argv[1:]))

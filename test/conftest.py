@@ -14,6 +14,7 @@ from shap_explainer.shipped import EXAMPLE_MODEL
 _ros_home = tempfile.TemporaryDirectory(prefix="shap_explainer_test_")
 os.environ |= {"ROS_HOME": _ros_home.name, "ROS_LOG_DIR": _ros_home.name}
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # as Humble always does
 os.environ["MPLCONFIGDIR"] = _ros_home.name
 if os.getenv("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"

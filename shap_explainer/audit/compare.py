@@ -48,7 +48,7 @@ def differences(explainer: Explainer, missions: Sequence[Mission]) -> Iterator[l
             continue
         else:
             found = _of_minutes(explainer, message, predicted, shares.tolist(), tolerance)
-        found += _of_wording(explainer, message)
+        found = found or _of_wording(explainer, message)
         if mission.request is not None:
             found += _of_request(explainer, message, values, mission.request)
         yield found

@@ -30,7 +30,8 @@ _CHUNK_START = re.compile(
     re.DOTALL,
 )
 _CONTENT = (Opcode.MESSAGE, Opcode.SCHEMA, Opcode.CHANNEL)
-_KNOWN = {*map(int, Opcode), *range(0x80, 0x100)}  # the upper half is for private records
+_KNOWN = {*map(int, Opcode)}
+_ADDED_FIELDS = 256  # bytes by which a later MCAP version may lengthen a chunk's record
 _FEWEST_ZEROS = 32  # a whole record can end in fewer
 _INDEX_BYTES = 128  # what follows each chunk of the node's
 _BLOCK = 2**16
@@ -77,8 +78,10 @@ class McapReader:
                 raise _TornError("a record is cut short")
             opcode, length = _RECORD.unpack(self._read(self._position, _RECORD.size))
             if opcode not in _KNOWN:
-                raise InputError("no record starts there")
-            if opcode == Opcode.CHUNK:
+                if not opcode or body + length > self._end:
+                    raise InputError("no record starts there")
+                yield Damage(f"a record of unknown kind {opcode} was skipped", is_harmless=True)
+            elif opcode == Opcode.CHUNK:
                 yield from self._chunk(length)
             elif body + length > self._end:
                 raise _TornError("a record is longer than the rest of the file")
@@ -107,13 +110,13 @@ class McapReader:
             (stored,) = struct.unpack_from("<Q", body, start - 8)
         except struct.error:
             raise (_TornError if is_torn else InputError)("a chunk is cut short") from None
-        if start <= available and start + stored != length:
+        if start <= available and not 0 <= length - start - stored <= _ADDED_FIELDS:
             raise InputError("a chunk disagrees with its own length")
 
-        data = body[start:]
+        data = body[start : start + stored]
         # Its own last bytes may be zeros, and the checksum then shows that it is whole.
         if is_torn and not (crc and len(data) == stored and zlib.crc32(data) == crc):
-            data = body[start:available]
+            data = data[: max(0, available - start)]
         if name_length and data:
             method = body[_CHUNK.size : start - 8].decode(errors="replace")
             data = expanded(data, method, limits.BAG_RECORD_BYTES)
@@ -133,7 +136,7 @@ class McapReader:
         position = 0
         while (body := position + _RECORD.size) <= len(data):
             opcode, length = _RECORD.unpack_from(data, position)
-            if body + length > len(data) or opcode not in _KNOWN:
+            if body + length > len(data) or not opcode:
                 break
             position = body + length
             if opcode in _CONTENT and (

@@ -16,10 +16,13 @@ Message = tuple[str, bytes]  # its type, and its CDR bytes
 class BagFile:
     def __init__(self, path: Path, topics: Mapping[str, str], first: Message) -> None:
         """Start a new file. `topics` maps each message type to its topic."""
+        mend = "run rosdep install, or pip install mcap --upgrade"
         try:
             from mcap.writer import CompressionType, Writer
         except ImportError as error:
-            raise NotInstalledError(f"{error}; run rosdep install, or pip install mcap") from None
+            raise NotInstalledError(f"{error}; {mend}") from None
+        if not hasattr(Writer, "flush"):  # rosdep cannot ask for a version
+            raise NotInstalledError(f"this mcap is too old to flush a chunk; {mend}")
 
         self.path = path
         _make_folder(path.parent)

@@ -52,7 +52,7 @@ EDITS = {
     "interactions[load x slope].minutes": lambda a: a.interactions.clear(),
     "verdict": lambda a: setattr(a, "verdict", 1),
     "status": lambda a: setattr(a, "status", 9),
-    "reason": lambda a: setattr(a, "status", 2),
+    "reason": lambda a: setattr(a, "reason", "none"),
     "summary": lambda a: setattr(a, "summary", "all is well"),
     "low_minutes": lambda a: setattr(a, "low_minutes", 60.0),
     "method": lambda a: setattr(a, "method", "marginal"),

@@ -2,6 +2,7 @@ import hashlib
 import io
 import os
 import sqlite3
+import struct
 
 import pytest
 import zstandard
@@ -142,6 +143,17 @@ def test_fuzzed_bags_are_reported_and_never_verify_a_changed_number(
             assert min(abs(mission.message.predicted_minutes - m) for m in true) < 1e-6
     if findings.passed and not is_cut and not sound_bag.startswith(b"SQLite"):
         assert findings.explanations == 30
+
+
+def test_what_a_later_mcap_version_may_add_is_skipped(tmp_path, example):
+    path = tmp_path / "a.mcap"
+    start, _ = write_like_the_node(path, card(example), exchanges(example, 2), finish=False)
+    whole = path.read_bytes()
+    (length,) = struct.unpack_from("<Q", whole, start + 1)
+    longer = struct.pack("<BQ", 6, length + 3) + whole[start + 9 :][:length] + b"new"
+    path.write_bytes(whole[:start] + struct.pack("<BQ3s", 0x42, 3, b"new") + longer)
+    findings = audit([path])
+    assert findings.passed and findings.explanations == 2
 
 
 def test_a_link_is_not_followed_out_of_the_folder(tmp_path, messages):

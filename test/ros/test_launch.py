@@ -1,41 +1,41 @@
 """The scenarios against the shipped launch file. test_node.py runs them without launch."""
 
 import unittest
+from importlib.util import find_spec
 
 import pytest
+from robots import Operator, new_namespace
+from scenarios import SCENARIOS
 
-launch_testing = pytest.importorskip("launch_testing", reason="launch_testing comes with ROS only")
+if find_spec("launch_testing"):
+    import launch_testing
+    import launch_testing.actions
+    import launch_testing.asserts
+    from ament_index_python.packages import get_package_share_path
+    from launch.actions import IncludeLaunchDescription
+    from launch.launch_description_sources import PythonLaunchDescriptionSource
 
-from ament_index_python.packages import get_package_share_path  # noqa: E402
-from launch.actions import IncludeLaunchDescription  # noqa: E402
-from launch.launch_description_sources import PythonLaunchDescriptionSource  # noqa: E402
-from launch_testing.actions import ReadyToTest  # noqa: E402
-from launch_testing.asserts import assertExitCodes  # noqa: E402
-from robots import Operator, new_namespace  # noqa: E402
-from scenarios import SCENARIOS  # noqa: E402
+    from launch import LaunchDescription
 
-from launch import LaunchDescription  # noqa: E402
+    @pytest.mark.launch_test
+    def generate_test_description():
+        path = get_package_share_path("shap_explainer") / "launch" / "explainer.launch.py"
+        arguments = {"namespace": new_namespace(), "input_topic": "planned_missions"}
+        source = PythonLaunchDescriptionSource(str(path))
+        include = IncludeLaunchDescription(source, launch_arguments=arguments.items())
+        return LaunchDescription([include, launch_testing.actions.ReadyToTest()]), arguments
 
-
-@pytest.mark.launch_test
-def generate_test_description():
-    path = get_package_share_path("shap_explainer") / "launch" / "explainer.launch.py"
-    arguments = {"namespace": new_namespace(), "input_topic": "planned_missions"}
-    include = IncludeLaunchDescription(
-        PythonLaunchDescriptionSource(str(path)), launch_arguments=arguments.items()
-    )
-    return LaunchDescription([include, ReadyToTest()]), arguments
+    @launch_testing.post_shutdown_test()
+    class TestShutdown(unittest.TestCase):
+        def test_it_exits_with_status_0(self, proc_info):
+            launch_testing.asserts.assertExitCodes(proc_info)
 
 
+# Skipping the whole module instead would leave pytest with no test, which fails `colcon test`.
+@unittest.skipUnless(find_spec("launch_testing"), "launch_testing comes only with a ROS install")
 class TestLaunchedNode(unittest.TestCase):
-    def test_scenarios(self, namespace, input_topic):
+    def test_scenarios(self, namespace=None, input_topic=None):
         with Operator(namespace, input_topic) as operator:
             operator.connect()
             for scenario in SCENARIOS:
                 scenario(operator)
-
-
-@launch_testing.post_shutdown_test()
-class TestShutdown(unittest.TestCase):
-    def test_it_exits_with_status_0(self, proc_info):
-        assertExitCodes(proc_info)

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
+from manual import blocks
 from model_files import example_with, numbered, write_model
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.serialization import serialize_message
@@ -119,6 +120,14 @@ def test_robots_in_namespaces_keep_apart(tmp_path):
     assert len(first.answers) == 1 and answers[0].run_id != answers[1].run_id
 
 
+def test_the_planner_in_the_manual_gets_its_answer():
+    (code,) = blocks("docs/robot.md", "python")
+    with Robot() as robot:
+        command = [sys.executable, "-c", code, "--ros-args", "-r", f"__ns:={robot.namespace}"]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 0 and done.stdout.startswith("go: ENOUGH for 60.0; 65.6 min")
+
+
 def test_the_demo_explains_and_audits_and_leaves_nothing_at_home(tmp_path):
     environment = {k: v for k, v in os.environ.items() if k not in ("ROS_HOME", "ROS_LOG_DIR")}
     done = subprocess.run(
@@ -129,9 +138,6 @@ def test_the_demo_explains_and_audits_and_leaves_nothing_at_home(tmp_path):
         timeout=120,
     )
     assert (done.returncode, done.stderr) == (0, "")
-    assert (
-        "65.6 min vs 99.2 (average mission): temperature -19.3, load -13.2, speed -9.3, slope +8.1"
-        in done.stdout
-    )
-    assert "Passed: 1 of 1 explanation verified" in done.stdout
+    assert done.stdout == blocks("README.md", "text")[0]
+    assert "temperature -19.3, load -13.2, speed -9.3, slope +8.1" in done.stdout
     assert not list(tmp_path.iterdir())

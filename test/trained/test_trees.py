@@ -199,6 +199,10 @@ REFUSED = [
     ),
     ("gblinear", lambda: xgboost.XGBRegressor(booster="gblinear").fit(ROWS, MINUTES)),
     ("several outputs", lambda: xgb().fit(ROWS, np.c_[MINUTES, MINUTES])),
+    (
+        "several outputs",
+        lambda: xgb(objective="reg:quantileerror", quantile_alpha=[0.1, 0.9]).fit(ROWS, MINUTES),
+    ),
     ("categorical", lambda: xgb(enable_categorical=True).fit(categorical(), MINUTES)),
     ("categorical", lambda: lgb(min_data_per_group=5).fit(categorical(), MINUTES)),
     ("linear trees", lambda: lgb(linear_tree=True).fit(ROWS, MINUTES)),

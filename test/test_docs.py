@@ -1,0 +1,71 @@
+"""The manual's examples run as they stand. Its ROS client runs in ros/test_node.py."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+from manual import PAGES, blocks
+from model_files import MISSION_9, ROOT, example_with
+
+from shap_explainer import Explainer, limits
+from shap_explainer.explanation import minutes
+
+
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
+    for folder in ("config", "test/fixtures"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")], ids=str)
+def test_commands_print_what_is_shown(cli, clone, page):
+    pytest.importorskip("matplotlib")
+    for example in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
+        command, shown = example.split("\n", 1)
+        status, out, _ = cli(*shlex.split(command)[1:])
+        assert status == 0
+        assert re.search(".*".join(map(re.escape, shown.strip().split("..."))), out, re.DOTALL), out
+
+
+def test_the_python_example_runs(clone, capsys):
+    (code,) = blocks("docs/command-line.md", "python")
+    exec(code, {})
+    assert "65.595" in capsys.readouterr().out
+
+
+def test_the_model_file_example_loads(clone):
+    (clone / "model.yaml").write_text(blocks("docs/model-file.md", "yaml")[0], encoding="utf-8")
+    assert Explainer.from_yaml("model.yaml").explain(MISSION_9).low_minutes == pytest.approx(60.595)
+
+
+@pytest.mark.parametrize("method", ["mean", "marginal", "refit"])
+def test_the_table_of_methods_is_true(tmp_path, method):
+    config = example_with(tmp_path, "method: mean", f"method: {method}\n  target: observed_minutes")
+    result = Explainer.from_yaml(config).explain(MISSION_9)
+    cells = [
+        minutes(result.base_minutes),
+        *(minutes(result.contributions[n], "+") for n in MISSION_9),
+    ]
+    assert f"| `{method}` | {' | '.join(cells)} |" in (ROOT / "docs/methods.md").read_text("utf-8")
+
+
+def test_every_limit_is_listed():
+    page = (ROOT / "docs/limits.md").read_text("utf-8")
+    for name, limit in vars(limits).items():
+        if name.isupper() and name != "MB":
+            figure = f"{limit // limits.MB} MB" if name.endswith("BYTES") else f"{limit:,}"
+            assert re.search(rf" {figure}(?!,?\d)", page), name
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(
+        r"\]\((?!http)([^)#]*)#?([^)]*)\)", (ROOT / page).read_text("utf-8")
+    ):
+        target = (ROOT / page).parent / path if path else ROOT / page
+        assert target.exists()
+        if anchor:
+            assert f"# {anchor.replace('-', ' ')}\n" in target.read_text("utf-8").lower()
