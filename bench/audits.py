@@ -25,11 +25,13 @@ def measure(scratch: Path) -> Iterator[Line]:
         sequences = range(number * IN_A_FILE + 1, (number + 1) * IN_A_FILE + 1)
         write_like_the_node(path, card(example), (exchange(example, n) for n in sequences))
 
-    def run_audit(_: int) -> None:
-        assert audit(files[:10]).passed
+    def run_audit(number: int) -> None:
+        assert audit([files[number]]).passed
 
-    times = race({"audit": run_audit, "decode": lambda _: _decode(files[:10])}, rounds=3, calls=1)
-    yield within("100,000 explanations, beside decoding them", times["audit"], times["decode"], 2)
+    # A file at a time and in turns, since a machine's speed drifts within seconds.
+    times = race({"audit": run_audit, "decode": lambda n: _decode(files[n])}, rounds=10, calls=1)
+    what = "100,000 explanations, beside decoding them"
+    yield within(what, 10 * times["audit"], 10 * times["decode"], 2)
     tenth, _ = command_cost("audit", *files[:10])
     whole, peak = command_cost("audit", *files)
     yield within("1,000,000, beside ten times 100,000", whole, 10 * tenth, 1.2)
@@ -43,13 +45,12 @@ def measure(scratch: Path) -> Iterator[Line]:
     )
 
 
-def _decode(files: list[Path]) -> None:
+def _decode(path: Path) -> None:
     """Only the explanations are decoded, though the audit decodes their requests too."""
-    for path in files:
-        with path.open("rb") as file:
-            wanted = None
-            for record in StreamReader(file).records:
-                if isinstance(record, Message) and record.channel_id == wanted:
-                    typestore().deserialize_cdr(record.data, EXPLANATION)
-                elif isinstance(record, Channel) and record.topic.endswith("explanation"):
-                    wanted = record.id
+    with path.open("rb") as file:
+        wanted = None
+        for record in StreamReader(file).records:
+            if isinstance(record, Message) and record.channel_id == wanted:
+                typestore().deserialize_cdr(record.data, EXPLANATION)
+            elif isinstance(record, Channel) and record.topic.endswith("explanation"):
+                wanted = record.id

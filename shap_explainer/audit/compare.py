@@ -5,7 +5,8 @@ minutes, so that a last digit on another processor cannot tip them into a false 
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from .findings import Mission
 Difference = tuple[str, object, object]  # the field, what is recorded, and what is expected
 _REFIT_PRECISION = 1e-7
 _DERIVED = ("status", "reason", "verdict", "summary", "method", "low_minutes", "high_minutes")
+_derived = attrgetter(*_DERIVED)
 
 
 def differences(explainer: Explainer, missions: Sequence[Mission]) -> Iterator[list[Difference]]:
@@ -107,8 +109,7 @@ def _of_rejection(message: Any) -> list[Difference]:
 
 def _of_wording(explainer: Explainer, message: Any) -> list[Difference]:
     result = from_message(explainer.spec, message)
-    pairs = [(field, getattr(message, field), getattr(result, field)) for field in _DERIVED]
-    return [(field, a, b) for field, a, b in pairs if not _same(a, b)]
+    return _unequal(zip(_DERIVED, _derived(message), _derived(result)))
 
 
 def _of_request(
@@ -133,8 +134,8 @@ def _of_request(
             return [("status", message.status, f"a rejection: {error}")]
         if mission != values:
             pairs += [(f"contributions[{n}].value", v, mission.get(n)) for n, v in values.items()]
-    return [(field, a, b) for field, a, b in pairs if not _same(a, b)]
+    return _unequal(pairs)
 
 
-def _same(a: object, b: object) -> bool:
-    return a == b or (a != a and b != b)  # NaN counts as equal to NaN
+def _unequal(pairs: Iterable[Difference]) -> list[Difference]:
+    return [(f, a, b) for f, a, b in pairs if a != b and (a == a or b == b)]  # NaN equals NaN here

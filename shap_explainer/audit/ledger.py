@@ -4,12 +4,20 @@ import marshal
 from array import array
 from collections.abc import Iterator
 from enum import Enum, auto
+from operator import attrgetter
 from typing import Any
 
 from .. import limits
 from ..errors import printable
 
 _PAGE = 32
+_FIELDS = attrgetter(
+    *("header.stamp.sec", "header.stamp.nanosec", "mission_id", "summary", "status", "reason"),
+    *("predicted_minutes", "base_minutes", "required_minutes", "low_minutes", "high_minutes"),
+    *("verdict", "method", "model_id", "run_id", "sequence"),
+)
+_PART = attrgetter("name", "value", "unit", "minutes")
+_PAIR = attrgetter("first", "second", "minutes")
 
 
 class Sighting(Enum):
@@ -68,11 +76,9 @@ def _fingerprint(message: Any) -> int:
 
     `recorded` is left out: a write can reach the disk after the node has given up on it.
     """
-    stamp = message.header.stamp
-    fields = vars(message) | {
-        "header": (stamp.sec, stamp.nanosec, message.header.frame_id),
-        "contributions": [vars(item) for item in message.contributions],
-        "interactions": [vars(item) for item in message.interactions],
-        "recorded": None,
-    }
+    fields = (
+        _FIELDS(message),
+        [*map(_PART, message.contributions)],
+        [*map(_PAIR, message.interactions)],
+    )
     return hash(marshal.dumps(fields, 2)) | 1  # version 2 writes equal values as equal bytes

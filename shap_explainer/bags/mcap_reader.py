@@ -101,7 +101,7 @@ class McapReader:
             self._position = body + length
 
     def _chunk(self, length: int) -> Contents:
-        available = self._end - self._file.tell()
+        available = self._end - self._position - _RECORD.size
         body = self._body(min(length, available + _FEWEST_ZEROS))
         is_torn = length > available
         try:
