@@ -110,7 +110,7 @@ def _portable_mean(values: list[float]) -> float:
 def check_label(text: str) -> None:
     limits.enforce(len(text), limits.NAME_LENGTH, "characters", "shorten it")
     if not text.isprintable():
-        raise InputError(f"{quoted(text)} has a line break or a control character; remove it")
+        raise InputError(f"{quoted(text)} has an invisible or control character; remove it")
 
 
 def check_features(names: tuple[str, ...]) -> None:

@@ -127,6 +127,12 @@ def test_a_missing_extra_is_named(absent, arguments, message):
     assert done.returncode == 2 and message in done.stderr and "Traceback" not in done.stderr
 
 
+def test_an_ascii_terminal_gets_the_answer(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    done = run_python(f"from shap_explainer.cli import main; main({['explain', *MISSION_9_WORDS]})")
+    assert "temperature = 4 \\xb0C" in done.stdout
+
+
 def test_a_formula_loads_no_heavy_library():
     load = f"import sys, shap_explainer; shap_explainer.Explainer.from_yaml({str(EXAMPLE_MODEL)!r})"
     modules = set(run_python(f"{load}; print(*sys.modules)").stdout.split())

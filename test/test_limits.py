@@ -25,6 +25,8 @@ CASES = {
     "brackets": (HEAD + "model:\n  formula: " + "(" * 50_000, "limit is 100;"),
     "signs": (HEAD + "model:\n  formula: 1" + "-" * 50_000 + "x", "limit is 100;"),
     "long product": (HEAD + "model:\n  formula: " + "x*" * 40_000 + "x", "limit is 100;"),
+    "arguments": (HEAD + "model:\n  formula: min(" + "-x," * 30_000 + "x)", "limit is 100;"),
+    "comparisons": (HEAD + "model:\n  formula: x" + "<-x" * 30_000, "limit is 4;"),
     "expansion": (WIDE + "model:\n  formula: " + "*".join([SUM] * 9), "multiplied out"),
     "features": (HEAD.replace("[x]", str(numbered(201))) + "model: {formula: 1}", "limit is 200"),
     "endless file": (

@@ -41,6 +41,7 @@ def load(folder, text):
         ("\n", "\r\n"),
         ("\n", "  # a note\n\n"),
         ("name: small", "\ufeff---\nname: 2024"),
+        ("name: small", "name: small\N{NO-BREAK SPACE}robot"),
         ("method: marginal", "Method: Marginal"),
         ("formula: 100 - ", "formula: |\n    100\n    -   "),
         (

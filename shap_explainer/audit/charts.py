@@ -22,7 +22,7 @@ class Charts:
 
     def add(self, message: Any) -> None:
         self._times.append(message.header.stamp.sec + message.header.stamp.nanosec / 1e9)
-        self._predictions.append(message.predicted_minutes)
+        self._predictions.append(min(max(message.predicted_minutes, 1e-9), 1e15))  # fits an axis
         for item in message.contributions:
             self._lost[item.name] += max(0.0, -item.minutes)
             self._gained[item.name] += max(0.0, item.minutes)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from .. import limits
+from ..arrays import batches
 from ..bags.decoding import decode
 from ..bags.definitions import REQUEST
 from ..errors import InputError, printable
@@ -21,6 +22,7 @@ from ..views.fields import from_message
 from .findings import Mission
 
 Difference = tuple[str, object, object]  # the field, what is recorded, and what is expected
+_SHARES_AT_ONCE = 1_000_000
 _REFIT_PRECISION = 1e-7
 _DERIVED = ("status", "reason", "verdict", "summary", "method", "low_minutes", "high_minutes")
 _derived = attrgetter(*_DERIVED)
@@ -28,6 +30,12 @@ _derived = attrgetter(*_DERIVED)
 
 def differences(explainer: Explainer, missions: Sequence[Mission]) -> Iterator[list[Difference]]:
     """What is wrong with each mission's record. All must be of this explainer's model."""
+    shares = len(explainer.spec.names) + len(explainer.pairs)
+    for part in batches(len(missions), _SHARES_AT_ONCE // shares):
+        yield from _of_batch(explainer, missions[part])
+
+
+def _of_batch(explainer: Explainer, missions: Sequence[Mission]) -> Iterator[list[Difference]]:
     names = explainer.spec.names
     inputs = [{item.name: item.value for item in m.message.contributions} for m in missions]
     columns = {name: [values.get(name, math.nan) for values in inputs] for name in names}

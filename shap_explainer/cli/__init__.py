@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 
 from ..errors import ExplainerError, printable
 from .arguments import parse_arguments
@@ -13,6 +14,8 @@ FINE, FAILED, UNUSABLE = 0, 1, 2
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse_arguments(list(sys.argv[1:] if argv is None else argv))
+    if isinstance(sys.stdout, TextIOWrapper):  # a unit such as °C must not crash an ASCII terminal
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status: int = import_module(f".{arguments.command}", __name__).run(arguments)
         sys.stdout.flush()

@@ -40,7 +40,7 @@ def read_model_file(path: Path) -> tuple[ModelSpec, list[Check]]:
     table = _background(top["background"], background, units | target)
     rows, observed = table[:, : len(units)], table[:, len(units) :].ravel()
 
-    name = top["name"].text() if "name" in top else path.stem
+    name = top["name"].words() if "name" in top else path.stem
     margin = top["margin_minutes"].number() if "margin_minutes" in top else math.nan
     checks = (
         [_check(entry, list(units)) for entry in top["checks"].items()] if "checks" in top else []
@@ -63,7 +63,7 @@ def _features(entry: Entry) -> tuple[Feature, ...]:
     features = []
     for name, details in named:
         given = details.section([], ["unit", "min", "max"]) if details else {}
-        unit = given.pop("unit").text() if "unit" in given else ""
+        unit = given.pop("unit").words() if "unit" in given else ""
         bounds = {key: bound.number() for key, bound in given.items()}
         with located((details or entry).where):
             features.append(Feature(name, unit, **bounds))
@@ -77,7 +77,7 @@ def _model(entry: Entry) -> tuple[str, bytes, tuple[str, ...]]:
         if "inputs" in model:
             raise model["inputs"].error("a formula names its own inputs; remove this key")
         # Spacing decides nothing, so it must not change the model's id.
-        return kind, " ".join(model[kind].text().split()).encode(errors="replace"), ()
+        return kind, model[kind].words().encode(errors="replace"), ()
     inputs = tuple(item.text() for item in model["inputs"].items()) if "inputs" in model else ()
     path = _file(model[kind])
     with located(model[kind].where):

@@ -48,6 +48,10 @@ class Entry:
             raise self.error("one value belongs here; put it in quotes if it has brackets")
         return self.node.value.strip()
 
+    def words(self) -> str:
+        """The text with every run of spaces or line breaks, of any kind, as one space."""
+        return " ".join(self.text().split())
+
     def number(self) -> float:
         text = "" if self.node.value is None else self.text()
         with located(self.where):

@@ -64,14 +64,12 @@ def boxes_of(
         if left != node:
             split, cut = features[node], cuts[node]
             _, low, high = box.get(split, (split, -math.inf, math.inf))
+            conditions += len(box) + 1  # each split adds a leaf
+            limits.enforce(conditions, limits.TREE_CONDITIONS, "leaf conditions", "use fewer trees")
             right_is_leaf = branches[right][0] == right
             pending.append((right, box | {split: (split, max(low, cut), high)}, False))
             pending.append((left, box | {split: (split, low, min(high, cut))}, right_is_leaf))
         elif box:
-            conditions += len(box)
-            limits.enforce(
-                conditions, limits.TREE_CONDITIONS, "leaf conditions", "train smaller trees"
-            )
             sides = [numbers.setdefault(side, len(numbers)) for side in sorted(box.values())]
             by_width[len(box)].append((sides, values[node], has_twin))
 

@@ -81,7 +81,8 @@ def total(parts: Sequence[Expression]) -> Expression:
 def product(factors: Sequence[Expression]) -> Expression:
     if len(factors) == 1:
         return factors[0]
-    return apply(operator.mul if len(factors) == 2 else multiply, *factors)
+    half = len(factors) // 2
+    return apply(operator.mul, product(factors[:half]), product(factors[half:]))
 
 
 def power(base: Expression, exponent: Expression) -> Expression:
@@ -92,10 +93,6 @@ def power(base: Expression, exponent: Expression) -> Expression:
 
 def add(*values: Number) -> Number:
     return reduce(operator.add, values)
-
-
-def multiply(*values: Number) -> Number:
-    return reduce(operator.mul, values)
 
 
 def square(value: Number) -> Number:

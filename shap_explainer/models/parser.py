@@ -4,7 +4,7 @@ import math
 import operator
 import re
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -102,6 +102,7 @@ class _Parser:
             return ex.total([left, *parts])
         if binding == _COMPARE:
             symbols, sides = zip(*self._chain(_COMPARE), strict=True)
+            limits.enforce(len(sides), limits.COMPARISON_CHAIN, "comparisons in a row", "use `and`")
             return ex.apply(ex.comparison([_COMPARISONS[s] for s in symbols]), left, *sides)
         symbol = self._pending.pop().text
         if binding == _POWER:
@@ -162,7 +163,9 @@ class _Parser:
             raise self._error(token, f"{name} has {len(arguments)} arguments", mend)
         if not takes_many:
             return ex.apply(_FUNCTIONS[name], *arguments)
-        return ex.apply(lambda *values: reduce(_FUNCTIONS[name], values), *arguments)
+        # Two at a time, so that a long list does not hold an array for each argument.
+        self._check_depth(len(arguments) + max(argument.depth for argument in arguments))
+        return reduce(partial(ex.apply, _FUNCTIONS[name]), arguments)
 
     def _next_binding(self) -> int:
         return _BINDING.get(self._pending[-1].text, 0)

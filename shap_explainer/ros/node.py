@@ -2,7 +2,7 @@
 
 import os
 import time
-from pathlib import Path
+from os.path import expanduser
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
@@ -13,7 +13,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 from .. import limits, msg, srv
 from ..bags.definitions import CARD, EXPLANATION, REQUEST
 from ..cards import card_fields
-from ..errors import ExplainerError, InputError
+from ..errors import ExplainerError, InputError, printable
 from ..explainer import Explainer
 from ..explanation import Explanation
 from ..health import Health, Level, Report
@@ -98,8 +98,9 @@ class ExplainerNode:
                 try:
                     self._explainer = _load(parameter.value)
                 except ExplainerError as error:
-                    self._node.get_logger().warning(f"Keeping the old model: {error}")
-                    return SetParametersResult(successful=False, reason=str(error))
+                    reason = printable(str(error))
+                    self._node.get_logger().warning(f"Keeping the old model: {reason}")
+                    return SetParametersResult(successful=False, reason=reason)
                 card = self._card()
                 if self.recorder:
                     self.recorder.card = card
@@ -139,7 +140,7 @@ class ExplainerNode:
 def _load(config: object) -> Explainer:
     if not config or not isinstance(config, str):
         raise InputError("config names no model file; pass --ros-args -p config:=FILE")
-    explainer = Explainer.from_yaml(Path(config).expanduser())
+    explainer = Explainer.from_yaml(expanduser(config))  # noqa: PTH111 (pathlib raises for ~typo)
     # Tables that are built on first use would otherwise hold up the first real request.
     explainer.answer(explainer.spec.names, explainer.spec.background[0].tolist())
     return explainer

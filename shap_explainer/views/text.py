@@ -82,8 +82,8 @@ def understood(explainer: Explainer) -> str:
     """What a model file was taken to mean."""
     spec = explainer.spec
     pairs = printable(", ".join(f"{a} x {b}" for a, b in explainer.pairs), 200)
-    if not pairs:
-        pairs = f"none given (trees have them up to {limits.TREE_INTERACTION_FEATURES} features)"
+    if spec.kind != "formula" and len(explainer.model.used) > limits.TREE_INTERACTION_FEATURES:
+        pairs = f"not given for trees of over {limits.TREE_INTERACTION_FEATURES} features"
     margin = (
         "none" if math.isnan(spec.margin_minutes) else f"{spec.margin_minutes:g} min either way"
     )
@@ -94,7 +94,7 @@ def understood(explainer: Explainer) -> str:
         ("method", spec.method + (f", degree {spec.degree}" if spec.degree else "")),
         ("background", f"{len(spec.background):,} rows"),
         ("base", f"{minutes(explainer.base_minutes)} min, the {COMPARED_WITH[spec.method]}"),
-        ("interactions", pairs if explainer.pairs or spec.kind != "formula" else "none"),
+        ("interactions", pairs or "none"),
         ("margin", margin),
     ]
     features = [("feature", "trusted range", "background", "mean", "")]

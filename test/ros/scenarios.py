@@ -87,7 +87,7 @@ def a_new_model_is_swapped_in_whole_and_a_bad_one_refused(operator):
     with tempfile.TemporaryDirectory() as folder:
         refusal = operator.set_config(example_with(Path(folder), "3*load", "3*lod"))
         assert not refusal.successful and "'lod' is not a feature" in refusal.reason
-        assert not operator.set_config("").successful
+        assert not any(operator.set_config(path).successful for path in ("", "~no-such-user/m"))
         assert operator.ask(request()).model_id == old.model_id
         assert operator.set_config(example_with(Path(folder), "160", "170")).successful
     new = operator.ask(request())
