@@ -1,5 +1,6 @@
 """`make bench`, or `make bench ONLY="trees node"` for some groups."""
 
+import gc
 import sys
 import warnings
 
@@ -7,6 +8,7 @@ from . import audits, fitting, formulas, growth, node, trained
 from .measuring import run_groups
 
 warnings.simplefilter("ignore")  # the peers' own
+gc.freeze()  # or whoever triggers a collection pays for walking all the peers' modules
 GROUPS = {
     "formula": formulas.measure,
     "node": node.measure,

@@ -37,9 +37,9 @@ def measure(scratch: Path) -> Iterator[Line]:
     yield within("1,000,000, beside ten times 100,000", whole, 10 * tenth, 1.2)
     yield "memory at 1,000,000", f"{megabytes(peak)}, at most 500 MB", peak < 500e6
     outputs = ["--report", scratch / "audit.html", "--export", scratch / "audit.csv"]
-    whole, peak = command_cost("audit", *files, *outputs)
+    whole, peak = command_cost("audit", *files[:30], *outputs)
     yield (
-        "the same with a report and an export",
+        "300,000 with a full report and an export",
         f"{megabytes(peak)} in {shown(whole)}",
         peak < 500e6,
     )

@@ -10,13 +10,14 @@ __version__ = "0.1.0"
 __all__ = ["Explainer", "ExplainerError", "Explanation", "Explanations", "Status", "Verdict"]
 
 if TYPE_CHECKING:
+    from .batch import Explanations
     from .errors import ExplainerError
-    from .explainer import Explainer, Explanations
+    from .explainer import Explainer
     from .explanation import Explanation, Status, Verdict
 
 _MODULES = {
     "Explainer": "explainer",
-    "Explanations": "explainer",
+    "Explanations": "batch",
     "ExplainerError": "errors",
     "Explanation": "explanation",
     "Status": "explanation",

@@ -1,8 +1,7 @@
 """The explainer: checks a mission, plays the model's game, and returns the explanation."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,11 +10,13 @@ import numpy as np
 
 from . import limits
 from .arrays import Array, batches
-from .errors import InputError, located, printable
-from .explanation import Explanation, Interactions, Status, largest_first
+from .batch import Explanations
+from .errors import InputError, located
+from .explanation import Explanation, Interactions, largest_first
 from .files.model_file import Check, read_model_file
 from .games.enumerated import EnumeratedGame
 from .games.refit import RefitGame
+from .missions import check_required, mission_columns, mission_values, pair_up
 from .models import load_model
 from .spec import ModelSpec
 
@@ -71,15 +72,15 @@ class Explainer:
             limits.enforce(
                 len(mission_id), limits.MISSION_ID_LENGTH, "characters in mission_id", "shorten it"
             )
-            mission = self.pair_up(names, values)
+            mission = pair_up(self.spec.names, names, values)
             return self._explain(mission, required_minutes, mission_id, with_pairs=True)
         except InputError as error:
             mission_id = mission_id[: limits.MISSION_ID_LENGTH]
             return Explanation.rejected(self.spec, str(error), mission_id, required_minutes)
 
-    def explain_many(self, missions: Any, interactions: bool = False) -> "Explanations":
+    def explain_many(self, missions: Any, interactions: bool = False) -> Explanations:
         """Explain a mapping of columns, or a DataFrame. A bad row is rejected, with NaN minutes."""
-        columns = self._columns(missions)
+        columns = mission_columns(self.spec.names, missions)
         count = columns.shape[1]
         predicted = np.empty(count)
         shares = np.empty((len(columns) + interactions * len(self.pairs), count))
@@ -102,20 +103,18 @@ class Explainer:
         with np.errstate(all="ignore"):
             if not isinstance(game, RefitGame):
                 game = EnumeratedGame(self.model.predict, range(count), self._rows)
-            return game.values(self._values(mission))
+            return game.values(mission_values(self.spec.names, mission))
 
     @np.errstate(all="ignore")
     def _explain(
         self, mission: Mapping[str, float], required: float, mission_id: str, with_pairs: bool
     ) -> Explanation:
-        values = self._values(mission)
-        _check_required(required)
+        values = mission_values(self.spec.names, mission)
+        check_required(required)
         predicted, solved = self._game.solve(values, with_pairs)
-        return self._explanation(
-            values, float(predicted), [*map(float, solved)], required, mission_id
-        )
+        return self.assemble(values, float(predicted), [*map(float, solved)], required, mission_id)
 
-    def _explanation(
+    def assemble(
         self,
         values: list[float],
         predicted: float,
@@ -123,6 +122,7 @@ class Explainer:
         required: float,
         mission_id: str,
     ) -> Explanation:
+        """The explanation for a solved game. Interactions that `shares` lacks come on demand."""
         if not math.isfinite(sum(shares, predicted)):
             raise InputError(_NOT_FINITE)
         names = self.spec.names
@@ -146,49 +146,6 @@ class Explainer:
             interactions,
         )
 
-    def pair_up(self, names: Sequence[str], values: Sequence[float]) -> dict[str, float]:
-        limits.enforce(len(names), limits.REQUEST_FEATURES, "names", "send the model's features")
-        if len(names) != len(values):
-            raise InputError(f"{len(names)} names but {len(values)} values; send them in pairs")
-        mission = dict(zip(names, values))
-        if len(mission) < len(names):
-            for name in self.spec.names:
-                if names.count(name) > 1:
-                    raise InputError(f"{name} is given more than once; send it once")
-        return mission
-
-    def _values(self, mission: Mapping[str, float]) -> list[float]:
-        values = []
-        for name in self.spec.names:
-            if name not in mission:
-                raise self._missing(mission)
-            try:
-                value = float(mission[name])
-            except (TypeError, ValueError, OverflowError):
-                value = math.nan
-            if not math.isfinite(value):
-                given = printable(str(mission[name]), 40)
-                raise InputError(f"{name} is {given}; give a finite number")
-            values.append(value)
-        return values
-
-    def _columns(self, missions: Any) -> Array:
-        if any(name not in missions for name in self.spec.names):
-            raise self._missing(missions)
-        columns: list[Array] = []
-        for name in self.spec.names:
-            try:
-                columns.append(np.asarray(missions[name], dtype=float))
-            except (TypeError, ValueError, OverflowError) as error:
-                raise InputError(f"column {name} is not all numbers: {error}") from None
-            if columns[-1].ndim != 1 or len(columns[-1]) != len(columns[0]):
-                raise InputError(f"column {name} must be flat, and as long as the other columns")
-        return np.array(columns)
-
-    def _missing(self, mission: Any) -> InputError:
-        absent = ", ".join(name for name in self.spec.names if name not in mission)
-        return InputError(f"missing {absent}; give every feature by its exact name")
-
     def _verify(self, check: Check) -> None:
         with located(check.where), np.errstate(all="ignore"):
             predicted = float(self.model.predict(check.values))
@@ -198,51 +155,3 @@ class Explainer:
                     f"(tolerance {check.tolerance:.2g}); check the export, the units "
                     "and the order of the inputs"
                 )
-
-
-def _check_required(minutes: float) -> None:
-    if not 0 <= minutes < math.inf:
-        raise InputError(f"required_minutes is {minutes:g}; give a positive number, or 0 for none")
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Explanations:
-    """Many explanations as arrays with one entry a mission. Index it to get one of them."""
-
-    explainer: Explainer
-    columns: Array
-    predicted_minutes: Array
-    shares: Array  # a row for each feature and then, if they were asked for, for each pair
-
-    @property
-    def base_minutes(self) -> float:
-        return self.explainer.base_minutes
-
-    @property
-    def contributions(self) -> dict[str, Array]:
-        return dict(zip(self.explainer.spec.names, self.shares, strict=False))
-
-    @property
-    def status(self) -> Array:
-        doubtful = self.predicted_minutes <= 0
-        for feature, column in zip(self.explainer.spec.features, self.columns, strict=True):
-            doubtful |= (column < feature.min) | (column > feature.max)
-        explained = np.where(doubtful, Status.OUT_OF_RANGE, Status.OK)
-        return np.where(np.isnan(self.predicted_minutes), Status.REJECTED, explained)
-
-    def __len__(self) -> int:
-        return len(self.predicted_minutes)
-
-    def __iter__(self) -> Iterator[Explanation]:
-        return map(self.row, range(len(self)))
-
-    def __getitem__(self, index: int) -> Explanation:
-        return self.row(index)
-
-    def row(self, index: int, required_minutes: float = 0.0, mission_id: str = "") -> Explanation:
-        explainer = self.explainer
-        values, predicted = self.columns[:, index].tolist(), float(self.predicted_minutes[index])
-        if math.isnan(predicted) or not 0 <= required_minutes < math.inf:
-            return explainer.answer(explainer.spec.names, values, required_minutes, mission_id)
-        shares = self.shares[:, index].tolist()
-        return explainer._explanation(values, predicted, shares, required_minutes, mission_id)

@@ -18,6 +18,7 @@ from ..bags.definitions import REQUEST
 from ..errors import InputError, printable
 from ..explainer import Explainer
 from ..explanation import Status
+from ..missions import pair_up
 from ..views.fields import from_message
 from .findings import Mission
 
@@ -85,23 +86,29 @@ def _of_minutes(
 
     units = explainer.spec.units
     expected = dict(zip(units, shares))
+    ceiling = math.inf
     for item in message.contributions:
+        if ceiling < (ceiling := abs(item.minutes)):
+            found.append(("contributions", "in another order", "largest first"))
         if not abs(item.minutes - expected[item.name]) <= tolerance:
             found.append((f"contributions[{item.name}].minutes", item.minutes, expected[item.name]))
         if item.unit != units[item.name]:
             found.append((f"contributions[{item.name}].unit", item.unit, units[item.name]))
 
     pairs = dict(zip(explainer.pairs, shares[len(units) :]))
-    recorded = [((item.first, item.second), item.minutes) for item in message.interactions]
-    listed = [(pair, minutes, pairs.pop(pair, math.nan)) for pair, minutes in recorded]
-    for pair, minutes, effect in listed + [(pair, 0.0, effect) for pair, effect in pairs.items()]:
-        if not abs(minutes - effect) <= tolerance:
-            found.append((f"interactions[{' x '.join(pair)}].minutes", minutes, effect))
+    ceiling = math.inf
+    for item in message.interactions:
+        if ceiling < (ceiling := abs(item.minutes)):
+            found.append(("interactions", "in another order", "largest first"))
+        effect = pairs.pop((item.first, item.second), math.nan)
+        if not abs(item.minutes - effect) <= tolerance:
+            found.append(
+                (f"interactions[{item.first} x {item.second}].minutes", item.minutes, effect)
+            )
+    for (first, second), effect in pairs.items():  # a pair that is left out has no effect
+        if abs(effect) > tolerance:
+            found.append((f"interactions[{first} x {second}].minutes", 0.0, effect))
 
-    for field in ("contributions", "interactions"):
-        sizes = [abs(item.minutes) for item in getattr(message, field)]
-        if not found and sizes != sorted(sizes, reverse=True):
-            found.append((field, "in another order", "largest first"))
     return found
 
 
@@ -137,7 +144,7 @@ def _of_request(
         pairs.append(("reason", message.reason, again.rejection or "an explanation"))
     else:
         try:
-            mission = explainer.pair_up(request.names, asked)
+            mission = pair_up(explainer.spec.names, request.names, asked)
         except InputError as error:
             return [("status", message.status, f"a rejection: {error}")]
         if mission != values:

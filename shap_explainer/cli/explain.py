@@ -89,6 +89,7 @@ def _explain_table(
         for rows in batches(count, min(count // 100, 5000)):
             columns = dict(zip(names, numbers[rows].T, strict=False))
             results = explainer.explain_many(columns, interactions)
+            bar.clear()  # or the lines below would be printed after it
             for index, row in enumerate(range(rows.start, rows.stop)):
                 if row in problems:
                     yield Explanation.rejected(explainer.spec, str(problems[row]), ids[row])

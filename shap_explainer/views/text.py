@@ -47,7 +47,8 @@ def waterfall(result: Explanation) -> str:
         notes.append(
             f"Interval: {minutes(result.low_minutes)} to {minutes(result.high_minutes)} min."
         )
-    if pairs := list(result.interactions.items())[:_PAIRS_SHOWN]:
+    visible = [(pair, m) for pair, m in result.interactions.items() if round(m, 2)]
+    if pairs := visible[:_PAIRS_SHOWN]:
         listed = ", ".join(f"{a} x {b} {minutes(effect, '+')}" for (a, b), effect in pairs)
         notes.append(f"Interactions, already counted above: {listed}.")
     notes.append(f"Model {result.spec.name} ({result.model_id}), method {result.method}.")

@@ -50,6 +50,7 @@ EDITS = {
     "contributions[load].unit": lambda a: setattr(a.contributions[1], "unit", "g"),
     "contributions": lambda a: a.contributions.pop(),
     "interactions[load x slope].minutes": lambda a: a.interactions.clear(),
+    "interactions": lambda a: a.interactions.insert(0, type(a.interactions[0])("load", "x", 0.0)),
     "verdict": lambda a: setattr(a, "verdict", 1),
     "status": lambda a: setattr(a, "status", 9),
     "reason": lambda a: setattr(a, "reason", "none"),

@@ -65,7 +65,9 @@ def test_bytes_that_are_no_request_do_not_stop_the_node():
         whole = serialize_message(request("abcd"))
         assert operator.ask(whole.replace(b"abcd", b"ab\xff\xfe")).mission_id.startswith("ab")
         assert "cannot be decoded" in operator.ask(whole[:40]).reason
-        assert operator.ask(request()).sequence == 3
+        endless = whole.replace(b"\x04\0\0\0\x05\0\0\0load", b"\xff\xff\xff\x7f\x05\0\0\0load")
+        assert "cannot be decoded" in operator.ask(endless).reason
+        assert operator.ask(request()).sequence == 4
 
 
 def test_diagnostics_need_no_clock_and_recover():
