@@ -24,7 +24,6 @@ class BagFile:
         if not hasattr(Writer, "flush"):  # rosdep cannot ask for a version
             raise NotInstalledError(f"this mcap is too old to flush a chunk; {mend}")
 
-        self.path = path
         _make_folder(path.parent)
         self._file = path.open("xb")
         try:

@@ -43,7 +43,7 @@ def apply(operation: Operation, *operands: Expression) -> Expression:
 def _bind(operation: Operation, operands: Sequence[Expression]) -> Callable[[Columns], Number]:
     """The operation as a function of the features. The cases save calls, which are the cost."""
     head, *tail = (operand.evaluate for operand in operands)
-    if operation is add:
+    if operation is operator.add:
         return _running_sum(operands)
     if not tail:
         return lambda x: operation(head(x))
@@ -75,7 +75,7 @@ def _running_sum(operands: Sequence[Expression]) -> Callable[[Columns], Number]:
 
 
 def total(parts: Sequence[Expression]) -> Expression:
-    return parts[0] if len(parts) == 1 else apply(add, *parts)
+    return parts[0] if len(parts) == 1 else apply(operator.add, *parts)
 
 
 def product(factors: Sequence[Expression]) -> Expression:
@@ -89,10 +89,6 @@ def power(base: Expression, exponent: Expression) -> Expression:
     if not exponent.features and exponent.evaluate([]) == 2:
         return apply(square, base)
     return apply(np.power, base, exponent)
-
-
-def add(*values: Number) -> Number:
-    return reduce(operator.add, values)
 
 
 def square(value: Number) -> Number:

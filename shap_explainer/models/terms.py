@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import limits
-from .expression import Expression, add, apply, choose, constant, product
+from .expression import Expression, apply, choose, constant, product
 
 # Multiplying out can cancel digits, so it is kept for brackets that are costly to enumerate.
 _WIDE = 6
@@ -34,10 +34,10 @@ class Term:
 def split_into_terms(node: Expression) -> list[Term]:
     if not node.features:
         return [Term(node.evaluate([]))]
-    if len(node.features) == 1 and node.operation is not add:
+    if len(node.features) == 1 and node.operation is not operator.add:
         return [Term(1.0, (node,))]
     operation, operands = node.operation, node.operands
-    if operation is add:
+    if operation is operator.add:
         terms: list[Term] = []
         size = 0
         for part in map(split_into_terms, operands):
