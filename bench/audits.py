@@ -9,8 +9,9 @@ from synthetic_bags import card, exchange, write_like_the_node
 
 from shap_explainer import Explainer
 from shap_explainer.audit.auditor import audit
-from shap_explainer.bags.decoding import typestore
-from shap_explainer.bags.definitions import EXPLANATION
+from shap_explainer.formats.decoding import typestore
+from shap_explainer.formats.definitions import EXPLANATION
+from shap_explainer.formats.v2 import VERSION
 from shap_explainer.shipped import EXAMPLE_MODEL
 
 from .measuring import Line, command_cost, megabytes, race, shown, within
@@ -51,6 +52,6 @@ def _decode(path: Path) -> None:
         wanted = None
         for record in StreamReader(file).records:
             if isinstance(record, Message) and record.channel_id == wanted:
-                typestore().deserialize_cdr(record.data, EXPLANATION)
+                typestore(VERSION).deserialize_cdr(record.data, EXPLANATION)
             elif isinstance(record, Channel) and record.topic.endswith("explanation"):
                 wanted = record.id

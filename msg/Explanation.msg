@@ -9,6 +9,20 @@ uint8 VERDICT_ENOUGH=1    # The prediction covers required_minutes, and so does 
 uint8 VERDICT_MARGINAL=2  # The prediction covers required_minutes, but low_minutes does not.
 uint8 VERDICT_SHORT=3     # The prediction is below required_minutes.
 
+# Out of range
+uint8 CAUSE_VALUE_OUT_OF_RANGE=1  # A value is outside its feature's trusted range.
+uint8 CAUSE_NO_MINUTES=2          # The prediction is zero or less.
+# Rejected
+uint8 CAUSE_UNREADABLE=100            # The request does not decode.
+uint8 CAUSE_PAST_LIMIT=101            # Its mission_id or its list of names is too long.
+uint8 CAUSE_UNEVEN_ARRAYS=102         # It has more names than values, or fewer.
+uint8 CAUSE_FEATURE_REPEATED=103      # It names a feature twice.
+uint8 CAUSE_FEATURE_MISSING=104       # It leaves a feature out.
+uint8 CAUSE_VALUE_NOT_FINITE=105      # A feature is NaN or infinite.
+uint8 CAUSE_BAD_REQUIRED_MINUTES=106  # required_minutes is negative or not finite.
+uint8 CAUSE_RESULT_NOT_FINITE=107     # The model gives NaN or infinity.
+uint8 CAUSE_MODEL_FAILED=108          # The model's runtime reported an error.
+
 std_msgs/Header header        # When the node answered, by its own clock.
 string mission_id             # From the request.
 string summary                # One line for people, of at most 128 characters.
@@ -27,3 +41,5 @@ string method                 # The base is the average mission (mean), predicti
 string model_id               # The ModelCard that recomputes this answer.
 string run_id                 # New each time that the node starts.
 uint64 sequence               # Counts a run's published answers from 1. 0 in a what-if answer.
+uint8 format_version          # Now 2. Answers of format 1 end before this field.
+uint8[] causes                # Each CAUSE_* that applies, in rising order. Programs read these, not `reason`.

@@ -1,7 +1,7 @@
 # Everything needed to recompute the answers that carry this model_id.
 
 std_msgs/Header header  # When the node loaded the model.
-uint8 format_version    # Of this card and of the answers that go with it. Now 1.
+uint8 format_version    # Of this card and of the answers that go with it. Now 2.
 string name             # For people. It is no part of model_id.
 string model_id         # A hash of all the fields below.
 string method           # mean, marginal or refit.

@@ -11,12 +11,13 @@ import numpy as np
 from . import limits
 from .arrays import Array, batches
 from .batch import Explanations
+from .causes import Cause, RejectionError
 from .errors import InputError, located
 from .explanation import Explanation, Interactions, largest_first
-from .files.model_file import Check, read_model_file
+from .files.model_file import Check, ModelFile, read_model_file
 from .games.enumerated import EnumeratedGame
 from .games.refit import RefitGame
-from .missions import check_required, mission_columns, mission_values, pair_up
+from .missions import check_id, check_required, mission_columns, mission_values, pair_up
 from .models import load_model
 from .spec import ModelSpec
 
@@ -47,12 +48,7 @@ class Explainer:
 
     @classmethod
     def from_yaml(cls, path: str | PathLike[str]) -> "Explainer":
-        spec, checks = read_model_file(Path(path))
-        with located(path):
-            explainer = cls(spec)
-        for check in checks:
-            explainer._verify(check)
-        return explainer
+        return load_model_file(Path(path))[1]
 
     def explain(
         self, mission: Mapping[str, float], required_minutes: float = 0.0, mission_id: str = ""
@@ -69,14 +65,12 @@ class Explainer:
     ) -> Explanation:
         """Answer a request as the node does: a bad one gets a rejection instead of an error."""
         try:
-            limits.enforce(
-                len(mission_id), limits.MISSION_ID_LENGTH, "characters in mission_id", "shorten it"
-            )
+            check_id(mission_id)
             mission = pair_up(self.spec.names, names, values)
             return self._explain(mission, required_minutes, mission_id, with_pairs=True)
-        except InputError as error:
+        except RejectionError as error:
             mission_id = mission_id[: limits.MISSION_ID_LENGTH]
-            return Explanation.rejected(self.spec, str(error), mission_id, required_minutes)
+            return Explanation.rejected(self.spec, error.concern, mission_id, required_minutes)
 
     def explain_many(self, missions: Any, interactions: bool = False) -> Explanations:
         """Explain a mapping of columns, or a DataFrame. A bad row is rejected, with NaN minutes."""
@@ -111,7 +105,10 @@ class Explainer:
     ) -> Explanation:
         values = mission_values(self.spec.names, mission)
         check_required(required)
-        predicted, solved = self._game.solve(values, with_pairs)
+        try:
+            predicted, solved = self._game.solve(values, with_pairs)
+        except InputError as error:
+            raise RejectionError(Cause.MODEL_FAILED, str(error)) from None
         return self.assemble(values, float(predicted), [*map(float, solved)], required, mission_id)
 
     def assemble(
@@ -124,7 +121,7 @@ class Explainer:
     ) -> Explanation:
         """The explanation for a solved game. Interactions that `shares` lacks come on demand."""
         if not math.isfinite(sum(shares, predicted)):
-            raise InputError(_NOT_FINITE)
+            raise RejectionError(Cause.RESULT_NOT_FINITE, _NOT_FINITE)
         names = self.spec.names
         mission = dict(zip(names, values))
 
@@ -146,7 +143,7 @@ class Explainer:
             interactions,
         )
 
-    def _verify(self, check: Check) -> None:
+    def verify(self, check: Check) -> None:
         with located(check.where), np.errstate(all="ignore"):
             predicted = float(self.model.predict(check.values))
             if not abs(predicted - check.minutes) <= check.tolerance:
@@ -155,3 +152,13 @@ class Explainer:
                     f"(tolerance {check.tolerance:.2g}); check the export, the units "
                     "and the order of the inputs"
                 )
+
+
+def load_model_file(path: Path) -> tuple[ModelFile, Explainer]:
+    """A model file whose model loads and passes its checks."""
+    file = read_model_file(path)
+    with located(path):
+        explainer = Explainer(file.spec)
+    for check in file.checks:
+        explainer.verify(check)
+    return file, explainer

@@ -7,6 +7,7 @@ from enum import IntEnum
 from functools import cached_property
 from typing import TypeVar
 
+from .causes import Cause, Concern
 from .errors import printable
 from .spec import COMPARED_WITH, Feature, ModelSpec
 
@@ -40,7 +41,7 @@ class Explanation:
     base_minutes: float
     contributions: dict[str, float]  # largest effect first
     find_interactions: Callable[[], Interactions]
-    rejection: str = ""
+    rejection: Concern | None = None
 
     def __post_init__(self) -> None:
         self.outside: list[Feature] = [
@@ -57,9 +58,9 @@ class Explanation:
 
     @classmethod
     def rejected(
-        cls, spec: ModelSpec, reason: str, mission_id: str = "", required_minutes: float = 0.0
+        cls, spec: ModelSpec, why: Concern, mission_id: str = "", required_minutes: float = 0.0
     ) -> "Explanation":
-        return cls(spec, mission_id, required_minutes, {}, math.nan, math.nan, {}, dict, reason)
+        return cls(spec, mission_id, required_minutes, {}, math.nan, math.nan, {}, dict, why)
 
     def __repr__(self) -> str:
         return f"<Explanation {self.summary}>"
@@ -96,10 +97,17 @@ class Explanation:
         return Verdict.MARGINAL if self.low_minutes < self.required_minutes else Verdict.ENOUGH
 
     @property
+    def causes(self) -> tuple[Cause, ...]:
+        if self.rejection:
+            return (self.rejection.cause,)
+        outside, is_empty = bool(self.outside), self.predicted_minutes <= 0
+        return (Cause.VALUE_OUT_OF_RANGE,) * outside + (Cause.NO_MINUTES,) * is_empty
+
+    @property
     def reason(self) -> str:
         """Why the status is not OK, in full."""
         if self.status is not Status.OUT_OF_RANGE:
-            return self.rejection
+            return self.rejection.text if self.rejection else ""
         causes = [
             f"{f.name} {f.show(self.values[f.name])} is outside {f.range}" for f in self.outside
         ]
@@ -111,7 +119,7 @@ class Explanation:
     def summary(self) -> str:
         """One line: any warning, the verdict, the minutes and their base, the largest causes."""
         if self.rejection:
-            return printable(f"REJECTED: {self.rejection}", SUMMARY_LENGTH)
+            return printable(f"REJECTED: {self.rejection.text}", SUMMARY_LENGTH)
         line = self._warning()
         if verdict := self.verdict:
             line += f"{verdict.name} for {minutes(self.required_minutes)}; "

@@ -51,4 +51,8 @@ REPORT_LIST_BYTES = 50 * MB
 
 def enforce(count: int, limit: int, things: str, mend: str) -> None:
     if count > limit:
-        raise InputError(f"{count:,} {things}, and the limit is {limit:,}; {mend}")
+        raise InputError(past(count, limit, things, mend))
+
+
+def past(count: int, limit: int, things: str, mend: str) -> str:
+    return f"{count:,} {things}, and the limit is {limit:,}; {mend}"

@@ -8,20 +8,27 @@ import numpy as np
 
 from . import limits
 from .arrays import Array
+from .causes import Cause, RejectionError
 from .errors import InputError, printable
 
 
 def pair_up(
     features: Sequence[str], names: Sequence[str], values: Sequence[float]
 ) -> dict[str, float]:
-    limits.enforce(len(names), limits.REQUEST_FEATURES, "names", "send the model's features")
+    if len(names) > limits.REQUEST_FEATURES:
+        text = limits.past(
+            len(names), limits.REQUEST_FEATURES, "names", "send the model's features"
+        )
+        raise RejectionError(Cause.PAST_LIMIT, text)
     if len(names) != len(values):
-        raise InputError(f"{len(names)} names but {len(values)} values; send them in pairs")
+        text = f"{len(names)} names but {len(values)} values; send them in pairs"
+        raise RejectionError(Cause.UNEVEN_ARRAYS, text)
     mission = dict(zip(names, values))
     if len(mission) < len(names):
         for name in features:
             if names.count(name) > 1:
-                raise InputError(f"{name} is given more than once; send it once")
+                text = f"{name} is given more than once; send it once"
+                raise RejectionError(Cause.FEATURE_REPEATED, text)
     return mission
 
 
@@ -35,7 +42,8 @@ def mission_values(features: Sequence[str], mission: Mapping[str, float]) -> lis
         except (TypeError, ValueError, OverflowError):
             value = math.nan
         if not math.isfinite(value):
-            raise InputError(f"{name} is {printable(str(mission[name]), 40)}; give a finite number")
+            text = f"{name} is {printable(str(mission[name]), 40)}; give a finite number"
+            raise RejectionError(Cause.VALUE_NOT_FINITE, text)
         values.append(value)
     return values
 
@@ -54,11 +62,20 @@ def mission_columns(features: Sequence[str], missions: Any) -> Array:
     return np.array(columns)
 
 
+def check_id(mission_id: str) -> None:
+    if len(mission_id) > limits.MISSION_ID_LENGTH:
+        things = "characters in mission_id"
+        text = limits.past(len(mission_id), limits.MISSION_ID_LENGTH, things, "shorten it")
+        raise RejectionError(Cause.PAST_LIMIT, text)
+
+
 def check_required(minutes: float) -> None:
     if not 0 <= minutes < math.inf:
-        raise InputError(f"required_minutes is {minutes:g}; give a positive number, or 0 for none")
+        text = f"required_minutes is {minutes:g}; give a positive number, or 0 for none"
+        raise RejectionError(Cause.BAD_REQUIRED_MINUTES, text)
 
 
-def _missing(features: Sequence[str], mission: Any) -> InputError:
+def _missing(features: Sequence[str], mission: Any) -> RejectionError:
     absent = ", ".join(name for name in features if name not in mission)
-    return InputError(f"missing {absent}; give every feature by its exact name")
+    text = f"missing {absent}; give every feature by its exact name"
+    return RejectionError(Cause.FEATURE_MISSING, text)

@@ -84,7 +84,7 @@ class ModelSpec:
         """A hash of the inputs, never of anything computed, so it is the same on any machine."""
         numbers = [[(f.min, f.max) for f in self.features], self.background, self.observed]
         numbers.append([] if math.isnan(self.margin_minutes) else [self.margin_minutes])
-        words = [self.units, self.kind, self.inputs, self.method, self.degree]
+        words = ["format 2", self.units, self.kind, self.inputs, self.method, self.degree]
         parts = [json.dumps(words).encode(), self.source]
         # Adding 0.0 makes -0.0 and 0.0 the same bytes.
         parts += [(np.asarray(part, float) + 0.0).astype("<f8").tobytes() for part in numbers]
@@ -105,6 +105,13 @@ def _portable_mean(values: list[float]) -> float:
         return min(max(math.fsum(values) / len(values), min(values)), max(values))
     except OverflowError:
         raise InputError("background: a column is too large to average; rescale it") from None
+
+
+def background_rows(values: Array, features: int) -> Array:
+    """A card's background, which is stored row after row."""
+    if not features or len(values) % features:
+        raise InputError("its background does not have one value for each feature")
+    return np.array(values, dtype=float).reshape(-1, features)
 
 
 def check_label(text: str) -> None:

@@ -8,10 +8,9 @@ import numpy as np
 from mcap.writer import CompressionType, Writer
 from model_files import HIGH, LOW
 
-from shap_explainer.bags.decoding import typestore
-from shap_explainer.bags.definitions import CARD, EXPLANATION, REQUEST, definition
-from shap_explainer.cards import card_fields
-from shap_explainer.views.fields import explanation_fields
+from shap_explainer.formats.decoding import typestore
+from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, definition
+from shap_explainer.formats.v2 import VERSION, card_fields, explanation_fields
 
 START = 1_790_000_000
 
@@ -26,7 +25,7 @@ def topics(robot=""):
 
 
 def _type(name):
-    return typestore().types[name if "/" in name else f"shap_explainer/msg/{name}"]
+    return typestore(VERSION).types[name if "/" in name else f"shap_explainer/msg/{name}"]
 
 
 def _header(seconds):
@@ -34,7 +33,11 @@ def _header(seconds):
 
 
 def encode(message):
-    return message.__msgtype__, bytes(typestore().serialize_cdr(message, message.__msgtype__))
+    if isinstance(message, tuple):  # already a type and its bytes
+        return message
+    return message.__msgtype__, bytes(
+        typestore(VERSION).serialize_cdr(message, message.__msgtype__)
+    )
 
 
 def card(explainer):
@@ -54,7 +57,10 @@ def exchange(explainer, sequence, values=None, run="run-a", mission_id=None, req
     names, header = list(explainer.spec.names), _header(START + 60 * sequence)
     mission_id = f"m{sequence}" if mission_id is None else mission_id
     result = explainer.answer(names, values.tolist(), required, mission_id)
-    fields = explanation_fields(result, _type("Contribution"), _type("Interaction"))
+    fields = explanation_fields(result)
+    fields["contributions"] = [_type("Contribution")(**item) for item in fields["contributions"]]
+    fields["interactions"] = [_type("Interaction")(**item) for item in fields["interactions"]]
+    fields["causes"] = np.array(fields["causes"], np.uint8)
     answer = _type(EXPLANATION)(header, **fields, recorded=True, run_id=run, sequence=sequence)
     return _type(REQUEST)(header, mission_id, names, values, required), answer
 

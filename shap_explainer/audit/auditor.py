@@ -8,24 +8,36 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from .. import limits
-from ..bags.decoding import decode
-from ..bags.definitions import CARD, EXPLANATION, REQUEST
 from ..bags.reader import find_bag_files, read_bag_file
 from ..bags.records import Damage, Record
 from ..errors import InputError, printable, quoted
 from ..explainer import Explainer
 from ..explanation import Status
+from ..files.model_file import ModelFile
+from ..formats.decoding import decode_explanation
+from ..formats.definitions import CARD, EXPLANATION, REQUEST
+from ..formats.versions import FORMATS, NewerFormatError
 from .compare import describe, differences
-from .findings import DAMAGE, MISMATCHED, MISSING, UNVERIFIABLE, VERIFIED, Findings, Mission, Remark
+from .findings import (
+    DAMAGE,
+    MISMATCHED,
+    MISSING,
+    NEWER,
+    UNVERIFIABLE,
+    VERIFIED,
+    Findings,
+    Mission,
+    Remark,
+)
 from .ledger import Ledger, Sighting
-from .models import Models
+from .models import Key, Models
 
 _BATCH_BYTES = 400_000
 
 
 def audit(
     paths: Sequence[Path],
-    configs: Sequence[Explainer] = (),
+    configs: Sequence[ModelFile] = (),
     listeners: Sequence[Callable[[Mission], None]] = (),
     progress: Callable[[float], None] = lambda _: None,
 ) -> Findings:
@@ -70,7 +82,7 @@ class _Auditor:
             if item.type == CARD:
                 self._card(path, item)
             elif item.type == EXPLANATION and (mission := self._decoded(path, item, request)):
-                if mission.is_suspect or mission.message.model_id not in self._models:
+                if mission.is_suspect or mission.model not in self._models:
                     self._postpone(path, position)
                 else:
                     self._enter(mission, len(item.data))
@@ -99,18 +111,21 @@ class _Auditor:
     def _card(self, path: Path, record: Record) -> None:
         try:
             self._models.add_card(record.data)
+        except NewerFormatError as error:
+            # Its answers are what is counted.
+            self._findings.problem(Remark(NEWER, printable(str(path)), f"a model card: {error}"), 0)
         except InputError as error:
             self._damage(path, Damage(f"a model card is unsound: {error}"))
 
     def _decoded(self, path: Path, record: Record, request: bytes | None) -> Mission | None:
         try:
-            message = decode(record.data, EXPLANATION)
+            version, message = decode_explanation(record.data)
         except InputError as error:
             if self._ledger.is_new_stray(hash(record.data)):
                 text = f"a message on {printable(record.topic)}: {error}"
                 self._findings.problem(Remark(UNVERIFIABLE, printable(str(path)), text))
             return None
-        return Mission(path, record.topic, message, request, record.is_suspect)
+        return Mission(path, record.topic, version, message, request, record.is_suspect)
 
     def _postpone(self, path: Path, position: int) -> None:
         self._postponed[path].append(position)
@@ -130,23 +145,27 @@ class _Auditor:
             self._judge_batch()
 
     def _judge_batch(self) -> None:
-        by_model: dict[str, list[Mission]] = defaultdict(list)
+        by_model: dict[Key, list[Mission]] = defaultdict(list)
         for mission in self._batch:
-            by_model[mission.message.model_id].append(mission)
-        for model_id, missions in by_model.items():
+            by_model[mission.model].append(mission)
+        for (version, model_id), missions in by_model.items():
             try:
-                explainer = self._models.explainer(model_id)
-                judged = list(differences(explainer, missions))
+                explainer = self._models.explainer((version, model_id))
+                judged = list(differences(FORMATS[version], explainer, missions))
             except InputError as error:
                 for mission in missions:
-                    self._fail(mission, UNVERIFIABLE, str(error))
+                    is_newer = isinstance(error, NewerFormatError) and not mission.is_suspect
+                    self._fail(mission, NEWER if is_newer else UNVERIFIABLE, str(error))
                 continue
-            self._count_model(explainer, len(missions))
+            self._count_model(model_id, explainer, len(missions))
             for mission, found in zip(missions, judged):
                 if mission.is_contradicted:
                     found.append(("sequence", "shared with another record", "unique in its run"))
                 if found:
-                    self._fail(mission, MISMATCHED, describe(found), [f for f, _, _ in found[:20]])
+                    fields = [field for field, _, _ in found[:20]]
+                    cause = FORMATS[version].known_fault(explainer, fields)
+                    detail = f"{cause}: {describe(found)}" if cause else describe(found)
+                    self._fail(mission, MISMATCHED, detail, fields)
                 elif mission.is_suspect:
                     self._fail(mission, UNVERIFIABLE, "its checksum fails")
                 else:
@@ -170,13 +189,11 @@ class _Auditor:
             Remark(outcome, where, detail, tuple(printable(f, 250) for f in fields))
         )
 
-    def _count_model(self, explainer: Explainer, missions: int) -> None:
+    def _count_model(self, model_id: str, explainer: Explainer, missions: int) -> None:
         spec = explainer.spec
         about = {"name": spec.name, "method": spec.method, "model": explainer.model.description}
         about_more = {"background_rows": len(spec.background), "explanations": 0}
-        self._findings.models.setdefault(spec.model_id, about | about_more)["explanations"] += (
-            missions
-        )
+        self._findings.models.setdefault(model_id, about | about_more)["explanations"] += missions
 
     def _check_run(self, where: str, numbers: Iterator[int]) -> None:
         self._findings.runs += 1

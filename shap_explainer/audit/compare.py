@@ -1,42 +1,43 @@
 """Compares recorded explanations with recomputed ones, field by field.
 
-Minutes are compared within a tolerance. Words and verdicts are then derived from the recorded
+Minutes are compared within a tolerance. Verdicts and the like are then derived from the recorded
 minutes, so that a last digit on another processor cannot tip them into a false mismatch.
 """
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from .. import limits
 from ..arrays import batches
-from ..bags.decoding import decode
-from ..bags.definitions import REQUEST
 from ..errors import InputError, printable
 from ..explainer import Explainer
 from ..explanation import Status
+from ..formats.decoding import decode
+from ..formats.definitions import REQUEST
+from ..formats.versions import Format
 from ..missions import pair_up
-from ..views.fields import from_message
 from .findings import Mission
 
 Difference = tuple[str, object, object]  # the field, what is recorded, and what is expected
 _SHARES_AT_ONCE = 1_000_000
 _REFIT_PRECISION = 1e-7
-_DERIVED = ("status", "reason", "verdict", "summary", "method", "low_minutes", "high_minutes")
-_derived = attrgetter(*_DERIVED)
 
 
-def differences(explainer: Explainer, missions: Sequence[Mission]) -> Iterator[list[Difference]]:
+def differences(
+    rules: Format, explainer: Explainer, missions: Sequence[Mission]
+) -> Iterator[list[Difference]]:
     """What is wrong with each mission's record. All must be of this explainer's model."""
     shares = len(explainer.spec.names) + len(explainer.pairs)
     for part in batches(len(missions), _SHARES_AT_ONCE // shares):
-        yield from _of_batch(explainer, missions[part])
+        yield from _of_batch(rules, explainer, missions[part])
 
 
-def _of_batch(explainer: Explainer, missions: Sequence[Mission]) -> Iterator[list[Difference]]:
+def _of_batch(
+    rules: Format, explainer: Explainer, missions: Sequence[Mission]
+) -> Iterator[list[Difference]]:
     names = explainer.spec.names
     inputs = [{item.name: item.value for item in m.message.contributions} for m in missions]
     columns = {name: [values.get(name, math.nan) for values in inputs] for name in names}
@@ -59,9 +60,9 @@ def _of_batch(explainer: Explainer, missions: Sequence[Mission]) -> Iterator[lis
             continue
         else:
             found = _of_minutes(explainer, message, predicted, shares.tolist(), tolerance)
-        found = found or _of_wording(explainer, message)
+        found = found or _unequal(_beside(message, rules.derived(explainer, message)))
         if mission.request is not None:
-            found += _of_request(explainer, message, values, mission.request)
+            found += _of_request(rules, explainer, message, values, mission.request)
         yield found
 
 
@@ -122,34 +123,33 @@ def _of_rejection(message: Any) -> list[Difference]:
     return found
 
 
-def _of_wording(explainer: Explainer, message: Any) -> list[Difference]:
-    result = from_message(explainer.spec, message)
-    return _unequal(zip(_DERIVED, _derived(message), _derived(result)))
-
-
 def _of_request(
-    explainer: Explainer, message: Any, values: dict[str, float], data: bytes
+    rules: Format, explainer: Explainer, message: Any, values: dict[str, float], data: bytes
 ) -> list[Difference]:
     try:
-        request = decode(data, REQUEST)
+        request = decode(data, REQUEST, rules.VERSION)
     except InputError as error:
         return [("request", str(error), "a request")]
-    asked = request.values.tolist()
     pairs: list[Difference] = [
         ("mission_id", message.mission_id, request.mission_id[: limits.MISSION_ID_LENGTH]),
         ("required_minutes", message.required_minutes, request.required_minutes),
     ]
     if message.status == Status.REJECTED:
-        again = explainer.answer(request.names, asked, request.required_minutes, request.mission_id)
-        pairs.append(("reason", message.reason, again.rejection or "an explanation"))
+        pairs += _beside(message, rules.of_rejected(explainer, request))
     else:
         try:
-            mission = pair_up(explainer.spec.names, request.names, asked)
+            mission = pair_up(explainer.spec.names, request.names, request.values.tolist())
         except InputError as error:
             return [("status", message.status, f"a rejection: {error}")]
         if mission != values:
             pairs += [(f"contributions[{n}].value", v, mission.get(n)) for n, v in values.items()]
     return _unequal(pairs)
+
+
+def _beside(message: Any, expected: dict[str, object]) -> Iterator[Difference]:
+    for field, value in expected.items():
+        recorded = getattr(message, field)
+        yield field, recorded.tolist() if isinstance(recorded, np.ndarray) else recorded, value
 
 
 def _unequal(pairs: Iterable[Difference]) -> list[Difference]:

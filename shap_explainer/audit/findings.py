@@ -8,7 +8,8 @@ from typing import Any
 from .. import limits
 
 VERIFIED, MISMATCHED, UNVERIFIABLE = "verified", "mismatched", "unverifiable"
-MISSING, DAMAGE = "missing", "damage"
+NEWER, MISSING, DAMAGE = "newer", "missing", "damage"
+_OUTCOMES = (VERIFIED, MISMATCHED, UNVERIFIABLE, NEWER)
 
 
 @dataclass(slots=True)
@@ -17,12 +18,17 @@ class Mission:
 
     file: Path
     topic: str
+    version: int  # of its format
     message: Any
     request: bytes | None = None  # as the node recorded it with this answer
     is_suspect: bool = False
     is_contradicted: bool = False  # another record has its run and sequence number
     outcome: str = VERIFIED
     detail: str = ""
+
+    @property
+    def model(self) -> tuple[int, str]:
+        return self.version, self.message.model_id
 
     @property
     def node(self) -> str:
@@ -53,11 +59,16 @@ class Findings:
 
     @property
     def explanations(self) -> int:
-        return sum(self.counts[outcome] for outcome in (VERIFIED, MISMATCHED, UNVERIFIABLE))
+        return sum(self.counts[outcome] for outcome in _OUTCOMES)
 
     @property
     def passed(self) -> bool:
         return self.explanations > 0 and not self.problems
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether the records are at fault, and not merely absent or too new for us."""
+        return self.explanations > 0 and any(remark.kind != NEWER for remark in self.problems)
 
     @property
     def headline(self) -> str:
@@ -73,7 +84,9 @@ class Findings:
         ]
         if self.counts[DAMAGE]:
             faults.append(f"damage in {plural(self.counts[DAMAGE], 'place')}")
-        return f"Failed: {verified}; {', '.join(faults)}."
+        if self.counts[NEWER] or not faults:
+            faults.append(f"{self.counts[NEWER]:,} in a newer format, so upgrade shap_explainer")
+        return f"{'Failed' if self.has_failed else 'Unfinished'}: {verified}; {', '.join(faults)}."
 
     @property
     def scope(self) -> str:
@@ -91,7 +104,7 @@ class Findings:
         self._list(self.notes, Remark("note", where, text))
 
     def as_json(self) -> dict[str, Any]:
-        counts = {k: self.counts[k] for k in (VERIFIED, MISMATCHED, UNVERIFIABLE, MISSING, DAMAGE)}
+        counts = {k: self.counts[k] for k in (*_OUTCOMES, MISSING, DAMAGE)}
         return {
             "passed": self.passed,
             "explanations": self.explanations,

@@ -4,20 +4,12 @@ import marshal
 from array import array
 from collections.abc import Iterator
 from enum import Enum, auto
-from operator import attrgetter
 from typing import Any
 
 from .. import limits
 from ..errors import printable
 
 _PAGE = 32
-_FIELDS = attrgetter(
-    *("header.stamp.sec", "header.stamp.nanosec", "mission_id", "summary", "status", "reason"),
-    *("predicted_minutes", "base_minutes", "required_minutes", "low_minutes", "high_minutes"),
-    *("verdict", "method", "model_id", "run_id", "sequence"),
-)
-_PART = attrgetter("name", "value", "unit", "minutes")
-_PAIR = attrgetter("first", "second", "minutes")
 
 
 class Sighting(Enum):
@@ -76,9 +68,8 @@ def _fingerprint(message: Any) -> int:
 
     `recorded` is left out: a write can reach the disk after the node has given up on it.
     """
-    fields = (
-        _FIELDS(message),
-        [*map(_PART, message.contributions)],
-        [*map(_PAIR, message.interactions)],
-    )
+    fields = vars(message) | {"header": vars(message.header.stamp), "recorded": None}
+    for name, value in fields.items():
+        if type(value) is list:
+            fields[name] = [getattr(item, "__dict__", item) for item in value]
     return hash(marshal.dumps(fields, 2)) | 1  # version 2 writes equal values as equal bytes

@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 
 from .. import limits
 from ..errors import InputError
+from ..formats.definitions import TYPES
 from . import mcap_reader, sqlite_reader
 from .compression import ZSTD_MAGIC, expand, expanded
-from .definitions import TYPES
 from .records import Contents, Damage, Record
 
 SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")

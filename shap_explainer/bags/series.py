@@ -4,8 +4,8 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from ..formats.definitions import CARD
 from ..limits import MB
-from .definitions import CARD
 from .writer import BagFile, Message
 
 # Even an empty write asks for this much, so that a retry passes only if an answer would.

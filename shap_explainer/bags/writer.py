@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .. import __version__
 from ..errors import NotInstalledError
-from .definitions import REQUEST, definition
+from ..formats.definitions import REQUEST, definition
 
 Message = tuple[str, bytes]  # its type, and its CDR bytes
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from ..errors import InputError, needs_extra
-from ..explainer import Explainer
+from ..explainer import load_model_file
 from . import FAILED, FINE, UNUSABLE
 from .progress import progress_bar
 
@@ -20,7 +20,7 @@ with needs_extra("audit", "The audit"):
 def run(arguments: Namespace) -> int:
     _check_output(arguments.report, "--report", (".html", ".htm"))
     _check_output(arguments.export, "--export", (".csv",))
-    configs = [Explainer.from_yaml(path) for path in arguments.config]
+    configs = [load_model_file(path)[0] for path in arguments.config]
     with TemporaryFile("w+", encoding="utf-8") as spool:
         report, export = Report(), Export(spool)
         listeners = [report.add] * bool(arguments.report) + [export.add] * bool(arguments.export)
@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> int:
         if findings.explanations and arguments.export:
             export.write(arguments.export)
     print(json.dumps(findings.as_json()) if arguments.json else describe(findings))
-    return FINE if findings.passed else FAILED if findings.explanations else UNUSABLE
+    return FINE if findings.passed else FAILED if findings.has_failed else UNUSABLE
 
 
 def _check_output(path: Path | None, option: str, suffixes: tuple[str, ...]) -> None:

@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 
 from ..errors import needs_extra
 from ..explainer import Explainer
+from ..formats.v2 import from_message
 from ..shipped import EXAMPLE_MODEL
-from ..views.fields import from_message
 from ..views.text import waterfall
 from . import FAILED, FINE
 from .node import check_ros

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..arrays import batches
+from ..causes import Cause, Concern
 from ..errors import InputError, located, needs_extra, quoted
 from ..explainer import Explainer
 from ..explanation import Explanation, Status
@@ -13,7 +14,7 @@ from ..files.numbers import parse_number
 from ..files.table import read_table
 from ..shipped import EXAMPLE_MODEL
 from ..views import text
-from ..views.fields import explanation_fields, json_line
+from ..views.json_lines import json_line
 from . import FAILED, FINE
 from .progress import progress_bar
 
@@ -33,7 +34,7 @@ def run(arguments: Namespace) -> int:
         return _explain_one(explainer, required, arguments)
     status = FINE
     for result in _explain_table(explainer, arguments.csv, required, arguments.json):
-        print(json_line(explanation_fields(result)) if arguments.json else text.headline(result))
+        print(json_line(result) if arguments.json else text.headline(result))
         if result.status is Status.REJECTED:
             status = FAILED
     return status
@@ -55,7 +56,7 @@ def _explain_one(explainer: Explainer, required: float, arguments: Namespace) ->
 
     if arguments.json:
         steps = {} if coalitions is None else {"coalition_values": coalitions.tolist()}
-        print(json_line(explanation_fields(result) | steps))
+        print(json_line(result, **steps))
     else:
         print(text.waterfall(result))
         if coalitions is not None:
@@ -92,7 +93,8 @@ def _explain_table(
             bar.clear()  # or the lines below would be printed after it
             for index, row in enumerate(range(rows.start, rows.stop)):
                 if row in problems:
-                    yield Explanation.rejected(explainer.spec, str(problems[row]), ids[row])
+                    why = Concern(Cause.UNREADABLE, str(problems[row]))
+                    yield Explanation.rejected(explainer.spec, why, ids[row])
                 else:
                     yield results.row(index, float(numbers[row, -1]), ids[row])
             bar.update(len(results))

@@ -26,7 +26,13 @@ class Check:
     tolerance: float
 
 
-def read_model_file(path: Path) -> tuple[ModelSpec, list[Check]]:
+@dataclass(frozen=True)
+class ModelFile:
+    spec: ModelSpec
+    checks: list[Check]
+
+
+def read_model_file(path: Path) -> ModelFile:
     top = read_yaml(path).section(
         ["features", "model", "background"], ["name", "margin_minutes", "checks"]
     )
@@ -49,7 +55,7 @@ def read_model_file(path: Path) -> tuple[ModelSpec, list[Check]]:
         spec = ModelSpec(
             name, features, kind, source, method, rows, inputs, observed, degree, margin
         )
-    return spec, checks
+    return ModelFile(spec, checks)
 
 
 def _features(entry: Entry) -> tuple[Feature, ...]:

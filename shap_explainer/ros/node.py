@@ -11,20 +11,22 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message, serialize_message
 
 from .. import limits, msg, srv
-from ..bags.definitions import CARD, EXPLANATION, REQUEST
-from ..cards import card_fields
+from ..causes import Cause, Concern
 from ..errors import ExplainerError, InputError, printable
 from ..explainer import Explainer
 from ..explanation import Explanation
+from ..formats.definitions import CARD, EXPLANATION, REQUEST
+from ..formats.v2 import card_fields, explanation_fields
 from ..health import Health, Level, Report
-from ..views.fields import explanation_fields
 from .diagnostics import Diagnostics
 from .recording import start_recorder
 from .requests import Requests
 
 ANSWERS_QOS = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 CARD_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-_UNDECODABLE = "the request cannot be decoded; build its sender against these messages"
+_UNDECODABLE = Concern(
+    Cause.UNREADABLE, "the request cannot be decoded; build its sender against these messages"
+)
 
 
 class ExplainerNode:
@@ -113,7 +115,9 @@ class ExplainerNode:
         )
 
     def _message(self, result: Explanation) -> Any:
-        fields = explanation_fields(result, msg.Contribution, msg.Interaction)
+        fields = explanation_fields(result)
+        fields["contributions"] = [msg.Contribution(**item) for item in fields["contributions"]]
+        fields["interactions"] = [msg.Interaction(**item) for item in fields["interactions"]]
         answer = msg.Explanation(**fields, run_id=self._run_id)
         self._stamp(answer)
         return answer

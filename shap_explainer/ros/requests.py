@@ -16,7 +16,7 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.subscription import SubscriptionEventCallbacks
 
 from .. import msg
-from ..bags.definitions import REQUEST
+from ..formats.definitions import REQUEST
 from ..health import Health, Report
 
 _OVERRIDABLE = [QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY]

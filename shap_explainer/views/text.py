@@ -19,7 +19,7 @@ _PAIRS_SHOWN = 5
 def headline(result: Explanation) -> str:
     mission = f"mission {printable(result.mission_id)}: " if result.mission_id else ""
     return mission + (
-        f"REJECTED: {printable(result.rejection)}" if result.rejection else result.summary
+        f"REJECTED: {printable(result.reason)}" if result.rejection else result.summary
     )
 
 

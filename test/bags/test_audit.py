@@ -3,8 +3,9 @@ import json
 import math
 import struct
 
+import numpy as np
 import pytest
-from model_files import MISSION_9, ROOT, example_with
+from model_files import MISSION_9, example_with
 from synthetic_bags import card, exchange, exchanges, write_like_the_node, write_stock_mcap
 
 from shap_explainer import Explainer
@@ -53,8 +54,7 @@ EDITS = {
     "interactions": lambda a: a.interactions.insert(0, type(a.interactions[0])("load", "x", 0.0)),
     "verdict": lambda a: setattr(a, "verdict", 1),
     "status": lambda a: setattr(a, "status", 9),
-    "reason": lambda a: setattr(a, "reason", "none"),
-    "summary": lambda a: setattr(a, "summary", "all is well"),
+    "causes": lambda a: setattr(a, "causes", np.array([1], np.uint8)),
     "low_minutes": lambda a: setattr(a, "low_minutes", 60.0),
     "method": lambda a: setattr(a, "method", "marginal"),
     "required_minutes": lambda a: setattr(a, "required_minutes", 70.01),
@@ -232,14 +232,3 @@ def test_the_export_has_a_row_for_each_mission_and_ids_stay_text(cli, tmp_path, 
     ]
     assert float(rows[0]["load (minutes)"]) == pytest.approx(-13.18157)
     assert rows[-1]["audit"] == "mismatched"
-
-
-@pytest.mark.parametrize(
-    "folder", sorted((ROOT / "test/fixtures").iterdir()), ids=lambda path: path.name
-)
-def test_what_each_format_version_stored_still_opens(cli, folder):
-    status, out, _ = cli("audit", folder, "--json")
-    result = json.loads(out)
-    assert (status, counts(result)) == (0, [16, 16, 0, 0, 0])
-    ids = {Explainer.from_yaml(path).spec.model_id for path in folder.glob("*.yaml")}
-    assert ids == {model["model_id"] for model in result["models"]}

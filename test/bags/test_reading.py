@@ -20,9 +20,9 @@ from synthetic_bags import (
 )
 
 from shap_explainer.audit.auditor import audit
-from shap_explainer.bags.definitions import EXPLANATION
 from shap_explainer.bags.mcap_reader import McapReader
 from shap_explainer.bags.records import Damage, Record
+from shap_explainer.formats.definitions import EXPLANATION
 
 COUNTS = {
     **dict.fromkeys(["recorded/mcap", "recorded/mcap_split", "recorded/sqlite3"], 50),

@@ -1,6 +1,7 @@
 """Our message types as a bag declares them."""
 
 import re
+from pathlib import Path
 
 from ..shipped import MESSAGES
 
@@ -15,13 +16,13 @@ _STANDARD = {
 }
 
 
-def definition(message_type: str) -> str:
+def definition(message_type: str, folder: Path = MESSAGES) -> str:
     """The `ros2msg` text of a type, followed by that of each type inside it."""
-    text = _source(message_type.rpartition("/")[2])
+
+    def source(name: str) -> str:
+        return (folder / f"{name}.msg").read_text(encoding="utf-8")
+
+    text = source(message_type.rpartition("/")[2])
     nested = re.findall(r"^([A-Z]\w*)\[\]", text, re.MULTILINE)
-    parts = {f"shap_explainer/{name}": _source(name) for name in nested} | _STANDARD
+    parts = {f"shap_explainer/{name}": source(name) for name in nested} | _STANDARD
     return text + "".join(f"\n{'=' * 80}\nMSG: {name}\n{body}" for name, body in parts.items())
-
-
-def _source(name: str) -> str:
-    return (MESSAGES / f"{name}.msg").read_text(encoding="utf-8")

@@ -1,0 +1,24 @@
+"""Format 1, as release 0.1.0 wrote it.
+
+Its rules are frozen copies. They must not follow today's code, even where the two agree.
+"""
+
+from pathlib import Path
+
+from .answers import derived, of_rejected
+from .cards import model_id, spec_of_card, spec_of_file
+from .faults import known_fault
+
+VERSION = 1
+MESSAGES = Path(__file__).parent
+
+__all__ = [
+    "MESSAGES",
+    "VERSION",
+    "derived",
+    "known_fault",
+    "model_id",
+    "of_rejected",
+    "spec_of_card",
+    "spec_of_file",
+]

@@ -1,0 +1,53 @@
+"""The stored versions, and what each must say about itself."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+from ..errors import InputError
+from ..explainer import Explainer
+from ..files.model_file import ModelFile
+from ..spec import ModelSpec
+from . import v1, v2
+
+
+class Format(Protocol):
+    """A module with these names. Messages are as `decoding.decode` gives them."""
+
+    VERSION: int
+    MESSAGES: Path  # the folder of its .msg files
+
+    def model_id(self, spec: ModelSpec, /) -> str: ...
+
+    def spec_of_card(self, card: Any, /) -> ModelSpec: ...
+
+    def spec_of_file(self, file: ModelFile, /) -> ModelSpec:
+        """A model file with the defaults of this version."""
+
+    def derived(self, explainer: Explainer, answer: Any, /) -> dict[str, object]:
+        """The fields that follow from an answer's own inputs and minutes."""
+
+    def of_rejected(self, explainer: Explainer, request: Any, /) -> dict[str, object]:
+        """The fields that say why this request is rejected."""
+
+    def known_fault(self, explainer: Explainer, fields: Sequence[str], /) -> str:
+        """Why a release that wrote this version got these fields wrong, if it is known to."""
+
+
+FORMATS: dict[int, Format] = {1: v1, 2: v2}
+
+
+class NewerFormatError(InputError):
+    def __init__(self, version: int) -> None:
+        super().__init__(
+            f"it is in format {version}, and this version reads up to format {max(FORMATS)}; "
+            "upgrade shap_explainer"
+        )
+
+
+def format_numbered(version: int) -> Format:
+    if version > max(FORMATS):
+        raise NewerFormatError(version)
+    if version not in FORMATS:
+        raise InputError(f"it claims format {version}, and there is none")
+    return FORMATS[version]
