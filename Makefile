@@ -23,13 +23,13 @@ lint: $(VENV)/.test
 	$(BIN)/mypy
 
 stress: $(VENV)/.test
-	PYTHONPATH=test $(BIN)/python -m bench.stress $(ONLY)
+	$(BIN)/python -m bench.stress $(ONLY)
 
 bench:
 	$(MAKE) benchmarks PYTHON=$(BENCH_PYTHON) VENV=.venv-bench
 
 benchmarks: $(VENV)/.bench
-	PYTHONPATH=test $(BIN)/python -m bench $(ONLY)
+	$(BIN)/python -m bench $(ONLY)
 
 $(VENV)/.ros: setup.py CMakeLists.txt $(wildcard msg/* srv/* requirements/ros*)
 	@$(PYTHON) -c 'import platform, sys; sys.exit(None if (3, 10) <= sys.version_info < (3, 14) \

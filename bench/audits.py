@@ -5,8 +5,8 @@ from pathlib import Path
 
 from mcap.records import Channel, Message
 from mcap.stream_reader import StreamReader
-from synthetic_bags import card, exchange, write_like_the_node
 
+from rig.synthetic_bags import card, exchange, write_like_the_node
 from shap_explainer import Explainer
 from shap_explainer.audit.auditor import audit
 from shap_explainer.formats.decoding import typestore

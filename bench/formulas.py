@@ -7,8 +7,8 @@ import lightshap
 import numpy as np
 import shap
 import shapiq
-from model_files import BACKGROUND, HIGH, LOW, NAMES, battery, example_with
 
+from rig.model_files import BACKGROUND, HIGH, LOW, NAMES, battery, example_with
 from shap_explainer import Explainer
 
 from .measuring import Line, faster, race

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
-from model_files import HIGH, LOW, NAMES, battery, example_with, numbered, write_model
 
+from rig.model_files import HIGH, LOW, NAMES, battery, example_with, numbered, write_model
 from shap_explainer.shipped import EXAMPLE_MODEL
 
 from .measuring import Line, command_cost, megabytes, shown

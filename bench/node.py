@@ -10,8 +10,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
-from model_files import ROOT
-from robots import Operator, Robot, new_namespace, request
+
+from rig.model_files import ROOT
+from rig.robots import Operator, Robot, new_namespace, request
 
 from .measuring import Line, megabytes, race, within
 

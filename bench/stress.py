@@ -6,10 +6,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import faults
 import psutil
-from robots import Operator, Robot, request, running
 
+from rig import faults
+from rig.robots import Operator, Robot, request, running
 from shap_explainer.audit.auditor import audit
 
 from .measuring import Line, megabytes, run_groups, shown

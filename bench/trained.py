@@ -15,11 +15,11 @@ import shapiq
 import skl2onnx
 import woodelf
 import xgboost
-from model_files import numbered, write_model
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from rig.model_files import numbered, write_model
 from shap_explainer import Explainer
 
 from .measuring import Line, faster, megabytes, race, seconds, within

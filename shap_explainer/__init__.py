@@ -7,21 +7,31 @@ from typing import TYPE_CHECKING, Any
 # The generated `msg` and `srv` packages may be installed apart from these sources.
 __path__ = extend_path(__path__, __name__)
 __version__ = "0.1.0"
-__all__ = ["Explainer", "ExplainerError", "Explanation", "Explanations", "Status", "Verdict"]
+__all__ = [
+    "Cause",
+    "Explainer",
+    "ExplainerError",
+    "Explanation",
+    "Explanations",
+    "Status",
+    "Verdict",
+]
 
 if TYPE_CHECKING:
-    from .batch import Explanations
+    from .answers.batch import Explanations
+    from .answers.causes import Cause, Status, Verdict
+    from .answers.explanation import Explanation
     from .errors import ExplainerError
     from .explainer import Explainer
-    from .explanation import Explanation, Status, Verdict
 
 _MODULES = {
     "Explainer": "explainer",
-    "Explanations": "batch",
+    "Explanations": "answers.batch",
     "ExplainerError": "errors",
-    "Explanation": "explanation",
-    "Status": "explanation",
-    "Verdict": "explanation",
+    "Explanation": "answers.explanation",
+    "Cause": "answers.causes",
+    "Status": "answers.causes",
+    "Verdict": "answers.causes",
 }
 
 

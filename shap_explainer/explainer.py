@@ -9,20 +9,30 @@ from typing import Any
 import numpy as np
 
 from . import limits
+from .answers.batch import Explanations
+from .answers.causes import Cause, Concern, RejectionError
+from .answers.explanation import Explanation
+from .answers.missions import (
+    check_id,
+    check_required,
+    mission_columns,
+    mission_values,
+    not_finite,
+    pair_up,
+)
+from .answers.spec import ModelInfo, ModelSpec
 from .arrays import Array, batches
-from .batch import Explanations
-from .causes import Cause, RejectionError
 from .errors import InputError, located
-from .explanation import Explanation, Interactions, largest_first
 from .files.model_file import Check, ModelFile, read_model_file
 from .games.enumerated import EnumeratedGame
 from .games.refit import RefitGame
-from .missions import check_id, check_required, mission_columns, mission_values, pair_up
 from .models import load_model
-from .spec import ModelSpec
 
 _BATCH = 10_000
-_NOT_FINITE = "the model's result is not finite for these values, alone or mixed with past ones"
+_NOT_FINITE = Concern(
+    Cause.RESULT_NOT_FINITE,
+    "the model's result is not finite for these values, alone or mixed with past ones",
+)
 
 
 class Explainer:
@@ -38,23 +48,46 @@ class Explainer:
                     self._game = self.model.game(self._rows)
             if spec.method == "refit":
                 self._game = RefitGame(self.model.predict, self._rows, spec.observed, spec.degree)
-        self.base_minutes = self._game.base
-        self.pairs = [(spec.names[i], spec.names[j]) for i, j in self._game.pairs]
-        if not math.isfinite(self.base_minutes):
+        if not math.isfinite(self._game.base):
             raise InputError(
                 "background: the model's result is not finite on the background; "
                 "look for a division by zero, or a root or logarithm of a negative number"
             )
+        pairs = tuple((spec.names[i], spec.names[j]) for i, j in self._game.pairs)
+        self.info = ModelInfo(
+            spec.name,
+            spec.model_id,
+            spec.method,
+            spec.features,
+            pairs,
+            self._game.base,
+            spec.margin_minutes,
+        )
 
     @classmethod
     def from_yaml(cls, path: str | PathLike[str]) -> "Explainer":
         return load_model_file(Path(path))[1]
 
+    @np.errstate(all="ignore")
     def explain(
-        self, mission: Mapping[str, float], required_minutes: float = 0.0, mission_id: str = ""
+        self,
+        mission: Mapping[str, float],
+        required_minutes: float = 0.0,
+        mission_id: str = "",
+        *,
+        interactions: bool = True,
     ) -> Explanation:
         """Explain one mission, or raise `ExplainerError` with the reason why that cannot be."""
-        return self._explain(mission, float(required_minutes), mission_id, with_pairs=False)
+        values = mission_values(self.spec.names, mission)
+        check_required(required := float(required_minutes))
+        try:
+            predicted, solved = self._game.solve(values, interactions)
+        except InputError as error:
+            raise RejectionError(Cause.MODEL_FAILED, str(error)) from None
+        predicted, shares = float(predicted), [*map(float, solved)]
+        if not math.isfinite(sum(shares, predicted)):
+            raise RejectionError(*_NOT_FINITE)
+        return Explanation.solved(self.info, values, predicted, shares, required, mission_id)
 
     def answer(
         self,
@@ -67,17 +100,16 @@ class Explainer:
         try:
             check_id(mission_id)
             mission = pair_up(self.spec.names, names, values)
-            return self._explain(mission, required_minutes, mission_id, with_pairs=True)
+            return self.explain(mission, required_minutes, mission_id)
         except RejectionError as error:
-            mission_id = mission_id[: limits.MISSION_ID_LENGTH]
-            return Explanation.rejected(self.spec, error.concern, mission_id, required_minutes)
+            return Explanation.rejected(self.info, error.concern, mission_id, required_minutes)
 
-    def explain_many(self, missions: Any, interactions: bool = False) -> Explanations:
+    def explain_many(self, missions: Any, *, interactions: bool = True) -> Explanations:
         """Explain a mapping of columns, or a DataFrame. A bad row is rejected, with NaN minutes."""
         columns = mission_columns(self.spec.names, missions)
         count = columns.shape[1]
         predicted = np.empty(count)
-        shares = np.empty((len(columns) + interactions * len(self.pairs), count))
+        shares = np.empty((len(columns) + interactions * len(self.info.pairs), count))
         usable = np.asarray(np.isfinite(columns).all(axis=0))
         with np.errstate(all="ignore"):
             for rows in batches(count, _BATCH):
@@ -87,7 +119,11 @@ class Explainer:
                     share[rows] = minutes
             rejected = ~(usable & np.isfinite(predicted + shares.sum(axis=0)))
         predicted[rejected] = shares[:, rejected] = np.nan
-        return Explanations(self, columns, predicted, shares)
+        rejections = {
+            row: self._why_rejected(columns[:, row].tolist())
+            for row in np.flatnonzero(rejected).tolist()
+        }
+        return Explanations(self.info, columns, predicted, shares, rejections)
 
     def coalition_values(self, mission: Mapping[str, float]) -> Array:
         """v(S) for every coalition, where bit i of the index says that feature i is known."""
@@ -99,49 +135,11 @@ class Explainer:
                 game = EnumeratedGame(self.model.predict, range(count), self._rows)
             return game.values(mission_values(self.spec.names, mission))
 
-    @np.errstate(all="ignore")
-    def _explain(
-        self, mission: Mapping[str, float], required: float, mission_id: str, with_pairs: bool
-    ) -> Explanation:
-        values = mission_values(self.spec.names, mission)
-        check_required(required)
-        try:
-            predicted, solved = self._game.solve(values, with_pairs)
-        except InputError as error:
-            raise RejectionError(Cause.MODEL_FAILED, str(error)) from None
-        return self.assemble(values, float(predicted), [*map(float, solved)], required, mission_id)
-
-    def assemble(
-        self,
-        values: list[float],
-        predicted: float,
-        shares: list[float],
-        required: float,
-        mission_id: str,
-    ) -> Explanation:
-        """The explanation for a solved game. Interactions that `shares` lacks come on demand."""
-        if not math.isfinite(sum(shares, predicted)):
-            raise RejectionError(Cause.RESULT_NOT_FINITE, _NOT_FINITE)
-        names = self.spec.names
-        mission = dict(zip(names, values))
-
-        def interactions() -> Interactions:
-            effects = shares[len(names) :]
-            if len(effects) < len(self.pairs):
-                return self._explain(mission, 0.0, "", with_pairs=True).interactions
-            return {pair: m for pair, m in largest_first(self.pairs, effects).items() if m}
-
-        contributions = largest_first(names, shares)
-        return Explanation(
-            self.spec,
-            mission_id,
-            required,
-            mission,
-            predicted,
-            self.base_minutes,
-            contributions,
-            interactions,
-        )
+    def _why_rejected(self, values: list[float]) -> Concern:
+        for name, value in zip(self.spec.names, values):
+            if not math.isfinite(value):
+                return not_finite(name, value)
+        return _NOT_FINITE
 
     def verify(self, check: Check) -> None:
         with located(check.where), np.errstate(all="ignore"):

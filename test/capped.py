@@ -5,7 +5,7 @@ import resource
 import subprocess
 import sys
 
-from model_files import ROOT
+from rig.model_files import ROOT
 
 
 def run_capped(*arguments, gigabytes=1.5, seconds=20):

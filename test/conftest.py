@@ -4,8 +4,8 @@ from importlib.util import find_spec
 
 import pytest
 from hypothesis import HealthCheck, settings
-from model_files import SHARED
 
+from rig.model_files import SHARED
 from shap_explainer import Explainer
 from shap_explainer.cli import main
 from shap_explainer.shipped import EXAMPLE_MODEL
@@ -20,7 +20,7 @@ if os.getenv("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
 
 # Tests that need a library are left out where it is absent.
-NEEDS = {"ros": "rclpy", "bags": "rosbags"}
+NEEDS = {"ros": "rclpy"} | dict.fromkeys(["audit", "bags", "formats", "robot"], "rosbags")
 collect_ignore = [folder for folder, library in NEEDS.items() if not find_spec(library)]
 
 settings.register_profile(

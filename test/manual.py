@@ -1,6 +1,6 @@
 import re
 
-from model_files import ROOT
+from rig.model_files import ROOT
 
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md"))]
 

@@ -6,10 +6,10 @@ import shutil
 
 import pytest
 from manual import PAGES, blocks
-from model_files import MISSION_9, ROOT, example_with
 
+from rig.model_files import MISSION_9, ROOT, example_with
 from shap_explainer import Explainer, limits
-from shap_explainer.explanation import minutes
+from shap_explainer.answers.wording import minutes
 
 
 @pytest.fixture

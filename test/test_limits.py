@@ -2,7 +2,8 @@
 
 import pytest
 from capped import run_capped
-from model_files import numbered
+
+from rig.model_files import numbered
 
 HEAD = "features: [x]\nbackground: {rows: [{x: 1}]}\n"
 NAMES = numbered(200)

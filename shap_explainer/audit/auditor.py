@@ -8,11 +8,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from .. import limits
+from ..answers.causes import Status
 from ..bags.reader import find_bag_files, read_bag_file
 from ..bags.records import Damage, Record
 from ..errors import InputError, printable, quoted
 from ..explainer import Explainer
-from ..explanation import Status
 from ..files.model_file import ModelFile
 from ..formats.decoding import decode_explanation
 from ..formats.definitions import CARD, EXPLANATION, REQUEST

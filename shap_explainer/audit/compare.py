@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from .. import limits
+from ..answers.causes import Status
+from ..answers.missions import pair_up
 from ..arrays import batches
 from ..errors import InputError, printable
 from ..explainer import Explainer
-from ..explanation import Status
 from ..formats.decoding import decode
 from ..formats.definitions import REQUEST
 from ..formats.versions import Format
-from ..missions import pair_up
 from .findings import Mission
 
 Difference = tuple[str, object, object]  # the field, what is recorded, and what is expected
@@ -30,7 +30,7 @@ def differences(
     rules: Format, explainer: Explainer, missions: Sequence[Mission]
 ) -> Iterator[list[Difference]]:
     """What is wrong with each mission's record. All must be of this explainer's model."""
-    shares = len(explainer.spec.names) + len(explainer.pairs)
+    shares = len(explainer.spec.names) + len(explainer.info.pairs)
     for part in batches(len(missions), _SHARES_AT_ONCE // shares):
         yield from _of_batch(rules, explainer, missions[part])
 
@@ -80,8 +80,8 @@ def _of_minutes(
     found: list[Difference] = []
     if not abs(message.predicted_minutes - predicted) <= tolerance:
         found.append(("predicted_minutes", message.predicted_minutes, predicted))
-    if not abs(message.base_minutes - explainer.base_minutes) <= tolerance:
-        found.append(("base_minutes", message.base_minutes, explainer.base_minutes))
+    if not abs(message.base_minutes - explainer.info.base_minutes) <= tolerance:
+        found.append(("base_minutes", message.base_minutes, explainer.info.base_minutes))
     if not 0 <= message.required_minutes < math.inf:
         found.append(("required_minutes", message.required_minutes, "a rejection"))
 
@@ -96,7 +96,7 @@ def _of_minutes(
         if item.unit != units[item.name]:
             found.append((f"contributions[{item.name}].unit", item.unit, units[item.name]))
 
-    pairs = dict(zip(explainer.pairs, shares[len(units) :]))
+    pairs = dict(zip(explainer.info.pairs, shares[len(units) :]))
     ceiling = math.inf
     for item in message.interactions:
         if ceiling < (ceiling := abs(item.minutes)):

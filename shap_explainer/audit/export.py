@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from .. import limits
+from ..answers.causes import Status, Verdict
 from ..errors import printable
-from ..explanation import Status, Verdict
 from .findings import Mission
 
 _MINUTES = ("predicted_minutes", "base_minutes", "required_minutes", "low_minutes", "high_minutes")

@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from .. import limits
+from ..answers.spec import ModelSpec
 from ..errors import ExplainerError, InputError, quoted
 from ..explainer import Explainer
 from ..files.model_file import ModelFile
@@ -12,7 +13,6 @@ from ..formats.decoding import decode
 from ..formats.definitions import CARD
 from ..formats.marks import card_mark
 from ..formats.versions import FORMATS, NewerFormatError, format_numbered
-from ..spec import ModelSpec
 
 Key = tuple[int, str]  # a format version, and a model_id by its rules
 

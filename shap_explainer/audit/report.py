@@ -7,9 +7,9 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from .. import __version__, limits
+from ..answers.causes import Status, Verdict
+from ..answers.spec import COMPARED_WITH
 from ..errors import printable
-from ..explanation import Status, Verdict
-from ..spec import COMPARED_WITH
 from ..views import waterfall
 from .charts import Charts
 from .export import label

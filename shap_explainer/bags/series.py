@@ -22,8 +22,8 @@ class BagSeries:
         self._card_in_file = b""
         self._files = 0
 
-    def write(self, card: bytes, messages: Sequence[Message], sequence: int) -> None:
-        """Put `messages` on the disk in a file that holds `card`, or raise `OSError`."""
+    def write(self, card: bytes, messages: Sequence[Message], sequence: int, sync: bool) -> None:
+        """Put `messages` in a file that holds `card`, or raise `OSError`."""
         if self._file and (self._file.size >= self._file_bytes or self._file.is_deleted):
             self.close()
         needs_card = not self._file or card != self._card_in_file
@@ -37,7 +37,7 @@ class BagSeries:
                 self._file.write([(CARD, card)])
             self._card_in_file = card
             if messages:
-                self._file.write(messages, sequence)
+                self._file.write(messages, sequence, sync)
         except OSError as error:
             self._files += isinstance(error, FileExistsError)
             # What follows a half-written record would be hard to read, so the file ends here.

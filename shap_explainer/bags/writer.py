@@ -1,4 +1,4 @@
-"""One rosbag2 MCAP file, in which every write is checksummed and on the disk when it returns."""
+"""One rosbag2 MCAP file, in which every write is a chunk with its own checksum."""
 
 import os
 import time
@@ -50,13 +50,14 @@ class BagFile:
     def is_deleted(self) -> bool:
         return os.fstat(self._file.fileno()).st_nlink == 0
 
-    def write(self, messages: Sequence[Message], sequence: int = 0) -> None:
+    def write(self, messages: Sequence[Message], sequence: int = 0, sync: bool = True) -> None:
         """Write one chunk. Its shared time and sequence tie a request to its answer."""
         now = time.time_ns()
         for kind, data in messages:
             self._writer.add_message(self._channels[kind], now, data, now, sequence % 2**32)
         self._writer.flush()
-        self._sync()
+        if sync:
+            self._sync()
 
     def close(self) -> None:
         """Add the index. A file is readable without it, so a failure here loses nothing."""

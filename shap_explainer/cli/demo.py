@@ -28,7 +28,7 @@ def run(_: Namespace) -> int:
         bags = Path(scratch, "bags")
         print("Starting the node and sending it mission 9 over DDS.\n", flush=True)
         answer = ask_new_node(EXAMPLE_MODEL, bags, "9", MISSION_9)
-        print(waterfall(from_message(Explainer.from_yaml(EXAMPLE_MODEL).spec, answer)))
+        print(waterfall(from_message(Explainer.from_yaml(EXAMPLE_MODEL).info, answer)))
 
         print("\nAuditing the bag that the node recorded.\n", flush=True)
         with needs_extra("audit", "The audit"):

@@ -5,11 +5,11 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..answers.causes import Cause, Concern, Status
+from ..answers.explanation import Explanation
 from ..arrays import batches
-from ..causes import Cause, Concern
 from ..errors import InputError, located, needs_extra, quoted
 from ..explainer import Explainer
-from ..explanation import Explanation, Status
 from ..files.numbers import parse_number
 from ..files.table import read_table
 from ..shipped import EXAMPLE_MODEL
@@ -89,12 +89,12 @@ def _explain_table(
         # Hundreds of batches keep the bar moving when the model is slow.
         for rows in batches(count, min(count // 100, 5000)):
             columns = dict(zip(names, numbers[rows].T, strict=False))
-            results = explainer.explain_many(columns, interactions)
+            results = explainer.explain_many(columns, interactions=interactions)
             bar.clear()  # or the lines below would be printed after it
             for index, row in enumerate(range(rows.start, rows.stop)):
                 if row in problems:
                     why = Concern(Cause.UNREADABLE, str(problems[row]))
-                    yield Explanation.rejected(explainer.spec, why, ids[row])
+                    yield Explanation.rejected(explainer.info, why, ids[row])
                 else:
                     yield results.row(index, float(numbers[row, -1]), ids[row])
             bar.update(len(results))

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from .. import limits
+from ..answers.spec import Feature, ModelSpec, check_background_size, check_features
 from ..arrays import Array
 from ..errors import located, quoted
 from ..models import KINDS
-from ..spec import Feature, ModelSpec, check_background_size, check_features
 from . import read_bytes
 from .table import folded, read_table
 from .yaml_tree import Entry, read_yaml
@@ -78,7 +78,7 @@ def _features(entry: Entry) -> tuple[Feature, ...]:
 
 def _model(entry: Entry) -> tuple[str, bytes, tuple[str, ...]]:
     model = entry.section([], [*KINDS, "inputs"])
-    kind = _one_of(entry, model, KINDS)
+    kind = _one_of(entry, model, tuple(KINDS))
     if kind == "formula":
         if "inputs" in model:
             raise model["inputs"].error("a formula names its own inputs; remove this key")

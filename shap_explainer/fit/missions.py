@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ..answers.spec import check_background_size, check_features, check_label
 from ..arrays import Array
 from ..errors import InputError, located, quoted
 from ..files.numbers import AmbiguousNumberError
 from ..files.table import read_table
-from ..spec import check_background_size, check_features, check_label
 from .selection import FOLDS
 
 _ROWS_FOR_EACH_FEATURE = 10

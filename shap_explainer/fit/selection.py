@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import limits
 from ..arrays import Array
-from ..polynomial import Monomials, condensed, least_squares, term_count
+from ..games.polynomial import Monomials, condensed, least_squares, term_count
 
 COVERAGE = 0.9
 FOLDS = 10

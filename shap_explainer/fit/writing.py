@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from ..models.parser import spelled
+from ..models.formula.parser import spelled
 from .missions import Missions
 from .selection import COVERAGE, Fit
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import shipped
-from ..causes import REJECTIONS, Cause, Concern
+from ..answers.causes import REJECTIONS, Cause, Concern, Status
+from ..answers.explanation import Explanation
+from ..answers.spec import ModelInfo, ModelSpec
 from ..explainer import Explainer
-from ..explanation import Explanation, Status
 from ..files.model_file import ModelFile
-from ..spec import ModelSpec
 from .v1 import cards as format_1
 
 VERSION = 2
@@ -37,7 +37,7 @@ def card_fields(spec: ModelSpec) -> dict[str, Any]:
 
 def explanation_fields(result: Explanation) -> dict[str, Any]:
     """Every field but those of the run: the header, `recorded`, `run_id` and `sequence`."""
-    units, values = result.spec.units, result.values
+    units, values = result.model.units, result.values
     return {
         "mission_id": result.mission_id,
         "summary": result.summary,
@@ -64,22 +64,22 @@ def explanation_fields(result: Explanation) -> dict[str, Any]:
     }
 
 
-def from_message(spec: ModelSpec, answer: Any) -> Explanation:
-    """The explanation with a message's own numbers. They must be for the features of `spec`."""
+def from_message(model: ModelInfo, answer: Any) -> Explanation:
+    """The explanation with a message's own numbers. They must be for the features of `model`."""
     if answer.status == Status.REJECTED:
         cause = next((Cause(code) for code in answer.causes if code in REJECTIONS), None)
         concern = Concern(cause or Cause.UNREADABLE, answer.reason)
-        return Explanation.rejected(spec, concern, answer.mission_id, answer.required_minutes)
+        return Explanation.rejected(model, concern, answer.mission_id, answer.required_minutes)
     values = {item.name: item.value for item in answer.contributions}
     return Explanation(
-        spec,
+        model,
         answer.mission_id,
         answer.required_minutes,
-        {name: values[name] for name in spec.names},
+        {name: values[name] for name in model.names},
         answer.predicted_minutes,
         answer.base_minutes,
         {item.name: item.minutes for item in answer.contributions},
-        lambda: {(item.first, item.second): item.minutes for item in answer.interactions},
+        {(item.first, item.second): item.minutes for item in answer.interactions},
     )
 
 
@@ -96,7 +96,7 @@ def spec_of_file(file: ModelFile) -> ModelSpec:
 
 
 def derived(explainer: Explainer, answer: Any) -> dict[str, object]:
-    result = from_message(explainer.spec, answer)
+    result = from_message(explainer.info, answer)
     return {
         "status": int(result.status),
         "causes": [*map(int, result.causes)],

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
+from ..answers.spec import ModelSpec
 from ..errors import InputError
 from ..explainer import Explainer
 from ..files.model_file import ModelFile
-from ..spec import ModelSpec
 from . import v1, v2
 
 

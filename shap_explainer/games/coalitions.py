@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from .. import shapley
 from ..arrays import Array, Columns, Number, batches
+from . import shapley
 
 _GAINS_AT_ONCE = 2**20
 

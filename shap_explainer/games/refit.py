@@ -7,8 +7,8 @@ import numpy as np
 from .. import limits
 from ..arrays import Array, Columns, Number, as_matrix, average, batches
 from ..errors import InputError, located
-from ..polynomial import Monomials, condensed, least_squares, term_count
 from .coalitions import CoalitionGame
+from .polynomial import Monomials, condensed, least_squares, term_count
 
 
 class RefitGame(CoalitionGame):

@@ -1,14 +1,19 @@
-"""The kinds of model. Each is a module of that name with a `load(spec)` that returns a `Model`."""
+"""The kinds of model. Each is a module with a `load(spec)` that returns a `Model`."""
 
 from importlib import import_module
 from typing import Protocol
 
+from ..answers.spec import ModelSpec
 from ..arrays import Array, Columns, Number
 from ..errors import InputError, quoted
 from ..games import Game
-from ..spec import ModelSpec
 
-KINDS = ("formula", "xgboost", "lightgbm", "onnx")
+KINDS = {
+    "formula": ".formula.model",
+    "xgboost": ".trees.xgboost",
+    "lightgbm": ".trees.lightgbm",
+    "onnx": ".onnx",
+}
 
 
 class Model(Protocol):
@@ -26,5 +31,5 @@ class Model(Protocol):
 def load_model(spec: ModelSpec) -> Model:
     if spec.kind not in KINDS:
         raise InputError(f"{quoted(spec.kind)} is no kind of model; use one of {', '.join(KINDS)}")
-    model: Model = import_module(f".{spec.kind}", __name__).load(spec)
+    model: Model = import_module(KINDS[spec.kind], __name__).load(spec)
     return model

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from ..answers.spec import ModelSpec
 from ..errors import InputError, printable, quoted, suggestion
-from ..spec import ModelSpec
 
 _PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05", b"\x78", b"\x1f\x8b")
 

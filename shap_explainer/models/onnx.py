@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from .. import limits
+from ..answers.spec import ModelSpec
 from ..arrays import Array, Columns, Number, as_matrix, batches
 from ..errors import InputError, needs_extra, printable, quoted
 from ..games.enumerated import BlackBoxGame
-from ..spec import ModelSpec
 from .inputs import match_inputs, refuse_pickle
 
 with needs_extra("onnx", "An ONNX model"):

@@ -1,1 +1,1 @@
-"""Everything that imports rclpy."""
+"""The only code that imports rclpy. It converts messages and wires `robot` to them."""

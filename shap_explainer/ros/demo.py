@@ -12,7 +12,7 @@ import rclpy
 
 from .. import msg
 from ..errors import ExplainerError
-from .node import ANSWERS_QOS
+from .link import ANSWERS_QOS
 
 _PATIENCE_SECONDS = 60
 

@@ -1,23 +1,23 @@
-"""Publishes health reports as REP 107 asks, and logs each change for the worse or back."""
+"""Publishes the board's reports as REP 107 asks, and logs each change for the worse or back."""
 
 import socket
-from collections.abc import Mapping
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from ..health import Level, Report
+from ..robot.diagnostics import Board, Level, Report
 
 
 class Diagnostics:
-    def __init__(self, node: Node) -> None:
-        self._node = node
+    def __init__(self, node: Node, board: Board) -> None:
+        self._node, self._board = node, board
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         # /diagnostics is shared by all robots, so the name keeps the namespace.
         self._name = node.get_fully_qualified_name().lstrip("/")
         self._levels: dict[str, Level] = {}
 
-    def publish(self, reports: Mapping[str, Report]) -> None:
+    def publish(self) -> None:
+        reports = self._board.reports()
         array = DiagnosticArray(status=[self._status(*item) for item in reports.items()])
         array.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(array)

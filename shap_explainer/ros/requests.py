@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import (
     HistoryPolicy,
@@ -13,44 +12,47 @@ from rclpy.qos import (
     qos_check_compatible,
 )
 from rclpy.qos_overriding_options import QoSOverridingOptions
+from rclpy.serialization import deserialize_message
 from rclpy.subscription import SubscriptionEventCallbacks
 
 from .. import msg
 from ..formats.definitions import REQUEST
-from ..health import Health, Report
+from ..robot.diagnostics import Board
+from ..robot.link import Request
+from ..robot.tallies import RequestTally, Senders
+from .link import to_request
 
 _OVERRIDABLE = [QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY]
 
 
 class Requests:
-    def __init__(self, node: Node, on_request: Callable[[bytes], None], health: Health) -> None:
-        self._node, self._health = node, health
+    def __init__(self, node: Node, board: Board, answer: Callable[[Request | None], None]) -> None:
+        self._node = node
+        tally = RequestTally(board, self._senders)
         events = SubscriptionEventCallbacks(
-            message_lost=lambda event: health.lost(event.total_count_change),
+            message_lost=lambda event: tally.add_lost(event.total_count_change),
             use_default_callbacks=False,
         )
         # With keep-last, DDS would overwrite waiting requests and tell no one.
         self._subscription = node.create_subscription(
             msg.MissionFeatures,
             "mission_features",
-            on_request,
+            lambda data: answer(_decoded(data)),
             QoSProfile(history=HistoryPolicy.KEEP_ALL),
-            # A callback that hangs on the disk must not bar the thread that replaces it.
-            callback_group=ReentrantCallbackGroup(),
             event_callbacks=events,
             raw=True,  # a request that does not decode would otherwise vanish unanswered
             qos_overriding_options=QoSOverridingOptions(_OVERRIDABLE),
         )
         self.topic: str = self._subscription.topic_name
 
-    def report(self) -> Report:
+    def _senders(self) -> Senders:
         publishers = self._node.get_publishers_info_by_topic(self.topic)
         unheard = [
             f"{publisher.node_namespace.rstrip('/')}/{publisher.node_name} {cause}"
             for publisher in publishers
             if (cause := self._why_unheard(publisher))
         ]
-        return self._health.requests(self.topic, len(publishers), unheard)
+        return Senders(self.topic, len(publishers), unheard)
 
     def _why_unheard(self, publisher: Any) -> str:
         if publisher.topic_type != REQUEST:
@@ -66,3 +68,10 @@ class Requests:
             if getattr(offered, policy) > getattr(wanted, policy)  # the higher value promises less
         ]
         return f"has incompatible QoS; set {' and '.join(mends)}" if mends else reason
+
+
+def _decoded(data: bytes) -> Request | None:
+    try:
+        return to_request(deserialize_message(data, msg.MissionFeatures))
+    except RuntimeError:
+        return None

@@ -1,1 +1,1 @@
-"""Ways to show an explanation: message fields, text and pictures."""
+"""Ways to show an explanation: text, JSON and pictures."""

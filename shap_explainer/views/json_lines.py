@@ -4,7 +4,7 @@ import json
 import math
 from typing import Any
 
-from ..explanation import Explanation
+from ..answers.explanation import Explanation
 from ..formats.v2 import explanation_fields
 
 

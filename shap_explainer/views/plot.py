@@ -8,11 +8,13 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from .. import limits, shapley
+from .. import limits
+from ..answers.explanation import Explanation
+from ..answers.spec import COMPARED_WITH
+from ..answers.wording import minutes
 from ..arrays import Array
 from ..errors import InputError
-from ..explanation import Explanation, minutes
-from ..spec import COMPARED_WITH
+from ..games import shapley
 from .waterfall import GAIN, LOSS, NEUTRAL, coalition_name, steps
 
 _STYLE: Any = {"svg.fonttype": "none", "text.usetex": False, "font.size": 10}
@@ -53,13 +55,13 @@ def _waterfall(result: Explanation) -> Figure:
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.set_xlabel("battery minutes")
     flag = " (out of range)" if result.status else ""
-    title = f"Why {result.spec.name} predicts {minutes(result.predicted_minutes)} minutes{flag}"
+    title = f"Why {result.model.name} predicts {minutes(result.predicted_minutes)} minutes{flag}"
     axes.set_title(_plain(title), loc="left")
     return figure
 
 
 def _lattice(result: Explanation, values: Array) -> Figure:
-    names = result.spec.names
+    names = result.model.names
     limits.enforce(
         len(names), limits.LATTICE_FEATURES, "features to draw", "drop --plot or --steps"
     )

@@ -4,12 +4,15 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
-from .. import limits, shapley
+from .. import limits
+from ..answers.causes import Status
+from ..answers.explanation import Explanation
+from ..answers.spec import COMPARED_WITH
+from ..answers.wording import minutes
 from ..arrays import Array
 from ..errors import printable
 from ..explainer import Explainer
-from ..explanation import Explanation, Status, minutes
-from ..spec import COMPARED_WITH
+from ..games import shapley
 from .waterfall import coalition_name, steps
 
 _BAR_WIDTH = 36
@@ -51,7 +54,7 @@ def waterfall(result: Explanation) -> str:
     if pairs := visible[:_PAIRS_SHOWN]:
         listed = ", ".join(f"{a} x {b} {minutes(effect, '+')}" for (a, b), effect in pairs)
         notes.append(f"Interactions, already counted above: {listed}.")
-    notes.append(f"Model {result.spec.name} ({result.model_id}), method {result.method}.")
+    notes.append(f"Model {result.model.name} ({result.model_id}), method {result.method}.")
     return "\n".join([headline(result), "", *table(rows, "<><"), "", *notes])
 
 
@@ -82,7 +85,7 @@ def working(names: tuple[str, ...], values: Array) -> str:
 def understood(explainer: Explainer) -> str:
     """What a model file was taken to mean."""
     spec = explainer.spec
-    pairs = printable(", ".join(f"{a} x {b}" for a, b in explainer.pairs), 200)
+    pairs = printable(", ".join(f"{a} x {b}" for a, b in explainer.info.pairs), 200)
     if spec.kind != "formula" and len(explainer.model.used) > limits.TREE_INTERACTION_FEATURES:
         pairs = f"not given for trees of over {limits.TREE_INTERACTION_FEATURES} features"
     margin = (
@@ -94,7 +97,7 @@ def understood(explainer: Explainer) -> str:
         ("model", explainer.model.description),
         ("method", spec.method + (f", degree {spec.degree}" if spec.degree else "")),
         ("background", f"{len(spec.background):,} rows"),
-        ("base", f"{minutes(explainer.base_minutes)} min, the {COMPARED_WITH[spec.method]}"),
+        ("base", f"{minutes(explainer.info.base_minutes)} min, the {COMPARED_WITH[spec.method]}"),
         ("interactions", pairs or "none"),
         ("margin", margin),
     ]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..explanation import Explanation
+from ..answers.explanation import Explanation
 
 # Blue and vermilion of the Okabe-Ito palette, which colour-blind readers can tell apart.
 GAIN, LOSS, NEUTRAL = "#0072B2", "#D55E00", "#555555"
@@ -20,7 +20,7 @@ class Step:
 
 
 def steps(result: Explanation) -> list[Step]:
-    features = {feature.name: feature for feature in result.spec.features}
+    features = {feature.name: feature for feature in result.model.features}
     level = result.base_minutes
     found = []
     for name, minutes in result.contributions.items():

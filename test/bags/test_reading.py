@@ -10,7 +10,8 @@ from capped import run_capped
 from hypothesis import given
 from hypothesis import strategies as st
 from mcap.writer import CompressionType
-from synthetic_bags import (
+
+from rig.synthetic_bags import (
     card,
     encode,
     exchanges,
@@ -18,7 +19,6 @@ from synthetic_bags import (
     write_like_the_node,
     write_stock_mcap,
 )
-
 from shap_explainer.audit.auditor import audit
 from shap_explainer.bags.mcap_reader import McapReader
 from shap_explainer.bags.records import Damage, Record

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
-from model_files import BACKGROUND, example_with
-from robots import Operator, request
 
+from rig.model_files import BACKGROUND, example_with
+from rig.robots import Operator, request
 from shap_explainer import Status, Verdict, msg
 from shap_explainer.shipped import EXAMPLE_MODEL
 

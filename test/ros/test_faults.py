@@ -1,7 +1,8 @@
 import signal
 
-import faults
 import pytest
+
+from rig import faults
 
 
 def test_a_burst_is_answered_whole_and_in_order(tmp_path):

@@ -4,8 +4,9 @@ import unittest
 from importlib.util import find_spec
 
 import pytest
-from robots import Operator, new_namespace
 from scenarios import SCENARIOS
+
+from rig.robots import Operator, new_namespace
 
 if find_spec("launch_testing"):
     import launch_testing

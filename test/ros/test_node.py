@@ -7,13 +7,13 @@ import sys
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from manual import blocks
-from model_files import example_with, numbered, write_model
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.serialization import serialize_message
-from robots import NODE, Operator, Robot, request, running
 from scenarios import SCENARIOS
 from std_msgs.msg import String
 
+from rig.model_files import example_with, numbered, write_model
+from rig.robots import NODE, Operator, Robot, request, running
 from shap_explainer import msg
 
 # CI points this at the executable that colcon or pip has installed.
@@ -58,6 +58,24 @@ def test_a_bad_start_exits_with_one_message(parameters, message):
     with Robot(**parameters) as robot:
         assert robot.process.wait(60) == 2
         assert message in robot.log.strip().splitlines()[-1] and "Traceback" not in robot.log
+
+
+@pytest.mark.parametrize("atomically", [True, False])
+def test_parameters_in_one_call_apply_all_or_none(tmp_path, atomically):
+    good = ("config", str(example_with(tmp_path, "160", "170")))
+    bad = [("config", "gone.yaml"), ("record_dir", "/"), ("use_sim_time", 3), ("unknown", 1)]
+    with running() as (_, operator):
+        for pairs in [*([good, each] for each in bad), *([each, good] for each in bad)]:
+            results = operator.set_parameters(*pairs, atomically=atomically)
+            assert [(r.successful, bool(r.reason)) for r in results] == [(False, True)] * 2
+            assert operator.ask(request()).predicted_minutes == pytest.approx(65.595)
+            assert operator.parameter("config").string_value.endswith("delivery_robot.yaml")
+        assert len(operator.cards) == 1
+        unchanged = ("record_file_megabytes", 8)
+        assert all(
+            r.successful for r in operator.set_parameters(good, unchanged, atomically=atomically)
+        )
+        assert operator.ask(request()).predicted_minutes == pytest.approx(75.595)
 
 
 def test_bytes_that_are_no_request_do_not_stop_the_node():

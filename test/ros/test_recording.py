@@ -6,11 +6,11 @@ import subprocess
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
-from faults import node_with
-from model_files import BACKGROUND, NAMES, ROOT, battery, write_model
 from rclpy.serialization import serialize_message
-from robots import request, running
 
+from rig.faults import node_with
+from rig.model_files import BACKGROUND, NAMES, ROOT, battery, write_model
+from rig.robots import request, running
 from shap_explainer import msg
 from shap_explainer.audit.auditor import audit
 
@@ -117,6 +117,37 @@ os.fsync = slow"""
         operator.listen(0.3)
         assert robot.stop() == 0 and "Traceback" not in robot.log
     assert [answer.sequence for answer in operator.answers] == list(range(1, 23))
+
+
+@pytest.fixture
+def freezable_disk(tmp_path):
+    image, disk = tmp_path / "image", tmp_path / "disk"
+    disk.mkdir()
+    script = f"truncate -s 32M {image} && mkfs.ext4 -q {image} && mount -o loop {image} {disk}"
+    if subprocess.run(script, shell=True, capture_output=True).returncode:
+        pytest.skip("mounting a disk needs root")
+    yield disk
+    subprocess.run(["umount", disk], check=True)
+
+
+def test_a_frozen_disk_with_the_bags_and_the_logs_stops_no_answer_and_loses_none(freezable_disk):
+    home = {"ROS_HOME": str(freezable_disk), "ROS_LOG_DIR": str(freezable_disk / "log")}
+    options = {"record_dir": None, "record_reserve_megabytes": 1, "log_dir": freezable_disk}
+    with running(environment=os.environ | home, **options) as (robot, operator):
+        assert operator.ask(request()).recorded
+        subprocess.run(["fsfreeze", "--freeze", freezable_disk], check=True)
+        try:
+            for _ in range(4):
+                assert not any(operator.ask(request(load=99)).recorded for _ in range(5))
+                assert not operator.set_config("gone.yaml").successful  # which is logged
+                assert "does not respond" in recording_is(operator, ERROR)
+        finally:
+            subprocess.run(["fsfreeze", "--unfreeze", freezable_disk], check=True)
+        recording_is(operator, OK)
+        assert operator.ask(request()).recorded
+        operator.wait(lambda: "does not respond" in robot.log)
+    findings = audit([freezable_disk / "shap_explainer"])
+    assert findings.passed and findings.explanations == 22
 
 
 def test_without_mcap_the_node_says_so_at_start_and_still_answers(tmp_path):

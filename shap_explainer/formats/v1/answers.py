@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from ...causes import Cause
+from ...answers.causes import Cause
+from ...answers.spec import Feature, ModelSpec
 from ...explainer import Explainer
-from ...spec import Feature, ModelSpec
 
 _OK, _OUT_OF_RANGE, _REJECTED = range(3)
 _UNKNOWN, _ENOUGH, _MARGINAL, _SHORT = range(4)

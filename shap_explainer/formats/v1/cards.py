@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ...answers.spec import Feature, ModelSpec, background_rows
 from ...files.model_file import ModelFile
-from ...spec import Feature, ModelSpec, background_rows
 
 
 def model_id(spec: ModelSpec) -> str:

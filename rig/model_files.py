@@ -1,0 +1,59 @@
+"""Models and missions that many tests share."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from shap_explainer import Explainer
+from shap_explainer.answers.spec import Feature, ModelSpec
+from shap_explainer.shipped import EXAMPLE_MODEL
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+NAMES = ["load", "speed", "temperature", "slope"]
+MISSION_9 = {"load": 8.1, "speed": 1.6, "temperature": 4.0, "slope": 5.0}
+MISSION_9_WORDS = [f"{name}={value}" for name, value in MISSION_9.items()]
+LOW, HIGH = [0, 0.2, -5, 0], [10, 2.0, 40, 15]
+BACKGROUND = np.random.default_rng(6).uniform(LOW, HIGH, (200, 4))
+
+
+def battery(rows):
+    load, speed, temperature, slope = np.asarray(rows).T
+    cold = 0.08 * (temperature - 20) ** 2
+    return 160 - 3 * load - 20 * speed - cold - 1.5 * slope - 0.25 * load * slope
+
+
+def numbered(count):
+    return [f"x{index}" for index in range(count)]
+
+
+def explainer_for(source, rows, method="marginal", names=None, kind="formula", **more):
+    rows = np.array(rows, dtype=float)
+    features = tuple(map(Feature, names or numbered(rows.shape[1])))
+    source = source.encode() if isinstance(source, str) else source
+    return Explainer(ModelSpec("test", features, kind, source, method, rows, **more))
+
+
+def example_with(folder, *replacements, extra="", name="model.yaml"):
+    """A copy of the shipped model file, with pairs of old and new text."""
+    text = EXAMPLE_MODEL.read_text(encoding="utf-8")
+    text = text.replace(
+        "past_missions.csv", json.dumps(str(EXAMPLE_MODEL.with_name("past_missions.csv")))
+    )
+    for old, new in zip(replacements[::2], replacements[1::2]):
+        assert old in text
+        text = text.replace(old, new)
+    path = folder / name
+    path.write_text(text + extra, encoding="utf-8")
+    return path
+
+
+def write_model(folder, model, rows, names=None, method="marginal", **more):
+    names = names or numbered(len(rows[0]))
+    background = {"method": method, "rows": [dict(zip(names, map(float, row))) for row in rows]}
+    path = folder / "model.yaml"
+    path.write_text(
+        json.dumps({"features": names, "model": model, "background": background, **more})
+    )
+    return path

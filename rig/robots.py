@@ -1,0 +1,173 @@
+"""Real node processes, and a client that talks to them over DDS."""
+
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from contextlib import ExitStack, contextmanager
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from rcl_interfaces.srv import GetParameters, SetParameters, SetParametersAtomically
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile
+from rclpy.signals import SignalHandlerOptions
+
+from rig.model_files import MISSION_9
+from shap_explainer import msg, srv
+from shap_explainer.shipped import EXAMPLE_MODEL
+
+NODE = [sys.executable, "-m", "shap_explainer", "node"]
+EVERYTHING = QoSProfile(history=HistoryPolicy.KEEP_ALL, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+PATIENCE = 60
+
+
+def new_namespace():
+    return f"/robot_{uuid.uuid4().hex[:8]}"
+
+
+def request(mission_id="9", required_minutes=0.0, **changes):
+    mission = MISSION_9 | changes
+    return msg.MissionFeatures(
+        mission_id=str(mission_id),
+        names=list(mission),
+        values=[float(value) for value in mission.values()],
+        required_minutes=float(required_minutes),
+    )
+
+
+class Robot:
+    """A node process, which is ended when the `with` block is."""
+
+    def __init__(
+        self, namespace=None, command=NODE, environment=None, remap=None, log_dir=None, **parameters
+    ):
+        self.namespace = namespace or new_namespace()
+        arguments = ["--ros-args", "-r", f"__ns:={self.namespace}"]
+        arguments += ["-r", remap] if remap else []
+        for name, value in ({"config": EXAMPLE_MODEL, "record_dir": ""} | parameters).items():
+            if value is not None:
+                text = value if isinstance(value, int | float) else f"'{value}'"
+                arguments += ["-p", f"{name}:={text}"]
+        self._log = tempfile.NamedTemporaryFile("a+", dir=log_dir)  # noqa: SIM115 (closed in __exit__)
+        self.process = subprocess.Popen(
+            [*command, *arguments], stdout=self._log, stderr=self._log, env=environment
+        )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        try:
+            self.stop()
+        finally:
+            self.process.kill()
+            self.process.wait()
+            self._log.close()
+
+    @property
+    def log(self):
+        self._log.seek(0)
+        return self._log.read()
+
+    def stop(self, number=signal.SIGTERM):
+        self.process.send_signal(number)
+        return self.process.wait(PATIENCE)
+
+
+class Operator:
+    """A mission planner that keeps all that it hears from one robot."""
+
+    def __init__(self, namespace, topic="mission_features", qos=None):
+        if not rclpy.ok():
+            rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+        self.namespace = namespace
+        self.node = rclpy.create_node(
+            "operator", namespace=namespace, start_parameter_services=False
+        )
+        self.executor = SingleThreadedExecutor()
+        self.executor.add_node(self.node)
+        self.answers, self.cards, self.diagnostics = [], [], []
+        listen = self.node.create_subscription
+        listen(msg.Explanation, "shap_explainer/explanation", self.answers.append, EVERYTHING)
+        listen(msg.ModelCard, "shap_explainer/model_card", self.cards.append, EVERYTHING)
+        listen(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100)
+        self.requests = self.node.create_publisher(msg.MissionFeatures, topic, qos or 5000)
+        self._clients = {}
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.executor.shutdown()
+        self.node.destroy_node()
+
+    def wait(self, condition, seconds=PATIENCE):
+        deadline = time.monotonic() + seconds
+        while not (result := condition()):
+            assert time.monotonic() < deadline, "the node did not do it in time"
+            self.executor.spin_once(timeout_sec=0.05)
+        return result
+
+    def listen(self, seconds):
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            self.executor.spin_once(timeout_sec=left)
+
+    def connect(self):
+        self.wait(lambda: self.cards and self.requests.get_subscription_count())
+        return self
+
+    def ask(self, message):
+        heard = len(self.answers)
+        self.requests.publish(message)
+        return self.wait(lambda: self.answers[heard:])[0]
+
+    def what_if(self, message):
+        return self._call(srv.Explain, "explain", features=message).explanation
+
+    def set_config(self, path):
+        return self.set_parameters(("config", str(path)))[0]
+
+    def set_parameters(self, *pairs, atomically=False):
+        """The result for each."""
+        asked = [Parameter(name, value=value).to_parameter_msg() for name, value in pairs]
+        if not atomically:
+            return self._call(SetParameters, "set_parameters", parameters=asked).results
+        service = "set_parameters_atomically"
+        return [self._call(SetParametersAtomically, service, parameters=asked).result] * len(asked)
+
+    def parameter(self, name):
+        return self._call(GetParameters, "get_parameters", names=[name]).values[0]
+
+    def status(self, part, condition=lambda status: True):
+        """The first new diagnostic status of `part` that meets `condition`, with its values."""
+        self.diagnostics.clear()
+
+        def matches():
+            return [s for s in self.diagnostics if s.name.endswith(f": {part}") and condition(s)]
+
+        status = self.wait(matches)[0]
+        return status, {item.key: item.value for item in status.values}
+
+    def _call(self, kind, name, **fields):
+        if name not in self._clients:
+            self._clients[name] = self.node.create_client(kind, f"shap_explainer/{name}")
+        self.wait(self._clients[name].service_is_ready)
+        future = self._clients[name].call_async(kind.Request(**fields))
+        self.wait(future.done)
+        return future.result()
+
+    def _on_diagnostics(self, array):
+        ours = f"{self.namespace.strip('/')}/shap_explainer: ".lstrip("/")
+        self.diagnostics += [status for status in array.status if status.name.startswith(ours)]
+
+
+@contextmanager
+def running(**parameters):
+    with ExitStack() as stack:
+        robot = stack.enter_context(Robot(**parameters))
+        yield robot, stack.enter_context(Operator(robot.namespace)).connect()

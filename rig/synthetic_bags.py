@@ -1,0 +1,129 @@
+"""Bags of synthetic missions, written as the node or a stock recorder would, with no ROS."""
+
+import sqlite3
+from contextlib import closing
+from itertools import chain
+
+import numpy as np
+from mcap.writer import CompressionType, Writer
+
+from rig.model_files import HIGH, LOW
+from shap_explainer.formats.decoding import typestore
+from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, definition
+from shap_explainer.formats.v2 import VERSION, card_fields, explanation_fields
+from shap_explainer.robot.link import Header, Request
+
+START = 1_790_000_000
+
+
+def topics(robot=""):
+    node = f"{robot}/shap_explainer"
+    return {
+        REQUEST: f"{robot}/mission_features",
+        EXPLANATION: f"{node}/explanation",
+        CARD: f"{node}/model_card",
+    }
+
+
+def _type(name):
+    return typestore(VERSION).types[name]
+
+
+def message_of(kind, fields):
+    """A message from plain fields, with `rosbags` in the place of ROS."""
+    typed = dict(fields)
+    for name, (_, about) in typestore(VERSION).fielddefs[kind][1]:
+        if name == "header":
+            sec, nanosec, frame_id = fields[name]
+            typed[name] = _type(about)(_type("builtin_interfaces/msg/Time")(sec, nanosec), frame_id)
+        elif isinstance(about[0], tuple):  # a list
+            item = about[0][1]
+            if isinstance(item, str):
+                typed[name] = [_type(item)(**each) for each in fields[name]]
+            elif item[0] != "string":
+                typed[name] = np.array(fields[name], item[0])
+    return _type(kind)(**typed)
+
+
+def encode(message):
+    if isinstance(message, tuple):  # already a type and its bytes
+        return message
+    return message.__msgtype__, bytes(
+        typestore(VERSION).serialize_cdr(message, message.__msgtype__)
+    )
+
+
+def card(explainer):
+    return message_of(CARD, card_fields(explainer.spec) | {"header": Header(START)})
+
+
+def exchange(explainer, sequence, values=None, run="run-a", mission_id=None, required=70.0):
+    """A request and its answer."""
+    values = (
+        np.random.default_rng(sequence).uniform(LOW, HIGH)
+        if values is None
+        else np.array(values, float)
+    )
+    names, header = list(explainer.spec.names), Header(START + 60 * sequence)
+    mission_id = f"m{sequence}" if mission_id is None else mission_id
+    result = explainer.answer(names, values.tolist(), required, mission_id)
+    of_run = {"header": header, "recorded": True, "run_id": run, "sequence": sequence}
+    request = Request(header, mission_id, names, values, required)
+    return message_of(REQUEST, vars(request)), message_of(
+        EXPLANATION, explanation_fields(result) | of_run
+    )
+
+
+def exchanges(explainer, count, **options):
+    return [exchange(explainer, sequence, **options) for sequence in range(1, count + 1)]
+
+
+def write_like_the_node(path, model_card, pairs, robot="", finish=True):
+    """The node's layout without its syncs. Returns where each answer's chunk and index end."""
+    ends = []
+    with path.open("wb") as file:
+        writer, channels = _start(file, robot, compression=CompressionType.NONE)
+        for sequence, messages in enumerate(chain([[model_card]], pairs)):
+            for kind, data in map(encode, messages):
+                writer.add_message(channels[kind], sequence, data, sequence, sequence)
+            writer.flush()
+            ends.append(file.tell())
+        if finish:
+            writer.finish()
+    return ends[1:]
+
+
+def write_stock_mcap(path, messages, pack=bytes, **options):
+    with path.open("wb") as file:
+        writer, channels = _start(file, "/fleet/r1", **options)
+        for time, (kind, data) in enumerate(map(encode, messages)):
+            writer.add_message(channels[kind], time, pack(data), time)
+        writer.finish()
+    return path
+
+
+def open_stock_sqlite(path, messages, journal="DELETE"):
+    """Laid out as on Humble, with no message definitions."""
+    database = sqlite3.connect(path)
+    database.executescript(f"""
+        PRAGMA journal_mode = {journal};
+        CREATE TABLE topics(id INTEGER PRIMARY KEY, name TEXT, type TEXT);
+        CREATE TABLE messages(id INTEGER PRIMARY KEY, topic_id INT, timestamp INT, data BLOB);
+    """)
+    ids = {kind: number for number, kind in enumerate(topics(), 1)}
+    with database:
+        for kind, topic in topics().items():
+            database.execute("INSERT INTO topics VALUES (?, ?, ?)", (ids[kind], topic, kind))
+        for time, (kind, data) in enumerate(map(encode, messages)):
+            database.execute("INSERT INTO messages VALUES (NULL, ?, ?, ?)", (ids[kind], time, data))
+    return closing(database)
+
+
+def _start(file, robot, **options):
+    writer = Writer(file, **options)
+    writer.start("ros2")
+    channels = {}
+    for kind, topic in topics(robot).items():
+        schema = writer.register_schema(kind, "ros2msg", definition(kind).encode())
+        channels[kind] = writer.register_channel(topic, "cdr", schema)
+    return writer, channels

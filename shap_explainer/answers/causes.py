@@ -1,0 +1,58 @@
+"""The codes of an answer. Bags store them, so a number is never reused."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from ..errors import InputError
+
+
+class Status(IntEnum):
+    OK = 0
+    OUT_OF_RANGE = 1
+    REJECTED = 2
+
+
+class Verdict(IntEnum):
+    UNKNOWN = 0
+    ENOUGH = 1
+    MARGINAL = 2
+    SHORT = 3
+
+
+class Cause(IntEnum):
+    """Why an answer is not plainly good."""
+
+    # Out of range
+    VALUE_OUT_OF_RANGE = 1
+    NO_MINUTES = 2
+    # Rejected
+    UNREADABLE = 100
+    PAST_LIMIT = 101
+    UNEVEN_ARRAYS = 102
+    FEATURE_REPEATED = 103
+    FEATURE_MISSING = 104
+    VALUE_NOT_FINITE = 105
+    BAD_REQUIRED_MINUTES = 106
+    RESULT_NOT_FINITE = 107
+    MODEL_FAILED = 108
+
+
+REJECTIONS = frozenset(cause for cause in Cause if cause >= Cause.UNREADABLE)
+
+
+class Concern(NamedTuple):
+    """A cause, with the words for people: what is wrong, and how to mend it."""
+
+    cause: Cause
+    text: str
+
+
+class RejectionError(InputError):
+    """A mission cannot be explained."""
+
+    def __init__(self, cause: Cause, text: str) -> None:
+        super().__init__(cause, text)
+        self.concern = Concern(cause, text)
+
+    def __str__(self) -> str:
+        return self.concern.text

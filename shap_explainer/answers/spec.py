@@ -1,0 +1,156 @@
+"""All that decides an explanation's numbers, whether it came from a model file or a bag."""
+
+import hashlib
+import json
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from .. import limits
+from ..arrays import Array
+from ..errors import InputError, located, quoted, suggestion
+
+# What the base value is under each method.
+COMPARED_WITH = {
+    "mean": "average mission",
+    "marginal": "average prediction",
+    "refit": "observed average",
+}
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    unit: str = ""
+    min: float = -math.inf
+    max: float = math.inf
+
+    def __post_init__(self) -> None:
+        if not self.name:
+            raise InputError("a feature has no name; give it one")
+        check_label(self.name)
+        check_label(self.unit)
+        if not self.min <= self.max:
+            raise InputError(f"min {self.min:g} is above max {self.max:g}; swap them")
+
+    def show(self, value: float) -> str:
+        return f"{value:g} {self.unit}".rstrip()
+
+    @property
+    def range(self) -> str:
+        return f"{self.min:g} to {self.show(self.max)}"
+
+
+@dataclass(frozen=True, eq=False)
+class ModelSpec:
+    name: str
+    features: tuple[Feature, ...]
+    kind: str
+    source: bytes  # the formula in UTF-8, or the trained model's file
+    method: str
+    background: Array  # shape (rows, features)
+    inputs: tuple[str, ...] = ()  # the order of a trained model's unnamed inputs
+    observed: Array = field(default_factory=lambda: np.empty(0))  # refit: minutes for each row
+    degree: int = 0  # refit: of the polynomials
+    margin_minutes: float = math.nan
+
+    def __post_init__(self) -> None:
+        with located("name"):
+            check_label(self.name)
+        with located("features"):
+            check_features(self.names)
+        if self.method not in COMPARED_WITH:
+            mend = suggestion(self.method, COMPARED_WITH)
+            raise InputError(f"background.method: {quoted(self.method)} is unknown; {mend}")
+        with located("background"):
+            check_background_size(len(self.background), len(self.features))
+            if not (np.isfinite(self.background).all() and np.isfinite(self.observed).all()):
+                raise InputError("a value is not finite; remove its row")
+        if self.margin_minutes < 0 or self.margin_minutes == math.inf:
+            raise InputError("margin_minutes: it must be a number of zero or more")
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features)
+
+    @cached_property
+    def units(self) -> dict[str, str]:
+        return {feature.name: feature.unit for feature in self.features}
+
+    @cached_property
+    def model_id(self) -> str:
+        """A hash of the inputs, never of anything computed, so it is the same on any machine."""
+        numbers = [[(f.min, f.max) for f in self.features], self.background, self.observed]
+        numbers.append([] if math.isnan(self.margin_minutes) else [self.margin_minutes])
+        words = ["format 2", self.units, self.kind, self.inputs, self.method, self.degree]
+        parts = [json.dumps(words).encode(), self.source]
+        # Adding 0.0 makes -0.0 and 0.0 the same bytes.
+        parts += [(np.asarray(part, float) + 0.0).astype("<f8").tobytes() for part in numbers]
+        digests = b"".join(hashlib.sha256(part).digest() for part in parts)
+        return hashlib.sha256(digests).hexdigest()[:16]
+
+    def reference_rows(self) -> Array:
+        """The missions that supply unknown features, with shape (features, rows)."""
+        columns = np.ascontiguousarray(self.background.T)
+        if self.method != "mean":
+            return columns
+        return np.array([[_portable_mean(column.tolist())] for column in columns])
+
+
+def _portable_mean(values: list[float]) -> float:
+    """The same to the last bit on any machine, since a model may branch right at the mean."""
+    try:
+        return min(max(math.fsum(values) / len(values), min(values)), max(values))
+    except OverflowError:
+        raise InputError("background: a column is too large to average; rescale it") from None
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """What a result keeps of its model. It is small, whatever the size of the model."""
+
+    name: str
+    model_id: str
+    method: str
+    features: tuple[Feature, ...]
+    pairs: tuple[tuple[str, str], ...]  # the features that can interact
+    base_minutes: float
+    margin_minutes: float
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features)
+
+    @cached_property
+    def units(self) -> dict[str, str]:
+        return {feature.name: feature.unit for feature in self.features}
+
+
+def background_rows(values: Array, features: int) -> Array:
+    """A card's background, which is stored row after row."""
+    if not features or len(values) % features:
+        raise InputError("its background does not have one value for each feature")
+    return np.array(values, dtype=float).reshape(-1, features)
+
+
+def check_label(text: str) -> None:
+    limits.enforce(len(text), limits.NAME_LENGTH, "characters", "shorten it")
+    if not text.isprintable():
+        raise InputError(f"{quoted(text)} has an invisible or control character; remove it")
+
+
+def check_features(names: tuple[str, ...]) -> None:
+    if not names:
+        raise InputError("there are none; list the model's inputs")
+    limits.enforce(len(names), limits.FEATURES, "features", "keep those that the model uses")
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"{quoted(repeated[0])} is listed twice; remove one")
+
+
+def check_background_size(rows: int, features: int) -> None:
+    if not rows:
+        raise InputError("there are no rows; give at least one past mission")
+    limits.enforce(rows, limits.BACKGROUND_ROWS, "rows", "keep fewer missions")
+    limits.enforce(rows * features, limits.BACKGROUND_CELLS, "values", "keep fewer missions")

@@ -1,0 +1,74 @@
+"""Shapley values and pairwise interactions from the value of every coalition.
+
+A coalition is a bit mask: player i is in it when bit i is set. `values[..., mask]` is v(S).
+"""
+
+from functools import cache
+from math import factorial
+
+import numpy as np
+
+from ..arrays import Array, Number
+
+
+def weight(size: int, players: int) -> float:
+    """|S|! (n - |S| - 1)! / n!: the share of all orders in which a player joins exactly S."""
+    return factorial(size) * factorial(players - size - 1) / factorial(players)
+
+
+@cache
+def lattice(players: int) -> tuple[Array, Array, Array]:
+    """For each player the coalitions without and with it, and the weights of those steps."""
+    coalitions = np.arange(2**players)
+    bits = 1 << np.arange(players)
+    without = np.array([coalitions[coalitions & bit == 0] for bit in bits])
+    weights = np.array([weight(int(mask).bit_count(), players) for mask in without[0]])
+    return without, without | bits[:, None], weights
+
+
+def gains(values: Array) -> Array:
+    """v(S + i) - v(S), with shape (..., player i, coalition S of the others)."""
+    without, joined, _ = lattice(_players(values))
+    return values.take(joined, -1) - values.take(without, -1)
+
+
+def contributions(values: Array) -> Array:
+    """Each player's weighted gains, with shape (..., player)."""
+    return gains(values) @ lattice(_players(values))[2]
+
+
+def interactions(values: Array) -> Array:
+    """The Shapley interaction index of each pair, in the order of `itertools.combinations`.
+
+    The gains of i are a game among the others, and the index of (i, j) is j's value in it.
+    """
+    gain = gains(values)
+    with_later = [contributions(gain[..., i, :])[..., i:] for i in range(_players(values) - 1)]
+    return np.concatenate([values[..., :0], *with_later], axis=-1)
+
+
+@cache
+def _steps(players: int) -> list[tuple[int, int, int, float]]:
+    without, joined, weights = (part.tolist() for part in lattice(players))
+    return [(i, *step) for i in range(players) for step in zip(without[i], joined[i], weights)]
+
+
+def listed_contributions(values: list[Number], players: int) -> list[Number]:
+    """`contributions` for a list of a few values, where calling numpy costs more than the sums."""
+    shares: list[Number] = [0.0] * players
+    for player, without, joined, share in _steps(players):
+        shares[player] += share * (values[joined] - values[without])
+    return shares
+
+
+def listed_interactions(values: list[Number], players: int) -> list[Number]:
+    """`interactions` for a list of a few values."""
+    found = []
+    for i in range(players - 1):
+        gain = [values[b] - values[a] for player, a, b, _ in _steps(players) if player == i]
+        found += listed_contributions(gain, players - 1)[i:]
+    return found
+
+
+def _players(values: Array) -> int:
+    return int(values.shape[-1]).bit_length() - 1

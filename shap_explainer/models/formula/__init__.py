@@ -1,0 +1,1 @@
+"""Formulas: reading one, splitting it into terms, and the game of those terms."""

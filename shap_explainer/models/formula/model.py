@@ -1,0 +1,26 @@
+"""A model that is a formula in the model file."""
+
+from ...answers.spec import ModelSpec
+from ...arrays import Array, Columns, Number
+from ...errors import printable
+from .game import TermsGame
+from .parser import parse
+
+
+class Formula:
+    precision = 1e-9
+
+    def __init__(self, spec: ModelSpec) -> None:
+        text = spec.source.decode(errors="replace")
+        self._expression = parse(text, spec.names)
+        self.description = f"formula {printable(text, 2000)}"
+        self.used = self._expression.features
+
+    def predict(self, columns: Columns) -> Number:
+        return self._expression.evaluate(columns)
+
+    def game(self, rows: Array) -> TermsGame:
+        return TermsGame(self._expression, rows)
+
+
+load = Formula

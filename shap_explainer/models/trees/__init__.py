@@ -1,0 +1,1 @@
+"""Sums of trees: each library's file, the forest that they share, and its game."""

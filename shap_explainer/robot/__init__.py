@@ -1,0 +1,1 @@
+"""What the node does, with no ROS: request, answer, record and diagnostics."""

@@ -1,0 +1,123 @@
+"""One answer for each request, numbered, and on record before it is published."""
+
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import limits
+from ..answers.causes import Cause, Concern
+from ..answers.explanation import Explanation
+from ..bags.series import BagSeries
+from ..bags.writer import Message
+from ..explainer import Explainer
+from ..formats.definitions import CARD, EXPLANATION, REQUEST, TYPES
+from ..formats.v2 import card_fields, explanation_fields
+from .diagnostics import Board, Level, Report
+from .link import Fields, Link, Request
+from .recorder import Recorder
+from .tallies import AnswerTally
+
+_UNDECODABLE = Concern(
+    Cause.UNREADABLE, "the request cannot be decoded; build its sender against these messages"
+)
+
+
+@dataclass(frozen=True)
+class Recording:
+    folder: Path
+    node_name: str
+    file_bytes: int
+    reserve_bytes: int
+
+    def run_folder(self, run_id: str) -> Path:
+        """The run's id keeps the name unique when the clock is wrong or the folder is shared."""
+        node = self.node_name.strip("/").replace("/", "_")[-100:]
+        return self.folder / f"{node}_{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}_{run_id}"
+
+
+class Responder:
+    """All calls come from one thread, which keeps answers in order and a model swap whole."""
+
+    def __init__(
+        self, board: Board, link: Link, explainer: Explainer, recording: Recording | None
+    ) -> None:
+        self._link = link
+        self._run_id = os.urandom(8).hex()
+        self._sequence = 0
+        self._tally = AnswerTally(board, explainer.info)
+        self._recorder: Recorder | None = None
+        card = self.use(explainer)
+        self.folder = recording.run_folder(self._run_id) if recording else None
+        if recording and self.folder:
+            topics = {kind: link.topic(kind) for kind in TYPES}
+            series = BagSeries(self.folder, topics, recording.file_bytes, recording.reserve_bytes)
+            self._recorder = Recorder(board, series, card)
+        else:
+            board.register(
+                "recording", lambda: Report(Level.OK, "off, since record_dir is empty", {})
+            )
+
+    def use(self, explainer: Explainer) -> bytes:
+        """Answer with this model from now on. Gives its card."""
+        # Tables that are built on first use would otherwise hold up the first real request.
+        explainer.answer(explainer.spec.names, explainer.spec.background[0].tolist())
+        card = self._link.encode(CARD, card_fields(explainer.spec) | {"header": self._link.now()})
+        self._explainer, self._tally.model = explainer, explainer.info
+        if self._recorder:
+            self._recorder.card = card
+        self._link.publish(CARD, card)
+        return card
+
+    def answer(self, request: Request | None) -> Fields:
+        """`request` is None when it did not decode."""
+        started = time.perf_counter()
+        result = self._explain(request)
+        self._sequence += 1
+        answer = self._fields(result, self._sequence)
+        self._link.publish(EXPLANATION, self._recorded(request, answer))
+        self._tally.add(result, time.perf_counter() - started)
+        return answer
+
+    def what_if(self, request: Request) -> Fields:
+        return self._fields(self._explain(request), sequence=0)
+
+    def close(self) -> None:
+        if self._recorder:
+            self._recorder.close()
+
+    def _explain(self, request: Request | None) -> Explanation:
+        if request is None:
+            return Explanation.rejected(self._explainer.info, _UNDECODABLE)
+        return self._explainer.answer(
+            request.names, request.values, request.required_minutes, request.mission_id
+        )
+
+    def _fields(self, result: Explanation, sequence: int) -> Fields:
+        fields = explanation_fields(result)
+        fields.update(
+            header=self._link.now(), recorded=False, run_id=self._run_id, sequence=sequence
+        )
+        return fields
+
+    def _recorded(self, request: Request | None, answer: Fields) -> bytes:
+        """The answer's bytes, once it is known whether they may say `recorded`."""
+        recorder = self._recorder
+        answer["recorded"] = recorder is not None and not recorder.is_stalled
+        data = self._link.encode(EXPLANATION, answer)
+        if not recorder:
+            return data
+        messages = [*self._as_understood(request), (EXPLANATION, data)]
+        if not answer["recorded"]:
+            recorder.record_later(messages, self._sequence)
+        elif not recorder.record(messages, self._sequence):
+            answer["recorded"] = False
+            data = self._link.encode(EXPLANATION, answer)
+        return data
+
+    def _as_understood(self, request: Request | None) -> list[Message]:
+        """The request encoded afresh, since its own bytes may hold text that is not UTF-8."""
+        if request is None:
+            return []
+        data = self._link.encode(REQUEST, vars(request))
+        return [(REQUEST, data)] if len(data) <= limits.REQUEST_BYTES else []

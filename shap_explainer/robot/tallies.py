@@ -1,0 +1,74 @@
+"""The diagnostics of the answers that went out, and of the requests that never came in."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..answers.causes import Status, Verdict
+from ..answers.explanation import Explanation
+from ..answers.spec import ModelInfo
+from ..errors import printable
+from .diagnostics import Board, Clock, Incidents, Level, Report
+
+_STATUSES = {Status.REJECTED: "rejected", Status.OUT_OF_RANGE: "out of range"}
+_VERDICTS = {Verdict.SHORT: "short", Verdict.MARGINAL: "marginal"}
+
+
+class AnswerTally:
+    def __init__(self, board: Board, model: ModelInfo, clock: Clock = time.monotonic) -> None:
+        self.model = model
+        self._incidents = Incidents(clock)
+        self._latencies: deque[float] = deque(maxlen=100)
+        self._last: tuple[int, Explanation | None] = (0, None)  # in one piece, for the other thread
+        board.register("answers", self._report)
+
+    def add(self, result: Explanation, seconds: float) -> None:
+        for kind in (_STATUSES.get(result.status), _VERDICTS.get(result.verdict)):
+            if kind:
+                self._incidents.add(kind)
+        self._latencies.append(seconds)
+        self._last = (self._last[0] + 1, result)
+
+    def _report(self) -> Report:
+        model, (answered, last) = self.model, self._last
+        kinds = [*_STATUSES.values(), *_VERDICTS.values()]
+        values: dict[str, object] = {"model": model.name, "model_id": model.model_id}
+        values |= {"method": model.method, "answered": answered}
+        values |= {kind: self._incidents.count(kind) for kind in kinds}
+        values["last mission"] = printable(last.mission_id) if last else ""
+        values["last summary"] = last.summary if last else ""
+        if latencies := sorted(self._latencies.copy()):
+            values["median latency (ms)"] = f"{latencies[len(latencies) // 2] * 1e3:.3f}"
+            values["highest latency (ms)"] = f"{latencies[-1] * 1e3:.3f}"
+        if recent := [kind for kind in kinds if self._incidents.is_recent(kind)]:
+            return Report(Level.WARN, f"recent missions were {', '.join(recent)}", values)
+        return Report(Level.OK, "answering" if last else "model loaded, no request yet", values)
+
+
+class Senders(NamedTuple):
+    topic: str
+    publishers: int
+    unheard: list[str]  # why each one that cannot reach us cannot
+
+
+class RequestTally:
+    def __init__(
+        self, board: Board, senders: Callable[[], Senders], clock: Clock = time.monotonic
+    ) -> None:
+        self._senders = senders
+        self._incidents = Incidents(clock)
+        board.register("requests", self._report)
+
+    def add_lost(self, count: int) -> None:
+        self._incidents.add("lost", count)
+
+    def _report(self) -> Report:
+        (topic, publishers, unheard), lost = self._senders(), self._incidents.count("lost")
+        values: dict[str, object] = {"topic": topic, "publishers": publishers, "lost": lost}
+        values |= {f"unheard publisher {n}": cause for n, cause in enumerate(unheard, 1)}
+        if self._incidents.is_recent("lost"):
+            return Report(Level.ERROR, f"{lost} requests were lost; send them more slowly", values)
+        if unheard:
+            return Report(Level.WARN, unheard[0], values)
+        return Report(Level.OK, "listening", values)

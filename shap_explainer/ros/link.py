@@ -1,0 +1,60 @@
+"""Turns plain fields into ROS messages and back, and publishes them."""
+
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.serialization import serialize_message
+
+from .. import msg
+from ..formats.definitions import CARD, EXPLANATION, REQUEST
+from ..robot.link import Fields, Header, Request
+
+ANSWERS_QOS = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+CARD_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_CLASSES = {REQUEST: msg.MissionFeatures, EXPLANATION: msg.Explanation, CARD: msg.ModelCard}
+_ITEMS = {
+    "contributions": msg.Contribution,
+    "interactions": msg.Interaction,
+    "features": msg.Feature,
+}
+
+
+class RosLink:
+    def __init__(self, node: Node, request_topic: str) -> None:
+        self._clock = node.get_clock()
+        self._publishers = {
+            EXPLANATION: node.create_publisher(msg.Explanation, "~/explanation", ANSWERS_QOS),
+            CARD: node.create_publisher(msg.ModelCard, "~/model_card", CARD_QOS),
+        }
+        self._request_topic = request_topic
+
+    def topic(self, kind: str) -> str:
+        return self._request_topic if kind == REQUEST else self._publishers[kind].topic_name
+
+    def now(self) -> Header:
+        return Header(*divmod(self._clock.now().nanoseconds, 10**9))
+
+    def encode(self, kind: str, fields: Fields) -> bytes:
+        return serialize_message(to_message(kind, fields))
+
+    def publish(self, kind: str, data: bytes) -> None:
+        self._publishers[kind].publish(data)
+
+
+def to_message(kind: str, fields: Fields) -> Any:
+    fields = fields.copy()
+    for name in _ITEMS.keys() & fields:
+        fields[name] = [_ITEMS[name](**item) for item in fields[name]]
+    header = fields.pop("header")
+    message = _CLASSES[kind](**fields)
+    message.header.stamp.sec, message.header.stamp.nanosec, message.header.frame_id = header
+    return message
+
+
+def to_request(message: Any) -> Request:
+    stamp = message.header.stamp
+    header = Header(stamp.sec, stamp.nanosec, message.header.frame_id)
+    return Request(
+        header, message.mission_id, message.names, message.values, message.required_minutes
+    )

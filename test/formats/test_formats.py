@@ -1,0 +1,159 @@
+"""What a release stored opens whole, and what a later one stored is named as such."""
+
+import json
+import math
+import shutil
+import struct
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rig.model_files import MISSION_9, NAMES, ROOT
+from rig.synthetic_bags import (
+    card,
+    encode,
+    exchange,
+    exchanges,
+    open_stock_sqlite,
+    write_like_the_node,
+    write_stock_mcap,
+)
+from shap_explainer import Explainer, ExplainerError, Explanation
+from shap_explainer.audit.auditor import audit
+from shap_explainer.bags.reader import read_bag_file
+from shap_explainer.bags.records import Record
+from shap_explainer.formats.decoding import decode, typestore
+from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST
+from shap_explainer.formats.marks import card_mark, explanation_mark
+
+MODELS = ROOT / "test/fixtures/format_1"
+RUNS = ROOT / "test/data/format_1_runs"
+
+
+def stored(folder, *kinds):
+    items = (item for bag in sorted(folder.rglob("*.mcap")) for item in read_bag_file(bag))
+    return [(i.type, i.data) for i in items if isinstance(i, Record) and i.type in kinds]
+
+
+def verified(*paths):
+    findings = audit(paths)
+    assert findings.passed, findings.problems
+    return findings.explanations
+
+
+@pytest.mark.parametrize(("folder", "answers"), [(MODELS, 16), (RUNS, 28)])
+def test_format_1_opens_whole_from_any_recorder(tmp_path, folder, answers):
+    messages = stored(folder, CARD, EXPLANATION)
+    with open_stock_sqlite(tmp_path / "a.db3", messages):
+        pass
+    stock = write_stock_mcap(tmp_path / "a.mcap", messages)
+    assert [verified(bag) for bag in (folder, tmp_path / "a.db3", stock)] == [answers] * 3
+
+
+def test_formats_mix_in_one_audit_and_even_on_one_topic(tmp_path, example):
+    new = [card(example), *(answer for _, answer in exchanges(example, 5))]
+    write_stock_mcap(tmp_path / "upgrade.mcap", stored(MODELS, CARD, EXPLANATION) + new)
+    assert verified(tmp_path, RUNS, MODELS) == 16 + 5 + 28
+
+
+def test_format_1_model_files_open_and_stand_in_for_their_cards(cli, tmp_path):
+    write_stock_mcap(tmp_path / "a.mcap", stored(MODELS, EXPLANATION))
+    files = sorted(MODELS.glob("*.yaml"))
+    assert all(Explainer.from_yaml(file).explain(MISSION_9).contributions for file in files)
+    status, out, _ = cli("audit", tmp_path, "--json", *(f"--config={file}" for file in files))
+    assert (status, json.loads(out)["verified"], len(files)) == (0, 16, 4)
+
+
+@pytest.mark.parametrize(
+    ("field", "value"), [("summary", "fine"), ("reason", "none"), ("verdict", 9)]
+)
+def test_format_1_is_held_to_its_words_and_verdicts(tmp_path, field, value):
+    answers = [decode(data, kind, 1) for kind, data in stored(RUNS, EXPLANATION)]
+    for answer in answers:
+        setattr(answer, field, value)
+    edited = [(EXPLANATION, bytes(typestore(1).serialize_cdr(a, EXPLANATION))) for a in answers]
+    write_stock_mcap(tmp_path / "a.mcap", stored(RUNS, CARD) + edited)
+    assert audit([tmp_path]).counts["mismatched"] == 28
+
+
+def test_rewording_needs_no_new_format(tmp_path, example, monkeypatch):
+    def record(name):
+        values = [[8.1, 1.6, 4, 5], [99, 1, 1, 1], [math.nan] * 4, [1, 1, 1e200, 1], [1]]
+        pairs = [exchange(example, n, v, run=name) for n, v in enumerate(values, 1)]
+        write_like_the_node(tmp_path / f"{name}.mcap", card(example), pairs)
+        return [(answer.summary, answer.reason) for _, answer in pairs]
+
+    before = record("before")
+    monkeypatch.setattr(Explanation, "summary", "In other words.")
+    monkeypatch.setattr(Explanation, "reason", "For other reasons.")
+    assert not set(before) & set(record("after"))
+    assert verified(tmp_path, MODELS, RUNS) == 10 + 16 + 28
+
+
+def test_a_rejection_must_have_the_code_that_its_request_earns(tmp_path, example):
+    pairs = [exchange(example, n, [math.nan] * 4) for n in (1, 2, 3)]
+    pairs[1][1].causes = np.array([104], np.uint8)
+    pairs[2][0].values = np.ones(len(NAMES))
+    write_like_the_node(tmp_path / "a.mcap", card(example), pairs)
+    assert [p.fields for p in audit([tmp_path]).problems] == [("causes",), ("status", "causes")]
+
+
+def from_the_future(message):
+    message.format_version = 77
+    kind, data = encode(message)
+    return kind, data + b"a field that we do not know"
+
+
+@pytest.mark.parametrize("newer", [{CARD}, {EXPLANATION}, {CARD, EXPLANATION}], ids=str)
+def test_a_newer_format_asks_for_an_upgrade(cli, tmp_path, example, newer):
+    messages = [card(example), *(answer for _, answer in exchanges(example, 3))]
+    shutil.copytree(MODELS, tmp_path / "old")
+    write_stock_mcap(
+        tmp_path / "a.mcap", [from_the_future(m) if m.__msgtype__ in newer else m for m in messages]
+    )
+    status, out, _ = cli("audit", tmp_path, "--report", tmp_path / "audit.html")
+    assert status == 2 and "unverifiable" not in out and "format 77" in out
+    assert out.startswith("Unfinished: 16 of 19 explanations verified; 3 in a newer format")
+    assert "upgrade shap_explainer" in out.splitlines()[0]
+
+
+def test_an_answer_cut_back_to_format_1_does_not_pass_as_one(tmp_path, example):
+    kind, data = encode(exchange(example, 1)[1])
+    cut = data[: explanation_mark(data).format_1_size]
+    write_stock_mcap(tmp_path / "a.mcap", [card(example), (kind, cut)])
+    assert audit([tmp_path]).counts["unverifiable"] == 1
+
+
+@given(st.text(max_size=9), st.integers(0, 4), st.booleans(), st.binary(max_size=3))
+def test_the_version_is_found_whatever_the_lengths_byte_order_and_padding(
+    example, text, count, is_little, padding
+):
+    old, new = decode(stored(MODELS, EXPLANATION)[0][1], EXPLANATION, 1), exchange(example, 1)[1]
+    model = card(example)
+    model.name = old.run_id = new.run_id = old.summary = new.header.frame_id = text
+    old.contributions, new.contributions = old.contributions[:count], new.contributions[:count]
+
+    def serialized(version, message):
+        kind = message.__msgtype__
+        return bytes(typestore(version).serialize_cdr(message, kind, little_endian=is_little))
+
+    assert explanation_mark(serialized(1, old) + padding).version == 1
+    assert explanation_mark(serialized(2, new) + padding).version == 2
+    assert card_mark(serialized(2, model)) == (2, example.spec.model_id)
+
+
+def test_a_message_that_ends_early_has_no_version(example):
+    _, data = encode(exchange(example, 1)[1])
+    endless = data[:12] + struct.pack("<I", 2**32 - 1) + data[16:]
+    for part in [endless, *(data[:n] for n in range(explanation_mark(data).format_1_size))]:
+        with pytest.raises(ExplainerError, match="ends early"):
+            explanation_mark(part)
+
+
+@pytest.mark.parametrize("kind", [REQUEST, EXPLANATION, CARD])
+def test_fields_are_only_ever_added_at_the_end(kind):
+    old, new = typestore(1).fielddefs, typestore(2).fielddefs
+    assert new[kind][1][: len(old[kind][1])] == old[kind][1]
+    assert all(new[name] == old[name] for name in old.keys() - {REQUEST, EXPLANATION, CARD})

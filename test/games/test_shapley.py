@@ -1,0 +1,59 @@
+import numpy as np
+import oracle
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shap_explainer.games import shapley
+
+games = st.integers(1, 5).flatmap(
+    lambda n: st.lists(st.floats(-100, 100), min_size=2**n, max_size=2**n).map(np.array)
+)
+
+
+def players(values):
+    return len(values).bit_length() - 1
+
+
+def test_the_three_player_income_game():
+    values = np.array([50.0, 40, 48, 39, 100, 85, 95, 83])
+    assert shapley.contributions(values) == pytest.approx([-34 / 3, -7 / 3, 140 / 3])
+    assert shapley.lattice(3)[2] == pytest.approx([1 / 3, 1 / 6, 1 / 6, 1 / 3])
+
+
+@given(games)
+def test_both_algorithms_match_brute_force(values):
+    def value(known):
+        return values[sum(1 << player for player in known)]
+
+    n = players(values)
+    singles = pytest.approx(oracle.shapley_values(value, n), abs=1e-9)
+    pairs = [oracle.interaction(value, n, i, j) for i in range(n) for j in range(i + 1, n)]
+    assert shapley.contributions(values).tolist() == singles
+    assert shapley.listed_contributions(values.tolist(), n) == singles
+    assert shapley.interactions(values).tolist() == pytest.approx(pairs, abs=1e-9)
+    assert shapley.listed_interactions(values.tolist(), n) == pytest.approx(pairs, abs=1e-9)
+
+
+@given(games)
+def test_efficiency(values):
+    assert shapley.contributions(values).sum() == pytest.approx(values[-1] - values[0], abs=1e-9)
+
+
+@given(games)
+def test_a_player_who_changes_nothing_gets_exactly_nothing(values):
+    assert shapley.contributions(np.tile(values, 2))[-1] == 0
+
+
+@given(games.filter(lambda values: len(values) >= 4))
+def test_symmetry(values):
+    values[1::4] = values[2::4]
+    first, second = shapley.contributions(values)[:2]
+    assert first == pytest.approx(second, abs=1e-9)
+
+
+@given(games, st.floats(-5, 5))
+def test_linearity(values, factor):
+    other = np.cos(values)
+    expected = shapley.contributions(values) + factor * shapley.contributions(other)
+    assert shapley.contributions(values + factor * other) == pytest.approx(expected, abs=1e-9)

@@ -1,0 +1,34 @@
+import pytest
+
+from rig.model_files import MISSION_9
+from shap_explainer.robot.diagnostics import WARN_SECONDS, Board, Level
+from shap_explainer.robot.tallies import AnswerTally, RequestTally, Senders
+
+
+@pytest.mark.parametrize(
+    ("change", "required", "kind"),
+    [({"load": float("nan")}, 0, "rejected"), ({"load": 11}, 0, "out of range"), ({}, 70, "short")],
+)
+def test_a_warning_outlasts_good_answers_and_then_clears(example, change, required, kind):
+    now, board = [0.0], Board()
+    tally = AnswerTally(board, example.info, lambda: now[0])
+    mission, good = MISSION_9 | change, example.explain(MISSION_9)
+    tally.add(example.answer(list(mission), list(mission.values()), required), 0.001)
+    tally.add(good, 0.003)
+    report = board.reports()["answers"]
+    assert report.level is Level.WARN and kind in report.message
+    assert report.values["median latency (ms)"] == "3.000"
+    now[0] = WARN_SECONDS
+    report = board.reports()["answers"]
+    assert report.level is Level.OK
+    shown = [report.values[key] for key in (kind, "answered", "last summary")]
+    assert shown == [1, 2, good.summary]
+
+
+def test_lost_requests_are_an_error_and_stay_counted():
+    now, board = [0.0], Board()
+    RequestTally(board, lambda: Senders("/in", 1, []), lambda: now[0]).add_lost(3)
+    assert board.reports()["requests"].level is Level.ERROR
+    now[0] = WARN_SECONDS
+    report = board.reports()["requests"]
+    assert (report.level, report.values["lost"]) == (Level.OK, 3)
