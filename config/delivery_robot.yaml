@@ -10,3 +10,4 @@ model:
 background:
   method: mean
   csv: past_missions.csv
+margin_minutes: 5

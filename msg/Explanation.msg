@@ -5,13 +5,18 @@ uint8 STATUS_OUT_OF_RANGE=1  # Explained, but a value is out of range or the pre
 uint8 STATUS_REJECTED=2      # Not explained. The predicted, base, low and high minutes are NaN.
 
 uint8 VERDICT_UNKNOWN=0   # No required_minutes, or the prediction cannot be trusted.
-uint8 VERDICT_ENOUGH=1    # The prediction covers required_minutes, and so does low_minutes if given.
+uint8 VERDICT_ENOUGH=1    # The prediction covers required_minutes, and so does low_minutes.
 uint8 VERDICT_MARGINAL=2  # The prediction covers required_minutes, but low_minutes does not.
 uint8 VERDICT_SHORT=3     # The prediction is below required_minutes.
 
 # Out of range
 uint8 CAUSE_VALUE_OUT_OF_RANGE=1  # A value is outside its feature's trusted range.
 uint8 CAUSE_NO_MINUTES=2          # The prediction is zero or less.
+# In doubt, so that the verdict is never ENOUGH or MARGINAL
+uint8 CAUSE_NO_RANGE=20         # A feature has no trusted range, declared or derived.
+uint8 CAUSE_AMBIGUOUS_MODEL=21  # The trained file can be read in two ways.
+uint8 CAUSE_FLAG_AVERAGED=22    # A flag is compared with its mean, since method marginal cannot be used.
+uint8 CAUSE_EXAMPLE_MODEL=50    # Nobody chose a model, so the example runs.
 # Rejected
 uint8 CAUSE_UNREADABLE=100            # The request does not decode.
 uint8 CAUSE_PAST_LIMIT=101            # Its mission_id or its list of names is too long.
@@ -22,12 +27,13 @@ uint8 CAUSE_VALUE_NOT_FINITE=105      # A feature is NaN or infinite.
 uint8 CAUSE_BAD_REQUIRED_MINUTES=106  # required_minutes is negative or not finite.
 uint8 CAUSE_RESULT_NOT_FINITE=107     # The model gives NaN or infinity.
 uint8 CAUSE_MODEL_FAILED=108          # The model's runtime reported an error.
+uint8 CAUSE_INEXACT=109               # Rounding keeps the contributions from adding up to the prediction.
 
 std_msgs/Header header        # When the node answered, by its own clock.
 string mission_id             # From the request.
 string summary                # One line for people, of at most 128 characters.
 uint8 status                  # One of STATUS_*.
-string reason                 # Why the status is not STATUS_OK, in full.
+string reason                 # The causes in words, each with its mend. Empty when there are none.
 bool recorded                 # True when this answer was synced to the node's bag before it was sent.
 float64 predicted_minutes     # [min] The model's prediction.
 float64 base_minutes          # [min] What the prediction is compared with. See `method`.
@@ -35,8 +41,8 @@ Contribution[] contributions  # Every feature, largest effect first.
 Interaction[] interactions    # Pairs with an effect, largest first. None for trees of over 20 features.
 float64 required_minutes      # [min] From the request. 0 means not given.
 uint8 verdict                 # One of VERDICT_*.
-float64 low_minutes           # [min] The prediction less the model's margin. NaN without a margin.
-float64 high_minutes          # [min] The prediction plus the model's margin. NaN without a margin.
+float64 low_minutes           # [min] The prediction less the model's margin.
+float64 high_minutes          # [min] The prediction plus the model's margin.
 string method                 # The base is the average mission (mean), prediction (marginal) or observation (refit).
 string model_id               # The ModelCard that recomputes this answer.
 string run_id                 # New each time that the node starts.

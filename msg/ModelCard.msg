@@ -10,7 +10,9 @@ string kind             # formula, xgboost, lightgbm or onnx.
 string formula          # The formula. Empty for a trained model.
 uint8[] trained_model   # The trained model's file. Empty for a formula.
 string[] inputs         # The order of the trained model's inputs, if its file does not name them.
-float64 margin_minutes  # [min] Half the width of the prediction interval. NaN without one.
+float64 margin_minutes  # [min] Half the width of the prediction interval. NaN for 10% of each prediction.
 uint8 degree            # refit only: the degree of the polynomials. Otherwise 0.
 float64[] observed      # [min] refit only: the observed minutes of each background row.
 float64[] background    # Past missions, row after row, in the features' units.
+string[] options        # How the trained model's file is read, as KEY=VALUE.
+uint8[] doubts          # The Explanation.CAUSE_* that every explained answer of this model carries.

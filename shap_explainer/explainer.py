@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -22,11 +23,13 @@ from .answers.missions import (
 )
 from .answers.spec import ModelInfo, ModelSpec
 from .arrays import Array, batches
-from .errors import InputError, located
-from .files.model_file import Check, ModelFile, read_model_file
+from .errors import InputError, located, quoted
+from .files.checks import settled
+from .files.defaults import flags, with_ranges
+from .files.model_file import ModelFile, read_model_file
 from .games.enumerated import EnumeratedGame
 from .games.refit import RefitGame
-from .models import load_model
+from .models import Model, load_model
 
 _BATCH = 10_000
 _NOT_FINITE = Concern(
@@ -38,12 +41,13 @@ _NOT_FINITE = Concern(
 class Explainer:
     """Explains one model's predictions. What does not depend on the mission is done here, once."""
 
-    def __init__(self, spec: ModelSpec) -> None:
+    def __init__(self, spec: ModelSpec, model: Model | None = None) -> None:
+        """`model` is the spec's own, where that is already loaded."""
         self.spec = spec
         with np.errstate(all="ignore"):
             self._rows = spec.reference_rows()
             with located(f"model.{spec.kind}"):
-                self.model = load_model(spec)
+                self.model = model or load_model(spec)
                 if spec.method != "refit":
                     self._game = self.model.game(self._rows)
             if spec.method == "refit":
@@ -62,11 +66,12 @@ class Explainer:
             pairs,
             self._game.base,
             spec.margin_minutes,
+            spec.doubts,
         )
 
     @classmethod
     def from_yaml(cls, path: str | PathLike[str]) -> "Explainer":
-        return load_model_file(Path(path))[1]
+        return load(read_model_file(Path(path)))
 
     @np.errstate(all="ignore")
     def explain(
@@ -95,14 +100,17 @@ class Explainer:
         values: Sequence[float],
         required_minutes: float = 0.0,
         mission_id: str = "",
+        doubts: Sequence[Concern] = (),
     ) -> Explanation:
         """Answer a request as the node does: a bad one gets a rejection instead of an error."""
         try:
             check_id(mission_id)
             mission = pair_up(self.spec.names, names, values)
-            return self.explain(mission, required_minutes, mission_id)
+            result = self.explain(mission, required_minutes, mission_id)
         except RejectionError as error:
             return Explanation.rejected(self.info, error.concern, mission_id, required_minutes)
+        result.doubts = doubts
+        return result
 
     def explain_many(self, missions: Any, *, interactions: bool = True) -> Explanations:
         """Explain a mapping of columns, or a DataFrame. A bad row is rejected, with NaN minutes."""
@@ -141,22 +149,22 @@ class Explainer:
                 return not_finite(name, value)
         return _NOT_FINITE
 
-    def verify(self, check: Check) -> None:
-        with located(check.where), np.errstate(all="ignore"):
-            predicted = float(self.model.predict(check.values))
-            if not abs(predicted - check.minutes) <= check.tolerance:
-                raise InputError(
-                    f"the model predicts {predicted:.8g} minutes, not {check.minutes:.8g} "
-                    f"(tolerance {check.tolerance:.2g}); check the export, the units "
-                    "and the order of the inputs"
-                )
 
-
-def load_model_file(path: Path) -> tuple[ModelFile, Explainer]:
-    """A model file whose model loads and passes its checks."""
-    file = read_model_file(path)
-    with located(path):
-        explainer = Explainer(file.spec)
-    for check in file.checks:
-        explainer.verify(check)
-    return file, explainer
+def load(file: ModelFile) -> Explainer:
+    """The file's model with its defaults filled in, once it has passed its checks."""
+    with located(file.path):
+        spec = with_ranges(file.stated, file.unstated_bounds)
+        with located(f"model.{spec.kind}"):
+            model = load_model(spec)
+    spec, model = settled(spec, model, file.checks)
+    if not file.names_method and (found := flags(spec)):
+        try:
+            return Explainer(replace(spec, method="marginal"), model)
+        except InputError as error:
+            text = (
+                f"{quoted(found[0])} is a flag, whose mean is no real mission, and method marginal "
+                f"fails ({error}); mend that, or state background.method"
+            )
+            spec = spec.doubting(Concern(Cause.FLAG_AVERAGED, text))
+    with located(file.path):
+        return Explainer(spec, model)

@@ -25,6 +25,12 @@ class Cause(IntEnum):
     # Out of range
     VALUE_OUT_OF_RANGE = 1
     NO_MINUTES = 2
+    # In doubt about the model
+    NO_RANGE = 20
+    AMBIGUOUS_MODEL = 21
+    FLAG_AVERAGED = 22
+    # In doubt about the robot
+    EXAMPLE_MODEL = 50
     # Rejected
     UNREADABLE = 100
     PAST_LIMIT = 101
@@ -35,9 +41,12 @@ class Cause(IntEnum):
     BAD_REQUIRED_MINUTES = 106
     RESULT_NOT_FINITE = 107
     MODEL_FAILED = 108
+    INEXACT = 109
 
 
-REJECTIONS = frozenset(cause for cause in Cause if cause >= Cause.UNREADABLE)
+MODEL_DOUBTS = frozenset(cause for cause in Cause if 20 <= cause < 50)
+ROBOT_DOUBTS = frozenset(cause for cause in Cause if 50 <= cause < 100)
+REJECTIONS = frozenset(cause for cause in Cause if cause >= 100)
 
 
 class Concern(NamedTuple):

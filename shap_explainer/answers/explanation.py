@@ -27,6 +27,7 @@ class Explanation:
     base_minutes: float
     contributions: dict[str, float]  # largest effect first
     interactions: Interactions  # each pair's whole effect, already inside the contributions
+    doubts: Sequence[Concern] = ()  # about the robot; the model has its own
     rejection: Concern | None = None
 
     @classmethod
@@ -58,7 +59,7 @@ class Explanation:
         cls, model: ModelInfo, why: Concern, mission_id: str = "", required_minutes: float = 0.0
     ) -> "Explanation":
         mission_id = mission_id[: limits.MISSION_ID_LENGTH]
-        return cls(model, mission_id, required_minutes, {}, math.nan, math.nan, {}, {}, why)
+        return cls(model, mission_id, required_minutes, {}, math.nan, math.nan, {}, {}, (), why)
 
     def __repr__(self) -> str:
         return f"<Explanation {self.summary}>"
@@ -73,11 +74,11 @@ class Explanation:
 
     @property
     def low_minutes(self) -> float:
-        return self.predicted_minutes - self.model.margin_minutes
+        return self.predicted_minutes - self.model.margin(self.predicted_minutes)
 
     @property
     def high_minutes(self) -> float:
-        return self.predicted_minutes + self.model.margin_minutes
+        return self.predicted_minutes + self.model.margin(self.predicted_minutes)
 
     @cached_property
     def outside(self) -> list[Feature]:
@@ -96,7 +97,7 @@ class Explanation:
         found = [wording.out_of_range(f, self.values[f.name]) for f in self.outside]
         if self.predicted_minutes <= 0:
             found.append(wording.NO_MINUTES)
-        return found
+        return [*found, *self.doubts, *self.model.doubts]
 
     @property
     def causes(self) -> list[Cause]:
@@ -128,7 +129,7 @@ class Explanation:
         if self.rejection:
             return wording.rejected(self.rejection)
         lead = wording.warning(self.outside, self.concerns)
-        lead += wording.verdict(self.verdict, self.required_minutes)
+        lead += wording.verdict(self.verdict, self.required_minutes, self.causes)
         lead += wording.prediction(self.predicted_minutes, self.base_minutes, self.method)
         return wording.with_largest_effects(lead, self.contributions)
 

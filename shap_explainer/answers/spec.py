@@ -3,7 +3,7 @@
 import hashlib
 import json
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,9 @@ import numpy as np
 from .. import limits
 from ..arrays import Array
 from ..errors import InputError, located, quoted, suggestion
+from .causes import Concern
 
+DEFAULT_MARGIN = 0.1  # of the prediction
 # What the base value is under each method.
 COMPARED_WITH = {
     "mean": "average mission",
@@ -54,7 +56,9 @@ class ModelSpec:
     inputs: tuple[str, ...] = ()  # the order of a trained model's unnamed inputs
     observed: Array = field(default_factory=lambda: np.empty(0))  # refit: minutes for each row
     degree: int = 0  # refit: of the polynomials
-    margin_minutes: float = math.nan
+    margin_minutes: float = math.nan  # NaN for `DEFAULT_MARGIN`
+    options: dict[str, str] = field(default_factory=dict)  # how a trained model's file is read
+    doubts: tuple[Concern, ...] = ()
 
     def __post_init__(self) -> None:
         with located("name"):
@@ -85,11 +89,19 @@ class ModelSpec:
         numbers = [[(f.min, f.max) for f in self.features], self.background, self.observed]
         numbers.append([] if math.isnan(self.margin_minutes) else [self.margin_minutes])
         words = ["format 2", self.units, self.kind, self.inputs, self.method, self.degree]
+        words += [sorted(self.options.items()), self.doubt_codes]
         parts = [json.dumps(words).encode(), self.source]
         # Adding 0.0 makes -0.0 and 0.0 the same bytes.
         parts += [(np.asarray(part, float) + 0.0).astype("<f8").tobytes() for part in numbers]
         digests = b"".join(hashlib.sha256(part).digest() for part in parts)
         return hashlib.sha256(digests).hexdigest()[:16]
+
+    def doubting(self, doubt: Concern) -> "ModelSpec":
+        return replace(self, doubts=(*self.doubts, doubt))
+
+    @property
+    def doubt_codes(self) -> list[int]:
+        return sorted({int(doubt.cause) for doubt in self.doubts})
 
     def reference_rows(self) -> Array:
         """The missions that supply unknown features, with shape (features, rows)."""
@@ -118,6 +130,11 @@ class ModelInfo:
     pairs: tuple[tuple[str, str], ...]  # the features that can interact
     base_minutes: float
     margin_minutes: float
+    doubts: tuple[Concern, ...]
+
+    def margin(self, predicted: float) -> float:
+        is_stated = not math.isnan(self.margin_minutes)
+        return self.margin_minutes if is_stated else DEFAULT_MARGIN * abs(predicted)
 
     @cached_property
     def names(self) -> tuple[str, ...]:

@@ -8,6 +8,17 @@ from .spec import COMPARED_WITH, Feature
 
 SUMMARY_LENGTH = 128  # `ros2 topic echo` cuts longer strings
 NO_MINUTES = Concern(Cause.NO_MINUTES, "the prediction is zero or less")
+_DOUBTS = {
+    Cause.NO_RANGE: "no trusted range",
+    Cause.AMBIGUOUS_MODEL: "ambiguous model",
+    Cause.FLAG_AVERAGED: "flag averaged",
+    Cause.EXAMPLE_MODEL: "example model",
+}
+
+
+def doubt(cause: Cause) -> Concern:
+    """A doubt of which only the code is known."""
+    return Concern(cause, _DOUBTS[cause])
 
 
 def minutes(value: float, sign: str = "") -> str:
@@ -32,8 +43,12 @@ def warning(outside: Sequence[Feature], concerns: Sequence[Concern]) -> str:
     return "prediction out of range; " if NO_MINUTES in concerns else ""
 
 
-def verdict(verdict: Verdict, needed: float) -> str:
-    return f"{verdict.name} for {minutes(needed)}; " if verdict else ""
+def verdict(verdict: Verdict, needed: float, causes: Sequence[Cause]) -> str:
+    if verdict:
+        return f"{verdict.name} for {minutes(needed)}; "
+    if needed and causes[0] in _DOUBTS:
+        return f"UNKNOWN for {minutes(needed)} ({_DOUBTS[causes[0]]}); "
+    return ""
 
 
 def prediction(predicted: float, base: float, method: str) -> str:

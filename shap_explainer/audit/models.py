@@ -7,7 +7,7 @@ from pathlib import Path
 from .. import limits
 from ..answers.spec import ModelSpec
 from ..errors import ExplainerError, InputError, quoted
-from ..explainer import Explainer
+from ..explainer import Explainer, load
 from ..files.model_file import ModelFile
 from ..formats.decoding import decode
 from ..formats.definitions import CARD
@@ -22,8 +22,9 @@ class Models:
         self._scratch = scratch
         self._configs: dict[Key, ModelSpec] = {}
         for file in configs:
+            today = load(file).spec
             for version, rules in FORMATS.items():
-                spec = rules.spec_of_file(file)
+                spec = rules.spec_of_file(file, today)
                 self._configs[version, rules.model_id(spec)] = spec
         self._cards: set[Key] = set()
         self._newer: dict[str, int] = {}  # the version of each card that is too new to read

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from ..errors import InputError, needs_extra
-from ..explainer import load_model_file
+from ..files.model_file import read_model_file
 from . import FAILED, FINE, UNUSABLE
 from .progress import progress_bar
 
@@ -20,7 +20,7 @@ with needs_extra("audit", "The audit"):
 def run(arguments: Namespace) -> int:
     _check_output(arguments.report, "--report", (".html", ".htm"))
     _check_output(arguments.export, "--export", (".csv",))
-    configs = [load_model_file(path)[0] for path in arguments.config]
+    configs = [read_model_file(path) for path in arguments.config]
     with TemporaryFile("w+", encoding="utf-8") as spool:
         report, export = Report(), Export(spool)
         listeners = [report.add] * bool(arguments.report) + [export.add] * bool(arguments.export)

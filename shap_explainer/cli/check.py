@@ -2,12 +2,14 @@
 
 from argparse import Namespace
 
-from ..explainer import Explainer
-from ..views.text import understood
+from ..explainer import load
+from ..files.model_file import read_model_file
+from ..views.model import understood
 from . import FINE
 
 
 def run(arguments: Namespace) -> int:
-    explainer = Explainer.from_yaml(arguments.file)
-    print(f"{arguments.file} is a valid model file.\n\n{understood(explainer)}")
+    file = read_model_file(arguments.file)
+    explainer = load(file)
+    print(f"{arguments.file} is a valid model file.\n\n{understood(file, explainer)}")
     return FINE

@@ -1,6 +1,7 @@
 """Turns a model file into a `ModelSpec` and the checks that its model must pass."""
 
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,25 +11,25 @@ from .. import limits
 from ..answers.spec import Feature, ModelSpec, check_background_size, check_features
 from ..arrays import Array
 from ..errors import located, quoted
-from ..models import KINDS
+from ..models import KINDS, OPTIONS
 from . import read_bytes
+from .checks import Check
+from .defaults import Unstated
 from .table import folded, read_table
 from .yaml_tree import Entry, read_yaml
 
 _CHECK_TOLERANCE = 1e-4  # relative; float32 models differ by about 1e-6
-
-
-@dataclass(frozen=True)
-class Check:
-    where: str
-    values: list[float]
-    minutes: float
-    tolerance: float
+_NO_BOUND = re.compile(r"([+-]?)\.?inf(inity)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class ModelFile:
-    spec: ModelSpec
+    """What the file says, with nothing filled in but the method `mean`."""
+
+    path: Path
+    stated: ModelSpec
+    unstated_bounds: Unstated
+    names_method: bool
     checks: list[Check]
 
 
@@ -36,9 +37,9 @@ def read_model_file(path: Path) -> ModelFile:
     top = read_yaml(path).section(
         ["features", "model", "background"], ["name", "margin_minutes", "checks"]
     )
-    features = _features(top["features"])
+    features, unstated = _features(top["features"])
     units = {feature.name: feature.unit for feature in features}
-    kind, source, inputs = _model(top["model"])
+    kind, source, inputs, options = _model(top["model"])
 
     background = top["background"].section([], ["method", "csv", "rows", "target", "degree"])
     method = background["method"].text().lower() if "method" in background else "mean"
@@ -53,12 +54,12 @@ def read_model_file(path: Path) -> ModelFile:
     )
     with located(path):
         spec = ModelSpec(
-            name, features, kind, source, method, rows, inputs, observed, degree, margin
+            name, features, kind, source, method, rows, inputs, observed, degree, margin, options
         )
-    return ModelFile(spec, checks)
+    return ModelFile(path, spec, unstated, "method" in background, checks)
 
 
-def _features(entry: Entry) -> tuple[Feature, ...]:
+def _features(entry: Entry) -> tuple[tuple[Feature, ...], Unstated]:
     named = (
         [(item.text(), None) for item in entry.items()]
         if entry.is_list
@@ -66,28 +67,42 @@ def _features(entry: Entry) -> tuple[Feature, ...]:
     )
     with located(entry.where):
         check_features(tuple(name for name, _ in named))
-    features = []
+    features, unstated = [], {}
     for name, details in named:
         given = details.section([], ["unit", "min", "max"]) if details else {}
         unit = given.pop("unit").words() if "unit" in given else ""
-        bounds = {key: bound.number() for key, bound in given.items()}
+        bounds = {key: _bound(key, bound) for key, bound in given.items()}
         with located((details or entry).where):
             features.append(Feature(name, unit, **bounds))
-    return tuple(features)
+        if ends := [end for end in ("min", "max") if end not in bounds]:
+            unstated[name] = ends
+    return tuple(features), unstated
 
 
-def _model(entry: Entry) -> tuple[str, bytes, tuple[str, ...]]:
-    model = entry.section([], [*KINDS, "inputs"])
+def _bound(end: str, entry: Entry) -> float:
+    if not (match := _NO_BOUND.fullmatch(entry.text())):
+        return entry.number()
+    if end == "max" and match[1] == "-":
+        raise entry.error("no value is below this; write .inf for no bound")
+    return math.inf if end == "max" else -math.inf
+
+
+def _model(entry: Entry) -> tuple[str, bytes, tuple[str, ...], dict[str, str]]:
+    model = entry.section([], [*KINDS, "inputs", *OPTIONS])
     kind = _one_of(entry, model, tuple(KINDS))
+    options = {key: model[key].text().lower() for key in OPTIONS if key in model}
+    for key in options:
+        if OPTIONS[key] != kind:
+            raise model[key].error(f"this is for {OPTIONS[key]} models only; remove it")
     if kind == "formula":
         if "inputs" in model:
             raise model["inputs"].error("a formula names its own inputs; remove this key")
         # Spacing decides nothing, so it must not change the model's id.
-        return kind, model[kind].words().encode(errors="replace"), ()
+        return kind, model[kind].words().encode(errors="replace"), (), options
     inputs = tuple(item.text() for item in model["inputs"].items()) if "inputs" in model else ()
     path = _file(model[kind])
     with located(model[kind].where):
-        return kind, read_bytes(path, limits.TRAINED_MODEL_BYTES), inputs
+        return kind, read_bytes(path, limits.TRAINED_MODEL_BYTES), inputs, options
 
 
 def _refit(

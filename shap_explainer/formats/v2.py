@@ -1,11 +1,13 @@
 """Format 2, which the node writes. The audit checks its numbers and codes, and never its words."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from .. import shipped
-from ..answers.causes import REJECTIONS, Cause, Concern, Status
+from ..answers import wording
+from ..answers.causes import MODEL_DOUBTS, REJECTIONS, ROBOT_DOUBTS, Cause, Concern, Status
 from ..answers.explanation import Explanation
 from ..answers.spec import ModelInfo, ModelSpec
 from ..explainer import Explainer
@@ -32,6 +34,8 @@ def card_fields(spec: ModelSpec) -> dict[str, Any]:
         "degree": spec.degree,
         "observed": array("d", spec.observed.tobytes()),
         "background": array("d", spec.background.tobytes()),
+        "options": [f"{key}={value}" for key, value in spec.options.items()],
+        "doubts": spec.doubt_codes,
     }
 
 
@@ -80,6 +84,7 @@ def from_message(model: ModelInfo, answer: Any) -> Explanation:
         answer.base_minutes,
         {item.name: item.minutes for item in answer.contributions},
         {(item.first, item.second): item.minutes for item in answer.interactions},
+        _doubts(answer.causes, ROBOT_DOUBTS),  # only the robot could know these
     )
 
 
@@ -88,11 +93,13 @@ def model_id(spec: ModelSpec) -> str:
 
 
 def spec_of_card(card: Any) -> ModelSpec:
-    return format_1.spec_of_card(card)
+    options = dict(option.partition("=")[::2] for option in card.options)
+    doubts = _doubts(card.doubts, MODEL_DOUBTS)
+    return replace(format_1.spec_of_card(card), options=options, doubts=doubts)
 
 
-def spec_of_file(file: ModelFile) -> ModelSpec:
-    return file.spec
+def spec_of_file(file: ModelFile, today: ModelSpec) -> ModelSpec:
+    return today
 
 
 def derived(explainer: Explainer, answer: Any) -> dict[str, object]:
@@ -115,3 +122,7 @@ def of_rejected(explainer: Explainer, request: Any) -> dict[str, object]:
 
 def known_fault(explainer: Explainer, fields: Sequence[str]) -> str:
     return ""
+
+
+def _doubts(codes: Iterable[int], among: frozenset[Cause]) -> tuple[Concern, ...]:
+    return tuple(wording.doubt(Cause(code)) for code in codes if code in among)

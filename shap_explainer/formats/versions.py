@@ -21,8 +21,8 @@ class Format(Protocol):
 
     def spec_of_card(self, card: Any, /) -> ModelSpec: ...
 
-    def spec_of_file(self, file: ModelFile, /) -> ModelSpec:
-        """A model file with the defaults of this version."""
+    def spec_of_file(self, file: ModelFile, today: ModelSpec, /) -> ModelSpec:
+        """A model file with the defaults of this version. `today` has those of this release."""
 
     def derived(self, explainer: Explainer, answer: Any, /) -> dict[str, object]:
         """The fields that follow from an answer's own inputs and minutes."""

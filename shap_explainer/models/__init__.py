@@ -1,7 +1,10 @@
 """The kinds of model. Each is a module with a `load(spec)` that returns a `Model`."""
 
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Protocol
+
+import numpy as np
 
 from ..answers.spec import ModelSpec
 from ..arrays import Array, Columns, Number
@@ -14,11 +17,14 @@ KINDS = {
     "lightgbm": ".trees.lightgbm",
     "onnx": ".onnx",
 }
+OPTIONS = {"rounds": "xgboost", "missing": "xgboost"}  # keys under `model`, and whose they are
 
 
 class Model(Protocol):
     description: str
     used: frozenset[int]  # the features that it reads
+    # Each option that its file leaves open, with the possible values. The first is in use.
+    undecided: Mapping[str, Sequence[str]]
     precision: float  # the relative difference to expect between two machines
 
     def predict(self, columns: Columns) -> Number:
@@ -28,6 +34,7 @@ class Model(Protocol):
         """The exact game in which `rows` supply the unknown features."""
 
 
+@np.errstate(all="ignore")
 def load_model(spec: ModelSpec) -> Model:
     if spec.kind not in KINDS:
         raise InputError(f"{quoted(spec.kind)} is no kind of model; use one of {', '.join(KINDS)}")

@@ -1,6 +1,6 @@
 """Runs an ONNX regressor through onnxruntime, with no way to read files or run for ever."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -56,6 +56,7 @@ class OnnxModel:
         if sizes := [size for size in fixed if isinstance(size, int) and size != 1]:
             raise InputError(f"the batch size is fixed at {sizes[0]}; export it with 1 or any size")
         self._batch = 1 if 1 in fixed else _ROWS_AT_ONCE
+        self.undecided: Mapping[str, Sequence[str]] = {}
         self.used = frozenset(self._features)
         # A float64 input says nothing of the operators inside, so float32 is assumed throughout.
         self.precision = 1e-5

@@ -4,14 +4,12 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
-from .. import limits
 from ..answers.causes import Status
 from ..answers.explanation import Explanation
 from ..answers.spec import COMPARED_WITH
 from ..answers.wording import minutes
 from ..arrays import Array
 from ..errors import printable
-from ..explainer import Explainer
 from ..games import shapley
 from .waterfall import coalition_name, steps
 
@@ -46,7 +44,7 @@ def waterfall(result: Explanation) -> str:
     rows.append(("predicted minutes", minutes(result.predicted_minutes), bar(end, end, "|")))
 
     notes = [f"Warning: {result.reason}."] if result.reason else []
-    if not math.isnan(result.low_minutes):
+    if result.low_minutes < result.high_minutes:
         notes.append(
             f"Interval: {minutes(result.low_minutes)} to {minutes(result.high_minutes)} min."
         )
@@ -80,37 +78,6 @@ def working(names: tuple[str, ...], values: Array) -> str:
         rows.append(("contribution", "", "", f"{shapley.contributions(values)[player]:+.4f}"))
         lines += ["", f"{name}:", *table(rows, "<>>>")]
     return "\n".join(lines)
-
-
-def understood(explainer: Explainer) -> str:
-    """What a model file was taken to mean."""
-    spec = explainer.spec
-    pairs = printable(", ".join(f"{a} x {b}" for a, b in explainer.info.pairs), 200)
-    if spec.kind != "formula" and len(explainer.model.used) > limits.TREE_INTERACTION_FEATURES:
-        pairs = f"not given for trees of over {limits.TREE_INTERACTION_FEATURES} features"
-    margin = (
-        "none" if math.isnan(spec.margin_minutes) else f"{spec.margin_minutes:g} min either way"
-    )
-    facts = [
-        ("name", spec.name),
-        ("model_id", spec.model_id),
-        ("model", explainer.model.description),
-        ("method", spec.method + (f", degree {spec.degree}" if spec.degree else "")),
-        ("background", f"{len(spec.background):,} rows"),
-        ("base", f"{minutes(explainer.info.base_minutes)} min, the {COMPARED_WITH[spec.method]}"),
-        ("interactions", pairs or "none"),
-        ("margin", margin),
-    ]
-    features = [("feature", "trusted range", "background", "mean", "")]
-    for index, (feature, column) in enumerate(zip(spec.features, spec.background.T, strict=True)):
-        notes = [] if index in explainer.model.used else ["the model ignores it"]
-        if outside := ((column < feature.min) | (column > feature.max)).sum():
-            notes.append(f"{outside} background rows are out of range")
-        seen = f"{column.min():.4g} to {column.max():.4g}"
-        features.append(
-            (feature.name, feature.range, seen, f"{column.mean():.4g}", "; ".join(notes))
-        )
-    return "\n".join([*table(facts, "<<"), "", *table(features, "<<<><")])
 
 
 def table(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:

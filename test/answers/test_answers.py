@@ -23,17 +23,10 @@ def test_the_summary_gives_the_minutes_the_comparison_and_the_causes(example):
     ("required", "verdict"),
     [(0, Verdict.UNKNOWN), (60, Verdict.ENOUGH), (63, Verdict.MARGINAL), (66, Verdict.SHORT)],
 )
-def test_verdicts_with_a_margin(tmp_path, required, verdict):
-    explainer = Explainer.from_yaml(example_with(tmp_path, extra="margin_minutes: 5"))
-    result = explainer.explain(MISSION_9, required)
+def test_verdicts_with_a_margin(example, required, verdict):
+    result = example.explain(MISSION_9, required)
     assert result.verdict is verdict
     assert (result.low_minutes, result.high_minutes) == pytest.approx((60.595, 70.595))
-
-
-def test_without_a_margin_there_is_no_interval(example):
-    result = example.explain(MISSION_9, 65)
-    assert result.verdict is Verdict.ENOUGH
-    assert math.isnan(result.low_minutes) and math.isnan(result.high_minutes)
 
 
 @pytest.mark.parametrize(

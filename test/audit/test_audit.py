@@ -78,6 +78,8 @@ def test_another_processors_last_digits_are_no_mismatch(run, tmp_path, example):
     pairs = exchanges(example, 20)
     for _, answer in pairs:
         answer.predicted_minutes *= 1 + 1e-13
+        answer.low_minutes = answer.predicted_minutes - 5
+        answer.high_minutes = answer.predicted_minutes + 5
         answer.contributions[0].minutes *= 1 - 1e-13
     write_like_the_node(tmp_path / "a.mcap", card(example), pairs)
     assert run()[0] == 0
@@ -227,7 +229,7 @@ def test_the_export_has_a_row_for_each_mission_and_ids_stay_text(cli, tmp_path, 
     assert [rows[0][key] for key in ("audit", "verdict", "low_minutes", "load (value)")] == [
         "verified",
         "short",
-        "",
+        repr(pairs[0][1].low_minutes),
         "8.1",
     ]
     assert float(rows[0]["load (minutes)"]) == pytest.approx(-13.18157)

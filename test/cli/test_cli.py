@@ -38,7 +38,7 @@ def test_json_has_the_message_field_names(cli):
         r"^\S+ ([a-z_]+) ", (MESSAGES / "Explanation.msg").read_text(), re.MULTILINE
     )
     assert set(answer) == set(fields) - {"header", "recorded", "run_id", "sequence"}
-    assert (status, answer["verdict"], answer["low_minutes"]) == (0, 3, None)
+    assert (status, answer["verdict"], answer["low_minutes"]) == (0, 3, pytest.approx(60.595))
     assert answer["contributions"][0] == {
         "name": "temperature",
         "value": 4,

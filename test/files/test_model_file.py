@@ -130,7 +130,7 @@ def test_whatever_decides_the_answer_changes_the_id(tmp_path, old, new):
 
 
 def test_the_id_is_the_same_under_every_python_and_numpy(example):
-    assert example.spec.model_id == "15c9c50115fc048a"
+    assert example.spec.model_id == "bb74a1e0f4460be1"
 
 
 def test_checks_refuse_a_model_that_disagrees(tmp_path):

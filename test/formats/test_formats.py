@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rig.model_files import MISSION_9, NAMES, ROOT
+from rig.model_files import MISSION_9, NAMES, ROOT, write_model
 from rig.synthetic_bags import (
     card,
     encode,
@@ -20,10 +20,11 @@ from rig.synthetic_bags import (
     write_like_the_node,
     write_stock_mcap,
 )
-from shap_explainer import Explainer, ExplainerError, Explanation
+from shap_explainer import Cause, Explainer, ExplainerError, Explanation, Status, Verdict
 from shap_explainer.audit.auditor import audit
 from shap_explainer.bags.reader import read_bag_file
 from shap_explainer.bags.records import Record
+from shap_explainer.files.model_file import read_model_file
 from shap_explainer.formats.decoding import decode, typestore
 from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST
 from shap_explainer.formats.marks import card_mark, explanation_mark
@@ -157,3 +158,30 @@ def test_fields_are_only_ever_added_at_the_end(kind):
     old, new = typestore(1).fielddefs, typestore(2).fielddefs
     assert new[kind][1][: len(old[kind][1])] == old[kind][1]
     assert all(new[name] == old[name] for name in old.keys() - {REQUEST, EXPLANATION, CARD})
+
+
+def test_doubts_are_on_the_card_so_an_answer_cannot_drop_them(tmp_path):
+    explainer = Explainer.from_yaml(write_model(tmp_path, {"formula": "99"}, [[1] * 4], NAMES))
+    pairs = exchanges(explainer, 2)
+    pairs[1][1].causes, pairs[1][1].verdict = np.array([], np.uint8), 1
+    write_like_the_node(tmp_path / "a.mcap", card(explainer), pairs)
+    findings = audit([tmp_path])
+    assert findings.counts["verified"] == 1 and findings.problems[0].fields == ("causes", "verdict")
+
+
+def test_a_model_file_stands_in_for_a_format_1_card_without_todays_defaults(tmp_path):
+    cards = [decode(data, kind, 1) for kind, data in stored(RUNS, CARD)]
+    old = next(c for c in cards if math.isinf(c.features[0].max))
+    rows = old.background.reshape(-1, len(old.features))
+    features = {f.name: {"unit": f.unit} for f in old.features}
+    config = write_model(tmp_path, {"formula": old.formula}, rows, list(features), old.method)
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"features": features}))
+    answers = [m for m in stored(RUNS, EXPLANATION) if old.model_id.encode() in m[1]]
+    write_stock_mcap(tmp_path / "a.mcap", answers)
+    assert audit([tmp_path], [read_model_file(config)]).counts["verified"] == len(answers) > 0
+
+
+def test_the_message_has_a_constant_for_each_code():
+    constants = {name: value for name, _, value in typestore(2).fielddefs[EXPLANATION][0]}
+    codes = [*Status, *Verdict, *Cause]
+    assert constants == {f"{type(code).__name__.upper()}_{code.name}": code for code in codes}

@@ -39,5 +39,6 @@ def spec_of_card(card: Any) -> ModelSpec:
     )
 
 
-def spec_of_file(file: ModelFile) -> ModelSpec:
-    return file.spec
+def spec_of_file(file: ModelFile, today: ModelSpec) -> ModelSpec:
+    """It derived no range, and its method was `mean` unless the file named another."""
+    return file.stated

@@ -1,5 +1,7 @@
 """A model that is a formula in the model file."""
 
+from collections.abc import Mapping, Sequence
+
 from ...answers.spec import ModelSpec
 from ...arrays import Array, Columns, Number
 from ...errors import printable
@@ -14,6 +16,7 @@ class Formula:
         text = spec.source.decode(errors="replace")
         self._expression = parse(text, spec.names)
         self.description = f"formula {printable(text, 2000)}"
+        self.undecided: Mapping[str, Sequence[str]] = {}
         self.used = self._expression.features
 
     def predict(self, columns: Columns) -> Number:

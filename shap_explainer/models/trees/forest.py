@@ -1,6 +1,6 @@
 """A sum of regression trees, whichever library trained it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,6 +51,7 @@ class Forest:
         children = np.stack([left, right]) + np.repeat(self._roots, sizes)
         self._children = np.where(is_leaf, np.arange(len(left)), children).T.copy()
         self._depth = self._find_depth()
+        self.undecided: Mapping[str, Sequence[str]] = {}
         self.used = frozenset(self._feature[~is_leaf].tolist())
         link = ", log link" if is_log else ""
         self.description = f"{library}, {len(trees)} trees up to depth {self._depth}{link}"

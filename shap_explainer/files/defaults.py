@@ -1,0 +1,49 @@
+"""What a model file leaves unsaid: the safe value where there is one, and a doubt where not."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..answers.causes import Cause, Concern
+from ..answers.spec import Feature, ModelSpec
+from ..arrays import Array
+from ..errors import printable
+
+ROWS_FOR_A_RANGE = 20
+WIDENING = 0.1  # of the background's span, on each side
+Unstated = Mapping[str, Sequence[str]]  # by feature: which of "min" and "max" the file leaves out
+
+
+def with_ranges(spec: ModelSpec, unstated: Unstated) -> ModelSpec:
+    if not unstated:
+        return spec
+    if len(spec.background) < ROWS_FOR_A_RANGE:
+        text = (
+            f"there is no trusted range for {printable(', '.join(unstated), 200)}; give min and "
+            f"max in the model file (.inf for no bound), or {ROWS_FOR_A_RANGE} background rows"
+        )
+        return spec.doubting(Concern(Cause.NO_RANGE, text))
+    features = (
+        _with_range(feature, column, unstated.get(feature.name, ()))
+        for feature, column in zip(spec.features, spec.background.T)
+    )
+    return replace(spec, features=tuple(features))
+
+
+def _with_range(feature: Feature, column: Array, ends: Sequence[str]) -> Feature:
+    low, high = float(column.min()), float(column.max())
+    slack = WIDENING * high - WIDENING * low  # which cannot overflow
+    # A stated bound may lie beyond the whole background.
+    low = min(low - slack, feature.max) if "min" in ends else feature.min
+    high = max(high + slack, feature.min) if "max" in ends else feature.max
+    return replace(feature, min=low, max=high)
+
+
+def flags(spec: ModelSpec) -> list[str]:
+    """The features that are 0 in some rows and 1 in all others. Their mean is no real mission."""
+    return [
+        name
+        for name, column in zip(spec.names, spec.background.T)
+        if np.isin(column, (0, 1)).all() and np.ptp(column)
+    ]

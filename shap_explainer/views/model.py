@@ -1,0 +1,64 @@
+"""What a model file was taken to mean, for `check`."""
+
+import math
+
+from .. import limits
+from ..answers.spec import COMPARED_WITH, DEFAULT_MARGIN, ModelSpec
+from ..answers.wording import minutes
+from ..errors import printable
+from ..explainer import Explainer
+from ..files.defaults import ROWS_FOR_A_RANGE, flags
+from ..files.model_file import ModelFile
+from .text import table
+
+
+def understood(file: ModelFile, explainer: Explainer) -> str:
+    lines = [*table(_facts(file, explainer), "<<"), "", *table(_features(file, explainer), "<<<><")]
+    if doubts := explainer.spec.doubts:
+        lines += ["", "In doubt, so no verdict will be ENOUGH:"]
+        lines += [f"  {printable(doubt.text)}" for doubt in doubts]
+    return "\n".join(lines)
+
+
+def _facts(file: ModelFile, explainer: Explainer) -> list[tuple[str, str]]:
+    spec, info = explainer.spec, explainer.info
+    pairs = printable(", ".join(f"{a} x {b}" for a, b in info.pairs), 200)
+    if spec.kind != "formula" and len(explainer.model.used) > limits.TREE_INTERACTION_FEATURES:
+        pairs = f"not given for trees of over {limits.TREE_INTERACTION_FEATURES} features"
+    method = spec.method + (f", degree {spec.degree}" if spec.degree else "")
+    if spec.method != file.stated.method:
+        method += f", since {flags(spec)[0]} is a flag"
+    return [
+        ("name", spec.name),
+        ("model_id", spec.model_id),
+        ("model", explainer.model.description),
+        *((key, printable(value)) for key, value in spec.options.items()),
+        ("method", method),
+        ("background", f"{len(spec.background):,} rows"),
+        ("base", f"{minutes(info.base_minutes)} min, the {COMPARED_WITH[spec.method]}"),
+        ("interactions", pairs or "none"),
+        ("margin", _margin(spec)),
+    ]
+
+
+def _margin(spec: ModelSpec) -> str:
+    if math.isnan(spec.margin_minutes):
+        return f"{DEFAULT_MARGIN:.0%} of the prediction either way, since none is stated"
+    return f"{spec.margin_minutes:g} min either way" if spec.margin_minutes else "none"
+
+
+def _features(file: ModelFile, explainer: Explainer) -> list[tuple[str, ...]]:
+    spec = explainer.spec
+    is_derived = len(spec.background) >= ROWS_FOR_A_RANGE
+    rows: list[tuple[str, ...]] = [("feature", "trusted range", "background", "mean", "")]
+    for index, (feature, column) in enumerate(zip(spec.features, spec.background.T, strict=True)):
+        notes = []
+        if ends := " and ".join(file.unstated_bounds.get(feature.name, ())):
+            notes.append(f"{ends} derived from the background" if is_derived else f"no {ends}")
+        if index not in explainer.model.used:
+            notes.append("the model ignores it")
+        if outside := ((column < feature.min) | (column > feature.max)).sum():
+            notes.append(f"{outside} background rows are out of range")
+        seen = f"{column.min():.4g} to {column.max():.4g}"
+        rows.append((feature.name, feature.range, seen, f"{column.mean():.4g}", "; ".join(notes)))
+    return rows
