@@ -1,6 +1,5 @@
 """The explainer: checks a mission, plays the model's game, and returns the explanation."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -18,11 +17,10 @@ from .answers.missions import (
     check_required,
     mission_columns,
     mission_values,
-    not_finite,
     pair_up,
 )
 from .answers.spec import ModelInfo, ModelSpec
-from .arrays import Array, batches
+from .arrays import Array
 from .errors import InputError, located, quoted
 from .files.checks import settled
 from .files.defaults import flags, with_ranges
@@ -30,12 +28,7 @@ from .files.model_file import ModelFile, read_model_file
 from .games.enumerated import EnumeratedGame
 from .games.refit import RefitGame
 from .models import Model, load_model
-
-_BATCH = 10_000
-_NOT_FINITE = Concern(
-    Cause.RESULT_NOT_FINITE,
-    "the model's result is not finite for these values, alone or mixed with past ones",
-)
+from .solver import Solver
 
 
 class Explainer:
@@ -44,27 +37,18 @@ class Explainer:
     def __init__(self, spec: ModelSpec, model: Model | None = None) -> None:
         """`model` is the spec's own, where that is already loaded."""
         self.spec = spec
-        with np.errstate(all="ignore"):
-            self._rows = spec.reference_rows()
-            with located(f"model.{spec.kind}"):
-                self.model = model or load_model(spec)
-                if spec.method != "refit":
-                    self._game = self.model.game(self._rows)
-            if spec.method == "refit":
-                self._game = RefitGame(self.model.predict, self._rows, spec.observed, spec.degree)
-        if not math.isfinite(self._game.base):
-            raise InputError(
-                "background: the model's result is not finite on the background; "
-                "look for a division by zero, or a root or logarithm of a negative number"
-            )
-        pairs = tuple((spec.names[i], spec.names[j]) for i, j in self._game.pairs)
+        with located(f"model.{spec.kind}"):
+            self.model = model or load_model(spec)
+        self._solver = Solver(spec, self.model)
+        game = self._solver.game
+        pairs = tuple((spec.names[i], spec.names[j]) for i, j in game.pairs)
         self.info = ModelInfo(
             spec.name,
             spec.model_id,
             spec.method,
             spec.features,
             pairs,
-            self._game.base,
+            game.base,
             spec.margin_minutes,
             spec.doubts,
         )
@@ -73,7 +57,6 @@ class Explainer:
     def from_yaml(cls, path: str | PathLike[str]) -> "Explainer":
         return load(read_model_file(Path(path)))
 
-    @np.errstate(all="ignore")
     def explain(
         self,
         mission: Mapping[str, float],
@@ -85,13 +68,7 @@ class Explainer:
         """Explain one mission, or raise `ExplainerError` with the reason why that cannot be."""
         values = mission_values(self.spec.names, mission)
         check_required(required := float(required_minutes))
-        try:
-            predicted, solved = self._game.solve(values, interactions)
-        except InputError as error:
-            raise RejectionError(Cause.MODEL_FAILED, str(error)) from None
-        predicted, shares = float(predicted), [*map(float, solved)]
-        if not math.isfinite(sum(shares, predicted)):
-            raise RejectionError(*_NOT_FINITE)
+        predicted, shares = self._solver.one(values, interactions)
         return Explanation.solved(self.info, values, predicted, shares, required, mission_id)
 
     def answer(
@@ -115,39 +92,17 @@ class Explainer:
     def explain_many(self, missions: Any, *, interactions: bool = True) -> Explanations:
         """Explain a mapping of columns, or a DataFrame. A bad row is rejected, with NaN minutes."""
         columns = mission_columns(self.spec.names, missions)
-        count = columns.shape[1]
-        predicted = np.empty(count)
-        shares = np.empty((len(columns) + interactions * len(self.info.pairs), count))
-        usable = np.asarray(np.isfinite(columns).all(axis=0))
-        with np.errstate(all="ignore"):
-            for rows in batches(count, _BATCH):
-                batch = np.where(usable[rows], columns[:, rows], self._rows[:, :1])
-                predicted[rows], solved = self._game.solve(batch, interactions)
-                for share, minutes in zip(shares, solved, strict=True):
-                    share[rows] = minutes
-            rejected = ~(usable & np.isfinite(predicted + shares.sum(axis=0)))
-        predicted[rejected] = shares[:, rejected] = np.nan
-        rejections = {
-            row: self._why_rejected(columns[:, row].tolist())
-            for row in np.flatnonzero(rejected).tolist()
-        }
-        return Explanations(self.info, columns, predicted, shares, rejections)
+        return Explanations(self.info, columns, *self._solver.many(columns, interactions))
 
     def coalition_values(self, mission: Mapping[str, float]) -> Array:
         """v(S) for every coalition, where bit i of the index says that feature i is known."""
         count = len(self.spec.features)
         limits.enforce(count, limits.STEPS_FEATURES, "features", "leave out --steps")
-        game = self._game
+        game = self._solver.game
         with np.errstate(all="ignore"):
             if not isinstance(game, RefitGame):
-                game = EnumeratedGame(self.model.predict, range(count), self._rows)
+                game = EnumeratedGame(self.model.predict, range(count), self._solver.rows)
             return game.values(mission_values(self.spec.names, mission))
-
-    def _why_rejected(self, values: list[float]) -> Concern:
-        for name, value in zip(self.spec.names, values):
-            if not math.isfinite(value):
-                return not_finite(name, value)
-        return _NOT_FINITE
 
 
 def load(file: ModelFile) -> Explainer:

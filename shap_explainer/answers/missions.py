@@ -9,7 +9,7 @@ import numpy as np
 from .. import limits
 from ..arrays import Array
 from ..errors import InputError, printable
-from .causes import Cause, Concern, RejectionError
+from .causes import Cause, RejectionError
 
 
 def pair_up(
@@ -42,7 +42,7 @@ def mission_values(features: Sequence[str], mission: Mapping[str, float]) -> lis
         except (TypeError, ValueError, OverflowError):
             value = math.nan
         if not math.isfinite(value):
-            raise RejectionError(*not_finite(name, mission[name]))
+            raise not_finite(name, mission[name])
         values.append(value)
     return values
 
@@ -61,9 +61,9 @@ def mission_columns(features: Sequence[str], missions: Any) -> Array:
     return np.array(columns)
 
 
-def not_finite(name: str, value: object) -> Concern:
+def not_finite(name: str, value: object) -> RejectionError:
     text = f"{name} is {printable(str(value), 40)}; give a finite number"
-    return Concern(Cause.VALUE_NOT_FINITE, text)
+    return RejectionError(Cause.VALUE_NOT_FINITE, text)
 
 
 def check_id(mission_id: str) -> None:

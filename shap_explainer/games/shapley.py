@@ -4,6 +4,7 @@ A coalition is a bit mask: player i is in it when bit i is set. `values[..., mas
 """
 
 from functools import cache
+from itertools import combinations
 from math import factorial
 
 import numpy as np
@@ -61,12 +62,27 @@ def listed_contributions(values: list[Number], players: int) -> list[Number]:
     return shares
 
 
+@cache
+def _pair_steps(players: int) -> list[list[tuple[int, int, int, int, float]]]:
+    """For each pair: each coalition of the others, with i, with j, with both, and its weight."""
+    return [
+        [
+            (s, s | i, s | j, s | i | j, weight(s.bit_count(), players - 1))
+            for s in range(2**players)
+            if not s & (i | j)
+        ]
+        for i, j in combinations([1 << player for player in range(players)], 2)
+    ]
+
+
 def listed_interactions(values: list[Number], players: int) -> list[Number]:
     """`interactions` for a list of a few values."""
     found = []
-    for i in range(players - 1):
-        gain = [values[b] - values[a] for player, a, b, _ in _steps(players) if player == i]
-        found += listed_contributions(gain, players - 1)[i:]
+    for steps in _pair_steps(players):
+        effect: Number = 0.0
+        for neither, i, j, both, share in steps:
+            effect += share * ((values[both] - values[j]) - (values[i] - values[neither]))
+        found.append(effect)
     return found
 
 

@@ -8,7 +8,7 @@ from ...arrays import Array, Columns, Number, average
 from ...games import shapley
 from ...games.enumerated import EnumeratedGame, enforce_work
 from .expression import Expression, product, total
-from .terms import Term, split_into_terms
+from .terms import Splitter, Term
 
 _MOST_FACTORS = 4  # longer products are quicker to enumerate in numpy
 
@@ -53,7 +53,7 @@ class TermsGame:
         self.base = average(formula.evaluate(rows))
         products: list[Term] = []
         others: dict[frozenset[int], list[Expression]] = defaultdict(list)
-        for term in split_into_terms(formula):
+        for term in Splitter(rows[:, 0].tolist()).terms(formula):
             if 1 < len(term.features) <= _MOST_FACTORS and term.is_separable:
                 products.append(term)
             elif term.features:
