@@ -1,38 +1,41 @@
 """Starts the explanation node."""
 
-from launch.actions import DeclareLaunchArgument
-from launch.substitutions import LaunchConfiguration, PathJoinSubstitution
-from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
-from launch_ros.substitutions import FindPackageShare
+from pathlib import Path
 
-from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch_ros.actions import Node
+
+from launch import LaunchContext, LaunchDescription
+
+ARGUMENTS = {
+    "config": ("", "The model file. It wins over `config` in params_file."),
+    "namespace": ("", "The robot's namespace."),
+    "input_topic": ("mission_features", "Where the requests arrive."),
+    "params_file": ("", "The node's parameters; config/node_params.yaml lists them."),
+}
 
 
 def generate_launch_description() -> LaunchDescription:
-    def shipped(name: str) -> PathJoinSubstitution:
-        return PathJoinSubstitution([FindPackageShare("shap_explainer"), "config", name])
+    declarations = [
+        DeclareLaunchArgument(name, default_value=default, description=description)
+        for name, (default, description) in ARGUMENTS.items()
+    ]
+    return LaunchDescription([*declarations, OpaqueFunction(function=_node)])
 
-    arguments = {
-        "config": (shipped("delivery_robot.yaml"), "The model file."),
-        "namespace": ("", "The robot's namespace."),
-        "input_topic": ("mission_features", "Where the requests arrive."),
-        "params_file": (shipped("node_params.yaml"), "The node's other parameters."),
-    }
+
+def _node(context: LaunchContext) -> list[Node]:
+    given = context.launch_configurations
+    files = [Path(given["params_file"]).expanduser()] if given["params_file"] else []
+    if files and not files[0].is_file():  # launch_ros would only warn, and start the example
+        raise FileNotFoundError(f"params_file {files[0]} is not a file; check the path")
     node = Node(
         package="shap_explainer",
         executable="explainer_node",
         name="shap_explainer",
-        namespace=LaunchConfiguration("namespace"),
-        parameters=[
-            LaunchConfiguration("params_file"),
-            {"config": ParameterValue(LaunchConfiguration("config"), value_type=str)},
-        ],
-        remappings=[("mission_features", LaunchConfiguration("input_topic"))],
+        namespace=given["namespace"],
+        arguments=[f"--config={given['config']}" if given["config"] else "--or-example"],
+        parameters=files,
+        remappings=[("mission_features", given["input_topic"])],
         output="screen",
     )
-    declarations = [
-        DeclareLaunchArgument(name, default_value=default, description=description)
-        for name, (default, description) in arguments.items()
-    ]
-    return LaunchDescription([*declarations, node])
+    return [node]

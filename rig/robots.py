@@ -7,6 +7,7 @@ import tempfile
 import time
 import uuid
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
@@ -39,8 +40,38 @@ def request(mission_id="9", required_minutes=0.0, **changes):
     )
 
 
-class Robot:
-    """A node process, which is ended when the `with` block is."""
+class Process:
+    """A process, which is ended when the `with` block is."""
+
+    def __init__(self, command, environment=None, log_dir=None, ending=signal.SIGTERM):
+        self._log = tempfile.NamedTemporaryFile("a+", dir=log_dir)  # noqa: SIM115 (see __exit__)
+        self._ending = ending
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=self._log, stderr=self._log, env=environment
+        )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        try:
+            self.stop(self._ending)
+        finally:
+            self.process.kill()
+            self.process.wait()
+            self._log.close()
+
+    @property
+    def log(self):
+        return Path(self._log.name).read_text("utf-8")
+
+    def stop(self, number=signal.SIGTERM):
+        self.process.send_signal(number)
+        return self.process.wait(PATIENCE)
+
+
+class Robot(Process):
+    """The node, with the example model and no recording unless the parameters say otherwise."""
 
     def __init__(
         self, namespace=None, command=NODE, environment=None, remap=None, log_dir=None, **parameters
@@ -50,32 +81,9 @@ class Robot:
         arguments += ["-r", remap] if remap else []
         for name, value in ({"config": EXAMPLE_MODEL, "record_dir": ""} | parameters).items():
             if value is not None:
-                text = value if isinstance(value, int | float) else f"'{value}'"
+                text = value if isinstance(value, int | float | list) else f"'{value}'"
                 arguments += ["-p", f"{name}:={text}"]
-        self._log = tempfile.NamedTemporaryFile("a+", dir=log_dir)  # noqa: SIM115 (closed in __exit__)
-        self.process = subprocess.Popen(
-            [*command, *arguments], stdout=self._log, stderr=self._log, env=environment
-        )
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        try:
-            self.stop()
-        finally:
-            self.process.kill()
-            self.process.wait()
-            self._log.close()
-
-    @property
-    def log(self):
-        self._log.seek(0)
-        return self._log.read()
-
-    def stop(self, number=signal.SIGTERM):
-        self.process.send_signal(number)
-        return self.process.wait(PATIENCE)
+        super().__init__([*command, *arguments], environment, log_dir)
 
 
 class Operator:

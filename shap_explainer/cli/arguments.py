@@ -19,7 +19,11 @@ def parse_arguments(argv: list[str]) -> Namespace:
         return commands.add_parser(name, help=about, description=about, allow_abbrev=False)
 
     command("demo", "have a real node answer mission 9 over ROS, and audit its bag")
-    command("node", "run the ROS 2 node: node --ros-args -p config:=FILE")
+    node = command("node", "run the ROS 2 node: node --ros-args -p config:=FILE")
+    node.add_argument("--config", metavar="FILE", help="the model, whatever the parameters say")
+    node.add_argument(
+        "--or-example", action="store_true", help="with no model, run the example, in doubt"
+    )
 
     check = command("check", "validate a model file and say what it means")
     check.add_argument("file", type=Path, metavar="FILE")
@@ -57,8 +61,12 @@ def parse_arguments(argv: list[str]) -> Namespace:
     fit.add_argument("--force", action="store_true", help="overwrite the output")
     fit.add_argument("--json", action="store_true", help="print the result as one object")
 
-    if argv[:1] == ["node"] and argv[1:] not in (["-h"], ["--help"]):
-        return Namespace(command="node", ros_arguments=argv[1:])
+    if argv[:1] == ["node"]:
+        own = argv.index("--ros-args") if "--ros-args" in argv else len(argv)
+        # What is left may be in ROS's older spelling, such as __ns:=/robot1.
+        arguments, rest = parser.parse_known_args(argv[:own])
+        arguments.ros_arguments = rest + argv[own:]
+        return arguments
     # argparse takes only one run of positional words, but people put options between them.
     arguments, rest = parser.parse_known_args(argv)
     if rest and ("values" not in arguments or any(word.startswith("-") for word in rest)):

@@ -20,7 +20,7 @@ def run(arguments: Namespace) -> int:
     from ..ros.main import run as run_node
 
     try:
-        run_node(arguments.ros_arguments, stop)
+        run_node(arguments, stop)
     finally:
         for number in _SIGNALS:  # Ctrl-C under `ros2 launch` arrives twice
             signal.signal(number, signal.SIG_IGN)

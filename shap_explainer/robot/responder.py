@@ -21,6 +21,10 @@ from .tallies import AnswerTally
 _UNDECODABLE = Concern(
     Cause.UNREADABLE, "the request cannot be decoded; build its sender against these messages"
 )
+_UNCHOSEN = Concern(
+    Cause.EXAMPLE_MODEL,
+    "no model was chosen, so this is the example and not this robot's battery; set config",
+)
 
 
 @dataclass(frozen=True)
@@ -40,14 +44,20 @@ class Responder:
     """All calls come from one thread, which keeps answers in order and a model swap whole."""
 
     def __init__(
-        self, board: Board, link: Link, explainer: Explainer, recording: Recording | None
+        self,
+        board: Board,
+        link: Link,
+        explainer: Explainer,
+        recording: Recording | None,
+        is_chosen: bool = True,
     ) -> None:
+        """`is_chosen` is false for the example model, when nobody asked for it."""
         self._link = link
         self._run_id = os.urandom(8).hex()
         self._sequence = 0
         self._tally = AnswerTally(board, explainer.info)
         self._recorder: Recorder | None = None
-        card = self.use(explainer)
+        card = self.use(explainer, is_chosen)
         self.folder = recording.run_folder(self._run_id) if recording else None
         if recording and self.folder:
             topics = {kind: link.topic(kind) for kind in TYPES}
@@ -58,12 +68,13 @@ class Responder:
                 "recording", lambda: Report(Level.OK, "off, since record_dir is empty", {})
             )
 
-    def use(self, explainer: Explainer) -> bytes:
+    def use(self, explainer: Explainer, is_chosen: bool = True) -> bytes:
         """Answer with this model from now on. Gives its card."""
         # Tables that are built on first use would otherwise hold up the first real request.
         explainer.answer(explainer.spec.names, explainer.spec.background[0].tolist())
         card = self._link.encode(CARD, card_fields(explainer.spec) | {"header": self._link.now()})
-        self._explainer, self._tally.model = explainer, explainer.info
+        self._explainer, self._doubts = explainer, () if is_chosen else (_UNCHOSEN,)
+        self._tally.use(explainer.info, self._doubts)
         if self._recorder:
             self._recorder.card = card
         self._link.publish(CARD, card)
@@ -90,7 +101,11 @@ class Responder:
         if request is None:
             return Explanation.rejected(self._explainer.info, _UNDECODABLE)
         return self._explainer.answer(
-            request.names, request.values, request.required_minutes, request.mission_id
+            request.names,
+            request.values,
+            request.required_minutes,
+            request.mission_id,
+            self._doubts,
         )
 
     def _fields(self, result: Explanation, sequence: int) -> Fields:

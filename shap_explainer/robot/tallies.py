@@ -2,10 +2,10 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ..answers.causes import Status, Verdict
+from ..answers.causes import Concern, Status, Verdict
 from ..answers.explanation import Explanation
 from ..answers.spec import ModelInfo
 from ..errors import printable
@@ -17,11 +17,15 @@ _VERDICTS = {Verdict.SHORT: "short", Verdict.MARGINAL: "marginal"}
 
 class AnswerTally:
     def __init__(self, board: Board, model: ModelInfo, clock: Clock = time.monotonic) -> None:
-        self.model = model
+        self.use(model)
         self._incidents = Incidents(clock)
         self._latencies: deque[float] = deque(maxlen=100)
         self._last: tuple[int, Explanation | None] = (0, None)  # in one piece, for the other thread
         board.register("answers", self._report)
+
+    def use(self, model: ModelInfo, doubts: Sequence[Concern] = ()) -> None:
+        """`doubts` hold for as long as the model is in use, as its own do."""
+        self._model = (model, [*doubts, *model.doubts])
 
     def add(self, result: Explanation, seconds: float) -> None:
         for kind in (_STATUSES.get(result.status), _VERDICTS.get(result.verdict)):
@@ -31,7 +35,7 @@ class AnswerTally:
         self._last = (self._last[0] + 1, result)
 
     def _report(self) -> Report:
-        model, (answered, last) = self.model, self._last
+        (model, doubts), (answered, last) = self._model, self._last
         kinds = [*_STATUSES.values(), *_VERDICTS.values()]
         values: dict[str, object] = {"model": model.name, "model_id": model.model_id}
         values |= {"method": model.method, "answered": answered}
@@ -41,6 +45,8 @@ class AnswerTally:
         if latencies := sorted(self._latencies.copy()):
             values["median latency (ms)"] = f"{latencies[len(latencies) // 2] * 1e3:.3f}"
             values["highest latency (ms)"] = f"{latencies[-1] * 1e3:.3f}"
+        if doubts:
+            return Report(Level.WARN, f"every verdict is in doubt: {doubts[0].text}", values)
         if recent := [kind for kind in kinds if self._incidents.is_recent(kind)]:
             return Report(Level.WARN, f"recent missions were {', '.join(recent)}", values)
         return Report(Level.OK, "answering" if last else "model loaded, no request yet", values)

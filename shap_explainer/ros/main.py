@@ -6,6 +6,7 @@ explanation and need no ROS clock.
 
 import threading
 import time
+from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -23,18 +24,18 @@ Stop = SimpleQueue[BaseException | None]
 
 
 @console_that_never_blocks()
-def run(arguments: list[str], stop: Stop) -> None:
+def run(arguments: Namespace, stop: Stop) -> None:
     try:
         # rclpy's own handlers would pull the context away in the middle of an answer.
         rclpy.init(
-            args=["explainer_node", *NO_LOG_FILE, *arguments],
+            args=["explainer_node", *NO_LOG_FILE, *arguments.ros_arguments],
             signal_handler_options=SignalHandlerOptions.NO,
         )
         node = rclpy.create_node("shap_explainer")
         # Only now, so that DDS finds its peers while this loads.
         from .node import ExplainerNode
 
-        explainer = ExplainerNode(node)
+        explainer = ExplainerNode(node, arguments.config, arguments.or_example)
     except (ParameterException, RuntimeError) as error:
         raise InputError(f"the node cannot start: {error}; check its --ros-args") from None
     finish = _start_spinning(node, stop)

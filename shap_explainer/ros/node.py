@@ -11,6 +11,7 @@ from ..formats.definitions import EXPLANATION
 from ..robot.diagnostics import Board
 from ..robot.link import Request
 from ..robot.responder import Responder
+from ..shipped import EXAMPLE_MODEL
 from .diagnostics import Diagnostics
 from .link import RosLink, to_message, to_request
 from .parameters import Changes, Commit, declare_config, declare_recording, load_model
@@ -18,14 +19,16 @@ from .requests import Requests
 
 
 class ExplainerNode:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, config: str | None, or_example: bool) -> None:
         self._log = node.get_logger()
-        explainer = load_model(declare_config(node))
+        config = declare_config(node, config)
+        is_chosen = bool(config) or not or_example
+        explainer = load_model(config if is_chosen else str(EXAMPLE_MODEL))
         board = Board()
         self.diagnostics = Diagnostics(node, board)
         requests = Requests(node, board, self._on_request)
         link = RosLink(node, requests.topic)
-        self.responder = Responder(board, link, explainer, declare_recording(node))
+        self.responder = Responder(board, link, explainer, declare_recording(node), is_chosen)
         node.create_service(srv.Explain, "~/explain", self._on_what_if)
         Changes(node).allow("config", self._prepare_model)
         if self.responder.folder:

@@ -68,9 +68,10 @@ class Changes:
         return (current.type_, current.value) == (parameter.type_, parameter.value)
 
 
-def declare_config(node: Node) -> str:
+def declare_config(node: Node, explicit: str | None) -> str:
+    """`explicit` is no parameter, as ROS lets the order of a file's sections decide among those."""
     about = ParameterDescriptor(description="The model file. Set it to swap the model.")
-    return node.declare_parameter("config", "", about).value
+    return node.declare_parameter("config", explicit or "", about, bool(explicit)).value
 
 
 def load_model(config: object) -> Explainer:

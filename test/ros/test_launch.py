@@ -7,6 +7,7 @@ import pytest
 from scenarios import SCENARIOS
 
 from rig.robots import Operator, new_namespace
+from shap_explainer.shipped import EXAMPLE_MODEL
 
 if find_spec("launch_testing"):
     import launch_testing
@@ -22,6 +23,7 @@ if find_spec("launch_testing"):
     def generate_test_description():
         path = get_package_share_path("shap_explainer") / "launch" / "explainer.launch.py"
         arguments = {"namespace": new_namespace(), "input_topic": "planned_missions"}
+        arguments["config"] = str(EXAMPLE_MODEL)
         source = PythonLaunchDescriptionSource(str(path))
         include = IncludeLaunchDescription(source, launch_arguments=arguments.items())
         return LaunchDescription([include, launch_testing.actions.ReadyToTest()]), arguments
