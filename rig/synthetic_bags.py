@@ -19,7 +19,7 @@ START = 1_790_000_000
 def topics(robot=""):
     node = f"{robot}/shap_explainer"
     return {
-        REQUEST: f"{robot}/mission_features",
+        REQUEST: f"{node}/request",
         EXPLANATION: f"{node}/explanation",
         CARD: f"{node}/model_card",
     }

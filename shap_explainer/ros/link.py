@@ -21,13 +21,14 @@ _ITEMS = {
 
 
 class RosLink:
-    def __init__(self, node: Node, request_topic: str) -> None:
+    def __init__(self, node: Node) -> None:
         self._clock = node.get_clock()
         self._publishers = {
             EXPLANATION: node.create_publisher(msg.Explanation, "~/explanation", ANSWERS_QOS),
             CARD: node.create_publisher(msg.ModelCard, "~/model_card", CARD_QOS),
         }
-        self._request_topic = request_topic
+        # Only in bags. Nothing listens here, so playing a bag does not ask its questions again.
+        self._request_topic = node.resolve_topic_name("~/request")
 
     def topic(self, kind: str) -> str:
         return self._request_topic if kind == REQUEST else self._publishers[kind].topic_name

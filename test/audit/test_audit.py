@@ -196,7 +196,7 @@ def test_many_robots_and_models_at_once(run, tmp_path):
 def test_unusable_input_is_status_2(cli, tmp_path, example):
     bag = write_stock_mcap(tmp_path / "a.mcap", [exchange(example, 1)[0]])
     status, out, _ = cli("audit", bag)
-    assert status == 2 and "/fleet/r1/mission_features" in out
+    assert status == 2 and "/fleet/r1/shap_explainer/request" in out
     before = bag.read_bytes()
     for arguments in (
         [tmp_path / "gone"],

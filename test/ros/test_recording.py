@@ -38,6 +38,8 @@ def test_by_default_every_kind_of_answer_is_recorded_under_the_ros_home(tmp_path
         )
         assert not operator.what_if(request()).recorded
     findings = audit([tmp_path / "shap_explainer"])
+    topics = {name.rpartition("/")[2] for name, _ in findings.topics}
+    assert topics == {"request", "explanation", "model_card"}  # none that a node listens to
     assert (findings.passed, findings.explanations, findings.rejections, findings.notes) == (
         True,
         6,
