@@ -1,10 +1,24 @@
+"""The examples in the manual, as it stands and as it was released."""
+
 import re
+import subprocess
+
+import pytest
 
 from rig.model_files import ROOT
 
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md"))]
+RELEASES = {"0.1.0": "03317b8"}
 
 
-def blocks(page, language):
-    text = (ROOT / page).read_text(encoding="utf-8")
+def blocks(page, language, release=None):
+    text = _released(page, release) if release else (ROOT / page).read_text(encoding="utf-8")
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+def _released(page, release):
+    command = ["git", "show", f"{RELEASES[release]}:{page}"]
+    shown = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8")
+    if shown.returncode:
+        pytest.skip(f"the history of this copy lacks release {release}")
+    return shown.stdout

@@ -5,7 +5,7 @@ import shlex
 import shutil
 
 import pytest
-from manual import PAGES, blocks
+from manual import PAGES, RELEASES, blocks
 
 from rig.model_files import MISSION_9, ROOT, example_with
 from shap_explainer import Explainer, limits
@@ -20,24 +20,41 @@ def clone(tmp_path, monkeypatch):
     return tmp_path
 
 
+def commands(page, release=None):
+    """Each command's arguments, and the output that is shown for it."""
+    pytest.importorskip("matplotlib")
+    text = "".join(blocks(page, "console", release))
+    for example in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
+        command, shown = example.split("\n", 1)
+        yield shlex.split(command)[1:], shown.strip()
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")], ids=str)
 def test_commands_print_what_is_shown(cli, clone, page):
-    pytest.importorskip("matplotlib")
-    for example in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
-        command, shown = example.split("\n", 1)
-        status, out, _ = cli(*shlex.split(command)[1:])
+    for arguments, shown in commands(page):
+        status, out, _ = cli(*arguments)
         assert status == 0
-        assert re.search(".*".join(map(re.escape, shown.strip().split("..."))), out, re.DOTALL), out
+        assert re.search(".*".join(map(re.escape, shown.split("..."))), out, re.DOTALL), out
 
 
-def test_the_python_example_runs(clone, capsys):
-    (code,) = blocks("docs/command-line.md", "python")
+@pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.parametrize("page", ["audits", "command-line", "model-file"])
+def test_released_commands_still_run(cli, clone, release, page):
+    statuses = [cli(*arguments)[0] for arguments, _ in commands(f"docs/{page}.md", release)]
+    assert statuses and not any(statuses)
+
+
+@pytest.mark.parametrize("release", [None, *RELEASES])
+def test_the_python_example_runs(clone, capsys, release):
+    (code,) = blocks("docs/command-line.md", "python", release)
     exec(code, {})
     assert "65.595" in capsys.readouterr().out
 
 
-def test_the_model_file_example_loads(clone):
-    (clone / "model.yaml").write_text(blocks("docs/model-file.md", "yaml")[0], encoding="utf-8")
+@pytest.mark.parametrize("release", [None, *RELEASES])
+def test_the_model_file_example_loads(clone, release):
+    text = blocks("docs/model-file.md", "yaml", release)[0]
+    (clone / "model.yaml").write_text(text, encoding="utf-8")
     assert Explainer.from_yaml("model.yaml").explain(MISSION_9).low_minutes == pytest.approx(60.595)
 
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
-from manual import blocks
+from manual import RELEASES, blocks
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.serialization import serialize_message
 from scenarios import SCENARIOS
@@ -140,8 +140,9 @@ def test_robots_in_namespaces_keep_apart(tmp_path):
     assert len(first.answers) == 1 and answers[0].run_id != answers[1].run_id
 
 
-def test_the_planner_in_the_manual_gets_its_answer():
-    (code,) = blocks("docs/robot.md", "python")
+@pytest.mark.parametrize("release", [None, *RELEASES])
+def test_the_planner_in_the_manual_gets_its_answer(release):
+    (code,) = blocks("docs/robot.md", "python", release)
     with Robot() as robot:
         command = [sys.executable, "-c", code, "--ros-args", "-r", f"__ns:={robot.namespace}"]
         done = subprocess.run(command, capture_output=True, text=True, timeout=60)
