@@ -37,7 +37,7 @@ def _measure(scratch: Path, method: str) -> Iterator[Line]:
         "shap": lambda i: exact(MISSIONS[i : i + 1], silent=True),
         "shapiq": lambda i: tabular.explain(MISSIONS[i], budget=16),
     }
-    yield faster(f"one explanation, {method}", race(one, rounds=15, calls=100), 20)
+    yield faster(f"one explanation, {method}", race(one, rounds=15, calls=100), 25)
 
     columns, some = dict(zip(NAMES, MISSIONS.T)), MISSIONS[:PEER_MISSIONS]
     many = {

@@ -39,7 +39,7 @@ def measure(scratch: Path) -> Iterator[Line]:
         file = stack.enter_context((scratch / "loop").open("wb", buffering=0))
         contenders["loop"] = lambda _: (file.write(data), os.fsync(file.fileno()))
         times = race(contenders, rounds=30, calls=100)
-    yield within("request to answer, beside a bare node", times["ours"], times["bare"], 1.5)
+    yield within("request to answer, beside a bare node", times["ours"], times["bare"], 1.3)
     added, to_bare = times["recording"] - times["ours"], times["bare, syncing"] - times["bare"]
     what = f"what recording adds, beside a write and sync of {len(data)} bytes"
     yield within(f"{what} in the bare node", added, to_bare, 2)

@@ -1,7 +1,7 @@
 """The one result type of the library, the node, the command line and the audit."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -42,7 +42,8 @@ class Explanation:
     ) -> "Explanation":
         """`shares` has one for each feature and then, if they were asked for, for each pair."""
         names = model.names
-        pairs = [pair for pair in zip(model.pairs, shares[len(names) :]) if pair[1]]
+        count = len(names)
+        pairs = _largest_first(model.pairs, shares[count:])
         return cls(
             model,
             mission_id,
@@ -50,8 +51,8 @@ class Explanation:
             dict(zip(names, values)),
             predicted,
             model.base_minutes,
-            _largest_first(zip(names, shares)),
-            _largest_first(pairs),
+            _largest_first(names, shares[:count]),
+            pairs if all(pairs.values()) else {pair: m for pair, m in pairs.items() if m},
         )
 
     @classmethod
@@ -134,5 +135,10 @@ class Explanation:
         return wording.with_largest_effects(lead, self.contributions)
 
 
-def _largest_first(effects: Iterable[tuple[Key, float]]) -> dict[Key, float]:
-    return dict(sorted(effects, key=lambda item: -abs(item[1])))
+def _largest_first(keys: Sequence[Key], effects: Sequence[float]) -> dict[Key, float]:
+    items = zip(keys, effects)
+    return dict(sorted(items, key=_size, reverse=True) if len(effects) > 1 else items)
+
+
+def _size(item: tuple[object, float]) -> float:
+    return abs(item[1])

@@ -28,6 +28,8 @@ def run(arguments: Namespace) -> int:
     if not (arguments.csv or arguments.values):
         example = " ".join(f"{name}=..." for name in explainer.spec.names)
         raise InputError(f"there is no mission; give {example}, or --csv MISSIONS")
+    if not arguments.config:
+        print("Using the example model; choose yours with --config.", file=sys.stderr)
     with located("--required"):
         required = parse_number(arguments.required or "0")
     if not arguments.csv:
