@@ -1,4 +1,4 @@
-"""`fit` on real flights, beside scikit-learn, with its interval tried on flights it never saw."""
+"""`fit` beside scikit-learn's ridge, on flights, settings and fleets that it never saw."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,19 +6,41 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold, cross_val_score
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from rig.model_files import SHARED
+from shap_explainer.arrays import Array
+from shap_explainer.fit.fitted import best_fit
 from shap_explainer.fit.missions import read_missions
-from shap_explainer.fit.selection import best_fit
 
 from .measuring import Line
 
 FLIGHTS = SHARED / "data/delivery_drone_flights.csv"
+CELLS = SHARED / "data/nasa_cell_discharges.csv"
+FLEETS = 50  # of each layout
+# For each layout: how many features cluster, and their jitter as a share of the range.
+LAYOUTS = {
+    "exact settings": (2, 0),
+    "jittered settings": (2, 0.004),
+    "blurred settings": (2, 0.04),
+    "one clustered feature": (1, 0.004),
+    "three clustered features": (3, 0.004),
+    "a nearly redundant feature": (0, 0.01),
+}
 
 
 def measure(_: Path) -> Iterator[Line]:
+    yield from _flights()
+    yield from _cells()
+    yield from _fleets()
+
+
+def _ridge(degree: int) -> Pipeline:
+    return make_pipeline(StandardScaler(), PolynomialFeatures(degree), Ridge())
+
+
+def _flights() -> Iterator[Line]:
     if not FLIGHTS.exists():
         yield "skipped", f"there is no {FLIGHTS}", None
         return
@@ -26,9 +48,8 @@ def measure(_: Path) -> Iterator[Line]:
         flights = read_missions(FLIGHTS, ["payload_kg", "speed_mps", "altitude_m"], target)
         columns, observed = flights.columns, flights.target
         folds = KFold(10, shuffle=True, random_state=0)
-        ridge = make_pipeline(StandardScaler(), PolynomialFeatures(2), Ridge())
         peer = -cross_val_score(
-            ridge, columns.T, observed, cv=folds, scoring="neg_mean_absolute_error"
+            _ridge(2), columns.T, observed, cv=folds, scoring="neg_mean_absolute_error"
         )
         ours = best_fit(columns, observed).cv_mae
         yield (
@@ -40,10 +61,83 @@ def measure(_: Path) -> Iterator[Line]:
         errors, covered = [], []
         for train, held_out in KFold(10, shuffle=True, random_state=1).split(observed):
             fit = best_fit(columns[:, train], observed[train])
-            missed = abs(
-                fit.monomials.of(columns[:, held_out]) @ fit.coefficients - observed[held_out]
-            )
+            missed = abs(fit.predict(columns[:, held_out]) - observed[held_out])
             errors += list(missed)
             covered += list(missed <= fit.margin)
         figures = f"error {np.mean(errors):.3f}, {np.mean(covered):.1%} inside the 90% interval"
         yield f"{target}, on flights held out of the whole fit", figures, None
+
+
+def _cells() -> Iterator[Line]:
+    if not CELLS.exists():
+        yield "skipped", f"there is no {CELLS}", None
+        return
+    cells = read_missions(CELLS, ["load_a", "ambient_c", "cycle"], "minutes")
+    between = np.array([[1.5, 14, 10], [2, 34, 10]])
+    for what, kept in (("cells", cells.columns[2] > 0), ("early cells", cells.columns[2] <= 15)):
+        columns, observed = cells.columns[:, kept], cells.target[kept]
+        fit = best_fit(columns, observed)
+        ours, peer = fit.predict(between.T), _ridge(1).fit(columns.T, observed).predict(between)
+        yield (
+            f"{what}, at 1.5 A and 14 °C and at 2 A and 34 °C",
+            f"{ours.round()} vs linear ridge {peer.round()}, margin {fit.margin:.1f}",
+            bool(observed.min() <= ours.min() and ours.max() <= observed.max()),
+        )
+
+        errors = np.empty((3, len(observed)))
+        settings = columns[0].round() + 10 * columns[1]
+        for setting in np.unique(settings):
+            out = settings == setting
+            known = columns[:, ~out], observed[~out]
+            errors[:, out] = abs(_predictions(*known, columns[:, out])[0] - observed[out])
+        yield f"{what}, on a setting held out of the whole fit", _beside(errors.mean(axis=1)), None
+
+
+def _fleets() -> Iterator[Line]:
+    for layout, (clustered, jitter) in LAYOUTS.items():
+        errors, too_high = [], []
+        for seed in range(FLEETS):
+            random = np.random.default_rng([seed, clustered])
+            columns = _layout(random, clustered, jitter)
+            anywhere = random.uniform(columns.min(axis=1), columns.max(axis=1), (1000, 4)).T
+            drains = random.uniform(0.3, 1.2, 4)
+            observed, new = (_minutes(random, drains, each) for each in (columns, anywhere))
+            predicted, margin = _predictions(columns, observed, anywhere)
+            errors.append(abs(predicted - new).mean(axis=1))
+            too_high.append((predicted[0] - margin > new).mean())
+        mean, worst = np.mean(errors, axis=0), np.max(errors, axis=0)
+        yield (
+            f"synthetic, {layout}, all over the ranges",
+            f"{_beside(mean)}; worst fleet {_beside(worst)}; "
+            f"{np.mean(too_high):.1%} end before the interval",
+            bool(mean[0] <= 1.1 * mean[1:].min()),
+        )
+
+
+def _layout(random: np.random.Generator, clustered: int, jitter: float) -> Array:
+    rows, settings = random.choice([100, 400, 2000]), random.integers(3, 9)
+    columns = random.uniform(size=(4, rows))
+    if not clustered:
+        columns[1] = columns[0] + random.normal(0, jitter, rows)
+    places = random.uniform(size=(clustered, settings))[:, random.integers(settings, size=rows)]
+    columns[:clustered] = places + random.normal(0, jitter, places.shape)
+    return columns
+
+
+def _minutes(random: np.random.Generator, drains: Array, columns: Array) -> Array:
+    """Capacity over power, which is no polynomial, with 3% noise."""
+    load, warmth, speed, age = columns
+    capacity = 150 * (1 - 0.2 * drains[3] * age) / (1 + drains[1] * np.exp(-3 * warmth))
+    power = 1 + 1.5 * drains[0] * load + drains[2] * speed**2 * (1 + load / 2)
+    return capacity / power * random.normal(1, 0.03, len(load))
+
+
+def _predictions(columns: Array, observed: Array, asked: Array) -> tuple[Array, float]:
+    """Ours and those of the two ridges, and our margin."""
+    fit = best_fit(columns, observed)
+    peers = [_ridge(degree).fit(columns.T, observed).predict(asked.T) for degree in (1, 2)]
+    return np.array([fit.predict(asked), *peers]), fit.margin
+
+
+def _beside(errors: Array) -> str:
+    return "{:.1f} vs ridge {:.1f} (linear) and {:.1f} (degree 2)".format(*errors)

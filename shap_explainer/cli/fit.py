@@ -7,38 +7,46 @@ from tempfile import TemporaryDirectory
 
 from ..errors import InputError, located, printable
 from ..explainer import Explainer
+from ..fit.fitted import COVERAGE, best_fit
 from ..fit.missions import read_missions
-from ..fit.selection import COVERAGE, FOLDS, best_fit, fit
+from ..fit.reporting import are_few, held_out_settings, warnings_about
+from ..fit.selection import FOLDS, error_of_the_mean
 from ..fit.writing import formula_lines, model_files
 from . import FINE
 
-_BEATS_THE_MEAN = 0.95  # a smaller gain is within the noise of cross-validation
 _DROPPED_SHOWN = 20
 
 
 def run(arguments: Namespace) -> int:
     missions = read_missions(arguments.missions, arguments.features, arguments.target)
-    chosen = best_fit(missions.columns, missions.target)
-    mean_mae = fit(missions.columns, missions.target, degree=0).cv_mae
-    warnings = missions.warnings
-    if chosen.cv_mae > _BEATS_THE_MEAN * mean_mae:
-        warnings.append("The model is no better than predicting the mean; do not rely on it.")
+    chosen = best_fit(missions.columns, missions.target, missions.misses)
+    mean_mae = error_of_the_mean(missions.target)
+    warnings = warnings_about(missions, chosen, mean_mae)
     files = model_files(arguments.output, missions, chosen)
-    margin = _try_out(files, arguments.output).spec.margin_minutes
+    loaded = _try_out(files, arguments.output).spec
+    margin = loaded.margin_minutes
+    warnings += [f"Every answer will be in doubt: {doubt.text}." for doubt in loaded.doubts]
     _write(files, arguments.missions, arguments.force)
 
     formula = formula_lines(missions, chosen)
+    degree, settings = chosen.polynomial.monomials.degree, chosen.settings
     if arguments.json:
         facts = {"cv_mae": chosen.cv_mae, "mean_mae": mean_mae, "margin_minutes": margin}
-        about = {"degree": chosen.monomials.degree, "formula": " ".join(formula)}
+        about = {"degree": degree, "formula": " ".join(formula)}
         data = {"rows": len(missions.target), "dropped": missions.dropped, "warnings": warnings}
-        print(json.dumps(facts | about | data))
+        between = {
+            "settings": settings.count if settings and settings.features else None,
+            "setting_mae": chosen.setting_mae if settings else None,
+        }
+        print(json.dumps(facts | about | data | between))
         return FINE
     print(f"Wrote {' and '.join(map(str, files))} from {len(missions.target):,} missions.")
-    print(f"A polynomial of degree {chosen.monomials.degree}:", *formula, sep="\n  ")
+    print(f"A polynomial of degree {degree}:", *formula, sep="\n  ")
     print(f"Mean error in {FOLDS}-fold cross-validation: {chosen.cv_mae:.3g}", end=" ")
     print(f"(predicting the mean: {mean_mae:.3g}).")
-    print(f"{COVERAGE:.0%} of held-out missions are within {margin:g} of the prediction.")
+    if settings and not are_few(settings):  # few of them get a warning
+        print(held_out_settings(missions, chosen, settings))
+    print(f"At least {COVERAGE:.0%} of held-out missions are within {margin:g} of the prediction.")
     for problem in missions.dropped[:_DROPPED_SHOWN]:
         print(f"Dropped {printable(problem)}")
     if len(missions.dropped) > _DROPPED_SHOWN:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,12 @@ from ..arrays import Array
 from ..errors import InputError, located, quoted
 from ..files.numbers import AmbiguousNumberError
 from ..files.table import read_table
+from .outliers import far_targets, far_values
 from .selection import FOLDS
 
 _ROWS_FOR_EACH_FEATURE = 10
 _ROWS_FOR_AN_INTERVAL = 30
+_REDUNDANT = 0.01  # the share of a feature's variance that the others do not explain
 _LARGEST = 1e30  # the cubes of larger or smaller spreads leave the range of a float
 
 
@@ -25,6 +28,7 @@ class Missions:
     columns: Array
     target: Array
     dropped: list[str]
+    misses: int  # of the dropped rows, how many had a target that no model would predict
 
     @property
     def warnings(self) -> list[str]:
@@ -34,8 +38,13 @@ class Missions:
             for name, is_varied in zip(self.names, varies)
             if not is_varied
         ]
-        if np.linalg.matrix_rank(np.corrcoef(self.columns[varies]), tol=1e-9) < varies.sum():
-            found.append("Some features follow from the others, so their shares are arbitrary.")
+        correlations = np.atleast_2d(np.corrcoef(self.columns[varies]))
+        own_shares = 1 / np.diag(np.linalg.inv(correlations + 1e-9 * np.eye(varies.sum())))
+        if redundant := list(compress(compress(self.names, varies), own_shares < _REDUNDANT)):
+            found.append(
+                f"Some features follow from the others ({', '.join(map(quoted, redundant))}), "
+                "so their shares are arbitrary; leave one out."
+            )
         wanted = max(_ROWS_FOR_AN_INTERVAL, _ROWS_FOR_EACH_FEATURE * len(self.names))
         if len(self.target) < wanted:
             found.append(
@@ -52,7 +61,8 @@ def read_missions(path: Path, names: Sequence[str], target: str) -> Missions:
         if target in names:
             raise InputError(f"{quoted(target)} is in both; a model cannot predict its own input")
     wanted = [*names, target]
-    numbers, problems = read_table(path, dict.fromkeys(names, "") | {target: "min"}).numbers(wanted)
+    table = read_table(path, dict.fromkeys(names, "") | {target: "min"})
+    numbers, problems = table.numbers(wanted)
     for problem in problems.values():
         if isinstance(problem, AmbiguousNumberError):  # dropping these would bias the model
             raise problem
@@ -60,7 +70,31 @@ def read_missions(path: Path, names: Sequence[str], target: str) -> Missions:
     dropped = [str(problem) for problem in problems.values()]
     with located(path):
         _check_enough(columns, dropped)
-    return Missions(tuple(names), target, columns[:-1], columns[-1], dropped)
+
+    lines = np.delete(table.lines, list(problems))
+    causes, misses = _outliers(columns, wanted)
+    dropped += [f"{path}, row {lines[row]}, {cause}" for row, cause in sorted(causes.items())]
+    columns = np.delete(columns, list(causes), axis=1)
+    with located(path):
+        _check_enough(columns, dropped)
+    return Missions(tuple(names), target, columns[:-1], columns[-1], dropped, misses)
+
+
+def _outliers(columns: Array, names: list[str]) -> tuple[dict[int, str], int]:
+    """What is wrong with each outlying row, and for how many of them it is the target."""
+
+    def cause(column: int, row: int, others: str) -> str:
+        value = columns[column, row]
+        return f"column {quoted(names[column])}: {value:g} is far from {others}; check it"
+
+    causes = {
+        row: cause(column, row, "the other values")
+        for column, values in enumerate(columns[:-1])
+        for row in np.flatnonzero(far_values(values)).tolist()
+    }
+    rest = np.delete(np.arange(columns.shape[1]), list(causes))
+    missed = rest[far_targets(columns[:-1, rest], columns[-1, rest])].tolist()
+    return causes | {row: cause(-1, row, "similar missions") for row in missed}, len(missed)
 
 
 def _check_enough(columns: Array, dropped: list[str]) -> None:

@@ -1,70 +1,112 @@
-"""Chooses a polynomial by cross-validation, and measures its error on held-out missions."""
+"""Chooses a polynomial and its penalty by the error on held-out missions and settings."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from .. import limits
 from ..arrays import Array
-from ..games.polynomial import Monomials, condensed, least_squares, term_count
+from ..games.polynomial import Monomials, term_count
+from .ranges import probes
+from .ridge import PENALTIES, Ridge
+from .settings import Labels, Settings, distinct_values, find_settings
 
-COVERAGE = 0.9
 FOLDS = 10
+_SETTING_FOLDS = 20
 _DEGREES = (1, 2, 3)
-_WORTH_MORE_TERMS = 0.97  # a higher degree must cut the error to this share
+_WORTH_IT = 0.97  # a higher degree, or a penalty, must cut the error to this share
 
 
 @dataclass(frozen=True)
-class Fit:
+class Candidate:
     monomials: Monomials
+    penalty: float
     coefficients: Array  # one for each of the monomials' terms
-    errors: Array  # of each mission, by a model that was trained without it
+    by_row: Array  # each mission as predicted by a model that was trained without it
+    by_setting: Array  # and without its whole setting; `by_row` where there are no settings
+    unknown: float  # the standard error that the empty parts of the ranges add
+    score: float
 
-    @property
-    def cv_mae(self) -> float:
-        return float(self.errors.mean())
-
-    @property
-    def margin(self) -> float:
-        """The conformal quantile of the held-out errors."""
-        rank = math.ceil(COVERAGE * (len(self.errors) + 1))
-        return float(np.sort(self.errors)[rank - 1])
+    def predict(self, columns: Array) -> Array:
+        return self.monomials.of(columns) @ self.coefficients
 
 
-def best_fit(columns: Array, target: Array) -> Fit:
-    def is_affordable(degree: int) -> bool:
-        return term_count(len(columns), degree) <= min(limits.POLYNOMIAL_TERMS, len(target) / 2)
+def choose(columns: Array, target: Array) -> tuple[Candidate, Settings | None]:
+    """The plainest polynomial that is about as good as the best."""
+    degrees = affordable_degrees(columns)
+    settings = find_settings(columns, degrees[-1])
 
-    fits = [fit(columns, target, d) for d in _DEGREES if d == 1 or is_affordable(d)]
-    good_enough = min(each.cv_mae for each in fits) / _WORTH_MORE_TERMS + 1e-9 * np.ptp(target)
-    return next(each for each in fits if each.cv_mae <= good_enough)
+    def plainest(scores: list[float]) -> int:
+        good_enough = min(scores) / _WORTH_IT + 1e-9 * np.ptp(target)
+        return next(i for i, score in enumerate(scores) if score <= good_enough)
+
+    finalists, best_scores = [], []
+    for degree in degrees:
+        found = [*candidates(columns, target, degree, settings)]
+        scores = [each.score for each in found]
+        finalists.append(found[plainest(scores)])
+        best_scores.append(min(scores))
+    return finalists[plainest(best_scores)], settings
 
 
-def fit(columns: Array, target: Array, degree: int) -> Fit:
+def affordable_degrees(columns: Array) -> list[int]:
+    most = min(limits.POLYNOMIAL_TERMS, columns.shape[1] / 2)
+    return [d for d in _DEGREES if d == 1 or term_count(len(columns), d) <= most]
+
+
+def candidates(
+    columns: Array, target: Array, degree: int, settings: Settings | None = None
+) -> Iterator[Candidate]:
+    """One for each penalty, from none upwards."""
     monomials = Monomials.around(np.array([*map(_round_centre, columns)]), columns, degree)
     # A feature with k distinct values says nothing about its powers from k up.
-    levels = [len(np.unique(column)) for column in columns]
-    usable = np.array([all(t.count(i) < levels[i] for i in t) for t in monomials.terms])
+    levels = [distinct_values(column) for column in columns]
+    usable = np.flatnonzero([all(t.count(i) < levels[i] for i in t) for t in monomials.terms])
+    ridge = Ridge(monomials, usable, columns, target)
+
+    rows, moments = ridge.hold_out(_row_folds(len(target)))
+    groups = ridge.hold_out(_setting_folds(settings))[0] if settings else rows
+    fitted = ridge.solve(moments)
+
+    anywhere = ridge.design(probes(columns))
+    noise = np.sqrt(((rows.predicted - target[:, None]) ** 2).mean(axis=0).min())
+    unknown = ridge.unknown(moments, anywhere, noise)
+    if settings and settings.features:
+        # Jitter would mislead Bayesian regression, so ask how far the folds disagree (jackknife).
+        shifts = (rows.coefficients - fitted) * math.sqrt((FOLDS - 1) / FOLDS)
+    else:
+        shifts = (ridge.likeliest(moments, noise) - fitted)[None]
+    # What those shifts do all over the ranges, beyond what held-out missions have shown.
+    emptiness = anywhere.T @ anywhere / len(anywhere) - moments[:-1, :-1] / len(target)
+    variances = (shifts * (emptiness @ shifts)).sum(axis=(0, 1))
+
+    for i, penalty in enumerate(PENALTIES):
+        coefficients = np.zeros(len(monomials.terms))
+        coefficients[usable] = fitted[:, i]
+        by_row, by_setting = rows.predicted[:, i].copy(), groups.predicted[:, i].copy()
+        # A product, so that the larger error, which rests on a few settings, does not decide alone.
+        squared = abs(by_row - target).mean() * abs(by_setting - target).mean()
+        score = math.sqrt(squared + max(variances[i], 0))
+        yield Candidate(monomials, penalty, coefficients, by_row, by_setting, unknown, score)
+
+
+def error_of_the_mean(target: Array) -> float:
+    """The cross-validated error of a model that ignores every feature."""
+    folds = [target[fold] for fold in _row_folds(len(target))]
+    errors = [abs(fold - (target.sum() - fold.sum()) / (len(target) - len(fold))) for fold in folds]
+    return float(np.concatenate(errors).mean())
+
+
+def _row_folds(rows: int) -> list[Labels]:
     # RandomState's stream is frozen, so the same table gives the same file under any numpy.
-    folds = np.array_split(np.random.RandomState(0).permutation(len(target)), FOLDS)
+    return np.array_split(np.random.RandomState(0).permutation(rows), FOLDS)
 
-    def design(rows: Array) -> Array:
-        return monomials.of(columns[:, rows])[:, usable]
 
-    def solve(blocks: list[Array]) -> Array:
-        data = np.vstack(blocks)
-        return least_squares(data[:, :-1], data[:, -1])
-
-    blocks = [condensed(design(fold), target[fold]) for fold in folds]
-    errors = np.empty(len(target))
-    for index, fold in enumerate(folds):
-        errors[fold] = abs(
-            design(fold) @ solve(blocks[:index] + blocks[index + 1 :]) - target[fold]
-        )
-    coefficients = np.zeros(len(usable))
-    coefficients[usable] = solve(blocks)
-    return Fit(monomials, coefficients, errors)
+def _setting_folds(settings: Settings) -> list[Labels]:
+    folds = np.random.RandomState(0).permutation(settings.count)[settings.labels] % _SETTING_FOLDS
+    return [np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)]
 
 
 def _round_centre(column: Array) -> float:

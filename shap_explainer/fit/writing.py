@@ -12,8 +12,10 @@ import numpy as np
 import yaml
 
 from ..models.formula.parser import spelled
+from .fitted import COVERAGE, Fit
 from .missions import Missions
-from .selection import COVERAGE, Fit
+from .reporting import held_out_settings
+from .selection import Candidate
 
 _INLINE_CELLS = 10_000
 _ROUNDING = 1e-6  # of the target's spread: what rounding one coefficient may change
@@ -27,7 +29,8 @@ def model_files(output: Path, missions: Missions, fit: Fit) -> dict[Path, str]:
     }
     header = [*missions.names, missions.target_name]
     rows = np.vstack([missions.columns, missions.target]).T.tolist()
-    background: dict[str, Any] = {"method": "mean", "target": missions.target_name}
+    # With no method named, the loader takes `marginal` if a feature is a flag, and else `mean`.
+    background: dict[str, Any] = {"target": missions.target_name}
     files = {}
     if len(rows) * len(header) <= _INLINE_CELLS:
         background["rows"] = [dict(zip(header, row)) for row in rows]
@@ -38,25 +41,36 @@ def model_files(output: Path, missions: Missions, fit: Fit) -> dict[Path, str]:
         files[output.with_name(background["csv"])] = table.getvalue()
 
     formula = "".join(f"    {line}\n" for line in formula_lines(missions, fit))
+    settings = f"# {held_out_settings(missions, fit, fit.settings)}\n" if fit.settings else ""
     files[output] = (
         f"# Fitted to {len(rows)} missions. Mean error on held-out ones: {fit.cv_mae:.3g}.\n"
+        + settings
         + _dump({"name": output.stem, "features": ranges})
         + f"model:\n  formula: >-\n{formula}"
-        + f"margin_minutes: {_rounded_up(fit.margin)}  # covers {COVERAGE:.0%} of held-out errors\n"
+        + f"margin_minutes: {_rounded_up(fit.margin)}"
+        + f"  # covers at least {COVERAGE:.0%} of held-out errors\n"
         + _dump({"background": background})
     )
     return files
 
 
 def formula_lines(missions: Missions, fit: Fit) -> list[str]:
-    """One term a line. Terms that round to nothing are left out."""
-    monomials = fit.monomials
+    """One term a line, between the bounds if there are any."""
+    lines = _term_lines(missions, fit.polynomial)
+    bounds = {"max": fit.floor, "min": fit.ceiling}
+    calls = [f"{name}({_number(bound)}," for name, bound in bounds.items() if math.isfinite(bound)]
+    return [" ".join(calls), *lines, ")" * len(calls)] if calls else lines
+
+
+def _term_lines(missions: Missions, polynomial: Candidate) -> list[str]:
+    """Terms that round to nothing are left out."""
+    monomials = polynomial.monomials
     centred = [
         f"({spelled(name)} {_signed(-centre)})" if centre else spelled(name)
         for name, centre in zip(missions.names, monomials.centre)
     ]
     lines = []
-    for term, coefficient in zip(monomials.terms, fit.coefficients):
+    for term, coefficient in zip(monomials.terms, polynomial.coefficients):
         if not coefficient:
             continue
         scale = math.prod(monomials.scale[list(term)])
@@ -69,7 +83,11 @@ def formula_lines(missions: Missions, fit: Fit) -> list[str]:
 
 
 def _signed(number: float) -> str:
-    return ("- " if number < 0 else "+ ") + re.sub(r"\.0$", "", repr(abs(float(number))))
+    return ("- " if number < 0 else "+ ") + _number(abs(number))
+
+
+def _number(number: float) -> str:
+    return re.sub(r"\.0$", "", repr(float(number)))
 
 
 def _rounded_up(number: float) -> str:

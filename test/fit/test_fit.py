@@ -3,22 +3,11 @@ import json
 import numpy as np
 import pytest
 
-from rig.model_files import BACKGROUND, MISSION_9, NAMES, battery
+from rig.model_files import BACKGROUND, MISSION_9, battery
 from shap_explainer import Explainer, Verdict
-from shap_explainer.fit.selection import best_fit
+from shap_explainer.fit.fitted import best_fit
 
 DRONE = ["payload_kg", "speed_mps", "altitude_m"]
-
-
-@pytest.fixture
-def fit(cli, tmp_path):
-    def run(rows, minutes, *more, names=NAMES, edit=str):
-        lines = [",".join(map(repr, row)) for row in np.c_[rows, minutes].tolist()]
-        (tmp_path / "past.csv").write_text(edit("\n".join([",".join([*names, "minutes"]), *lines])))
-        options = ["--target", "minutes", "--features", *names, "--output", tmp_path / "fit.yaml"]
-        return cli("fit", tmp_path / "past.csv", *options, *more)
-
-    return run
 
 
 def test_an_exact_polynomial_is_recovered_with_no_spare_term(fit, tmp_path):
@@ -45,7 +34,7 @@ def test_the_margin_gives_marginal_verdicts_and_covers_new_missions(fit, tmp_pat
     assert (tmp_path / "fit_background.csv").exists()
 
 
-@pytest.mark.parametrize(("target", "most"), [("battery_minutes", 0.24), ("energy_wh", 0.55)])
+@pytest.mark.parametrize(("target", "most"), [("battery_minutes", 0.222), ("energy_wh", 0.488)])
 def test_real_flights(cli, shared, tmp_path, target, most):
     flights = shared / "data/delivery_drone_flights.csv"
     options = ["--target", target, "--features", *DRONE, "--output", tmp_path / "drone.yaml"]
@@ -100,3 +89,44 @@ def test_it_overwrites_nothing_unasked(fit, tmp_path):
     assert (
         fit(BACKGROUND, battery(BACKGROUND), "--force", "--output", tmp_path / "past.csv")[0] == 2
     )
+
+
+@pytest.mark.parametrize(("values", "method"), [((0, 1), "marginal"), ((0, 2), "mean")])
+def test_a_flag_is_not_averaged(fit, tmp_path, values, method):
+    rows = BACKGROUND.copy()
+    rows[:, 3] = np.resize(values, len(rows))
+    assert fit(rows, battery(rows))[0] == 0
+    spec = Explainer.from_yaml(tmp_path / "fit.yaml").spec
+    assert (spec.method, spec.doubts) == (method, ())
+
+
+def test_well_spread_missions_get_no_warning_and_lose_no_row(fit):
+    minutes = battery(BACKGROUND) + np.random.default_rng(3).normal(0, 3, 200)
+    facts = json.loads(fit(BACKGROUND, minutes, "--json")[1])
+    assert (facts["warnings"], facts["dropped"], facts["settings"]) == ([], [], None)
+    assert facts["setting_mae"] is None and "max(" not in facts["formula"]
+
+
+def test_outlying_rows_are_named_and_bend_neither_formula_nor_ranges(fit, tmp_path):
+    rows, minutes = BACKGROUND.copy(), battery(BACKGROUND)
+    rows[3, 0], rows[5, 2], minutes[minutes.argmax()], minutes[7] = 81, -999, 0, 9999
+    facts = json.loads(fit(rows, minutes, "--json")[1])
+    assert facts["rows"] == 196
+    for part in ("row 5, column 'load': 81", "row 7, column 'temp", "row 9, column 'minutes'"):
+        assert part in " ".join(facts["dropped"])
+    explainer = Explainer.from_yaml(tmp_path / "fit.yaml")
+    assert explainer.explain(MISSION_9).predicted_minutes == pytest.approx(65.595, abs=1e-3)
+    assert explainer.spec.features[0].max <= 10
+
+
+def test_dropped_missions_count_against_the_margin():
+    minutes = battery(BACKGROUND) + np.random.default_rng(1).normal(0, 3, 200)
+    chosen = best_fit(BACKGROUND.T, minutes, misses=10)
+    assert chosen.margin == sorted(chosen.errors)[189]  # 190 of 210 are covered
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_only_missions_that_differ_are_not_dropped(fit):
+    minutes = np.where(np.arange(200) < 12, 30.0, 60.0)
+    facts = json.loads(fit(BACKGROUND, minutes, "--json")[1])
+    assert (facts["rows"], facts["dropped"]) == (200, [])

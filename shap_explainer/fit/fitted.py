@@ -1,0 +1,85 @@
+"""A chosen polynomial, with the margin and the bounds that make it safe between settings."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .. import limits
+from ..arrays import Array
+from .ranges import probes
+from .selection import Candidate, choose
+from .settings import Settings
+
+COVERAGE = 0.9
+_STANDARD_ERRORS = 1.645  # which hold `COVERAGE` of a normal distribution
+_IN_DOUBT = 1.5  # times the margin that the missions alone would need
+_OVERSHOOT = 0.1  # of the target's spread: what a corner may add to the longest mission
+_BOUNDED_FEATURES = 10  # a bound entangles them all
+
+
+@dataclass(frozen=True)
+class Fit:
+    polynomial: Candidate
+    settings: Settings | None
+    errors: Array  # of each mission, by a polynomial that was trained without it
+    setting_mae: float  # the same, without its whole setting
+    row_margin: float  # enough for missions like the past ones
+    margin: float  # enough for the rest of the ranges too
+    floor: float = -math.inf
+    ceiling: float = math.inf
+    is_unruly: bool = False  # it needs bounds, but is too large to explain with them
+
+    @property
+    def cv_mae(self) -> float:
+        return float(self.errors.mean())
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether it is much less sure away from the missions than at them."""
+        return self.margin > _IN_DOUBT * self.row_margin
+
+    def predict(self, columns: Array) -> Array:
+        return np.clip(self.polynomial.predict(columns), self.floor, self.ceiling)
+
+
+def best_fit(columns: Array, target: Array, misses: int = 0) -> Fit:
+    """`misses` counts missions that were left out as outliers, which no margin would cover."""
+    chosen, settings = choose(columns, target)
+    floor = 0.0 if target.min() >= 0 else -math.inf
+    errors = abs(chosen.by_row - target)
+    setting_errors = abs(np.maximum(chosen.by_setting, floor) - target) if settings else errors
+    # Errors at the level of rounding say nothing about which is larger.
+    row_margin = max(_conformal(errors, misses), 1e-9 * float(np.ptp(target)))
+    margin = max(row_margin, _conformal(setting_errors, misses))
+    if settings:
+        margin = max(margin, _by_setting(setting_errors, settings))
+    # Even well-spread missions leave the corners a little less sure, which is not worth a margin.
+    if (unknown := _STANDARD_ERRORS * chosen.unknown) > row_margin / 2 or settings:
+        margin = max(margin, math.hypot(row_margin, unknown))
+    fit = Fit(chosen, settings, errors, float(setting_errors.mean()), row_margin, margin)
+    return _bounded(fit, columns, target, floor) if fit.is_in_doubt else fit
+
+
+def _conformal(errors: Array, misses: int) -> float:
+    rank = math.ceil(COVERAGE * (len(errors) + misses + 1))
+    return float(np.sort(errors)[min(rank, len(errors)) - 1])
+
+
+def _by_setting(errors: Array, settings: Settings) -> float:
+    """The quantile with settings weighed alike, since a busy one says no more about a new one."""
+    order = np.argsort(errors)
+    shares = np.cumsum(1 / np.bincount(settings.labels)[settings.labels[order]]) / settings.count
+    return float(errors[order[np.searchsorted(shares, COVERAGE - 1e-9)]])
+
+
+def _bounded(fit: Fit, columns: Array, target: Array, floor: float) -> Fit:
+    """Where the polynomial strays, hold it between nothing and the longest mission."""
+    reached = fit.predict(probes(columns, towards_edges=True))
+    is_too_low = reached.min() < floor
+    is_too_high = reached.max() > target.max() + _OVERSHOOT * np.ptp(target)
+    if not (is_too_low or is_too_high):
+        return fit
+    if len(columns) > _BOUNDED_FEATURES or 2 ** len(columns) * len(target) > limits.EVALUATIONS:
+        return replace(fit, is_unruly=True)
+    return replace(fit, floor=floor, ceiling=float(target.max()))
