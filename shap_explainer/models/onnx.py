@@ -12,11 +12,13 @@ from ..answers.spec import ModelSpec
 from ..arrays import Array, Columns, Number, as_matrix, batches
 from ..errors import InputError, needs_extra, printable, quoted
 from ..games.enumerated import BlackBoxGame
-from .inputs import match_inputs, refuse_pickle
+from .inputs import match_inputs, match_labelled_inputs, refuse_pickle
 
 with needs_extra("onnx", "An ONNX model"):
     import onnx
     import onnxruntime
+
+    from .trees.onnx_ensembles import rewrite_ensembles
 
 _EXPORT = 'onnx.save(skl2onnx.to_onnx(model, X[:1].astype("float32")), "model.onnx")'
 _FLOATS = {"tensor(float)": np.float32, "tensor(double)": np.float64}
@@ -29,8 +31,10 @@ class OnnxModel:
     def __init__(self, spec: ModelSpec) -> None:
         refuse_pickle(spec.source, _EXPORT)
         with _runtime_errors(f"this is not a usable ONNX model; export it with {_EXPORT}"):
-            _inspect(onnx.load_model_from_string(spec.source))
-            self._session = _start_session(spec.source)
+            model = onnx.load_model_from_string(spec.source)
+            _inspect(model)
+            source = model.SerializeToString() if rewrite_ensembles(model) else spec.source
+            self._session = _start_session(source)
             inputs, outputs = self._session.get_inputs(), self._session.get_outputs()
             self._inputs = [(i.name, _FLOATS.get(i.type), len(i.shape)) for i in inputs]
         if len(outputs) != 1 or outputs[0].type not in _FLOATS:
@@ -42,15 +46,13 @@ class OnnxModel:
 
         self._outputs = [outputs[0].name]
         self._is_matrix = len(inputs) == 1 and len(inputs[0].shape) == 2
-        if self._is_matrix:
-            width = inputs[0].shape[1]
-            count = width if isinstance(width, int) else len(spec.inputs or spec.names)
-            is_named = count == 1 and inputs[0].name in spec.names
-            self._features = match_inputs(spec, [inputs[0].name] * is_named, count)
+        count = inputs[0].shape[1] if self._is_matrix else len(inputs)
+        if not isinstance(count, int):
+            count = len(spec.inputs or spec.names)
+        if count == len(inputs):
+            self._features = match_labelled_inputs(spec, [i.name for i in inputs])
         else:
-            names = [i.name for i in inputs]
-            is_named = not spec.inputs or set(names) <= set(spec.names)
-            self._features = match_inputs(spec, names if is_named else [], len(names))
+            self._features = match_inputs(spec, [], count)
 
         fixed = {i.shape[0] if i.shape else 1 for i in inputs}
         if sizes := [size for size in fixed if isinstance(size, int) and size != 1]:
