@@ -12,6 +12,7 @@ from oracle import assert_explains, value_function
 
 from rig.model_files import HIGH, LOW, NAMES, battery, explainer_for, numbered, write_model
 from shap_explainer import Explainer, ExplainerError, limits
+from shap_explainer.models.trees import box_tables, boxes, game
 
 xgboost = pytest.importorskip("xgboost")
 lightgbm = pytest.importorskip("lightgbm")
@@ -47,17 +48,25 @@ def predictions(explainer, rows):
     return explainer.explain_many(dict(zip(explainer.spec.names, rows.T))).predicted_minutes
 
 
+@pytest.fixture(autouse=True)
+def no_second_try(monkeypatch):
+    """Enumeration would otherwise make up for a game whose shares do not add up."""
+    monkeypatch.setattr("shap_explainer.solver.Solver._whole_game", None)
+
+
 MODELS = {
     "xgboost": xgb,
     "xgboost exact": lambda: xgb(tree_method="exact", gamma=500),
     "xgboost dart": lambda: xgb(booster="dart", rate_drop=0.3),
     "xgboost forest": lambda: xgb(num_parallel_tree=3, subsample=0.7),
+    "xgboost stumps": lambda: xgb(max_depth=1),
     "xgboost absolute": lambda: xgb(objective="reg:absoluteerror"),
     "xgboost gamma": lambda: xgb(objective="reg:gamma"),
     "xgboost no split": lambda: xgb(gamma=1e12),
     "xgboost deep": lambda: xgb(max_depth=0, n_estimators=3, reg_lambda=0),
     "lightgbm": lgb,
     "lightgbm forest": lambda: lgb(boosting_type="rf", subsample=0.7, subsample_freq=1),
+    "lightgbm zero as missing": lambda: lgb(zero_as_missing=True),
     "lightgbm dart": lambda: lgb(boosting_type="dart"),
     "lightgbm poisson": lambda: lgb(objective="poisson"),
     "lightgbm no split": lambda: lgb(min_child_samples=1000),
@@ -97,6 +106,24 @@ def test_the_slower_path_beyond_the_tables_is_as_exact(tmp_path, monkeypatch, bu
     model = lgb().fit(ROWS, MINUTES)
     explainer = loaded(tmp_path, model, np.tile(ROWS, (2, 1)))
     assert_explains(explainer, ROWS[7], value_function(model.predict, ROWS[7], ROWS))
+
+
+@pytest.mark.parametrize("budget", [0, 60_000, limits.TREE_TABLE_BYTES])
+@pytest.mark.parametrize("with_pairs", [False, True])
+@pytest.mark.parametrize("name", ["xgboost exact", "xgboost no split", "lightgbm"])
+def test_the_games_prediction_owes_nothing_to_its_shares(
+    tmp_path, monkeypatch, name, with_pairs, budget
+):
+    monkeypatch.setattr(limits, "TREE_TABLE_BYTES", budget)
+    model = MODELS[name]().fit(ROWS, MINUTES)
+    forest = loaded(tmp_path, model).model
+    for module in (box_tables, game):
+        monkeypatch.setattr(module, "box_shares", lambda *case: 2 * boxes.box_shares(*case))
+    spoilt, expected = forest.game(ROWS[:20].T), model.predict(ROWS[:50])
+    predicted, shares = spoilt.solve(ROWS[:50].T, with_pairs)
+    assert predicted == pytest.approx(expected, abs=FLOAT32)
+    assert shares[:4].sum(axis=0) == pytest.approx(2 * (predicted - spoilt.base), abs=1e-9)
+    assert spoilt.solve(ROWS[7].tolist(), with_pairs)[0] == pytest.approx(predicted[7], abs=1e-9)
 
 
 @pytest.mark.parametrize("depth", [3, 14])
@@ -206,7 +233,6 @@ REFUSED = [
     ("categorical", lambda: xgb(enable_categorical=True).fit(categorical(), MINUTES)),
     ("categorical", lambda: lgb(min_data_per_group=5).fit(categorical(), MINUTES)),
     ("linear trees", lambda: lgb(linear_tree=True).fit(ROWS, MINUTES)),
-    ("zero_as_missing", lambda: lgb(zero_as_missing=True).fit(ROWS, MINUTES)),
     ("regression sqrt", lambda: lgb(reg_sqrt=True).fit(ROWS, MINUTES)),
 ]
 

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
@@ -12,7 +13,32 @@ from ... import limits
 from ...arrays import Array
 from ...games import shapley
 
-_Interval = tuple[int, float, float]  # a feature, and low < value <= high
+# A feature, low < value <= high, and whether the missing value counts as inside.
+_Interval = tuple[int, float, float, bool]
+
+
+@dataclass(frozen=True)
+class Missing:
+    """The values that take each split's default branch, whatever its threshold."""
+
+    number: float
+    low: float  # the library takes low < value <= high for that number
+    high: float
+
+    def covers(self, values: Array) -> Array:
+        return (values > self.low) & (values <= self.high)
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """The nodes of all trees together. A leaf is its own child."""
+
+    roots: Array
+    children: Array  # shape (nodes, 2)
+    feature: Array
+    threshold: Array
+    missing_goes_left: Array
+    value: Array
 
 
 @dataclass(frozen=True)
@@ -30,7 +56,7 @@ class Group:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, part: slice) -> "Group":
+    def __getitem__(self, part: slice | Array) -> "Group":
         return Group(self.sides[part], self.values[part], self.has_twin[part])
 
 
@@ -39,7 +65,10 @@ class Boxes:
     feature: Array  # of each interval
     low: Array
     high: Array
+    holds_missing: Array
     groups: list[Group]  # narrowest first
+    missing: Missing | None
+    constant: float  # what every mission gets, from the offset and from trees with no split
 
     def inside(self, columns: Array) -> Array:
         """Whether each mission lies in each interval, with shape (intervals, missions)."""
@@ -47,39 +76,65 @@ class Boxes:
         for feature, column in enumerate(columns):
             own = np.flatnonzero(self.feature == feature)
             inside[own] = (column > self.low[own, None]) & (column <= self.high[own, None])
+            if self.missing:
+                inside[np.ix_(own, self.missing.covers(column))] = self.holds_missing[own, None]
         return inside
 
 
-def boxes_of(
-    roots: Array, children: Array, feature: Array, threshold: Array, value: Array
-) -> Boxes:
-    """A tree with no split has no box, since it adds to no contribution."""
-    branches, features, cuts, values = (a.tolist() for a in (children, feature, threshold, value))
+class Slots:
+    """The order of a mission's totals: its boxes' values, each feature, and then each pair."""
+
+    def __init__(self, boxes: Boxes, features: int, pairs: Sequence[tuple[int, int]]) -> None:
+        self._feature = boxes.feature
+        self._of_pair = np.zeros((features, features), dtype=np.intp)
+        for slot, pair in enumerate(pairs, 1 + features):
+            self._of_pair[pair] = slot
+
+    def of(self, group: Group, order: int) -> Array:
+        """For each box's value (order 0), sides or pairs of sides, with shape (boxes, subsets)."""
+        if order == 0:
+            return np.zeros((len(group), 1), dtype=np.intp)
+        features = self._feature[group.sides]
+        if order == 1:
+            return 1 + features
+        first, second = _subsets(group.width, 2).T
+        return self._of_pair[features[:, first], features[:, second]]
+
+
+def boxes_of(nodes: Nodes, missing: Missing | None, offset: float) -> Boxes:
+    branches, features = nodes.children.tolist(), nodes.feature.tolist()
+    cuts, values = nodes.threshold.tolist(), nodes.value.tolist()
+    defaults = nodes.missing_goes_left.tolist()
     numbers: dict[_Interval, int] = {}
     by_width: dict[int, list[tuple[list[int], float, bool]]] = defaultdict(list)
-    conditions = 0
-    pending: list[tuple[int, dict[int, _Interval], bool]] = [(r, {}, False) for r in roots.tolist()]
+    conditions, constant = 0, offset
+    pending: list[tuple[int, dict[int, _Interval], bool]]
+    pending = [(root, {}, False) for root in nodes.roots.tolist()]
     while pending:
         node, box, has_twin = pending.pop()
         left, right = branches[node]
         if left != node:
             split, cut = features[node], cuts[node]
-            _, low, high = box.get(split, (split, -math.inf, math.inf))
+            _, low, high, holds = box.get(split, (split, -math.inf, math.inf, missing is not None))
             conditions += len(box) + 1  # each split adds a leaf
             limits.enforce(conditions, limits.TREE_CONDITIONS, "leaf conditions", "use fewer trees")
+            below = (split, low, min(high, cut), holds and defaults[node])
+            above = (split, max(low, cut), high, holds and not defaults[node])
             right_is_leaf = branches[right][0] == right
-            pending.append((right, box | {split: (split, max(low, cut), high)}, False))
-            pending.append((left, box | {split: (split, low, min(high, cut))}, right_is_leaf))
+            pending.append((right, box | {split: above}, False))
+            pending.append((left, box | {split: below}, right_is_leaf))
         elif box:
             sides = [numbers.setdefault(side, len(numbers)) for side in sorted(box.values())]
             by_width[len(box)].append((sides, values[node], has_twin))
+        else:
+            constant += values[node]
 
-    of_interval, low_ends, high_ends = np.array(list(numbers)).reshape(-1, 3).T.copy()
+    feature, lows, highs, holding = np.array(list(numbers)).reshape(-1, 4).T.copy()
     groups = [Group(*map(np.array, zip(*by_width[width]))) for width in sorted(by_width)]
-    return Boxes(of_interval.astype(np.intp), low_ends, high_ends, groups)
+    return Boxes(feature.astype(np.intp), lows, highs, holding > 0, groups, missing, constant)
 
 
-def subsets(width: int, order: int) -> Array:
+def _subsets(width: int, order: int) -> Array:
     """The sides (order 1) or pairs of sides (order 2) of a box, with shape (subsets, order)."""
     return np.array(list(combinations(range(width), order)), dtype=np.intp).reshape(-1, order)
 
@@ -91,7 +146,7 @@ def box_shares(needed: Array, barred: Array, order: int) -> Array:
     The box is reached by the coalitions with every needed feature and no barred one. Both have
     shape (cases, sides), and the result has shape (cases, subsets).
     """
-    chosen = subsets(needed.shape[1], order)
+    chosen = _subsets(needed.shape[1], order)
     needed_here, barred_here = needed[:, chosen].sum(axis=2), barred[:, chosen].sum(axis=2)
     before = needed.sum(axis=1)[:, None] - needed_here
     after = barred.sum(axis=1)[:, None] - barred_here

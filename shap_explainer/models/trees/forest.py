@@ -9,10 +9,11 @@ from ...arrays import Array, Columns, Number, batches
 from ...errors import InputError
 from ...games import Game
 from ...games.enumerated import BlackBoxGame
-from .boxes import boxes_of
+from .boxes import Missing, Nodes, boxes_of
 from .game import TreesGame
 
 _NODES_AT_ONCE = 2**15
+_LARGEST_LEAF = 2.0**53  # beside a larger one, rounding would swallow whole minutes
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Tree:
     right: Array
     input: Array
     threshold: Array
+    missing_goes_left: Array
     value: Array  # read only at a leaf
 
 
@@ -30,7 +32,13 @@ class Forest:
     precision = 1e-9
 
     def __init__(
-        self, library: str, trees: Sequence[Tree], features: list[int], offset: float, is_log: bool
+        self,
+        library: str,
+        trees: Sequence[Tree],
+        features: list[int],
+        offset: float,
+        is_log: bool,
+        missing: Missing | None,
     ) -> None:
         """`features` gives each input's feature. With `is_log`, the trees sum to log(minutes)."""
         if not trees:
@@ -38,56 +46,65 @@ class Forest:
         for number, tree in enumerate(trees):
             if not _is_sound(tree, len(features)):
                 raise InputError(f"tree {number} is damaged; save the model again")
-        self._offset, self._is_log = offset, is_log
-
-        sizes = [len(tree.left) for tree in trees]
-        self._roots = np.cumsum([0, *sizes[:-1]])
-        left, right, inputs, self._threshold, self._value = (
-            np.concatenate([getattr(tree, part) for tree in trees]) for part in vars(trees[0])
-        )
-        is_leaf = left < 0
-        self._feature = np.array(features)[np.where(is_leaf, 0, inputs)]
-        # A leaf is its own child, so every tree can be walked for the same number of steps.
-        children = np.stack([left, right]) + np.repeat(self._roots, sizes)
-        self._children = np.where(is_leaf, np.arange(len(left)), children).T.copy()
-        self._depth = self._find_depth()
+        self._offset, self._is_log, self._missing = offset, is_log, missing
+        self._nodes = nodes = _joined(trees, features)
+        self._depth = _depth(nodes)
         self.undecided: Mapping[str, Sequence[str]] = {}
-        self.used = frozenset(self._feature[~is_leaf].tolist())
+        is_split = nodes.children[:, 0] != np.arange(len(nodes.children))
+        self.used = frozenset(nodes.feature[is_split].tolist())
         link = ", log link" if is_log else ""
         self.description = f"{library}, {len(trees)} trees up to depth {self._depth}{link}"
+        if missing:
+            self.description += f", with {missing.number:g} as missing"
 
     def predict(self, columns: Columns) -> Number:
+        roots = self._nodes.roots
         if isinstance(columns, list):
-            total = self._walk(np.array(columns), 0, self._roots)
+            total = self._walk(np.array(columns), 0, roots)
         else:
             total = np.empty(columns.shape[1])
-            for part in batches(len(total), _NODES_AT_ONCE // len(self._roots)):
+            for part in batches(len(total), _NODES_AT_ONCE // len(roots)):
                 missions = columns[:, part].T
                 starts = np.arange(0, missions.size, len(columns))[:, None]
-                nodes = np.tile(self._roots, (len(missions), 1))
+                nodes = np.tile(roots, (len(missions), 1))
                 total[part] = self._walk(missions.ravel(), starts, nodes)
         return np.exp(total) if self._is_log else total
 
     def game(self, rows: Array) -> Game:
         if not self._is_log:
-            leaves = boxes_of(
-                self._roots, self._children, self._feature, self._threshold, self._value
-            )
-            return TreesGame(self.predict, leaves, rows)
+            return TreesGame(self.predict, boxes_of(self._nodes, self._missing, self._offset), rows)
         mend = "a log link must be enumerated, so train with a plain regression objective"
         return BlackBoxGame(self.predict, self.used, rows, mend)
 
-    def _walk(self, values: Array, starts: Number, nodes: Array) -> Number:
+    def _walk(self, values: Array, starts: Number, at: Array) -> Number:
+        nodes = self._nodes
         for _ in range(self._depth):
-            goes_right = values[self._feature[nodes] + starts] > self._threshold[nodes]
-            nodes = self._children.take(nodes + nodes + goes_right)
-        return self._offset + self._value[nodes].sum(axis=-1)
+            tested = values[nodes.feature[at] + starts]
+            goes_right = tested > nodes.threshold[at]
+            if self._missing:
+                is_missing = self._missing.covers(tested)
+                goes_right[is_missing] = ~nodes.missing_goes_left[at[is_missing]]
+            at = nodes.children.take(at + at + goes_right)
+        return self._offset + nodes.value[at].sum(axis=-1)
 
-    def _find_depth(self) -> int:
-        depth, nodes = 0, self._roots
-        while len(nodes := nodes[self._children[nodes, 0] != nodes]):
-            depth, nodes = depth + 1, self._children[nodes].ravel()
-        return depth
+
+def _joined(trees: Sequence[Tree], features: list[int]) -> Nodes:
+    sizes = [len(tree.left) for tree in trees]
+    roots = np.cumsum([0, *sizes[:-1]])
+    whole = Tree(*(np.concatenate(part) for part in zip(*(vars(tree).values() for tree in trees))))
+    is_leaf = whole.left < 0
+    feature = np.array(features)[np.where(is_leaf, 0, whole.input)]
+    children = np.stack([whole.left, whole.right]) + np.repeat(roots, sizes)
+    # A leaf is its own child, so every tree can be walked for the same number of steps.
+    children = np.where(is_leaf, np.arange(len(is_leaf)), children).T.copy()
+    return Nodes(roots, children, feature, whole.threshold, whole.missing_goes_left, whole.value)
+
+
+def _depth(nodes: Nodes) -> int:
+    depth, at = 0, nodes.roots
+    while len(at := at[nodes.children[at, 0] != at]):
+        depth, at = depth + 1, nodes.children[at].ravel()
+    return depth
 
 
 def _is_sound(tree: Tree, inputs: int) -> bool:
@@ -103,5 +120,5 @@ def _is_sound(tree: Tree, inputs: int) -> bool:
         and len(np.unique(children)) == len(children)
         and ((tree.input[splits] >= 0) & (tree.input[splits] < inputs)).all()
         and not np.isnan(tree.threshold[splits]).any()
-        and np.isfinite(tree.value[~splits]).all()
+        and (abs(tree.value[~splits]) < _LARGEST_LEAF).all()
     )

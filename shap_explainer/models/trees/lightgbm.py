@@ -6,12 +6,14 @@ from ...answers.spec import ModelSpec
 from ...arrays import Array
 from ...errors import InputError, quoted
 from ..inputs import match_inputs, refuse_pickle
+from .boxes import Missing
 from .forest import Forest, Tree
 
 _EXPORT = 'model.booster_.save_model("model.txt")'
 _IS_LOG = dict.fromkeys(["regression", "regression_l1", "huber", "fair", "quantile", "mape"], False)
 _IS_LOG |= dict.fromkeys(["poisson", "gamma", "tweedie"], True)
 _ZERO = float(np.float32(1e-35))  # LightGBM reads anything this small as 0
+_ZEROS = Missing(0.0, float(np.nextafter(-_ZERO, -1)), _ZERO)
 
 
 def load(spec: ModelSpec) -> Forest:
@@ -46,7 +48,10 @@ def _forest(spec: ModelSpec, head: dict[str, str], trees: list[dict[str, str]]) 
     is_named = names != [f"Column_{index}" for index in range(len(names))]
     features = match_inputs(spec, names if is_named else [], len(names))
     weight = 1 / len(trees) if trees and "average_output" in head else 1.0
-    return Forest("LightGBM", [_tree(t, weight) for t in trees], features, 0.0, _IS_LOG[name])
+    parsed = [_tree(tree, weight) for tree in trees]
+    # Without zero_as_missing, 0 goes the way of each threshold like any other value.
+    is_turned = any((t.missing_goes_left != (t.threshold >= 0)).any() for t in parsed)
+    return Forest("LightGBM", parsed, features, 0.0, _IS_LOG[name], _ZEROS if is_turned else None)
 
 
 def _tree(tree: dict[str, str], weight: float) -> Tree:
@@ -60,8 +65,6 @@ def _tree(tree: dict[str, str], weight: float) -> Tree:
         raise InputError("linear trees are not supported; train with linear_tree=false")
     if (decisions & 1).any():
         raise InputError("categorical splits are not supported; train on numeric features")
-    if (decisions >> 2 & 3 == 1).any():
-        raise InputError("zero_as_missing is not supported; train without it")
 
     # LightGBM numbers its leaves apart, as ~index; here they follow the splits.
     splits, values = len(decisions), weight * numbers("leaf_value", float)
@@ -72,9 +75,12 @@ def _tree(tree: dict[str, str], weight: float) -> Tree:
         np.where(c < 0, splits + ~c, c) for c in map(numbers, ("left_child", "right_child"))
     )
     thresholds = numbers("threshold", float)
-    near_zero = np.where(thresholds < 0, np.nextafter(-_ZERO, -1), _ZERO)
+    near_zero = np.where(thresholds < 0, _ZEROS.low, _ZEROS.high)
     thresholds = np.where(abs(thresholds) <= _ZERO, near_zero, thresholds)
-    parts = (
+    zero_is_missing, default_is_left = decisions >> 2 & 3 == 1, decisions & 2 > 0
+    zero_goes_left = np.where(zero_is_missing, default_is_left, thresholds >= 0)
+    left, right, inputs, thresholds = (
         np.append(part, at_leaves) for part in (left, right, numbers("split_feature"), thresholds)
     )
-    return Tree(*[*parts, np.append(np.zeros(splits), values)])
+    zero_goes_left = np.append(zero_goes_left, np.zeros(len(values), dtype=bool))
+    return Tree(left, right, inputs, thresholds, zero_goes_left, np.append([0.0] * splits, values))
