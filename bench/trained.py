@@ -22,7 +22,7 @@ from sklearn.preprocessing import StandardScaler
 from rig.model_files import numbered, write_model
 from shap_explainer import Explainer
 
-from .measuring import Line, faster, megabytes, race, seconds, within
+from .measuring import Line, faster, megabytes, race, seconds, shown, within
 
 SHAP_FIRST_CALL = """
 import sys, numpy, shap, xgboost
@@ -82,10 +82,11 @@ def _trees(scratch: Path, depth: int, features: int) -> Iterator[Line]:
             "shap": lambda i: tree.shap_values(missions[i : i + 1], check_additivity=False),
             "large": lambda i: large.explain(named[i]),
             "shapiq": lambda i: iq.explain(missions[i]),
+            "alone": lambda i: ours.explain(named[i], interactions=False),
         }
     )
     with_more_rows = times.pop("large")
-    yield faster("one explanation", times, 10)
+    yield from _with_and_without_interactions("one explanation", times, 10)
     yield within("2,000 rows beside 200", with_more_rows, times["ours"], 1.1)
 
     frame, past = (
@@ -97,8 +98,10 @@ def _trees(scratch: Path, depth: int, features: int) -> Iterator[Line]:
     batch = {
         "ours": lambda _: Explainer.from_yaml(config).explain_many(frame),
         "woodelf": lambda _: peer.shap_values(frame, verbose=False),
+        "alone": lambda _: Explainer.from_yaml(config).explain_many(frame, interactions=False),
     }
-    yield faster("load and 10,000 missions", race(batch, rounds=1, calls=1), 1)
+    times = race(batch, rounds=1, calls=1)
+    yield from _with_and_without_interactions("load and 10,000 missions", times, 1)
 
     np.save(scratch / "rows.npy", background)
     first = {
@@ -107,6 +110,17 @@ def _trees(scratch: Path, depth: int, features: int) -> Iterator[Line]:
     }
     yield faster("import, load and first call", first, 1)
     yield "memory held, with interactions", f"{megabytes(held)}, at most 200 MB", held < 200e6
+
+
+def _with_and_without_interactions(
+    what: str, times: dict[str, float], target: float
+) -> Iterator[Line]:
+    """The target is for our defaults. The peers give contributions alone, as "alone" does."""
+    peers = {name: taken for name, taken in times.items() if name not in ("ours", "alone")}
+    yield faster(what, peers | {"ours": times["ours"]}, target)
+    peer = min(peers, key=peers.__getitem__)
+    figures = f"{shown(times['alone'])} vs {peer} {shown(peers[peer])}"
+    yield f"{what}, no interactions", f"{figures}: {peers[peer] / times['alone']:.1f}x faster", None
 
 
 def _script(code: str, *arguments: Path) -> float:
