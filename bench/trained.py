@@ -60,6 +60,7 @@ def _trees(scratch: Path, depth: int, features: int) -> Iterator[Line]:
     source = {"xgboost": "model.json", "inputs": names}
     large = Explainer.from_yaml(write_model(scratch, source, rows[:2000]))
     config = write_model(scratch, source, background)
+    alone = Explainer.from_yaml(config)  # its own tables, or it would warm the cache for ours
     tracemalloc.start()
     ours = Explainer.from_yaml(config)
     ours.answer(names, missions[0].tolist())
@@ -82,7 +83,7 @@ def _trees(scratch: Path, depth: int, features: int) -> Iterator[Line]:
             "shap": lambda i: tree.shap_values(missions[i : i + 1], check_additivity=False),
             "large": lambda i: large.explain(named[i]),
             "shapiq": lambda i: iq.explain(missions[i]),
-            "alone": lambda i: ours.explain(named[i], interactions=False),
+            "alone": lambda i: alone.explain(named[i], interactions=False),
         }
     )
     with_more_rows = times.pop("large")
