@@ -185,3 +185,20 @@ def test_the_message_has_a_constant_for_each_code():
     constants = {name: value for name, _, value in typestore(2).fielddefs[EXPLANATION][0]}
     codes = [*Status, *Verdict, *Cause]
     assert constants == {f"{type(code).__name__.upper()}_{code.name}": code for code in codes}
+
+
+def test_what_release_0_1_0_got_wrong_is_mismatched_with_the_cause():
+    pytest.importorskip("onnxruntime")
+    missions = []
+    audit([ROOT / "test/data/format_1_wrong"], listeners=[missions.append])
+    found = {m.message.mission_id: (m.outcome, m.detail.partition(": ")[0]) for m in missions}
+    causes = {
+        "formula-cancellation": "lost digits when a formula subtracts large, close values",
+        "xgb15-random-forest": "used too few trees of files from XGBoost 1.5 and before",
+        "xgb17-missing-zero": "ignored that this XGBoost model takes 0 as missing",
+        "onnx-renamed-input-order": "fed ONNX inputs by position when the exporter had renamed one",
+        "onnx-tree-root-old-runtime": "ran ONNX's TreeEnsemble on versions of onnxruntime that "
+        "misread it",
+    }
+    expected = {name: ("mismatched", f"release 0.1.0 {cause}") for name, cause in causes.items()}
+    assert found == expected | {"right": ("verified", "")}
