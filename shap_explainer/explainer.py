@@ -69,7 +69,8 @@ class Explainer:
         values = mission_values(self.spec.names, mission)
         check_required(required := float(required_minutes))
         predicted, shares = self._solver.one(values, interactions)
-        return Explanation.solved(self.info, values, predicted, shares, required, mission_id)
+        info = self.info
+        return Explanation(info, values, predicted, info.base_minutes, shares, required, mission_id)
 
     def answer(
         self,

@@ -56,10 +56,11 @@ class Explanations:
             rejection = error.concern
         if rejection:
             return Explanation.rejected(self.model, rejection, mission_id, required_minutes)
-        return Explanation.solved(
+        return Explanation(
             self.model,
             self.columns[:, index].tolist(),
             float(self.predicted_minutes[index]),
+            self.base_minutes,
             self.shares[:, index].tolist(),
             required_minutes,
             mission_id,

@@ -1,7 +1,7 @@
 """The one result type of the library, the node, the command line and the audit."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -11,7 +11,6 @@ from . import wording
 from .causes import Cause, Concern, Status, Verdict
 from .spec import Feature, ModelInfo
 
-Interactions = dict[tuple[str, str], float]
 Key = TypeVar("Key")
 
 
@@ -20,50 +19,39 @@ class Explanation:
     """Why a mission got its prediction: base plus contributions equals the prediction."""
 
     model: ModelInfo
-    mission_id: str
-    required_minutes: float
-    values: dict[str, float]  # in the model's order
+    inputs: Sequence[float]  # in the model's order
     predicted_minutes: float
     base_minutes: float
-    contributions: dict[str, float]  # largest effect first
-    interactions: Interactions  # each pair's whole effect, already inside the contributions
+    shares: Sequence[float]  # for each feature and then, if they were asked for, for each pair
+    required_minutes: float = 0.0
+    mission_id: str = ""
     doubts: Sequence[Concern] = ()  # about the robot; the model has its own
     rejection: Concern | None = None
-
-    @classmethod
-    def solved(
-        cls,
-        model: ModelInfo,
-        values: Sequence[float],
-        predicted: float,
-        shares: Sequence[float],
-        required_minutes: float,
-        mission_id: str,
-    ) -> "Explanation":
-        """`shares` has one for each feature and then, if they were asked for, for each pair."""
-        names = model.names
-        count = len(names)
-        pairs = _largest_first(model.pairs, shares[count:])
-        return cls(
-            model,
-            mission_id,
-            required_minutes,
-            dict(zip(names, values)),
-            predicted,
-            model.base_minutes,
-            _largest_first(names, shares[:count]),
-            pairs if all(pairs.values()) else {pair: m for pair, m in pairs.items() if m},
-        )
 
     @classmethod
     def rejected(
         cls, model: ModelInfo, why: Concern, mission_id: str = "", required_minutes: float = 0.0
     ) -> "Explanation":
         mission_id = mission_id[: limits.MISSION_ID_LENGTH]
-        return cls(model, mission_id, required_minutes, {}, math.nan, math.nan, {}, {}, (), why)
+        return cls(model, (), math.nan, math.nan, (), required_minutes, mission_id, rejection=why)
 
     def __repr__(self) -> str:
         return f"<Explanation {self.summary}>"
+
+    @cached_property
+    def values(self) -> dict[str, float]:
+        return dict(zip(self.model.names, self.inputs))
+
+    @cached_property
+    def contributions(self) -> dict[str, float]:
+        """Largest effect first."""
+        return _largest_first(zip(self.model.names, self.shares))
+
+    @cached_property
+    def interactions(self) -> dict[tuple[str, str], float]:
+        """Each pair's whole effect, largest first. It is already inside the contributions."""
+        effects = zip(self.model.pairs, self.shares[len(self.inputs) :])
+        return _largest_first([(pair, effect) for pair, effect in effects if effect])
 
     @property
     def method(self) -> str:
@@ -86,7 +74,7 @@ class Explanation:
         """The features whose values are out of range."""
         return [
             feature
-            for feature, value in zip(self.model.features, self.values.values())
+            for feature, value in zip(self.model.features, self.inputs)
             if not feature.min <= value <= feature.max
         ]
 
@@ -135,10 +123,5 @@ class Explanation:
         return wording.with_largest_effects(lead, self.contributions)
 
 
-def _largest_first(keys: Sequence[Key], effects: Sequence[float]) -> dict[Key, float]:
-    items = zip(keys, effects)
-    return dict(sorted(items, key=_size, reverse=True) if len(effects) > 1 else items)
-
-
-def _size(item: tuple[object, float]) -> float:
-    return abs(item[1])
+def _largest_first(effects: Iterable[tuple[Key, float]]) -> dict[Key, float]:
+    return dict(sorted(effects, key=lambda item: -abs(item[1])))

@@ -74,16 +74,16 @@ def from_message(model: ModelInfo, answer: Any) -> Explanation:
         cause = next((Cause(code) for code in answer.causes if code in REJECTIONS), None)
         concern = Concern(cause or Cause.UNREADABLE, answer.reason)
         return Explanation.rejected(model, concern, answer.mission_id, answer.required_minutes)
-    values = {item.name: item.value for item in answer.contributions}
+    items = {item.name: item for item in answer.contributions}
+    effects = {(item.first, item.second): item.minutes for item in answer.interactions}
     return Explanation(
         model,
-        answer.mission_id,
-        answer.required_minutes,
-        {name: values[name] for name in model.names},
+        [items[name].value for name in model.names],
         answer.predicted_minutes,
         answer.base_minutes,
-        {item.name: item.minutes for item in answer.contributions},
-        {(item.first, item.second): item.minutes for item in answer.interactions},
+        [items[name].minutes for name in model.names] + [effects.get(p, 0.0) for p in model.pairs],
+        answer.required_minutes,
+        answer.mission_id,
         _doubts(answer.causes, ROBOT_DOUBTS),  # only the robot could know these
     )
 
