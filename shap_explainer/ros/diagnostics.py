@@ -6,12 +6,13 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from ..robot.diagnostics import Board, Level, Report
+from .endpoints import publisher
 
 
 class Diagnostics:
     def __init__(self, node: Node, board: Board) -> None:
         self._node, self._board = node, board
-        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._publisher = publisher(node, DiagnosticArray, "/diagnostics", 10)
         # /diagnostics is shared by all robots, so the name keeps the namespace.
         self._name = node.get_fully_qualified_name().lstrip("/")
         self._levels: dict[str, Level] = {}

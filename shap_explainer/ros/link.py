@@ -9,6 +9,7 @@ from rclpy.serialization import serialize_message
 from .. import msg
 from ..formats.definitions import CARD, EXPLANATION, REQUEST
 from ..robot.link import Fields, Header, Request
+from .endpoints import publisher
 
 ANSWERS_QOS = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 CARD_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -24,8 +25,8 @@ class RosLink:
     def __init__(self, node: Node) -> None:
         self._clock = node.get_clock()
         self._publishers = {
-            EXPLANATION: node.create_publisher(msg.Explanation, "~/explanation", ANSWERS_QOS),
-            CARD: node.create_publisher(msg.ModelCard, "~/model_card", CARD_QOS),
+            EXPLANATION: publisher(node, msg.Explanation, "~/explanation", ANSWERS_QOS),
+            CARD: publisher(node, msg.ModelCard, "~/model_card", CARD_QOS),
         }
         # Only in bags. Nothing listens here, so playing a bag does not ask its questions again.
         self._request_topic = node.resolve_topic_name("~/request")
