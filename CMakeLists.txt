@@ -9,6 +9,7 @@ find_package(std_msgs REQUIRED)
 include(cmake/drop_missing_includes.cmake)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/Advice.msg
   msg/Contribution.msg
   msg/Explanation.msg
   msg/Feature.msg

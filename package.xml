@@ -12,18 +12,25 @@
 
   <depend>std_msgs</depend>
 
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <!-- rosdep has no key for the mcap library alone; this pip key brings it. -->
   <exec_depend>mcap-ros2-support</exec_depend>
+  <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <!-- rosdep does not install the pip that its pip keys need. -->
+  <exec_depend>python3-pip</exec_depend>
+  <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
+  <exec_depend>rosidl_parser</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>launch_testing</test_depend>

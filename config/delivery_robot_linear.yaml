@@ -11,3 +11,6 @@ background:
   method: mean
   csv: past_missions.csv
 margin_minutes: 5
+planning:
+  speed: speed
+  adjustable: [load, speed]

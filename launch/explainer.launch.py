@@ -1,8 +1,15 @@
-"""Starts the explanation node."""
+"""Starts the explanation node. It can be included more than once, and beside other stacks."""
 
+import inspect
 from pathlib import Path
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import (
+    DeclareLaunchArgument,
+    GroupAction,
+    IncludeLaunchDescription,
+    OpaqueFunction,
+)
+from launch.utilities import normalize_to_list_of_substitutions, perform_substitutions
 from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
@@ -11,6 +18,7 @@ ARGUMENTS = {
     "config": ("", "The model file. It wins over `config` in params_file."),
     "namespace": ("", "The robot's namespace."),
     "input_topic": ("mission_features", "Where the requests arrive."),
+    "battery_topic": ("battery_state", "Where the battery's sensor_msgs/BatteryState arrives."),
     "params_file": ("", "The node's parameters; config/node_params.yaml lists them."),
 }
 
@@ -20,22 +28,46 @@ def generate_launch_description() -> LaunchDescription:
         DeclareLaunchArgument(name, default_value=default, description=description)
         for name, (default, description) in ARGUMENTS.items()
     ]
-    return LaunchDescription([*declarations, OpaqueFunction(function=_node)])
+    # The group keeps our defaults from becoming those of files that are included later.
+    return LaunchDescription([GroupAction([*declarations, OpaqueFunction(function=_node)])])
 
 
 def _node(context: LaunchContext) -> list[Node]:
-    given = context.launch_configurations
+    given = _own_arguments(context)
     files = [Path(given["params_file"]).expanduser()] if given["params_file"] else []
     if files and not files[0].is_file():  # launch_ros would only warn, and start the example
         raise FileNotFoundError(f"params_file {files[0]} is not a file; check the path")
+    pushed = context.launch_configurations.get("ros_namespace", "")
+    is_pushed_already = f"/{pushed.strip('/')}".endswith(f"/{given['namespace'].strip('/')}")
     node = Node(
         package="shap_explainer",
         executable="explainer_node",
         name="shap_explainer",
-        namespace=given["namespace"],
+        namespace="" if is_pushed_already else given["namespace"],
         arguments=[f"--config={given['config']}" if given["config"] else "--or-example"],
         parameters=files,
-        remappings=[("mission_features", given["input_topic"])],
+        remappings=[
+            ("mission_features", given["input_topic"]),
+            ("battery_state", given["battery_topic"]),
+        ],
         output="screen",
     )
     return [node]
+
+
+def _own_arguments(context: LaunchContext) -> dict[str, str]:
+    """The arguments that were passed to this file, and the defaults of the rest.
+
+    launch keeps all files' arguments in one table, where a parent's params_file or another robot's
+    config looks like our own. Only the action that included us knows, and only the stack has it.
+    """
+    values = {name: context.launch_configurations[name] for name in ARGUMENTS}
+    visited = (frame.frame.f_locals.get("entity") for frame in inspect.stack(context=0))
+    include = next((each for each in visited if isinstance(each, IncludeLaunchDescription)), None)
+    if include is None:
+        return values
+    passed = {
+        perform_substitutions(context, normalize_to_list_of_substitutions(name))
+        for name, _ in include.launch_arguments
+    }
+    return {name: values[name] if name in passed else ARGUMENTS[name][0] for name in ARGUMENTS}

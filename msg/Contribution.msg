@@ -1,4 +1,4 @@
-# One feature's Shapley value.
+# One feature's Shapley value, or one of the battery's steps.
 
 string name      # The feature.
 float64 value    # Its value in this mission, in `unit`.

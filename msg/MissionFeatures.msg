@@ -6,3 +6,5 @@ string mission_id         # Copied to the answer, so that the sender can find it
 string[] names            # Feature names, as in the model file. Others are ignored.
 float64[] values          # One for each name, in the unit that the model file gives.
 float64 required_minutes  # [min] How long the battery must last. 0 means not given.
+float64 distance_m        # [m] The route, whose time is added to required_minutes. 0 means not given.
+float64 charge            # 0 to 1, in place of the battery's reading. 0 means not given.

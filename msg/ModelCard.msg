@@ -16,3 +16,6 @@ float64[] observed      # [min] refit only: the observed minutes of each backgro
 float64[] background    # Past missions, row after row, in the features' units.
 string[] options        # How the trained model's file is read, as KEY=VALUE.
 uint8[] doubts          # The Explanation.CAUSE_* that every explained answer of this model carries.
+string speed            # The feature that turns distance_m into minutes. May be empty.
+string[] adjustable     # The features that advice may change.
+float64 reserve         # The share of a full battery that is never planned.

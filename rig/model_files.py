@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -57,3 +58,28 @@ def write_model(folder, model, rows, names=None, method="marginal", **more):
         json.dumps({"features": names, "model": model, "background": background, **more})
     )
     return path
+
+
+class Case(NamedTuple):
+    """Mission 9 under a need and a battery. Advice is as rounded from the exact limit."""
+
+    required: float
+    distance: float
+    charge: float
+    health: float
+    reserve: float
+    minutes: tuple[float, float, float]  # available, safe and needed
+    verdict: str
+    advice: dict[str, float]
+
+    def config(self, folder):
+        return example_with(folder, "planning:", f"planning:\n  reserve: {self.reserve}")
+
+
+REFERENCE = [
+    Case(60, 0, 1, 1, 0, (65.595, 60.595, 60), "ENOUGH", {}),
+    Case(60, 0, 0.8, 1, 0, (52.476, 48.476, 60), "SHORT", {"charge": 1, "load": 4.7}),
+    Case(60, 0, 0.05, 1, 0, (3.27975, 3.02975, 60), "SHORT", {"charge": 1}),
+    Case(0, 6000, 1, 1, 0, (65.595, 60.595, 62.5), "MARGINAL", {"load": 7.6, "speed": 1.72}),
+    Case(40, 0, 0.8, 0.9, 0.1, (41.32485, 37.82485, 40), "MARGINAL", {"charge": 0.85, "load": 7.2}),
+]

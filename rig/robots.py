@@ -30,13 +30,15 @@ def new_namespace():
     return f"/robot_{uuid.uuid4().hex[:8]}"
 
 
-def request(mission_id="9", required_minutes=0.0, **changes):
+def request(mission_id="9", required_minutes=0.0, distance_m=0.0, charge=0.0, **changes):
     mission = MISSION_9 | changes
     return msg.MissionFeatures(
         mission_id=str(mission_id),
         names=list(mission),
         values=[float(value) for value in mission.values()],
         required_minutes=float(required_minutes),
+        distance_m=float(distance_m),
+        charge=float(charge),
     )
 
 
@@ -71,7 +73,7 @@ class Process:
 
 
 class Robot(Process):
-    """The node, with the example model and no recording unless the parameters say otherwise."""
+    """The node: by default with the example model, a full battery and no recording."""
 
     def __init__(
         self, namespace=None, command=NODE, environment=None, remap=None, log_dir=None, **parameters
@@ -79,7 +81,8 @@ class Robot(Process):
         self.namespace = namespace or new_namespace()
         arguments = ["--ros-args", "-r", f"__ns:={self.namespace}"]
         arguments += ["-r", remap] if remap else []
-        for name, value in ({"config": EXAMPLE_MODEL, "record_dir": ""} | parameters).items():
+        defaults = {"config": EXAMPLE_MODEL, "record_dir": "", "assume_full_battery": True}
+        for name, value in (defaults | parameters).items():
             if value is not None:
                 text = value if isinstance(value, int | float | list) else f"'{value}'"
                 arguments += ["-p", f"{name}:={text}"]
@@ -89,7 +92,7 @@ class Robot(Process):
 class Operator:
     """A mission planner that keeps all that it hears from one robot."""
 
-    def __init__(self, namespace, topic="mission_features", qos=None):
+    def __init__(self, namespace, topic="mission_features", qos=None, kind=msg.MissionFeatures):
         if not rclpy.ok():
             rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
         self.namespace = namespace
@@ -103,8 +106,8 @@ class Operator:
         listen(msg.Explanation, "shap_explainer/explanation", self.answers.append, EVERYTHING)
         listen(msg.ModelCard, "shap_explainer/model_card", self.cards.append, EVERYTHING)
         listen(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100)
-        self.requests = self.node.create_publisher(msg.MissionFeatures, topic, qos or 5000)
-        self._clients = {}
+        self.requests = self.node.create_publisher(kind, topic, qos or 5000)
+        self._clients, self._publishers = {}, {}
 
     def __enter__(self):
         return self
@@ -133,6 +136,18 @@ class Operator:
         heard = len(self.answers)
         self.requests.publish(message)
         return self.wait(lambda: self.answers[heard:])[0]
+
+    def decide(self, message):
+        return self._call(srv.Explain, "decide", features=message).explanation
+
+    def tell(self, topic, message, qos=1):
+        """Publish a reading, and wait until the node has it."""
+        if topic not in self._publishers:
+            self._publishers[topic] = self.node.create_publisher(type(message), topic, qos)
+            self.wait(self._publishers[topic].get_subscription_count)
+            self.listen(0.3)  # for the node to find us too: it asks for nothing to be sent again
+        self._publishers[topic].publish(message)
+        self.listen(0.05)
 
     def what_if(self, message):
         return self._call(srv.Explain, "explain", features=message).explanation

@@ -8,6 +8,7 @@ import numpy as np
 from mcap.writer import CompressionType, Writer
 
 from rig.model_files import HIGH, LOW
+from shap_explainer.answers.decision import FULL_AND_NEW, Need
 from shap_explainer.formats.decoding import typestore
 from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, definition
 from shap_explainer.formats.v2 import VERSION, card_fields, explanation_fields
@@ -57,7 +58,16 @@ def card(explainer):
     return message_of(CARD, card_fields(explainer.spec) | {"header": Header(START)})
 
 
-def exchange(explainer, sequence, values=None, run="run-a", mission_id=None, required=70.0):
+def exchange(
+    explainer,
+    sequence,
+    values=None,
+    run="run-a",
+    mission_id=None,
+    required=70.0,
+    distance=0.0,
+    pack=FULL_AND_NEW,
+):
     """A request and its answer."""
     values = (
         np.random.default_rng(sequence).uniform(LOW, HIGH)
@@ -66,9 +76,15 @@ def exchange(explainer, sequence, values=None, run="run-a", mission_id=None, req
     )
     names, header = list(explainer.spec.names), Header(START + 60 * sequence)
     mission_id = f"m{sequence}" if mission_id is None else mission_id
-    result = explainer.answer(names, values.tolist(), required, mission_id)
-    of_run = {"header": header, "recorded": True, "run_id": run, "sequence": sequence}
-    request = Request(header, mission_id, names, values, required)
+    result = explainer.answer(names, values.tolist(), Need(required, distance), mission_id, pack)
+    of_run = {
+        "header": header,
+        "recorded": True,
+        "run_id": run,
+        "sequence": sequence,
+        "robot": "r1",
+    }
+    request = Request(header, mission_id, names, values, required, distance)
     return message_of(REQUEST, vars(request)), message_of(
         EXPLANATION, explanation_fields(result) | of_run
     )

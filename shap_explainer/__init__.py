@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 __path__ = extend_path(__path__, __name__)
 __version__ = "0.1.0"
 __all__ = [
+    "Advice",
     "Cause",
     "Explainer",
     "ExplainerError",
@@ -20,7 +21,7 @@ __all__ = [
 if TYPE_CHECKING:
     from .answers.batch import Explanations
     from .answers.causes import Cause, Status, Verdict
-    from .answers.explanation import Explanation
+    from .answers.explanation import Advice, Explanation
     from .errors import ExplainerError
     from .explainer import Explainer
 
@@ -29,6 +30,7 @@ _MODULES = {
     "Explanations": "answers.batch",
     "ExplainerError": "errors",
     "Explanation": "answers.explanation",
+    "Advice": "answers.explanation",
     "Cause": "answers.causes",
     "Status": "answers.causes",
     "Verdict": "answers.causes",

@@ -28,3 +28,10 @@ def as_matrix(columns: Columns) -> Array:
 def average(values: Number) -> float:
     """The mean, which for equal values is exactly that value."""
     return float(np.clip(np.mean(values), np.min(values), np.max(values)))
+
+
+def with_column(mission: list[float], feature: int, values: Array) -> Array:
+    """A copy of the mission for each of `values`, which take the place of that feature."""
+    columns = np.repeat(as_matrix(mission), len(values), axis=1)
+    columns[feature] = values
+    return columns

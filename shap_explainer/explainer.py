@@ -10,11 +10,14 @@ import numpy as np
 
 from . import limits
 from .answers.batch import Explanations
-from .answers.causes import Cause, Concern, RejectionError
+from .answers.causes import Cause, Concern, RejectionError, Verdict
+from .answers.decision import FULL_AND_NEW, NOTHING, Need, Pack
 from .answers.explanation import Explanation
 from .answers.missions import (
+    as_number,
     check_id,
-    check_required,
+    check_need,
+    check_pack,
     mission_columns,
     mission_values,
     pair_up,
@@ -28,6 +31,7 @@ from .files.model_file import ModelFile, read_model_file
 from .games.enumerated import EnumeratedGame
 from .games.refit import RefitGame
 from .models import Model, load_model
+from .planning.advice import Advisor
 from .solver import Solver
 
 
@@ -40,6 +44,7 @@ class Explainer:
         with located(f"model.{spec.kind}"):
             self.model = model or load_model(spec)
         self._solver = Solver(spec, self.model)
+        self.advisor = Advisor(spec, self.model, self._solver)
         game = self._solver.game
         pairs = tuple((spec.names[i], spec.names[j]) for i, j in game.pairs)
         self.info = ModelInfo(
@@ -50,6 +55,7 @@ class Explainer:
             pairs,
             game.base,
             spec.margin_minutes,
+            spec.planning,
             spec.doubts,
         )
 
@@ -63,32 +69,49 @@ class Explainer:
         required_minutes: float = 0.0,
         mission_id: str = "",
         *,
+        distance_m: float = 0.0,
+        charge: float = 1.0,
+        health: float = 1.0,
         interactions: bool = True,
     ) -> Explanation:
-        """Explain one mission, or raise `ExplainerError` with the reason why that cannot be."""
-        values = mission_values(self.spec.names, mission)
-        check_required(required := float(required_minutes))
-        predicted, shares = self._solver.one(values, interactions)
-        info = self.info
-        return Explanation(info, values, predicted, info.base_minutes, shares, required, mission_id)
+        """Explain one mission, or raise `ExplainerError` with the reason why that cannot be.
+
+        The battery is full and new unless `charge` and `health`, from 0 to 1, say otherwise.
+        """
+        need, pack = NOTHING, FULL_AND_NEW
+        if required_minutes != 0 or distance_m != 0:
+            need = Need(as_number(required_minutes), as_number(distance_m))
+        if charge != 1 or health != 1:
+            pack = Pack(as_number(charge), as_number(health))
+        return self._explain(mission, mission_id, need, pack, interactions)
 
     def answer(
         self,
         names: Sequence[str],
         values: Sequence[float],
-        required_minutes: float = 0.0,
+        need: Need = NOTHING,
         mission_id: str = "",
-        doubts: Sequence[Concern] = (),
+        pack: Pack = FULL_AND_NEW,
     ) -> Explanation:
         """Answer a request as the node does: a bad one gets a rejection instead of an error."""
         try:
             check_id(mission_id)
             mission = pair_up(self.spec.names, names, values)
-            result = self.explain(mission, required_minutes, mission_id)
+            return self._explain(mission, mission_id, need, pack, True)
         except RejectionError as error:
-            return Explanation.rejected(self.info, error.concern, mission_id, required_minutes)
-        result.doubts = doubts
-        return result
+            return Explanation.rejected(self.info, error.concern, mission_id, need, pack)
+
+    def redecide(self, result: Explanation, mission_id: str, need: Need, pack: Pack) -> Explanation:
+        """An explained mission's answer for another need and battery, with the same minutes."""
+        try:
+            check_id(mission_id)
+            if result.rejection:
+                raise RejectionError(*result.rejection)
+            return self._advised(
+                replace(result, mission_id=mission_id, need=need, pack=pack, advice=[])
+            )
+        except RejectionError as error:
+            return Explanation.rejected(self.info, error.concern, mission_id, need, pack)
 
     def explain_many(self, missions: Any, *, interactions: bool = True) -> Explanations:
         """Explain a mapping of columns, or a DataFrame. A bad row is rejected, with NaN minutes."""
@@ -104,6 +127,25 @@ class Explainer:
             if not isinstance(game, RefitGame):
                 game = EnumeratedGame(self.model.predict, range(count), self._solver.rows)
             return game.values(mission_values(self.spec.names, mission))
+
+    def _explain(
+        self, mission: Mapping[str, float], mission_id: str, need: Need, pack: Pack, pairs: bool
+    ) -> Explanation:
+        info = self.info
+        inputs = mission_values(info.names, mission)
+        predicted, shares = self._solver.one(inputs, pairs)
+        result = Explanation(
+            info, inputs, predicted, info.base_minutes, shares, mission_id, need, pack, []
+        )
+        return result if need is NOTHING and pack is FULL_AND_NEW else self._advised(result)
+
+    def _advised(self, result: Explanation) -> Explanation:
+        check_pack(result.pack)
+        if result.need != NOTHING:
+            check_need(result.need, self.info, result.inputs)
+            if result.verdict in (Verdict.SHORT, Verdict.MARGINAL):
+                result.advice = self.advisor.advise(result)
+        return result
 
 
 def load(file: ModelFile) -> Explainer:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from .causes import Concern, RejectionError, Status
+from .causes import Concern, Status
+from .decision import FULL_AND_NEW, NOTHING
 from .explanation import Explanation
-from .missions import check_id, check_required
 from .spec import ModelInfo
 
 
@@ -42,26 +42,13 @@ class Explanations:
         return len(self.predicted_minutes)
 
     def __iter__(self) -> Iterator[Explanation]:
-        return map(self.row, range(len(self)))
+        return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, index: int) -> Explanation:
-        return self.row(index)
-
-    def row(self, index: int, required_minutes: float = 0.0, mission_id: str = "") -> Explanation:
-        rejection = self.rejections.get(range(len(self))[index])
-        try:
-            check_id(mission_id)
-            check_required(required_minutes)
-        except RejectionError as error:
-            rejection = error.concern
-        if rejection:
-            return Explanation.rejected(self.model, rejection, mission_id, required_minutes)
+        if rejection := self.rejections.get(range(len(self))[index]):
+            return Explanation.rejected(self.model, rejection)
+        inputs, shares = self.columns[:, index].tolist(), self.shares[:, index].tolist()
+        predicted = float(self.predicted_minutes[index])
         return Explanation(
-            self.model,
-            self.columns[:, index].tolist(),
-            float(self.predicted_minutes[index]),
-            self.base_minutes,
-            self.shares[:, index].tolist(),
-            required_minutes,
-            mission_id,
+            self.model, inputs, predicted, self.base_minutes, shares, "", NOTHING, FULL_AND_NEW, []
         )

@@ -31,6 +31,8 @@ class Cause(IntEnum):
     FLAG_AVERAGED = 22
     # In doubt about the robot
     EXAMPLE_MODEL = 50
+    CHARGE_UNKNOWN = 51
+    CHARGE_STALE = 52
     # Rejected
     UNREADABLE = 100
     PAST_LIMIT = 101
@@ -42,10 +44,15 @@ class Cause(IntEnum):
     RESULT_NOT_FINITE = 107
     MODEL_FAILED = 108
     INEXACT = 109
+    BAD_DISTANCE = 110
+    NO_SPEED = 111
+    BAD_CHARGE = 112
+    NO_READING = 113
 
 
 MODEL_DOUBTS = frozenset(cause for cause in Cause if 20 <= cause < 50)
 ROBOT_DOUBTS = frozenset(cause for cause in Cause if 50 <= cause < 100)
+CHARGE_DOUBTS = frozenset([Cause.CHARGE_UNKNOWN, Cause.CHARGE_STALE])
 REJECTIONS = frozenset(cause for cause in Cause if cause >= 100)
 
 

@@ -9,42 +9,58 @@ from typing import TypeVar
 from .. import limits
 from . import wording
 from .causes import Cause, Concern, Status, Verdict
-from .spec import Feature, ModelInfo
+from .decision import FULL_AND_NEW, NOTHING, Decision, Need, Pack, battery_steps, decide
+from .spec import ModelInfo
 
 Key = TypeVar("Key")
 
 
+@dataclass(frozen=True)
+class Advice:
+    """One change that alone makes the verdict ENOUGH."""
+
+    name: str  # a feature, or "charge"
+    value: float
+    unit: str
+    text: str
+
+
 @dataclass(repr=False)
 class Explanation:
-    """Why a mission got its prediction: base plus contributions equals the prediction."""
+    """Why a mission got its prediction, and what that means for the robot's battery.
+
+    The fields are plain data, and all else follows from them.
+    """
 
     model: ModelInfo
     inputs: Sequence[float]  # in the model's order
     predicted_minutes: float
     base_minutes: float
     shares: Sequence[float]  # for each feature and then, if they were asked for, for each pair
-    required_minutes: float = 0.0
-    mission_id: str = ""
-    doubts: Sequence[Concern] = ()  # about the robot; the model has its own
+    mission_id: str
+    need: Need
+    pack: Pack
+    advice: list[Advice]
     rejection: Concern | None = None
 
     @classmethod
     def rejected(
-        cls, model: ModelInfo, why: Concern, mission_id: str = "", required_minutes: float = 0.0
+        cls,
+        model: ModelInfo,
+        why: Concern,
+        mission_id: str = "",
+        need: Need = NOTHING,
+        pack: Pack = FULL_AND_NEW,
     ) -> "Explanation":
         mission_id = mission_id[: limits.MISSION_ID_LENGTH]
-        return cls(model, (), math.nan, math.nan, (), required_minutes, mission_id, rejection=why)
+        return cls(model, (), math.nan, math.nan, (), mission_id, need, pack, [], why)
 
     def __repr__(self) -> str:
         return f"<Explanation {self.summary}>"
 
     @cached_property
-    def values(self) -> dict[str, float]:
-        return dict(zip(self.model.names, self.inputs))
-
-    @cached_property
     def contributions(self) -> dict[str, float]:
-        """Largest effect first."""
+        """Largest effect first. With the base, they add up to the prediction."""
         return _largest_first(zip(self.model.names, self.shares))
 
     @cached_property
@@ -52,6 +68,23 @@ class Explanation:
         """Each pair's whole effect, largest first. It is already inside the contributions."""
         effects = zip(self.model.pairs, self.shares[len(self.inputs) :])
         return _largest_first([(pair, effect) for pair, effect in effects if effect])
+
+    @cached_property
+    def decision(self) -> Decision:
+        if self.rejection:
+            return Decision(Status.REJECTED, Verdict.UNKNOWN, (), (self.rejection,))
+        return decide(self.model, self.inputs, self.predicted_minutes, self.need, self.pack)
+
+    @property
+    def battery(self) -> dict[str, float]:
+        """What health, charge and reserve add, from the predicted minutes to the available."""
+        if self.rejection:
+            return {}
+        return battery_steps(self.predicted_minutes, self.decision.available_minutes, self.pack)
+
+    @property
+    def values(self) -> dict[str, float]:
+        return dict(zip(self.model.names, self.inputs))
 
     @property
     def method(self) -> str:
@@ -62,6 +95,22 @@ class Explanation:
         return self.model.model_id
 
     @property
+    def required_minutes(self) -> float:
+        return self.need.required_minutes
+
+    @property
+    def distance_m(self) -> float:
+        return self.need.distance_m
+
+    @property
+    def charge(self) -> float:
+        return self.pack.charge
+
+    @property
+    def health(self) -> float:
+        return self.pack.health
+
+    @property
     def low_minutes(self) -> float:
         return self.predicted_minutes - self.model.margin(self.predicted_minutes)
 
@@ -69,58 +118,47 @@ class Explanation:
     def high_minutes(self) -> float:
         return self.predicted_minutes + self.model.margin(self.predicted_minutes)
 
-    @cached_property
-    def outside(self) -> list[Feature]:
-        """The features whose values are out of range."""
-        return [
-            feature
-            for feature, value in zip(self.model.features, self.inputs)
-            if not feature.min <= value <= feature.max
-        ]
-
-    @cached_property
-    def concerns(self) -> list[Concern]:
-        """All that keeps this from being a plainly good answer."""
-        if self.rejection:
-            return [self.rejection]
-        found = [wording.out_of_range(f, self.values[f.name]) for f in self.outside]
-        if self.predicted_minutes <= 0:
-            found.append(wording.NO_MINUTES)
-        return [*found, *self.doubts, *self.model.doubts]
+    @property
+    def available_minutes(self) -> float:
+        return self.decision.available_minutes
 
     @property
-    def causes(self) -> list[Cause]:
-        return sorted({concern.cause for concern in self.concerns})
+    def safe_minutes(self) -> float:
+        return self.decision.safe_minutes
+
+    @property
+    def needed_minutes(self) -> float:
+        return self.decision.needed_minutes
 
     @property
     def status(self) -> Status:
-        if self.rejection:
-            return Status.REJECTED
-        return Status.OUT_OF_RANGE if self.outside or self.predicted_minutes <= 0 else Status.OK
+        return self.decision.status
 
     @property
     def verdict(self) -> Verdict:
-        if self.rejection or not self.required_minutes:
-            return Verdict.UNKNOWN
-        if self.predicted_minutes < self.required_minutes:
-            return Verdict.SHORT
-        if self.concerns:
-            return Verdict.UNKNOWN
-        return Verdict.MARGINAL if self.low_minutes < self.required_minutes else Verdict.ENOUGH
+        return self.decision.verdict
+
+    @property
+    def causes(self) -> list[Cause]:
+        return sorted({concern.cause for concern in self.decision.concerns})
 
     @property
     def reason(self) -> str:
-        return "; ".join([concern.text for concern in self.concerns])
+        return "; ".join([concern.text for concern in self.decision.concerns])
 
     @property
     def summary(self) -> str:
-        """One line: any warning, the verdict, the minutes and their base, the largest causes."""
+        """One line: the verdict, the minutes, the first advice, and the largest effects."""
         if self.rejection:
             return wording.rejected(self.rejection)
-        lead = wording.warning(self.outside, self.concerns)
-        lead += wording.verdict(self.verdict, self.required_minutes, self.causes)
-        lead += wording.prediction(self.predicted_minutes, self.base_minutes, self.method)
-        return wording.with_largest_effects(lead, self.contributions)
+        _, verdict, outside, concerns, available, _, needed = self.decision
+        line = wording.lead(verdict, needed, outside, concerns)
+        if self.advice or available < self.predicted_minutes:
+            line += f"{wording.minutes(available)} min available; "
+        if self.advice:
+            line += f"{self.advice[0].text}; "
+        line += wording.prediction(self.predicted_minutes, self.base_minutes, self.model.method)
+        return wording.with_largest_effects(line, self.contributions)
 
 
 def _largest_first(effects: Iterable[tuple[Key, float]]) -> dict[Key, float]:

@@ -9,7 +9,9 @@ import numpy as np
 from .. import limits
 from ..arrays import Array
 from ..errors import InputError, printable
-from .causes import Cause, RejectionError
+from .causes import CHARGE_DOUBTS, Cause, RejectionError
+from .decision import Need, Pack
+from .spec import ModelInfo
 
 
 def pair_up(
@@ -37,14 +39,18 @@ def mission_values(features: Sequence[str], mission: Mapping[str, float]) -> lis
     for name in features:
         if name not in mission:
             raise _missing(features, mission)
-        try:
-            value = float(mission[name])
-        except (TypeError, ValueError, OverflowError):
-            value = math.nan
-        if not math.isfinite(value):
+        if not math.isfinite(value := as_number(mission[name])):
             raise not_finite(name, mission[name])
         values.append(value)
     return values
+
+
+def as_number(value: Any) -> float:
+    """NaN for what is no number, which the checks then refuse by its name."""
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
 
 
 def mission_columns(features: Sequence[str], missions: Any) -> Array:
@@ -73,10 +79,33 @@ def check_id(mission_id: str) -> None:
         raise RejectionError(Cause.PAST_LIMIT, text)
 
 
-def check_required(minutes: float) -> None:
-    if not 0 <= minutes < math.inf:
-        text = f"required_minutes is {minutes:g}; give a positive number, or 0 for none"
+def check_need(need: Need, model: ModelInfo, inputs: Sequence[float]) -> None:
+    required, distance = need
+    if not 0 <= required < math.inf:
+        text = f"required_minutes is {required:g}; give a positive number, or 0 for none"
         raise RejectionError(Cause.BAD_REQUIRED_MINUTES, text)
+    if not 0 <= distance < math.inf:
+        text = f"distance_m is {distance:g}; give a positive number, or 0 for none"
+        raise RejectionError(Cause.BAD_DISTANCE, text)
+    if distance and not model.planning.speed:
+        text = "distance_m needs a speed; set planning.speed in the model file, or give minutes"
+        raise RejectionError(Cause.NO_SPEED, text)
+    if distance and (speed := inputs[model.speed[0]]) <= 0:
+        text = (
+            f"{model.planning.speed} is {speed:g}, which covers no distance; give a speed above 0"
+        )
+        raise RejectionError(Cause.NO_SPEED, text)
+
+
+def check_pack(pack: Pack) -> None:
+    charge, health, doubts = pack
+    is_unknown = math.isnan(charge) and any(doubt.cause in CHARGE_DOUBTS for doubt in doubts)
+    if not (0 <= charge <= 1 or is_unknown):
+        text = f"charge is {charge:g}; give a share from 0 to 1, such as 0.8 for 80%"
+        raise RejectionError(Cause.BAD_CHARGE, text)
+    if not 0 <= health <= 1:
+        text = f"health is {health:g}; give a share from 0 to 1, such as 0.9 for 90%"
+        raise RejectionError(Cause.BAD_CHARGE, text)
 
 
 def _missing(features: Sequence[str], mission: Any) -> RejectionError:

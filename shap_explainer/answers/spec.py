@@ -9,11 +9,12 @@ from functools import cached_property
 import numpy as np
 
 from .. import limits
-from ..arrays import Array
+from ..arrays import Array, Number
 from ..errors import InputError, located, quoted, suggestion
 from .causes import Concern
 
 DEFAULT_MARGIN = 0.1  # of the prediction
+_SECONDS_A_METRE = {"m/s": 1.0, "mps": 1.0, "km/h": 3.6, "kmh": 3.6, "kph": 3.6}
 # What the base value is under each method.
 COMPARED_WITH = {
     "mean": "average mission",
@@ -45,6 +46,38 @@ class Feature:
         return f"{self.min:g} to {self.show(self.max)}"
 
 
+@dataclass(frozen=True)
+class Planning:
+    speed: str = ""  # the feature that turns a distance into minutes
+    adjustable: tuple[str, ...] = ()  # the features that advice may change
+    reserve: float = 0.0  # the share of a full battery that is never planned
+
+    def check(self, units: dict[str, str]) -> None:
+        for key, names in (
+            ("speed", [self.speed] * bool(self.speed)),
+            ("adjustable", self.adjustable),
+        ):
+            for name in names:
+                if name not in units:
+                    mend = suggestion(name, units)
+                    raise InputError(f"planning.{key}: {quoted(name)} is not a feature; {mend}")
+        if len(set(self.adjustable)) < len(self.adjustable):
+            raise InputError("planning.adjustable: a feature is listed twice; remove one")
+        if self.speed and _speed_unit(units[self.speed]) not in _SECONDS_A_METRE:
+            raise InputError(
+                f"planning.speed: the unit of {quoted(self.speed)} is {quoted(units[self.speed])}; "
+                "give that feature the unit m/s or km/h"
+            )
+        if not 0 <= self.reserve < 1:
+            raise InputError(
+                f"planning.reserve: {self.reserve:g} is no share of a battery; write 0.1 for 10%"
+            )
+
+
+def _speed_unit(unit: str) -> str:
+    return unit.casefold().replace(" ", "")
+
+
 @dataclass(frozen=True, eq=False)
 class ModelSpec:
     name: str
@@ -58,6 +91,7 @@ class ModelSpec:
     degree: int = 0  # refit: of the polynomials
     margin_minutes: float = math.nan  # NaN for `DEFAULT_MARGIN`
     options: dict[str, str] = field(default_factory=dict)  # how a trained model's file is read
+    planning: Planning = Planning()
     doubts: tuple[Concern, ...] = ()
 
     def __post_init__(self) -> None:
@@ -74,6 +108,7 @@ class ModelSpec:
                 raise InputError("a value is not finite; remove its row")
         if self.margin_minutes < 0 or self.margin_minutes == math.inf:
             raise InputError("margin_minutes: it must be a number of zero or more")
+        self.planning.check(self.units)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -88,8 +123,10 @@ class ModelSpec:
         """A hash of the inputs, never of anything computed, so it is the same on any machine."""
         numbers = [[(f.min, f.max) for f in self.features], self.background, self.observed]
         numbers.append([] if math.isnan(self.margin_minutes) else [self.margin_minutes])
+        numbers.append([self.planning.reserve])
         words = ["format 2", self.units, self.kind, self.inputs, self.method, self.degree]
         words += [sorted(self.options.items()), self.doubt_codes]
+        words += [self.planning.speed, self.planning.adjustable]
         parts = [json.dumps(words).encode(), self.source]
         # Adding 0.0 makes -0.0 and 0.0 the same bytes.
         parts += [(np.asarray(part, float) + 0.0).astype("<f8").tobytes() for part in numbers]
@@ -130,9 +167,16 @@ class ModelInfo:
     pairs: tuple[tuple[str, str], ...]  # the features that can interact
     base_minutes: float
     margin_minutes: float
+    planning: Planning
     doubts: tuple[Concern, ...]
 
-    def margin(self, predicted: float) -> float:
+    @cached_property
+    def speed(self) -> tuple[int, float]:
+        """Which feature is the speed, and the seconds that a metre takes at a speed of 1."""
+        name = self.planning.speed
+        return self.names.index(name), _SECONDS_A_METRE[_speed_unit(self.units[name])]
+
+    def margin(self, predicted: Number) -> Number:
         is_stated = not math.isnan(self.margin_minutes)
         return self.margin_minutes if is_stated else DEFAULT_MARGIN * abs(predicted)
 

@@ -1,5 +1,6 @@
 """The words of `summary` and `reason`. No stored format depends on them."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from ..errors import printable
@@ -8,12 +9,17 @@ from .spec import COMPARED_WITH, Feature
 
 SUMMARY_LENGTH = 128  # `ros2 topic echo` cuts longer strings
 NO_MINUTES = Concern(Cause.NO_MINUTES, "the prediction is zero or less")
+NO_CHARGE = Concern(Cause.CHARGE_UNKNOWN, "the charge is unknown")
 _DOUBTS = {
     Cause.NO_RANGE: "no trusted range",
     Cause.AMBIGUOUS_MODEL: "ambiguous model",
     Cause.FLAG_AVERAGED: "flag averaged",
     Cause.EXAMPLE_MODEL: "example model",
+    Cause.CHARGE_UNKNOWN: "charge unknown",
+    Cause.CHARGE_STALE: "charge stale",
 }
+_CARRIED = re.compile(r"(load|payload|cargo)([ _](kg|g|lb|t|mass|weight))?", re.IGNORECASE)
+_MASSES = ("kg", "g", "lb", "t")
 
 
 def doubt(cause: Cause) -> Concern:
@@ -36,19 +42,32 @@ def rejected(why: Concern) -> str:
     return printable(f"REJECTED: {why.text}", SUMMARY_LENGTH)
 
 
-def warning(outside: Sequence[Feature], concerns: Sequence[Concern]) -> str:
+def lead(
+    verdict: Verdict, needed: float, outside: Sequence[Feature], concerns: Sequence[Concern]
+) -> str:
+    """The verdict and what stands in its way. With no need, only a range is worth a word."""
+    about = ""
     if outside:
         others = f" (+{len(outside) - 1} more)" if len(outside) > 1 else ""
-        return f"{_short(outside[0].name)}{others} out of range; "
-    return "prediction out of range; " if NO_MINUTES in concerns else ""
+        about = f"{_short(outside[0].name)}{others} out of range"
+    elif concerns and concerns[0] is NO_MINUTES:
+        about = "prediction out of range"
+    if not needed:
+        return about and f"{about}; "
+    if concerns:
+        about = f" ({about or _DOUBTS[concerns[0].cause]})"
+    return f"{verdict.name} for {minutes(needed)}{about}; "
 
 
-def verdict(verdict: Verdict, needed: float, causes: Sequence[Cause]) -> str:
-    if verdict:
-        return f"{verdict.name} for {minutes(needed)}; "
-    if needed and causes[0] in _DOUBTS:
-        return f"UNKNOWN for {minutes(needed)} ({_DOUBTS[causes[0]]}); "
-    return ""
+def change(feature: Feature, value: float, side: int, is_speed: bool) -> str:
+    """`side` is 1 when all higher values do as well, -1 when all lower ones do, or else 0."""
+    amount = f"{value:.15g} {feature.unit}".rstrip()
+    bound = ("", "at least ", "at most ")[side]
+    if is_speed:
+        return f"go at {amount}" + ("", " or faster", " or slower")[side]
+    if _CARRIED.fullmatch(feature.name) and feature.unit in _MASSES:
+        return f"carry {bound}{amount}"
+    return f"set {_short(feature.name)} to {bound}{amount}"
 
 
 def prediction(predicted: float, base: float, method: str) -> str:

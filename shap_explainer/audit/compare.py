@@ -134,9 +134,8 @@ def _of_request(
         ("mission_id", message.mission_id, request.mission_id[: limits.MISSION_ID_LENGTH]),
         ("required_minutes", message.required_minutes, request.required_minutes),
     ]
-    if message.status == Status.REJECTED:
-        pairs += _beside(message, rules.of_rejected(explainer, request))
-    else:
+    pairs += _beside(message, rules.of_request(explainer, request, message))
+    if message.status != Status.REJECTED:
         try:
             mission = pair_up(explainer.spec.names, request.names, request.values.tolist())
         except InputError as error:
@@ -149,7 +148,17 @@ def _of_request(
 def _beside(message: Any, expected: dict[str, object]) -> Iterator[Difference]:
     for field, value in expected.items():
         recorded = getattr(message, field)
-        yield field, recorded.tolist() if isinstance(recorded, np.ndarray) else recorded, value
+        if isinstance(recorded, np.ndarray):
+            yield field, recorded.tolist(), value
+        elif not isinstance(value, list):
+            yield field, recorded, value
+        elif [item.name for item in recorded] != [item["name"] for item in value]:
+            yield field, [item.name for item in recorded], [item["name"] for item in value]
+        else:
+            for item, parts in zip(recorded, value):
+                if vars(item) | parts != vars(item):
+                    for part, wanted in parts.items():
+                        yield f"{field}[{item.name}].{part}", getattr(item, part), wanted
 
 
 def _unequal(pairs: Iterable[Difference]) -> list[Difference]:

@@ -15,8 +15,10 @@ from ..errors import printable
 from .findings import Mission
 
 _MINUTES = ("predicted_minutes", "base_minutes", "required_minutes", "low_minutes", "high_minutes")
+_BATTERY = ("distance_m", "charge", "health", "available_minutes", "safe_minutes", "needed_minutes")
 _COLUMNS = ["time_utc", "node", "mission_id", "audit", "status", "verdict", *_MINUTES]
 _COLUMNS += ["summary", "method", "model_id", "run_id", "sequence", "problem", "file"]
+_COLUMNS += ["robot", *_BATTERY, "advice", "reason"]
 # What a spreadsheet would run as a formula, or turn into another number or a date.
 _NOT_KEPT_AS_TEXT = re.compile(
     r"\s*[=+\-@'].*|(?![1-9]\d{0,10}$|0$)\s*\d[\d\s.,:/%eE+-]*", re.DOTALL
@@ -45,6 +47,8 @@ class Export:
         row += [getattr(message, field) for field in _MINUTES]
         row += map(_text, (message.summary, message.method, message.model_id, message.run_id))
         row += [message.sequence, _text(mission.detail), _text(str(mission.file))]
+        row += [_text(mission.robot), *map(mission.field, _BATTERY)]
+        row += [_text(mission.advice), _text(message.reason)]
         print(json.dumps([row, numbers]), file=self._spool)
 
     def write(self, path: Path) -> None:

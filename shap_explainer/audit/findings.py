@@ -1,5 +1,6 @@
 """What an audit found."""
 
+import math
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -29,6 +30,18 @@ class Mission:
     @property
     def model(self) -> tuple[int, str]:
         return self.version, self.message.model_id
+
+    def field(self, name: str, absent: Any = math.nan) -> Any:
+        """A field that older formats lack."""
+        return getattr(self.message, name, absent)
+
+    @property
+    def robot(self) -> str:
+        return self.field("robot", "") or self.node
+
+    @property
+    def advice(self) -> str:
+        return ", or ".join(advice.text for advice in self.field("advice", [])[: limits.FEATURES])
 
     @property
     def node(self) -> str:

@@ -3,6 +3,7 @@
 import json
 import math
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -33,32 +34,28 @@ class Report:
             self._unlisted += 1
             return
         states = (mission.outcome, label(Status, message.status), label(Verdict, message.verdict))
-        words = (
-            mission.node,
-            *states,
-            COMPARED_WITH.get(message.method, ""),
-            message.model_id,
-            message.run_id,
+        compared = COMPARED_WITH.get(message.method, "")
+        words = (mission.robot, *states, compared, message.model_id, message.run_id, mission.advice)
+        numbers = (
+            message.predicted_minutes,
+            message.base_minutes,
+            mission.field("needed_minutes", message.required_minutes),
+            mission.field("available_minutes"),
+            mission.field("safe_minutes"),
         )
+        # As in the text, a step is shown if it takes minutes or its value is unknown.
+        steps = [
+            i for i in mission.field("battery", []) if abs(i.minutes) > 0 or i.value != i.value
+        ]
         row = [
             printable(message.mission_id, 2 * limits.MISSION_ID_LENGTH),
             message.header.stamp.sec,
             message.sequence,
-            printable(mission.detail or message.reason, 1000),
-            *map(
-                _rounded,
-                (message.predicted_minutes, message.base_minutes, message.required_minutes),
-            ),
+            self._word(mission.detail or message.reason, 1000),
+            *map(_rounded, numbers),
             *map(self._word, words),
-            [
-                [
-                    self._word(item.name),
-                    self._word(item.unit),
-                    _rounded(item.value),
-                    _rounded(item.minutes),
-                ]
-                for item in message.contributions[: limits.FEATURES]
-            ],
+            self._parts(message.contributions),
+            self._parts(steps),
         ]
         self._rows.append(_in_script(row))
         self._bytes += len(self._rows[-1])
@@ -81,8 +78,14 @@ class Report:
         with path.open("w", encoding="utf-8") as file:
             file.writelines(page)
 
-    def _word(self, text: str) -> int:
-        text = printable(text, 256)
+    def _parts(self, items: list[Any]) -> list[list[float | None]]:
+        return [
+            [self._word(i.name), self._word(i.unit), _rounded(i.value), _rounded(i.minutes)]
+            for i in items[: limits.FEATURES]
+        ]
+
+    def _word(self, text: str, length: int = 256) -> int:
+        text = printable(text, length)
         if text not in self._words:
             self._words[text] = len(self._words)
             self._bytes += len(text) + 100

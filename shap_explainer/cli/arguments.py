@@ -18,7 +18,8 @@ def parse_arguments(argv: list[str]) -> Namespace:
     def command(name: str, about: str) -> ArgumentParser:
         return commands.add_parser(name, help=about, description=about, allow_abbrev=False)
 
-    command("demo", "have a real node answer mission 9 over ROS, and audit its bag")
+    command("demo", "ask a real node about mission 9 over ROS, follow its advice, and audit both")
+    command("watch", "print each answer on the network: watch [--ros-args ...]")
     node = command("node", "run the ROS 2 node: node --ros-args -p config:=FILE")
     node.add_argument("--config", metavar="FILE", help="the model, whatever the parameters say")
     node.add_argument(
@@ -33,6 +34,9 @@ def parse_arguments(argv: list[str]) -> Namespace:
     explain.add_argument("--config", type=Path, metavar="FILE", help="default: the example model")
     explain.add_argument("--csv", type=Path, metavar="MISSIONS", help="explain every row")
     explain.add_argument("--required", metavar="MINUTES", help="give a verdict on this need")
+    explain.add_argument("--distance", metavar="METRES", help="add the time of a route to the need")
+    explain.add_argument("--charge", metavar="SHARE", help="such as 0.8 or 80%%; default: full")
+    explain.add_argument("--health", metavar="SHARE", help="such as 0.9 or 90%%; default: new")
     explain.add_argument("--json", action="store_true", help="print one object a line")
     explain.add_argument("--steps", action="store_true", help="show the working")
     explain.add_argument("--plot", type=Path, metavar="OUT", help="draw it to a .png or .svg file")
@@ -61,7 +65,7 @@ def parse_arguments(argv: list[str]) -> Namespace:
     fit.add_argument("--force", action="store_true", help="overwrite the output")
     fit.add_argument("--json", action="store_true", help="print the result as one object")
 
-    if argv[:1] == ["node"]:
+    if argv[:1] in (["node"], ["watch"]):
         own = argv.index("--ros-args") if "--ros-args" in argv else len(argv)
         # What is left may be in ROS's older spelling, such as __ns:=/robot1.
         arguments, rest = parser.parse_known_args(argv[:own])

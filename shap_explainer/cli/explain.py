@@ -2,15 +2,16 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
 
 from ..answers.causes import Cause, Concern, Status
+from ..answers.decision import Need, Pack
 from ..answers.explanation import Explanation
+from ..answers.missions import check_pack
 from ..arrays import batches
 from ..errors import InputError, located, needs_extra, quoted
 from ..explainer import Explainer
-from ..files.numbers import parse_number
+from ..files.numbers import parse_number, parse_share
 from ..files.table import read_table
 from ..shipped import EXAMPLE_MODEL
 from ..views import text
@@ -19,6 +20,9 @@ from . import FAILED, FINE
 from .progress import progress_bar
 
 _NOT_FINITE = ("nan", "inf", "infinity")
+_SHARES = {"charge": "full", "health": "new"}
+_OPTIONS = {name: f"--{name}" for name in ("charge", "health", "required", "distance")}
+_OPTIONS |= {"required_minutes": "--required", "distance_m": "--distance"}
 
 
 def run(arguments: Namespace) -> int:
@@ -30,21 +34,54 @@ def run(arguments: Namespace) -> int:
         raise InputError(f"there is no mission; give {example}, or --csv MISSIONS")
     if not arguments.config:
         print("Using the example model; choose yours with --config.", file=sys.stderr)
-    with located("--required"):
-        required = parse_number(arguments.required or "0")
+    need = Need(_option(arguments, "required", 0.0), _option(arguments, "distance", 0.0))
+    charge, health = (_option(arguments, name, 1.0, parse_share) for name in _SHARES)
+    pack = Pack(charge, health)
+    with located("--charge and --health"):
+        check_pack(pack)
     if not arguments.csv:
-        return _explain_one(explainer, required, arguments)
+        return _explain_one(explainer, need, pack, arguments)
     status = FINE
-    for result in _explain_table(explainer, arguments.csv, required, arguments.json):
-        print(json_line(result) if arguments.json else text.headline(result))
-        if result.status is Status.REJECTED:
+    for result in _explain_table(explainer, need, pack, arguments):
+        if arguments.json:
+            print(json_line(result))
+        else:
+            print(
+                text.headline(
+                    result.mission_id, result.summary, result.reason if result.rejection else ""
+                )
+            )
+        if result.rejection:
             status = FAILED
     return status
 
 
-def _explain_one(explainer: Explainer, required: float, arguments: Namespace) -> int:
+def _option(
+    arguments: Namespace, name: str, default: float, parse: Callable[[str], float] = parse_number
+) -> float:
+    with located(f"--{name}"):
+        return default if (given := getattr(arguments, name)) is None else parse(given)
+
+
+def _assumed(arguments: Namespace, has_charges: bool = False) -> str:
+    """What is taken for granted of the battery."""
+    unsaid = {
+        f"--{name}": word for name, word in _SHARES.items() if getattr(arguments, name) is None
+    }
+    if has_charges:
+        unsaid.pop("--charge", None)
+    state = " and ".join(unsaid.values())
+    return f"The battery is taken as {state}; see {' and '.join(unsaid)}." if unsaid else ""
+
+
+def _explain_one(explainer: Explainer, need: Need, pack: Pack, arguments: Namespace) -> int:
     names, values = zip(*map(_name_and_value, arguments.values), strict=True)
-    result = explainer.answer(names, values, required)
+    for name, option in _OPTIONS.items():
+        if (
+            name in names and name not in explainer.spec.names
+        ):  # ignoring it would flatter the verdict
+            raise InputError(f"{name} is no feature of this model; give it as {option}")
+    result = explainer.answer(names, values, need, pack=pack)
     is_explained = result.status is not Status.REJECTED
     if is_explained and (ignored := [n for n in names if n not in explainer.spec.names]):
         print(f"Ignored, as no feature: {', '.join(map(quoted, ignored))}", file=sys.stderr)
@@ -60,7 +97,7 @@ def _explain_one(explainer: Explainer, required: float, arguments: Namespace) ->
         steps = {} if coalitions is None else {"coalition_values": coalitions.tolist()}
         print(json_line(result, **steps))
     else:
-        print(text.waterfall(result))
+        print(text.explained(result, _assumed(arguments)))
         if coalitions is not None:
             print("\n" + text.working(explainer.spec.names, coalitions))
     return FINE if is_explained else FAILED
@@ -79,24 +116,34 @@ def _name_and_value(word: str) -> tuple[str, float]:
 
 
 def _explain_table(
-    explainer: Explainer, path: Path, required: float, interactions: bool
+    explainer: Explainer, need: Need, pack: Pack, arguments: Namespace
 ) -> Iterator[Explanation]:
     names = explainer.spec.names
-    table = read_table(path, explainer.spec.units, optional=["mission_id", "required_minutes"])
+    given = {**need._asdict(), "charge": pack.charge, "health": pack.health}
+    defaults = {name: value for name, value in given.items() if name not in names}
+    table = read_table(arguments.csv, explainer.spec.units, optional=["mission_id", *defaults])
+    if note := _assumed(arguments, has_charges="charge" in defaults and "charge" in table.cells):
+        print(note, file=sys.stderr)
     count = len(table.lines)
     ids = [cell.strip() for cell in table.cells.get("mission_id", map(str, range(1, count + 1)))]
-    numbers, problems = table.numbers([*names, "required_minutes"], {"required_minutes": required})
+    numbers, problems = table.numbers(
+        [*names, *defaults], defaults, shares=_SHARES.keys() & defaults
+    )
 
     with progress_bar(count, " missions") as bar:
         # Hundreds of batches keep the bar moving when the model is slow.
         for rows in batches(count, min(count // 100, 5000)):
             columns = dict(zip(names, numbers[rows].T, strict=False))
-            results = explainer.explain_many(columns, interactions=interactions)
+            results = explainer.explain_many(columns, interactions=arguments.json)
             bar.clear()  # or the lines below would be printed after it
-            for index, row in enumerate(range(rows.start, rows.stop)):
+            for result, row in zip(results, range(rows.start, rows.stop)):
                 if row in problems:
                     why = Concern(Cause.UNREADABLE, str(problems[row]))
                     yield Explanation.rejected(explainer.info, why, ids[row])
-                else:
-                    yield results.row(index, float(numbers[row, -1]), ids[row])
+                    continue
+                own = given | dict(zip(defaults, numbers[row, len(names) :].tolist()))
+                required, distance, charge, health = own.values()
+                yield explainer.redecide(
+                    result, ids[row], Need(required, distance), Pack(charge, health)
+                )
             bar.update(len(results))

@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from .. import limits
-from ..answers.spec import Feature, ModelSpec, check_background_size, check_features
+from ..answers.spec import Feature, ModelSpec, Planning, check_background_size, check_features
 from ..arrays import Array
 from ..errors import located, quoted
 from ..models import KINDS, OPTIONS
 from . import read_bytes
 from .checks import Check
 from .defaults import Unstated
+from .numbers import parse_share
 from .table import folded, read_table
 from .yaml_tree import Entry, read_yaml
 
@@ -35,7 +36,7 @@ class ModelFile:
 
 def read_model_file(path: Path) -> ModelFile:
     top = read_yaml(path).section(
-        ["features", "model", "background"], ["name", "margin_minutes", "checks"]
+        ["features", "model", "background"], ["name", "margin_minutes", "planning", "checks"]
     )
     features, unstated = _features(top["features"])
     units = {feature.name: feature.unit for feature in features}
@@ -52,9 +53,21 @@ def read_model_file(path: Path) -> ModelFile:
     checks = (
         [_check(entry, list(units)) for entry in top["checks"].items()] if "checks" in top else []
     )
+    planning = _planning(top["planning"]) if "planning" in top else Planning()
     with located(path):
         spec = ModelSpec(
-            name, features, kind, source, method, rows, inputs, observed, degree, margin, options
+            name,
+            features,
+            kind,
+            source,
+            method,
+            rows,
+            inputs,
+            observed,
+            degree,
+            margin,
+            options,
+            planning,
         )
     return ModelFile(path, spec, unstated, "method" in background, checks)
 
@@ -103,6 +116,20 @@ def _model(entry: Entry) -> tuple[str, bytes, tuple[str, ...], dict[str, str]]:
     path = _file(model[kind])
     with located(model[kind].where):
         return kind, read_bytes(path, limits.TRAINED_MODEL_BYTES), inputs, options
+
+
+def _planning(entry: Entry) -> Planning:
+    given = entry.section([], ["speed", "adjustable", "reserve"])
+    speed = given["speed"].text() if "speed" in given else ""
+    adjustable = []
+    if listed := given.get("adjustable"):
+        adjustable = [item.text() for item in (listed.items() if listed.is_list else [listed])]
+    reserve = 0.0
+    if share := given.get("reserve"):
+        text = share.text()
+        with located(share.where):
+            reserve = parse_share(text)
+    return Planning(speed, tuple(adjustable), reserve)
 
 
 def _refit(

@@ -36,6 +36,12 @@ def parse_number(text: str, decimal_mark: str | None = ".") -> float:
     return value
 
 
+def parse_share(text: str, decimal_mark: str | None = ".") -> float:
+    """A number such as 0.8, or 80%."""
+    number = text.strip().removesuffix("%")
+    return parse_number(number, decimal_mark) / (100 if number != text.strip() else 1)
+
+
 def decimal_marks(texts: Iterable[str]) -> set[str]:
     """The marks that these numbers use beyond doubt for their decimals."""
     marks: set[str] = set()

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -14,7 +14,7 @@ from .. import limits
 from ..arrays import Array
 from ..errors import InputError, located, printable, quoted
 from . import read_text
-from .numbers import decimal_marks, parse_number
+from .numbers import decimal_marks, parse_number, parse_share
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
@@ -31,9 +31,12 @@ class Table:
     bad_rows: dict[int, str] = field(default_factory=dict)
 
     def numbers(
-        self, names: Sequence[str], defaults: Mapping[str, float] = {}
+        self, names: Sequence[str], defaults: Mapping[str, float] = {}, shares: Collection[str] = ()
     ) -> tuple[Array, dict[int, InputError]]:
-        """Shape (rows, names), with NaN in a row that cannot be read, and why by row."""
+        """Shape (rows, names), with NaN in a row that cannot be read, and why by row.
+
+        A column of `shares` may hold per cents with their sign.
+        """
         problems = {
             row: InputError(f"{self.path}, row {self.lines[row]}: {cause}")
             for row, cause in self.bad_rows.items()
@@ -42,10 +45,11 @@ class Table:
         numbers = np.empty((len(self.lines), len(names)))
         for column, name in enumerate(names):
             numbers[:, column] = defaults.get(name, np.nan)
+            parse = parse_share if name in shares else parse_number
             for row, cell in enumerate(self.cells.get(name, ())):
                 try:
                     if name not in defaults or cell.strip():
-                        numbers[row, column] = parse_number(cell, mark)
+                        numbers[row, column] = parse(cell, mark)
                 except InputError as error:
                     where = f"{self.path}, row {self.lines[row]}, column {quoted(name)}"
                     problems.setdefault(row, type(error)(f"{where}: {error}"))

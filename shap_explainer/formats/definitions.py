@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from ..shipped import MESSAGES
 
@@ -9,6 +10,7 @@ REQUEST = "shap_explainer/msg/MissionFeatures"
 EXPLANATION = "shap_explainer/msg/Explanation"
 CARD = "shap_explainer/msg/ModelCard"
 TYPES = (REQUEST, EXPLANATION, CARD)
+Fields = dict[str, Any]  # of one message, by name
 
 _STANDARD = {
     "std_msgs/Header": "builtin_interfaces/Time stamp\nstring frame_id\n",

@@ -3,22 +3,27 @@
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from .. import shipped
 from ..answers import wording
-from ..answers.causes import MODEL_DOUBTS, REJECTIONS, ROBOT_DOUBTS, Cause, Concern, Status
+from ..answers.causes import MODEL_DOUBTS, REJECTIONS, ROBOT_DOUBTS, Cause, Concern, Status, Verdict
+from ..answers.decision import Need, Pack
 from ..answers.explanation import Explanation
-from ..answers.spec import ModelInfo, ModelSpec
+from ..answers.spec import ModelSpec, Planning
 from ..explainer import Explainer
 from ..files.model_file import ModelFile
+from .definitions import Fields
 from .v1 import cards as format_1
 
 VERSION = 2
 MESSAGES = shipped.MESSAGES
+_MINUTES = [f"{which}_minutes" for which in ("low", "high", "available", "safe", "needed")]
+_minutes = attrgetter(*_MINUTES)
 
 
-def card_fields(spec: ModelSpec) -> dict[str, Any]:
+def card_fields(spec: ModelSpec) -> Fields:
     is_formula = spec.kind == "formula"
     return {
         "format_version": VERSION,
@@ -36,17 +41,22 @@ def card_fields(spec: ModelSpec) -> dict[str, Any]:
         "background": array("d", spec.background.tobytes()),
         "options": [f"{key}={value}" for key, value in spec.options.items()],
         "doubts": spec.doubt_codes,
+        "speed": spec.planning.speed,
+        "adjustable": list(spec.planning.adjustable),
+        "reserve": spec.planning.reserve,
     }
 
 
-def explanation_fields(result: Explanation) -> dict[str, Any]:
-    """Every field but those of the run: the header, `recorded`, `run_id` and `sequence`."""
-    units, values = result.model.units, result.values
+def explanation_fields(result: Explanation) -> Fields:
+    """Every field but the run's: the header, `recorded`, `run_id`, `sequence` and `robot`."""
+    model, pack, values = result.model, result.pack, result.values
+    units = model.units
+    status, verdict, _, concerns, available, safe, needed = result.decision
     return {
         "mission_id": result.mission_id,
         "summary": result.summary,
-        "status": int(result.status),
-        "reason": result.reason,
+        "status": int(status),
+        "reason": result.reason if concerns else "",
         "predicted_minutes": result.predicted_minutes,
         "base_minutes": result.base_minutes,
         "contributions": [
@@ -57,35 +67,23 @@ def explanation_fields(result: Explanation) -> dict[str, Any]:
             {"first": first, "second": second, "minutes": minutes}
             for (first, second), minutes in result.interactions.items()
         ],
-        "required_minutes": result.required_minutes,
-        "verdict": int(result.verdict),
+        "required_minutes": result.need.required_minutes,
+        "verdict": int(verdict),
         "low_minutes": result.low_minutes,
         "high_minutes": result.high_minutes,
-        "method": result.method,
-        "model_id": result.model_id,
+        "method": model.method,
+        "model_id": model.model_id,
         "format_version": VERSION,
-        "causes": [*map(int, result.causes)],
+        "causes": [*map(int, result.causes)] if concerns else [],
+        "distance_m": result.need.distance_m,
+        "charge": pack.charge,
+        "health": pack.health,
+        "available_minutes": available,
+        "safe_minutes": safe,
+        "needed_minutes": needed,
+        "battery": _battery(result),
+        "advice": [vars(advice) for advice in result.advice],
     }
-
-
-def from_message(model: ModelInfo, answer: Any) -> Explanation:
-    """The explanation with a message's own numbers. They must be for the features of `model`."""
-    if answer.status == Status.REJECTED:
-        cause = next((Cause(code) for code in answer.causes if code in REJECTIONS), None)
-        concern = Concern(cause or Cause.UNREADABLE, answer.reason)
-        return Explanation.rejected(model, concern, answer.mission_id, answer.required_minutes)
-    items = {item.name: item for item in answer.contributions}
-    effects = {(item.first, item.second): item.minutes for item in answer.interactions}
-    return Explanation(
-        model,
-        [items[name].value for name in model.names],
-        answer.predicted_minutes,
-        answer.base_minutes,
-        [items[name].minutes for name in model.names] + [effects.get(p, 0.0) for p in model.pairs],
-        answer.required_minutes,
-        answer.mission_id,
-        _doubts(answer.causes, ROBOT_DOUBTS),  # only the robot could know these
-    )
 
 
 def model_id(spec: ModelSpec) -> str:
@@ -95,7 +93,8 @@ def model_id(spec: ModelSpec) -> str:
 def spec_of_card(card: Any) -> ModelSpec:
     options = dict(option.partition("=")[::2] for option in card.options)
     doubts = _doubts(card.doubts, MODEL_DOUBTS)
-    return replace(format_1.spec_of_card(card), options=options, doubts=doubts)
+    planning = Planning(card.speed, tuple(card.adjustable), card.reserve)
+    return replace(format_1.spec_of_card(card), options=options, planning=planning, doubts=doubts)
 
 
 def spec_of_file(file: ModelFile, today: ModelSpec) -> ModelSpec:
@@ -103,26 +102,77 @@ def spec_of_file(file: ModelFile, today: ModelSpec) -> ModelSpec:
 
 
 def derived(explainer: Explainer, answer: Any) -> dict[str, object]:
-    result = from_message(explainer.info, answer)
+    result = _as_recorded(explainer, answer)
     return {
         "status": int(result.status),
         "causes": [*map(int, result.causes)],
         "verdict": int(result.verdict),
         "method": result.method,
-        "low_minutes": result.low_minutes,
-        "high_minutes": result.high_minutes,
+        **dict(zip(_MINUTES, _minutes(result))),
+        "battery": _battery(result),
+        "advice": _expected_advice(explainer, result, answer),
     }
 
 
-def of_rejected(explainer: Explainer, request: Any) -> dict[str, object]:
-    values = request.values.tolist()
-    result = explainer.answer(request.names, values, request.required_minutes, request.mission_id)
-    return {"status": int(result.status), "causes": [*map(int, result.causes)]}
+def of_request(explainer: Explainer, request: Any, answer: Any) -> dict[str, object]:
+    expected = {"distance_m": request.distance_m}
+    if request.charge:
+        expected["charge"] = request.charge
+    if answer.status != Status.REJECTED:
+        return expected
+    need = Need(request.required_minutes, request.distance_m)
+    pack = Pack(request.charge or 1.0)
+    result = explainer.answer(
+        request.names, request.values.tolist(), need, request.mission_id, pack
+    )
+    causes = [*map(int, result.causes)]
+    if causes == [Cause.FEATURE_MISSING] and [*answer.causes] == [Cause.NO_READING]:
+        causes = [Cause.NO_READING]  # only the robot knows that a sensor should have filled it
+    return expected | {"status": int(result.status), "causes": causes}
 
 
 def known_fault(explainer: Explainer, fields: Sequence[str]) -> str:
     return ""
 
 
+def _battery(result: Explanation) -> list[Fields]:
+    shares = (result.pack.health, result.pack.charge, result.model.planning.reserve)
+    return [
+        {"name": name, "value": value, "unit": "", "minutes": minutes}
+        for (name, minutes), value in zip(result.battery.items(), shares)
+    ]
+
+
 def _doubts(codes: Iterable[int], among: frozenset[Cause]) -> tuple[Concern, ...]:
     return tuple(wording.doubt(Cause(code)) for code in codes if code in among)
+
+
+def _as_recorded(explainer: Explainer, answer: Any) -> Explanation:
+    """The answer that follows from a record's own inputs and minutes."""
+    model, need = explainer.info, Need(answer.required_minutes, answer.distance_m)
+    pack = Pack(answer.charge, answer.health, _doubts(answer.causes, ROBOT_DOUBTS))
+    if answer.status == Status.REJECTED:
+        cause = next((Cause(code) for code in answer.causes if code in REJECTIONS), None)
+        return Explanation.rejected(model, Concern(cause or Cause.UNREADABLE, ""), "", need, pack)
+    values = {item.name: item.value for item in answer.contributions}
+    inputs = [values[name] for name in model.names]
+    minutes = answer.predicted_minutes, answer.base_minutes
+    solved = Explanation(model, inputs, *minutes, (), "", need, pack, [])
+    return explainer.redecide(solved, answer.mission_id, need, pack)
+
+
+def _expected_advice(explainer: Explainer, result: Explanation, answer: Any) -> list[Fields]:
+    """Advice sweeps the model anew, so a last digit on another processor may move it a step."""
+    expected = _changes(result.advice)
+    is_advised = result.verdict in (Verdict.SHORT, Verdict.MARGINAL)
+    if is_advised and expected != (recorded := _changes(answer.advice)):
+        off = explainer.model.precision * (abs(result.predicted_minutes) + abs(result.base_minutes))
+        for required in (result.required_minutes + off, result.required_minutes - off):
+            nudged = replace(result, need=Need(required, result.distance_m))
+            if _changes(explainer.advisor.advise(nudged)) == recorded:
+                return recorded
+    return expected
+
+
+def _changes(advice: Iterable[Any]) -> list[Fields]:
+    return [{"name": each.name, "value": each.value, "unit": each.unit} for each in advice]

@@ -25,10 +25,13 @@ class Format(Protocol):
         """A model file with the defaults of this version. `today` has those of this release."""
 
     def derived(self, explainer: Explainer, answer: Any, /) -> dict[str, object]:
-        """The fields that follow from an answer's own inputs and minutes."""
+        """The fields that follow from an answer's own inputs and minutes.
 
-    def of_rejected(self, explainer: Explainer, request: Any, /) -> dict[str, object]:
-        """The fields that say why this request is rejected."""
+        A list of messages is given as dicts of the fields to check.
+        """
+
+    def of_request(self, explainer: Explainer, request: Any, answer: Any, /) -> dict[str, object]:
+        """What a request decides in its answer, beyond the fields that all versions copy."""
 
     def known_fault(self, explainer: Explainer, fields: Sequence[str], /) -> str:
         """Why a release that wrote this version got these fields wrong, if it is known to."""

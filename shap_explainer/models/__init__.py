@@ -30,6 +30,12 @@ class Model(Protocol):
     def predict(self, columns: Columns) -> Number:
         """Minutes, for one mission or many."""
 
+    def sweep(self, mission: list[float], feature: int, probes: Array) -> tuple[Array, Array]:
+        """Values for one feature, and the mission's minutes with each.
+
+        They are the rising `probes`, and any between them at which the model is known to jump.
+        """
+
     def game(self, rows: Array) -> Game:
         """The exact game in which `rows` supply the unknown features."""
 

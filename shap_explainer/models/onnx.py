@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import limits
 from ..answers.spec import ModelSpec
-from ..arrays import Array, Columns, Number, as_matrix, batches
+from ..arrays import Array, Columns, Number, as_matrix, batches, with_column
 from ..errors import InputError, needs_extra, printable, quoted
 from ..games.enumerated import BlackBoxGame
 from .inputs import match_inputs, match_labelled_inputs, refuse_pickle
@@ -75,6 +75,9 @@ class OnnxModel:
                     raise InputError("the model has several outputs; export one for the minutes")
                 minutes[part] = output.ravel()
         return minutes[0] if isinstance(columns, list) else minutes
+
+    def sweep(self, mission: list[float], feature: int, probes: Array) -> tuple[Array, Array]:
+        return probes, self.predict(with_column(mission, feature, probes))
 
     def game(self, rows: Array) -> BlackBoxGame:
         return BlackBoxGame(self.predict, self.used, rows, "use fewer inputs, a formula or trees")

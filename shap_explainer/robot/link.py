@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
-Fields = dict[str, Any]  # of one message, by name
+from ..formats.definitions import Fields
 
 
 class Header(NamedTuple):
@@ -22,6 +22,8 @@ class Request:
     names: Sequence[str]
     values: Sequence[float]
     required_minutes: float = 0.0
+    distance_m: float = 0.0
+    charge: float = 0.0
 
 
 class Link(Protocol):

@@ -6,25 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import limits
-from ..answers.causes import Cause, Concern
 from ..answers.explanation import Explanation
 from ..bags.series import BagSeries
 from ..bags.writer import Message
-from ..explainer import Explainer
-from ..formats.definitions import CARD, EXPLANATION, REQUEST, TYPES
+from ..formats.definitions import CARD, EXPLANATION, REQUEST, TYPES, Fields
 from ..formats.v2 import card_fields, explanation_fields
+from .decider import Decider
 from .diagnostics import Board, Level, Report
-from .link import Fields, Link, Request
+from .link import Link, Request
 from .recorder import Recorder
 from .tallies import AnswerTally
-
-_UNDECODABLE = Concern(
-    Cause.UNREADABLE, "the request cannot be decoded; build its sender against these messages"
-)
-_UNCHOSEN = Concern(
-    Cause.EXAMPLE_MODEL,
-    "no model was chosen, so this is the example and not this robot's battery; set config",
-)
 
 
 @dataclass(frozen=True)
@@ -44,20 +35,14 @@ class Responder:
     """All calls come from one thread, which keeps answers in order and a model swap whole."""
 
     def __init__(
-        self,
-        board: Board,
-        link: Link,
-        explainer: Explainer,
-        recording: Recording | None,
-        is_chosen: bool = True,
+        self, board: Board, link: Link, robot: str, decider: Decider, recording: Recording | None
     ) -> None:
-        """`is_chosen` is false for the example model, when nobody asked for it."""
-        self._link = link
+        self._link, self._robot = link, robot
         self._run_id = os.urandom(8).hex()
         self._sequence = 0
-        self._tally = AnswerTally(board, explainer.info)
+        self._tally = AnswerTally(board, decider.explainer.info)
         self._recorder: Recorder | None = None
-        card = self.use(explainer, is_chosen)
+        card = self.use(decider)
         self.folder = recording.run_folder(self._run_id) if recording else None
         if recording and self.folder:
             topics = {kind: link.topic(kind) for kind in TYPES}
@@ -68,13 +53,12 @@ class Responder:
                 "recording", lambda: Report(Level.OK, "off, since record_dir is empty", {})
             )
 
-    def use(self, explainer: Explainer, is_chosen: bool = True) -> bytes:
-        """Answer with this model from now on. Gives its card."""
-        # Tables that are built on first use would otherwise hold up the first real request.
-        explainer.answer(explainer.spec.names, explainer.spec.background[0].tolist())
+    def use(self, decider: Decider) -> bytes:
+        """Answer with this one's model from now on. Gives its card."""
+        explainer = decider.explainer
         card = self._link.encode(CARD, card_fields(explainer.spec) | {"header": self._link.now()})
-        self._explainer, self._doubts = explainer, () if is_chosen else (_UNCHOSEN,)
-        self._tally.use(explainer.info, self._doubts)
+        self._decider = decider
+        self._tally.use(explainer.info, decider.doubts)
         if self._recorder:
             self._recorder.card = card
         self._link.publish(CARD, card)
@@ -83,7 +67,7 @@ class Responder:
     def answer(self, request: Request | None) -> Fields:
         """`request` is None when it did not decode."""
         started = time.perf_counter()
-        result = self._explain(request)
+        request, result = self._decider.decide(request)
         self._sequence += 1
         answer = self._fields(result, self._sequence)
         self._link.publish(EXPLANATION, self._recorded(request, answer))
@@ -91,28 +75,16 @@ class Responder:
         return answer
 
     def what_if(self, request: Request) -> Fields:
-        return self._fields(self._explain(request), sequence=0)
+        return self._fields(self._decider.decide(request)[1], sequence=0)
 
     def close(self) -> None:
         if self._recorder:
             self._recorder.close()
 
-    def _explain(self, request: Request | None) -> Explanation:
-        if request is None:
-            return Explanation.rejected(self._explainer.info, _UNDECODABLE)
-        return self._explainer.answer(
-            request.names,
-            request.values,
-            request.required_minutes,
-            request.mission_id,
-            self._doubts,
-        )
-
     def _fields(self, result: Explanation, sequence: int) -> Fields:
         fields = explanation_fields(result)
-        fields.update(
-            header=self._link.now(), recorded=False, run_id=self._run_id, sequence=sequence
-        )
+        fields["header"], fields["recorded"] = self._link.now(), False
+        fields["robot"], fields["run_id"], fields["sequence"] = self._robot, self._run_id, sequence
         return fields
 
     def _recorded(self, request: Request | None, answer: Fields) -> bytes:
@@ -131,7 +103,7 @@ class Responder:
         return data
 
     def _as_understood(self, request: Request | None) -> list[Message]:
-        """The request encoded afresh, since its own bytes may hold text that is not UTF-8."""
+        """The request encoded afresh: with its readings, and with no text that is not UTF-8."""
         if request is None:
             return []
         data = self._link.encode(REQUEST, vars(request))

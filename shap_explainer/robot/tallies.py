@@ -13,6 +13,9 @@ from .diagnostics import Board, Clock, Incidents, Level, Report
 
 _STATUSES = {Status.REJECTED: "rejected", Status.OUT_OF_RANGE: "out of range"}
 _VERDICTS = {Verdict.SHORT: "short", Verdict.MARGINAL: "marginal"}
+_IN_DOUBT = "in doubt"
+_PLOTTED = [f"{which}_minutes" for which in ("predicted", "base", "available", "safe", "needed")]
+_PLOTTED += ["charge", "health"]
 
 
 class AnswerTally:
@@ -28,7 +31,9 @@ class AnswerTally:
         self._model = (model, [*doubts, *model.doubts])
 
     def add(self, result: Explanation, seconds: float) -> None:
-        for kind in (_STATUSES.get(result.status), _VERDICTS.get(result.verdict)):
+        status, verdict, _, concerns, _, _, needed = result.decision
+        doubt = _IN_DOUBT if needed and concerns and not (status or verdict) else None
+        for kind in (_STATUSES.get(status), _VERDICTS.get(verdict), doubt):
             if kind:
                 self._incidents.add(kind)
         self._latencies.append(seconds)
@@ -36,12 +41,14 @@ class AnswerTally:
 
     def _report(self) -> Report:
         (model, doubts), (answered, last) = self._model, self._last
-        kinds = [*_STATUSES.values(), *_VERDICTS.values()]
+        kinds = [*_STATUSES.values(), *_VERDICTS.values(), _IN_DOUBT]
         values: dict[str, object] = {"model": model.name, "model_id": model.model_id}
         values |= {"method": model.method, "answered": answered}
         values |= {kind: self._incidents.count(kind) for kind in kinds}
         values["last mission"] = printable(last.mission_id) if last else ""
         values["last summary"] = last.summary if last else ""
+        if last and not last.rejection:
+            values |= _numbers(last)
         if latencies := sorted(self._latencies.copy()):
             values["median latency (ms)"] = f"{latencies[len(latencies) // 2] * 1e3:.3f}"
             values["highest latency (ms)"] = f"{latencies[-1] * 1e3:.3f}"
@@ -50,6 +57,14 @@ class AnswerTally:
         if recent := [kind for kind in kinds if self._incidents.is_recent(kind)]:
             return Report(Level.WARN, f"recent missions were {', '.join(recent)}", values)
         return Report(Level.OK, "answering" if last else "model loaded, no request yet", values)
+
+
+def _numbers(result: Explanation) -> dict[str, object]:
+    """Under names, which plotting tools can follow where they would mix up a list's items."""
+    numbers: dict[str, object] = {name: getattr(result, name) for name in _PLOTTED}
+    numbers["verdict"] = int(result.verdict)
+    numbers |= {f"contributions/{name}": value for name, value in result.contributions.items()}
+    return numbers | {f"battery/{name}": value for name, value in result.battery.items()}
 
 
 class Senders(NamedTuple):

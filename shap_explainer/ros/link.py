@@ -7,8 +7,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import serialize_message
 
 from .. import msg
-from ..formats.definitions import CARD, EXPLANATION, REQUEST
-from ..robot.link import Fields, Header, Request
+from ..formats.definitions import CARD, EXPLANATION, REQUEST, Fields
+from ..robot.link import Header, Request
 from .endpoints import publisher
 
 ANSWERS_QOS = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -17,6 +17,8 @@ _CLASSES = {REQUEST: msg.MissionFeatures, EXPLANATION: msg.Explanation, CARD: ms
 _ITEMS = {
     "contributions": msg.Contribution,
     "interactions": msg.Interaction,
+    "battery": msg.Contribution,
+    "advice": msg.Advice,
     "features": msg.Feature,
 }
 
@@ -54,9 +56,24 @@ def to_message(kind: str, fields: Fields) -> Any:
     return message
 
 
+def to_fields(message: Any) -> Fields:
+    fields = {name: getattr(message, name) for name in message.get_fields_and_field_types()}
+    for name in _ITEMS.keys() & fields:
+        fields[name] = [*map(to_fields, fields[name])]
+    return fields | {"header": to_header(message.header)} if "header" in fields else fields
+
+
 def to_request(message: Any) -> Request:
-    stamp = message.header.stamp
-    header = Header(stamp.sec, stamp.nanosec, message.header.frame_id)
     return Request(
-        header, message.mission_id, message.names, message.values, message.required_minutes
+        to_header(message.header),
+        message.mission_id,
+        message.names,
+        message.values,
+        message.required_minutes,
+        message.distance_m,
+        message.charge,
     )
+
+
+def to_header(header: Any) -> Header:
+    return Header(header.stamp.sec, header.stamp.nanosec, header.frame_id) if header else Header()

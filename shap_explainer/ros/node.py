@@ -1,5 +1,7 @@
 """The explanation node: wires a `Responder` to topics, services and parameters."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
@@ -7,30 +9,42 @@ from rclpy.node import Node
 from .. import srv
 from ..errors import printable
 from ..explainer import Explainer
-from ..formats.definitions import EXPLANATION
+from ..formats.definitions import EXPLANATION, Fields
+from ..robot.decider import Decider
 from ..robot.diagnostics import Board
 from ..robot.link import Request
 from ..robot.responder import Responder
 from ..shipped import EXAMPLE_MODEL
+from . import parameters, readings
+from .changes import Changes, Commit
 from .diagnostics import Diagnostics
 from .link import RosLink, to_message, to_request
-from .parameters import Changes, Commit, declare_config, declare_recording, load_model
 from .requests import Requests
 
 
 class ExplainerNode:
     def __init__(self, node: Node, config: str | None, or_example: bool) -> None:
         self._log = node.get_logger()
-        config = declare_config(node, config)
+        config = parameters.declare_config(node, config)
         is_chosen = bool(config) or not or_example
-        explainer = load_model(config if is_chosen else str(EXAMPLE_MODEL))
-        board = Board()
+        explainer = parameters.load_model(config if is_chosen else str(EXAMPLE_MODEL))
+        board, changes = Board(), Changes(node)
         self.diagnostics = Diagnostics(node, board)
-        Requests(node, board, self._on_request)
-        link = RosLink(node)
-        self.responder = Responder(board, link, explainer, declare_recording(node), is_chosen)
-        node.create_service(srv.Explain, "~/explain", self._on_what_if)
-        Changes(node).allow("config", self._prepare_model)
+
+        # Readings subscribe first, so that one which arrives with a request is taken before it.
+        rules = parameters.declare_reading_rules(node, changes)
+        gauge = readings.battery(node, board, rules)
+        sensors = readings.sensors(node, explainer.spec.names, rules)
+        self._decider = partial(Decider, gauge=gauge, sensors=sensors)
+        self._requests = Requests(node, board, sensors, self._on_request)
+        self._requests.prepare(explainer.spec.names)()
+
+        robot, recording = parameters.declare_robot(node), parameters.declare_recording(node)
+        decider = self._decider(explainer, is_chosen)
+        self.responder = Responder(board, RosLink(node), robot, decider, recording)
+        node.create_service(srv.Explain, "~/decide", partial(_serve, self.responder.answer))
+        node.create_service(srv.Explain, "~/explain", partial(_serve, self.responder.what_if))
+        changes.allow("config", self._prepare_model)
         if self.responder.folder:
             self._log.info(f"Audit bags go to {printable(str(self.responder.folder))}")
         self._announce(explainer)
@@ -38,16 +52,13 @@ class ExplainerNode:
     def _on_request(self, request: Request | None) -> None:
         self.responder.answer(request)
 
-    def _on_what_if(self, question: Any, response: Any) -> Any:
-        answer = self.responder.what_if(to_request(question.features))
-        response.explanation = to_message(EXPLANATION, answer)
-        return response
-
     def _prepare_model(self, config: object) -> Commit:
-        explainer = load_model(config)
+        explainer = parameters.load_model(config)
+        take_its_inputs = self._requests.prepare(explainer.spec.names)
 
         def swap() -> None:
-            self.responder.use(explainer)
+            take_its_inputs()
+            self.responder.use(self._decider(explainer, True))
             self._announce(explainer)
 
         return swap
@@ -55,3 +66,8 @@ class ExplainerNode:
     def _announce(self, explainer: Explainer) -> None:
         model = explainer.info
         self._log.info(f"Explaining {model.name} ({model.model_id}), method {model.method}.")
+
+
+def _serve(answer: Callable[[Request], Fields], question: Any, response: Any) -> Any:
+    response.explanation = to_message(EXPLANATION, answer(to_request(question.features)))
+    return response

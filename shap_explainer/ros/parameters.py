@@ -1,71 +1,29 @@
-"""The node's parameters: declaring them, and changing several at once or not at all."""
+"""The node's parameters."""
 
+import math
 import os
-from collections.abc import Callable
+import socket
+from functools import partial
 from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
-from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
-from rcl_interfaces.srv import SetParameters, SetParametersAtomically
-from rclpy.exceptions import ParameterException
+from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
-from rclpy.parameter import Parameter
 
-from ..errors import ExplainerError, InputError, printable
+from ..answers.spec import check_label
+from ..errors import InputError, located
 from ..explainer import Explainer
 from ..limits import MB
+from ..robot.readings import ReadingRules
 from ..robot.responder import Recording
+from .changes import Changes, Commit
 
-Commit = Callable[[], None]
-
-
-class Changes:
-    """Serves both of ROS's services that set parameters.
-
-    rclpy's own would apply a plain call one parameter at a time, and on Humble it has no callback
-    for the moment when every check has passed.
-    """
-
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        self._preparers: dict[str, Callable[[Any], Commit]] = {}
-        ours = {SetParameters: self._on_each, SetParametersAtomically: self._on_all}
-        for service in node.services:
-            service.callback = ours.get(service.srv_type, service.callback)
-
-    def allow(self, name: str, prepare: Callable[[Any], Commit]) -> None:
-        """`prepare` checks a value and changes nothing. What it returns cannot fail."""
-        self._preparers[name] = prepare
-
-    def _on_each(self, request: Any, response: Any) -> Any:
-        response.results = [self._set(request.parameters)] * len(request.parameters)
-        return response
-
-    def _on_all(self, request: Any, response: Any) -> Any:
-        response.result = self._set(request.parameters)
-        return response
-
-    def _set(self, messages: list[Any]) -> Any:
-        node = self._node
-        try:
-            asked = [*map(Parameter.from_parameter_msg, messages)]
-            # `ros2 param load` also sends the read-only ones, with the values that they have.
-            new = [p for p in asked if p.name in self._preparers or not self._is_current(p)]
-            commits = [self._preparers[p.name](p.value) for p in new if p.name in self._preparers]
-            result = node.set_parameters_atomically(new)
-        except (ExplainerError, ParameterException, ValueError) as error:
-            result = SetParametersResult(successful=False, reason=printable(str(error)))
-        if result.successful:
-            for commit in commits:
-                commit()
-        else:
-            node.get_logger().warning(f"Keeping the old parameters: {result.reason}")
-        return result
-
-    def _is_current(self, parameter: Any) -> bool:
-        current = self._node.get_parameter(parameter.name)
-        return (current.type_, current.value) == (parameter.type_, parameter.value)
+_READING_RULES = {
+    "battery_full": "The percentage that means full: 1, or 100 for some drivers.",
+    "assume_full_battery": "Take the battery as full, whatever it reports.",
+    "max_reading_age": "Seconds after which a battery or sensor reading is stale.",
+}
 
 
 def declare_config(node: Node, explicit: str | None) -> str:
@@ -80,24 +38,69 @@ def load_model(config: object) -> Explainer:
     return Explainer.from_yaml(expanduser(config))  # noqa: PTH111 (pathlib raises for ~typo)
 
 
+def declare_fixed(node: Node, name: str, default: Any, description: str) -> Any:
+    """A parameter that cannot change at run time, of the same kind as its default."""
+    return _declare(node, name, default, description, read_only=True)
+
+
+def declare_robot(node: Node) -> str:
+    default = node.get_namespace().strip("/") or socket.gethostname()
+    robot = declare_fixed(node, "robot", default[-100:], "The name in answers.") or default[-100:]
+    with located("robot"):
+        check_label(robot)
+    return robot
+
+
+def declare_reading_rules(node: Node, changes: Changes) -> ReadingRules:
+    rules = ReadingRules()
+
+    def prepare(name: str, value: object) -> Commit:
+        value = _like(getattr(rules, name), name, value)
+        if value == 0 and not isinstance(value, bool):
+            raise InputError(f"{name} is 0; give a number above zero")
+        return partial(setattr, rules, name, value)
+
+    for name, description in _READING_RULES.items():
+        prepare(name, _declare(node, name, getattr(rules, name), description, read_only=False))()
+        changes.allow(name, partial(prepare, name))
+    return rules
+
+
 def declare_recording(node: Node) -> Recording | None:
     home = Path(os.getenv("ROS_HOME") or "~/.ros").expanduser()
-    about = ParameterDescriptor(description="Where audit bags go. Empty: nowhere.", read_only=True)
-    folder = node.declare_parameter("record_dir", str(home / "shap_explainer"), about).value
-    file_bytes = _size(node, "record_file_megabytes", 8, "The size at which the next file starts.")
-    reserve = _size(
-        node, "record_reserve_megabytes", 500, "Free space that is never recorded into."
+    about = "Where audit bags go. Empty: nowhere."
+    folder = declare_fixed(node, "record_dir", str(home / "shap_explainer"), about)
+    size = declare_fixed(
+        node, "record_file_megabytes", 8, "The size at which the next file starts."
     )
+    about = "Free space that is never recorded into."
+    reserve = declare_fixed(node, "record_reserve_megabytes", 500, about)
     if not folder:
         return None
     name = node.get_fully_qualified_name()
-    return Recording(Path(folder).expanduser().absolute(), name, file_bytes, reserve)
+    return Recording(Path(expanduser(folder)).absolute(), name, int(size * MB), int(reserve * MB))  # noqa: PTH111
 
 
-def _size(node: Node, name: str, default: int, description: str) -> int:
+def _declare(node: Node, name: str, default: Any, description: str, read_only: bool) -> Any:
     # Dynamic typing, because ROS would refuse either 8 or 0.5 for a parameter of one type.
-    about = ParameterDescriptor(description=description, read_only=True, dynamic_typing=True)
-    megabytes = node.declare_parameter(name, default, about).value
-    if type(megabytes) not in (int, float) or not 0 <= megabytes < float("inf"):
-        raise InputError(f"{name} is {megabytes!r}; give a number of zero or more")
-    return int(megabytes * MB)
+    about = ParameterDescriptor(description=description, read_only=read_only, dynamic_typing=True)
+    return _like(default, name, node.declare_parameter(name, default, about).value)
+
+
+def _like(default: Any, name: str, value: Any) -> Any:
+    """`value`, if it is of the same kind as `default`."""
+    if isinstance(default, bool):
+        is_right, wanted = isinstance(value, bool), "true or false"
+    elif isinstance(default, str):
+        value = str(value) if type(value) is int else value  # YAML makes a number of robot 7
+        is_right, wanted = isinstance(value, str), "text"
+    elif isinstance(default, list):
+        value = value.split(",") if isinstance(value, str) else value or []
+        is_right = isinstance(value, list) and all(isinstance(item, str) for item in value)
+        wanted = "a list of quoted texts"
+    else:
+        is_right = type(value) in (int, float) and 0 <= value < math.inf
+        wanted = "a number of zero or more"
+    if not is_right:
+        raise InputError(f"{name} is {value!r}; give {wanted}")
+    return value

@@ -1,6 +1,7 @@
 """The subscription to requests, and what keeps a request from arriving."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
@@ -16,18 +17,39 @@ from rclpy.serialization import deserialize_message
 from rclpy.subscription import SubscriptionEventCallbacks
 
 from .. import msg
+from ..errors import InputError, located
 from ..formats.definitions import REQUEST
 from ..robot.diagnostics import Board
 from ..robot.link import Request
 from ..robot.tallies import RequestTally, Senders
+from .changes import Commit
+from .fields import message_type, type_name
+from .inputs import Convert, converter
 from .link import to_request
+from .parameters import declare_fixed
 
 _OVERRIDABLE = [QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY]
+_ABOUT_TYPE = "The message type of the requests on mission_features."
+_ABOUT_FIELDS = "NAME=FIELD pairs for another input_type, such as load=data[0]."
 
 
 class Requests:
-    def __init__(self, node: Node, board: Board, answer: Callable[[Request | None], None]) -> None:
-        self._node = node
+    def __init__(
+        self,
+        node: Node,
+        board: Board,
+        sensed: Collection[str],
+        answer: Callable[[Request | None], None],
+    ) -> None:
+        """`sensed` names the features that a sensor can fill."""
+        self._node, self._sensed = node, sensed
+        with located("input_type"):
+            self._kind = message_type(declare_fixed(node, "input_type", REQUEST, _ABOUT_TYPE))
+        pairs = declare_fixed(node, "input_fields", [""], _ABOUT_FIELDS)
+        self._pairs = [pair for pair in pairs if pair.strip()]
+        if self._pairs and self._kind is msg.MissionFeatures:
+            raise InputError("input_fields is for another message type; set input_type too")
+        self._convert: Convert = to_request
         tally = RequestTally(board, self._senders)
         events = SubscriptionEventCallbacks(
             message_lost=lambda event: tally.add_lost(event.total_count_change),
@@ -35,15 +57,28 @@ class Requests:
         )
         # With keep-last, DDS would overwrite waiting requests and tell no one.
         self._subscription = node.create_subscription(
-            msg.MissionFeatures,
+            self._kind,
             "mission_features",
-            lambda data: answer(_decoded(data)),
+            lambda data: answer(self._decoded(data)),
             QoSProfile(history=HistoryPolicy.KEEP_ALL),
             event_callbacks=events,
             raw=True,  # a request that does not decode would otherwise vanish unanswered
             qos_overriding_options=QoSOverridingOptions(_OVERRIDABLE),
         )
         self.topic: str = self._subscription.topic_name
+
+    def prepare(self, features: Sequence[str]) -> Commit:
+        """Check that the input type can feed a model with these features."""
+        if self._kind is msg.MissionFeatures:
+            return lambda: None
+        convert = converter(self._kind, self._pairs, features, self._sensed)
+        return partial(setattr, self, "_convert", convert)
+
+    def _decoded(self, data: bytes) -> Request | None:
+        try:
+            return self._convert(deserialize_message(data, self._kind))
+        except RuntimeError:
+            return None
 
     def _senders(self) -> Senders:
         publishers = self._node.get_publishers_info_by_topic(self.topic)
@@ -55,8 +90,8 @@ class Requests:
         return Senders(self.topic, len(publishers), unheard)
 
     def _why_unheard(self, publisher: Any) -> str:
-        if publisher.topic_type != REQUEST:
-            return f"publishes {publisher.topic_type}; it must publish {REQUEST}"
+        if publisher.topic_type != (kind := type_name(self._kind)):
+            return f"publishes {publisher.topic_type}; have it publish {kind}, or set input_type"
         offered, wanted = publisher.qos_profile, self._subscription.qos_profile
         verdict, reason = qos_check_compatible(offered, wanted)
         if verdict != QoSCompatibility.ERROR:
@@ -68,10 +103,3 @@ class Requests:
             if getattr(offered, policy) > getattr(wanted, policy)  # the higher value promises less
         ]
         return f"has incompatible QoS; set {' and '.join(mends)}" if mends else reason
-
-
-def _decoded(data: bytes) -> Request | None:
-    try:
-        return to_request(deserialize_message(data, msg.MissionFeatures))
-    except RuntimeError:
-        return None

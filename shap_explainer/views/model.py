@@ -38,6 +38,12 @@ def _facts(file: ModelFile, explainer: Explainer) -> list[tuple[str, str]]:
         ("base", f"{minutes(info.base_minutes)} min, the {COMPARED_WITH[spec.method]}"),
         ("interactions", pairs or "none"),
         ("margin", _margin(spec)),
+        ("reserve", f"{100 * spec.planning.reserve:g}% of a full battery"),
+        (
+            "distances",
+            f"by {spec.planning.speed}" if spec.planning.speed else "need planning.speed",
+        ),
+        ("advice on", ", ".join(["the charge", *spec.planning.adjustable])),
     ]
 
 

@@ -1,5 +1,6 @@
 """The waterfall and the lattice of coalitions, drawn with matplotlib."""
 
+import math
 from collections import defaultdict
 from fractions import Fraction
 from pathlib import Path
@@ -10,12 +11,12 @@ from matplotlib.figure import Figure
 
 from .. import limits
 from ..answers.explanation import Explanation
-from ..answers.spec import COMPARED_WITH
 from ..answers.wording import minutes
 from ..arrays import Array
 from ..errors import InputError
+from ..formats.v2 import explanation_fields
 from ..games import shapley
-from .waterfall import GAIN, LOSS, NEUTRAL, coalition_name, steps
+from .waterfall import GAIN, LOSS, NEUTRAL, advice_in_words, coalition_name, steps
 
 _STYLE: Any = {"svg.fonttype": "none", "text.usetex": False, "font.size": 10}
 
@@ -30,24 +31,30 @@ def save_plot(path: Path, result: Explanation, coalitions: Array | None = None) 
 
 
 def _waterfall(result: Explanation) -> Figure:
-    path = steps(result)
-    figure = Figure(figsize=(7, 1.2 + 0.42 * (len(path) + 2)))
+    answer = explanation_fields(result)
+    path = steps(answer, [feature.name for feature in result.decision.outside])
+    figure = Figure(figsize=(7, 1.2 + 0.42 * len(path)))
     axes = figure.subplots()
-    for row, step in enumerate(path, 1):
-        axes.barh(row, step.minutes, 0.6, left=step.start, color=LOSS if step.minutes < 0 else GAIN)
-        _label(axes, minutes(step.minutes, "+"), max(step.start, step.end), row)
-    for row, level in enumerate([result.base_minutes, *(step.end for step in path)]):
-        axes.vlines(level, row + 0.3, row + 0.7, color=NEUTRAL, linewidth=0.8)
-    for row, level in ((0, result.base_minutes), (len(path) + 1, result.predicted_minutes)):
-        axes.vlines(level, row - 0.3, row + 0.3, color=NEUTRAL, linewidth=4)
-        _label(axes, minutes(level), level, row, weight="bold")
-    if result.required_minutes:
-        need = f"needed: {minutes(result.required_minutes)} ({result.verdict.name.lower()})"
-        axes.axvline(result.required_minutes, color=NEUTRAL, linestyle=":", label=need)
+    for row, step in enumerate(path):
+        if row:
+            axes.vlines(step.start, row - 0.7, row - 0.3, color=NEUTRAL, linewidth=0.8)
+        if step.effect is None:
+            axes.vlines(step.end, row - 0.3, row + 0.3, color=NEUTRAL, linewidth=4)
+            _label(axes, step.text, step.end, row, weight="bold")
+        else:
+            axes.barh(
+                row, step.effect, 0.6, left=step.start, color=LOSS if step.effect < 0 else GAIN
+            )
+            _label(axes, step.text, max(step.start, step.end), row)
+    if 0 < result.needed_minutes < math.inf:
+        need = f"needed: {minutes(result.needed_minutes)} ({result.verdict.name.lower()})"
+        axes.axvline(result.needed_minutes, color=NEUTRAL, linestyle=":", label=need, zorder=0)
         axes.legend(loc="best", frameon=False)
+    if result.advice:
+        advice = _plain(f"Advice: {advice_in_words(answer)}.")
+        axes.annotate(advice, (0, 0), (0, -48), "axes fraction", "offset points", weight="bold")
 
-    labels = [f"base ({COMPARED_WITH[result.method]})", *(s.label for s in path), "prediction"]
-    axes.set_yticks(range(len(labels)), [_plain(label) for label in labels])
+    axes.set_yticks(range(len(path)), [_plain(step.label) for step in path])
     axes.invert_yaxis()
     axes.use_sticky_edges = False
     axes.margins(x=0.12)
@@ -99,7 +106,10 @@ def _lattice(result: Explanation, values: Array) -> Figure:
 
 
 def _label(axes: Any, text: str, x: float, y: float, **style: str) -> None:
-    axes.annotate(text, (x, y), xytext=(6, 0), textcoords="offset points", va="center", **style)
+    clear = {"facecolor": "white", "edgecolor": "none", "pad": 1}  # of the line of the need
+    axes.annotate(
+        text, (x, y), (6, 0), textcoords="offset points", va="center", bbox=clear, **style
+    )
 
 
 def _plain(text: str) -> str:

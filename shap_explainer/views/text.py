@@ -1,59 +1,85 @@
-"""Explanations and models for the terminal, in plain ASCII apart from users' own names."""
+"""Explanations for the terminal, in plain ASCII apart from users' own names."""
 
 import math
-from collections.abc import Sequence
+import time
+from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
+from itertools import islice
 
-from ..answers.causes import Status
+from ..answers.causes import Status, Verdict
 from ..answers.explanation import Explanation
-from ..answers.spec import COMPARED_WITH
 from ..answers.wording import minutes
 from ..arrays import Array
 from ..errors import printable
+from ..formats.definitions import Fields
+from ..formats.v2 import explanation_fields
 from ..games import shapley
-from .waterfall import coalition_name, steps
+from .waterfall import Step, advice_in_words, coalition_name, steps
 
 _BAR_WIDTH = 36
 _PAIRS_SHOWN = 5
+_VERDICTS = {int(verdict): verdict.name for verdict in Verdict}
 
 
-def headline(result: Explanation) -> str:
-    mission = f"mission {printable(result.mission_id)}: " if result.mission_id else ""
-    return mission + (
-        f"REJECTED: {printable(result.reason)}" if result.rejection else result.summary
-    )
+def headline(mission_id: str, summary: str, rejection: str = "") -> str:
+    """A rejection is given whole, where its summary would be cut."""
+    mission = f"mission {mission_id}: " if mission_id else ""
+    return printable(mission + (f"REJECTED: {rejection}" if rejection else summary))
 
 
-def waterfall(result: Explanation) -> str:
-    if result.status is Status.REJECTED:
-        return headline(result)
-    path = steps(result)
-    levels = [result.base_minutes, *(step.end for step in path)]
-    low, span = min(levels), max(levels) - min(levels)
+def explained(result: Explanation, battery_note: str = "") -> str:
+    outside = [feature.name for feature in result.decision.outside]
+    model = f"{result.model.name} ({result.model_id})"
+    return waterfall(explanation_fields(result), model, outside, battery_note)
 
-    def bar(start: float, end: float, mark: str) -> str:
-        shares = [(level - low) / span if 0 < span < math.inf else 0 for level in (start, end)]
+
+def heard(answer: Fields) -> str:
+    """An answer from the network, under its robot's name and its time."""
+    moment = time.strftime("%H:%M:%S", time.localtime(max(answer["header"].sec, 0)))
+    record = "recorded" if answer["recorded"] else "NOT RECORDED"
+    title = f"[{printable(answer['robot'])}] {moment}, answer {answer['sequence']}, {record}"
+    return f"{title}\n{waterfall(answer, answer['model_id'])}"
+
+
+def waterfall(
+    answer: Fields, model: str, outside: Collection[str] = (), battery_note: str = ""
+) -> str:
+    if answer["status"] == Status.REJECTED:
+        return headline(answer["mission_id"], answer["summary"], answer["reason"])
+    path = steps(answer, outside)
+    ends = [step.end for step in path if math.isfinite(step.end)] or [0.0]
+    low, span = min(ends), max(ends) - min(ends)
+
+    def bar(step: Step) -> str:
+        if not (math.isfinite(step.start) and math.isfinite(step.end)):
+            return ""
+        shares = [(x - low) / span if 0 < span < math.inf else 0 for x in (step.start, step.end)]
         left, right = sorted(round(share * _BAR_WIDTH) for share in shares)
+        mark = "|" if step.effect is None else ".+-"[(step.effect > 0) - (step.effect < 0)]
         return " " * left + mark * max(1, right - left)
 
-    base, end = result.base_minutes, levels[-1]
-    rows = [(f"base ({COMPARED_WITH[result.method]})", minutes(base), bar(base, base, "|"))]
-    for step in path:
-        mark = "+" if step.minutes > 0 else "-" if step.minutes < 0 else "."
-        rows.append((step.label, minutes(step.minutes, "+"), bar(step.start, step.end, mark)))
-    rows.append(("predicted minutes", minutes(result.predicted_minutes), bar(end, end, "|")))
+    rows = table([(step.label, step.text, bar(step)) for step in path], "<><")
+    notes = [*_notes(answer), battery_note, f"Model {model}, method {answer['method']}."]
+    title = headline(answer["mission_id"], answer["summary"])
+    return "\n".join([title, "", *rows, "", *map(printable, filter(None, notes))])
 
-    notes = [f"Warning: {result.reason}."] if result.reason else []
-    if result.low_minutes < result.high_minutes:
-        notes.append(
-            f"Interval: {minutes(result.low_minutes)} to {minutes(result.high_minutes)} min."
-        )
-    visible = [(pair, m) for pair, m in result.interactions.items() if round(m, 2)]
-    if pairs := visible[:_PAIRS_SHOWN]:
-        listed = ", ".join(f"{a} x {b} {minutes(effect, '+')}" for (a, b), effect in pairs)
-        notes.append(f"Interactions, already counted above: {listed}.")
-    notes.append(f"Model {result.model.name} ({result.model_id}), method {result.method}.")
-    return "\n".join([headline(result), "", *table(rows, "<><"), "", *notes])
+
+def _notes(answer: Fields) -> Iterator[str]:
+    if needed := answer["needed_minutes"]:
+        route = f" with {answer['distance_m']:,g} m to go" if answer["distance_m"] else ""
+        line = f"{_VERDICTS.get(answer['verdict'], '?')}: {minutes(needed)} min needed{route}"
+        if not math.isnan(available := answer["available_minutes"]):
+            line += f", {minutes(available)} available, {minutes(answer['safe_minutes'])} safe"
+        yield f"{line}."
+    if answer["advice"]:
+        yield f"Advice: {advice_in_words(answer)}."
+    if answer["reason"]:
+        yield f"Warning: {answer['reason']}."
+    if (low := answer["low_minutes"]) < (high := answer["high_minutes"]):
+        yield f"Interval of the prediction: {minutes(low)} to {minutes(high)} min."
+    if pairs := [item for item in answer["interactions"] if round(item["minutes"], 2)]:
+        listed = (f"{p['first']} x {p['second']} {minutes(p['minutes'], '+')}" for p in pairs)
+        yield f"Interactions, already counted above: {', '.join(islice(listed, _PAIRS_SHOWN))}."
 
 
 def working(names: tuple[str, ...], values: Array) -> str:

@@ -1,8 +1,16 @@
-"""The steps from the base to the prediction, which text and pictures both draw."""
+"""The steps from the base to the available minutes, which text and pictures both draw.
 
+They come from an answer's fields, so a message that was heard is drawn as it was sent.
+"""
+
+import math
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from ..answers.explanation import Explanation
+from ..answers.spec import COMPARED_WITH
+from ..answers.wording import minutes
+from ..errors import printable
+from ..formats.definitions import Fields
 
 # Blue and vermilion of the Okabe-Ito palette, which colour-blind readers can tell apart.
 GAIN, LOSS, NEUTRAL = "#0072B2", "#D55E00", "#555555"
@@ -12,25 +20,47 @@ GAIN, LOSS, NEUTRAL = "#0072B2", "#D55E00", "#555555"
 class Step:
     label: str
     start: float
-    minutes: float
+    end: float
+    effect: float | None = None  # None for a level, such as the prediction
 
     @property
-    def end(self) -> float:
-        return self.start + self.minutes
+    def text(self) -> str:
+        if math.isnan(self.end):
+            return "unknown"
+        return minutes(self.end) if self.effect is None else minutes(self.effect, "+")
 
 
-def steps(result: Explanation) -> list[Step]:
-    features = {feature.name: feature for feature in result.model.features}
-    level = result.base_minutes
-    found = []
-    for name, minutes in result.contributions.items():
-        flag = " (out of range)" if features[name] in result.outside else ""
-        found.append(
-            Step(f"{name} = {features[name].show(result.values[name])}{flag}", level, minutes)
-        )
-        level += minutes
-    return found
+def steps(answer: Fields, outside: Collection[str] = ()) -> list[Step]:
+    """`outside` names the features that are out of range, where that is known."""
+    path: list[Step] = []
+
+    def level(label: str, value: float) -> None:
+        path.append(Step(label, value, value))
+
+    def step(label: str, effect: float) -> None:
+        path.append(Step(printable(label), path[-1].end, path[-1].end + effect, effect))
+
+    level(f"base ({COMPARED_WITH.get(answer['method'], '?')})", answer["base_minutes"])
+    for item in answer["contributions"]:
+        label = f"{item['name']} = {item['value']:g} {item['unit']}".rstrip()
+        step(label + " (out of range)" * (item["name"] in outside), item["minutes"])
+    level("predicted minutes", answer["predicted_minutes"])
+    # A step is shown if it takes minutes, or if it is the charge and that is unknown.
+    taken = [i for i in answer["battery"] if abs(i["minutes"]) > 0 or math.isnan(i["value"])]
+    if taken and answer["predicted_minutes"] > 0:
+        for item in taken:
+            step(item["name"] + _share(item["value"]), item["minutes"])
+        level("available minutes", answer["available_minutes"])
+    return path
+
+
+def advice_in_words(answer: Fields) -> str:
+    return ", or ".join(advice["text"] for advice in answer["advice"])
 
 
 def coalition_name(coalition: int, names: tuple[str, ...], separator: str = ", ") -> str:
     return separator.join(name for i, name in enumerate(names) if coalition >> i & 1) or "nothing"
+
+
+def _share(value: float) -> str:
+    return "" if math.isnan(value) else f" = {100 * value:.3g}%"

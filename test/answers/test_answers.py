@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from rig.model_files import MISSION_9, NAMES, example_with, explainer_for
 from shap_explainer import Explainer, ExplainerError, Status, Verdict
+from shap_explainer.answers.decision import Need
 
 VALUES = list(MISSION_9.values())
 
@@ -35,7 +36,7 @@ def test_verdicts_with_a_margin(example, required, verdict):
 def test_a_value_out_of_range_is_explained_named_first_and_never_enough(example, name, value):
     result = example.explain(MISSION_9 | {name: value}, required_minutes=1)
     assert result.status is Status.OUT_OF_RANGE
-    assert result.summary.startswith(f"{name} out of range")
+    assert result.summary.split("; ")[0].endswith(f" for 1.0 ({name} out of range)")
     assert f"{name} {value}" in result.reason
     assert result.verdict is not Verdict.ENOUGH
     total = result.base_minutes + sum(result.contributions.values())
@@ -46,7 +47,7 @@ def test_a_prediction_below_zero_keeps_its_number(example):
     result = example.explain({"load": 10, "speed": 2, "temperature": -5, "slope": 15}, 1)
     assert result.predicted_minutes == pytest.approx(-20)
     assert (result.status, result.verdict) == (Status.OUT_OF_RANGE, Verdict.SHORT)
-    assert result.summary.startswith("prediction out of range")
+    assert result.summary.startswith("SHORT for 1.0 (prediction out of range)")
 
 
 @pytest.mark.parametrize(
@@ -64,7 +65,7 @@ def test_a_prediction_below_zero_keeps_its_number(example):
     ],
 )
 def test_a_bad_request_is_rejected_with_the_reason(example, names, values, required, reason):
-    result = example.answer(names, values, required, "7")
+    result = example.answer(names, values, Need(required), "7")
     assert (result.status, result.verdict, result.mission_id) == (
         Status.REJECTED,
         Verdict.UNKNOWN,
@@ -76,7 +77,7 @@ def test_a_bad_request_is_rejected_with_the_reason(example, names, values, requi
 
 
 def test_a_long_mission_id_is_rejected_and_cut(example):
-    result = example.answer(NAMES, VALUES, 0, "m" * 10**6)
+    result = example.answer(NAMES, VALUES, Need(), "m" * 10**6)
     assert "the limit is 256" in result.reason
     assert result.mission_id == "m" * 256
 
@@ -114,7 +115,7 @@ def test_a_dataframe_is_matched_by_column_name(example):
 
 @given(st.lists(st.floats(), min_size=4, max_size=4), st.floats(0, 1e300))
 def test_any_request_gets_a_summary_of_one_short_line(example, values, required):
-    result = example.answer(NAMES, values, required)
+    result = example.answer(NAMES, values, Need(required))
     assert len(result.summary) <= 128 and result.summary.isprintable()
     assert result.status is Status.REJECTED or "(average mission)" in result.summary
 
@@ -132,10 +133,10 @@ def test_long_names_leave_room_for_the_largest_cause():
 def test_results_are_plain_data_that_outlive_their_explainer(tmp_path):
     explainer = Explainer.from_yaml(example_with(tmp_path))
     results = explainer.explain_many({name: [value] for name, value in MISSION_9.items()})
-    one, alive = explainer.explain(MISSION_9, 60), weakref.ref(explainer)
+    one, alive = explainer.explain(MISSION_9), weakref.ref(explainer)
     del explainer
     assert alive() is None and len(pickle.dumps(one)) < 2000
-    for copy in (pickle.loads(pickle.dumps(one)), pickle.loads(pickle.dumps(results)).row(0, 60)):
+    for copy in (pickle.loads(pickle.dumps(one)), pickle.loads(pickle.dumps(results))[0]):
         assert copy.summary == one.summary
         assert copy.interactions == pytest.approx({("load", "slope"): 1.855919})
 

@@ -6,9 +6,11 @@ import struct
 import numpy as np
 import pytest
 
-from rig.model_files import MISSION_9, example_with
+from rig.model_files import MISSION_9, ROOT, example_with
 from rig.synthetic_bags import card, exchange, exchanges, write_like_the_node, write_stock_mcap
-from shap_explainer import Explainer
+from shap_explainer import Cause, Explainer
+from shap_explainer.answers.causes import Concern
+from shap_explainer.answers.decision import Pack
 from shap_explainer.shipped import EXAMPLE_MODEL
 
 
@@ -58,6 +60,13 @@ EDITS = {
     "low_minutes": lambda a: setattr(a, "low_minutes", 60.0),
     "method": lambda a: setattr(a, "method", "marginal"),
     "required_minutes": lambda a: setattr(a, "required_minutes", 70.01),
+    "distance_m": lambda a: setattr(a, "distance_m", 1e-3),
+    "available_minutes": lambda a: setattr(a, "available_minutes", 70.0),
+    "safe_minutes": lambda a: setattr(a, "charge", 0.99),
+    "needed_minutes": lambda a: setattr(a, "needed_minutes", 60.0),
+    "battery[reserve].value": lambda a: setattr(a.battery[2], "value", 0.1),
+    "advice": lambda a: a.advice.clear(),
+    "advice[load].value": lambda a: setattr(a.advice[0], "value", a.advice[0].value + 0.1),
     "mission_id": lambda a: setattr(a, "mission_id", "another"),
 }
 
@@ -78,7 +87,9 @@ def test_another_processors_last_digits_are_no_mismatch(run, tmp_path, example):
     pairs = exchanges(example, 20)
     for _, answer in pairs:
         answer.predicted_minutes *= 1 + 1e-13
+        answer.available_minutes = answer.predicted_minutes
         answer.low_minutes = answer.predicted_minutes - 5
+        answer.safe_minutes = max(answer.low_minutes, 0.0)
         answer.high_minutes = answer.predicted_minutes + 5
         answer.contributions[0].minutes *= 1 - 1e-13
     write_like_the_node(tmp_path / "a.mcap", card(example), pairs)
@@ -126,12 +137,13 @@ def test_a_torn_end_and_a_late_start_are_noted_but_pass(run, tmp_path, example):
     assert "torn" in notes and "starts at sequence 5" in notes
 
 
-@pytest.mark.parametrize(("zeros", "status", "verified"), [(40, 0, 9), (300, 0, 8), (4000, 1, 3)])
+@pytest.mark.parametrize(("zeros", "status", "verified"), [(40, 0, 9), (300, 0, 8), (None, 1, 3)])
 def test_a_zeroed_tail_is_found_and_fails_when_it_is_longer_than_a_write(
     run, tmp_path, example, zeros, status, verified
 ):
     path = tmp_path / "a.mcap"
-    write_like_the_node(path, card(example), exchanges(example, 9), finish=False)
+    ends = write_like_the_node(path, card(example), exchanges(example, 9), finish=False)
+    zeros = zeros or ends[-1] - ends[3] + 300  # into the fourth answer
     path.write_bytes(path.read_bytes()[:-zeros] + bytes(zeros))
     found, result = run()
     assert (found, counts(result)) == (status, [verified, verified, 0, 0, 0])
@@ -234,3 +246,32 @@ def test_the_export_has_a_row_for_each_mission_and_ids_stay_text(cli, tmp_path, 
     ]
     assert float(rows[0]["load (minutes)"]) == pytest.approx(-13.18157)
     assert rows[-1]["audit"] == "mismatched"
+
+
+def test_the_export_has_the_battery_and_the_advice(cli, tmp_path, example):
+    pair = exchange(example, 1, list(MISSION_9.values()), required=60.0, pack=Pack(0.8))
+    write_like_the_node(tmp_path / "a.mcap", card(example), [pair])
+    cli("audit", tmp_path, ROOT / "test/fixtures/format_1", "--export", tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
+        new, old, *_ = csv.DictReader(file)
+    assert (new["robot"], new["charge"], old["charge"]) == ("r1", "0.8", "")
+    assert float(new["available_minutes"]) == pytest.approx(52.476)
+    assert new["advice"] == "charge to 100%, or carry at most 4.7 kg"
+
+
+def test_an_unknown_charge_cannot_be_recorded_as_enough(run, tmp_path, example):
+    unknown = Pack(math.nan, 1.0, (Concern(Cause.CHARGE_STALE, "old"),))
+    pairs = exchanges(example, 2, values=list(MISSION_9.values()), required=10.0, pack=unknown)
+    pairs[1][1].causes, pairs[1][1].verdict = np.array([], np.uint8), 1
+    write_like_the_node(tmp_path / "a.mcap", card(example), pairs)
+    assert counts(run()[1]) == [2, 1, 1, 0, 0]
+
+
+def test_advice_that_another_processor_tipped_over_a_tie_is_no_mismatch(run, tmp_path, example):
+    need = example.explain(MISSION_9 | {"load": 5}).safe_minutes
+    mission = list(MISSION_9.values())
+    pairs = [exchange(example, n, mission, required=need) for n in (1, 2, 3)]
+    assert pairs[0][1].advice[0].value == 5
+    pairs[1][1].advice[0].value, pairs[2][1].advice[0].value = 4.9, 4.8
+    write_like_the_node(tmp_path / "a.mcap", card(example), pairs)
+    assert counts(run()[1]) == [3, 2, 1, 0, 0]

@@ -5,6 +5,7 @@ import pytest
 
 from rig.model_files import MISSION_9
 from rig.synthetic_bags import card, exchange, exchanges, write_like_the_node
+from shap_explainer.answers.decision import Pack
 
 playwright = pytest.importorskip("playwright.sync_api")
 CHROMIUM = (
@@ -75,3 +76,14 @@ def test_a_long_list_is_paged_and_searched_whole(open_report, example):
     assert page.inner_text("#shown").startswith("26 to 50 of 3,000")
     page.fill("#search", "M2999")
     assert page.locator("#missions details").count() == 1
+
+
+def test_the_waterfall_goes_on_to_the_available_minutes(open_report, example):
+    values = list(MISSION_9.values())
+    page = open_report([exchange(example, 1, values, required=60.0, pack=Pack(0.8, 0.9))])
+    drawn = page.locator("#missions details[open] text").all_text_contents()
+    assert drawn[-8:] == [
+        *("predicted minutes", "65.6", "health = 90%", "-6.6"),
+        *("charge = 80%", "-11.8", "available minutes", "47.2"),
+    ]
+    assert "Advice: carry at most 2.6 kg." in page.inner_text("#missions")

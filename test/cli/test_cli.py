@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from rig.model_files import MISSION_9_WORDS, ROOT, example_with
-from shap_explainer import __version__
+from rig.model_files import MISSION_9_WORDS, REFERENCE, ROOT, example_with
+from shap_explainer import Verdict, __version__
 from shap_explainer.shipped import EXAMPLE_MODEL, MESSAGES
 
 
@@ -37,7 +37,7 @@ def test_json_has_the_message_field_names(cli):
     fields = re.findall(
         r"^\S+ ([a-z_]+) ", (MESSAGES / "Explanation.msg").read_text(), re.MULTILINE
     )
-    assert set(answer) == set(fields) - {"header", "recorded", "run_id", "sequence"}
+    assert set(answer) == set(fields) - {"header", "recorded", "run_id", "sequence", "robot"}
     assert (status, answer["verdict"], answer["low_minutes"]) == (0, 3, pytest.approx(60.595))
     assert answer["contributions"][0] == {
         "name": "temperature",
@@ -82,6 +82,9 @@ def test_the_default_need_is_no_clue_to_the_decimal_mark(cli, tmp_path):
         (["explain", "load=nan", *MISSION_9_WORDS[1:]], 1, "load is nan"),
         (["explain", "load=heavy"], 2, "'heavy' is not a number"),
         (["explain", "load"], 2, "NAME=VALUE"),
+        (["explain", *MISSION_9_WORDS, "--charge", "80"], 2, "such as 0.8 for 80%"),
+        (["explain", *MISSION_9_WORDS, "charge=0.1"], 2, "give it as --charge"),
+        (["explain", *MISSION_9_WORDS, "--distance", "far"], 2, "--distance: 'far' is not"),
         (["explain"], 2, "load=... speed=..."),
         (["explain", "--csv", "gone.csv"], 2, "gone.csv: cannot be read"),
         (["explain", "--csv", "a.csv", "--steps"], 2, "for one mission"),
@@ -142,3 +145,50 @@ def test_a_formula_loads_no_heavy_library():
 
 def test_the_package_and_its_manifest_have_one_version():
     assert f"<version>{__version__}</version>" in (ROOT / "package.xml").read_text()
+
+
+@pytest.mark.parametrize("case", REFERENCE)
+def test_the_reference_values(cli, tmp_path, case):
+    options = {
+        "config": case.config(tmp_path),
+        "required": case.required,
+        "distance": case.distance,
+    }
+    options |= {"charge": case.charge, "health": f"{100 * case.health:g}%"}
+    words = [f"--{name}={value}" for name, value in options.items()]
+    answer = json.loads(cli("explain", *MISSION_9_WORDS, *words, "--json")[1])
+    minutes = [answer[f"{which}_minutes"] for which in ("available", "safe", "needed")]
+    assert minutes == pytest.approx(case.minutes) and answer["verdict"] == Verdict[case.verdict]
+    assert {advice["name"]: advice["value"] for advice in answer["advice"]} == case.advice
+
+
+def test_the_text_goes_on_to_the_available_minutes_and_says_what_it_assumed(cli, tmp_path):
+    options = ["--config", REFERENCE[4].config(tmp_path), "--required", 40, "--charge", 0.8]
+    out = " ".join(cli("explain", *MISSION_9_WORDS, *options, "--health", 0.9)[1].split())
+    rows = [
+        "health = 90% -6.6",
+        "charge = 80% -11.8",
+        "reserve = 10% -5.9",
+        "available minutes 41.3",
+    ]
+    assert all(row in out for row in rows) and "is taken as" not in out
+    assert "Advice: charge to 85%, or carry at most 7.2 kg." in out
+    assert "The battery is taken as new;" in cli("explain", *MISSION_9_WORDS, *options)[1]
+    assert "The battery is taken as full and new;" in cli("explain", *MISSION_9_WORDS)[1]
+
+
+def test_a_table_may_give_each_mission_its_charge_and_distance(cli, tmp_path):
+    path = tmp_path / "missions.csv"
+    rows = ["80%,", "0.8,6000", ",", "80,", "0,"]
+    path.write_text(
+        "load,speed,temperature,slope,Charge,distance_m\n"
+        + "".join(f"8.1,1.6,4,5,{r}\n" for r in rows)
+    )
+    out = cli("explain", "--csv", path, "--json", "--required", 10, "--charge", 0.5)[1]
+    answers = [json.loads(line) for line in out.splitlines()]
+    found = [(a["charge"], a["needed_minutes"], Verdict(a["verdict"]).name) for a in answers]
+    assert found == [
+        *((0.8, 10, "ENOUGH"), (0.8, 72.5, "SHORT"), (0.5, 10, "ENOUGH")),
+        *((80, None, "UNKNOWN"), (0, 10, "SHORT")),
+    ]
+    assert "such as 0.8 for 80%" in answers[3]["reason"]

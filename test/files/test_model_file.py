@@ -94,6 +94,10 @@ def test_words_that_yaml_takes_for_booleans_are_names(tmp_path):
         ("name: small", "margin_minutes: -1", ["margin_minutes", "zero or more"]),
         ("name: small", 'name: "a\\e[2J"', ["name", "control character"]),
         ("name: small", "name: a\n---", ["second document"]),
+        ("name: small", "planning: {speed: sped}", ["planning.speed", "did you mean 'speed'?"]),
+        ("name: small", "planning: {speed: speed}", ["planning.speed", "m/s or km/h"]),
+        ("name: small", "planning: {adjustable: [load, load]}", ["listed twice"]),
+        ("name: small", "planning: {reserve: 10}", ["planning.reserve", "0.1 for 10%"]),
         (SMALL, "", ["'features' is missing"]),
         (SMALL, "- a", ["`key: value`"]),
     ],
@@ -121,6 +125,8 @@ def test_paths_are_relative_to_the_model_file(tmp_path):
         ("unit: kg", "unit: g"),
         ("max: 10", "max: 11"),
         ("name: small", "margin_minutes: 0"),
+        ("name: small", "planning: {reserve: 10%}"),
+        ("name: small", "planning: {adjustable: load}"),
     ],
 )
 def test_whatever_decides_the_answer_changes_the_id(tmp_path, old, new):
@@ -130,7 +136,7 @@ def test_whatever_decides_the_answer_changes_the_id(tmp_path, old, new):
 
 
 def test_the_id_is_the_same_under_every_python_and_numpy(example):
-    assert example.spec.model_id == "bb74a1e0f4460be1"
+    assert example.spec.model_id == "a8d135635bad1663"
 
 
 def test_checks_refuse_a_model_that_disagrees(tmp_path):

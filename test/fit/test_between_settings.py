@@ -61,7 +61,7 @@ def test_cells_are_sane_between_their_five_settings(fit, tmp_path, cells, last_c
         result = explainer.explain_many(dict(zip(CELL, [[load], [ambient], [3]])))
         truth = discharge(load, ambient, 3)
         assert abs(result.predicted_minutes[0] - truth) < facts["margin_minutes"]
-        assert result.row(0, truth).verdict is not Verdict.ENOUGH
+        assert explainer.explain(result[0].values, truth).verdict is not Verdict.ENOUGH
 
     grid = np.array([*product(*np.linspace(rows.min(axis=0), rows.max(axis=0), 9).T)]).T
     written = explainer.explain_many(dict(zip(CELL, grid))).predicted_minutes

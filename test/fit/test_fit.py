@@ -30,7 +30,10 @@ def test_the_margin_gives_marginal_verdicts_and_covers_new_missions(fit, tmp_pat
     results = explainer.explain_many(dict(zip(names, rows[4000:].T)))
     errors = abs(results.predicted_minutes - minutes[4000:])
     assert (errors <= explainer.spec.margin_minutes).mean() == pytest.approx(0.9, abs=0.02)
-    assert results.row(0, results.predicted_minutes[0] - 1).verdict is Verdict.MARGINAL
+    assert (
+        explainer.explain(results[0].values, results.predicted_minutes[0] - 1).verdict
+        is Verdict.MARGINAL
+    )
     assert (tmp_path / "fit_background.csv").exists()
 
 

@@ -5,18 +5,26 @@ from rig.synthetic_bags import START, encode, message_of, topics
 from shap_explainer.formats.decoding import decode
 from shap_explainer.formats.definitions import EXPLANATION
 from shap_explainer.formats.v2 import VERSION
+from shap_explainer.robot.decider import Decider
 from shap_explainer.robot.diagnostics import Board
 from shap_explainer.robot.link import Header, Request
+from shap_explainer.robot.readings import Gauge, ReadingRules, Sensor
 from shap_explainer.robot.responder import Recording, Responder
 
 
 class Desk:
     """A responder whose link is a list, and whose messages `rosbags` encodes."""
 
-    def __init__(self, explainer, recording):
+    def __init__(self, explainer, recording, sensed):
         self.published, self.on_publish = [], lambda: None
         self.board = Board()
-        self.responder = Responder(self.board, self, explainer, recording)
+        self.seconds, self.rules = 0.0, ReadingRules()
+        self.gauge = Gauge(self.board, "/battery_state", self.rules, lambda: self.seconds)
+        self.sensors = {n: Sensor(f"/{n}", self.rules, lambda: self.seconds) for n in sensed}
+        self.responder = Responder(self.board, self, "r1", self.decider(explainer), recording)
+
+    def decider(self, explainer):
+        return Decider(explainer, True, self.gauge, self.sensors)
 
     def topic(self, kind):
         return topics()[kind]
@@ -32,9 +40,17 @@ class Desk:
         self.published.append(decode(data, kind, VERSION))
 
     @staticmethod
-    def request(required_minutes=0.0, **changes):
-        mission = MISSION_9 | changes
-        return Request(Header(), "9", list(mission), list(mission.values()), required_minutes)
+    def request(required_minutes=0.0, distance_m=0.0, charge=0.0, **changes):
+        mission = {name: v for name, v in (MISSION_9 | changes).items() if v is not None}
+        return Request(
+            Header(),
+            "9",
+            list(mission),
+            list(mission.values()),
+            required_minutes,
+            distance_m,
+            charge,
+        )
 
     def ask(self, *arguments, **changes):
         self.responder.answer(self.request(*arguments, **changes))
@@ -50,8 +66,10 @@ def desk(example, tmp_path):
     """Starts a responder that records under `tmp_path`."""
     started = []
 
-    def start(explainer=example, file_bytes=10**6, reserve=0):
-        started.append(Desk(explainer, Recording(tmp_path, "/r1/node", file_bytes, reserve)))
+    def start(explainer=example, file_bytes=10**6, reserve=0, sensed=()):
+        started.append(
+            Desk(explainer, Recording(tmp_path, "/r1/node", file_bytes, reserve), sensed)
+        )
         return started[-1]
 
     yield start

@@ -1,6 +1,7 @@
 import pytest
 
 from rig.model_files import MISSION_9
+from shap_explainer.answers.decision import Need
 from shap_explainer.robot.diagnostics import WARN_SECONDS, Board, Level
 from shap_explainer.robot.tallies import AnswerTally, RequestTally, Senders
 
@@ -13,7 +14,7 @@ def test_a_warning_outlasts_good_answers_and_then_clears(example, change, requir
     now, board = [0.0], Board()
     tally = AnswerTally(board, example.info, lambda: now[0])
     mission, good = MISSION_9 | change, example.explain(MISSION_9)
-    tally.add(example.answer(list(mission), list(mission.values()), required), 0.001)
+    tally.add(example.answer(list(mission), list(mission.values()), Need(required)), 0.001)
     tally.add(good, 0.003)
     report = board.reports()["answers"]
     assert report.level is Level.WARN and kind in report.message
@@ -32,3 +33,19 @@ def test_lost_requests_are_an_error_and_stay_counted():
     now[0] = WARN_SECONDS
     report = board.reports()["requests"]
     assert (report.level, report.values["lost"]) == (Level.OK, 3)
+
+
+def test_the_last_answers_numbers_have_names(desk):
+    robot = desk()
+    robot.ask(60, charge=0.8)
+    values = robot.report("answers").values
+    names = [
+        "predicted_minutes",
+        "available_minutes",
+        "verdict",
+        "contributions/load",
+        "battery/charge",
+    ]
+    assert [values[name] for name in names] == pytest.approx(
+        [65.595, 52.476, 3, -13.18157, -13.119]
+    )

@@ -9,7 +9,7 @@ from shap_explainer.audit.auditor import audit
 
 def test_every_request_is_numbered_answered_and_recorded(desk, tmp_path):
     robot = desk()
-    robot.ask()
+    robot.ask(charge=1)
     robot.ask(load=math.nan)
     robot.responder.answer(None)
     answers = robot.published[1:]
@@ -33,7 +33,7 @@ def test_a_what_if_leaves_no_trace(desk, tmp_path):
 def test_a_new_model_is_announced_and_recorded_before_its_first_answer(desk, tmp_path):
     robot = desk()
     robot.ask()
-    robot.responder.use(Explainer.from_yaml(example_with(tmp_path, "160", "170")))
+    robot.responder.use(robot.decider(Explainer.from_yaml(example_with(tmp_path, "160", "170"))))
     card, answer = robot.published[-1], robot.ask()
     assert answer.model_id == card.model_id == robot.report("answers").values["model_id"]
     assert answer.predicted_minutes == pytest.approx(75.595)

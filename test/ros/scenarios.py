@@ -17,7 +17,7 @@ from shap_explainer.shipped import EXAMPLE_MODEL
 
 
 def mission_9_is_explained(operator):
-    answer = operator.ask(request(required_minutes=60))
+    answer = operator.ask(request(required_minutes=60, charge=1))
     assert (answer.mission_id, answer.status, answer.verdict) == (
         "9",
         answer.STATUS_OK,

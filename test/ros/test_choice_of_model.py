@@ -45,7 +45,7 @@ def test_an_explicit_argument_wins_and_then_the_file(start, tmp_path, is_explici
     run, operator = start
     in_file, explicit = (example_with(tmp_path, "160", n, name=f"{n}.yaml") for n in ("170", "180"))
     with run(explicit if is_explicit else None, in_file):
-        answer = operator.connect().ask(request(required_minutes=60))
+        answer = operator.connect().ask(request(required_minutes=60, charge=1))
         assert operator.parameter("config").string_value.endswith(f"{top}.yaml")
     assert (answer.predicted_minutes, answer.verdict) == (
         pytest.approx(top - 94.405),
@@ -58,10 +58,10 @@ def test_with_neither_the_example_runs_in_doubt_until_a_model_is_chosen(start, t
     with run():
         status, _ = operator.connect().status("answers")
         assert status.level == DiagnosticStatus.WARN and "set config" in status.message
-        answer = operator.ask(request(required_minutes=60))
+        answer = operator.ask(request(required_minutes=60, charge=1))
         assert (answer.verdict, list(answer.causes)) == (Verdict.UNKNOWN, [Cause.EXAMPLE_MODEL])
         assert answer.predicted_minutes == pytest.approx(65.595) and "set config" in answer.reason
         assert operator.set_config(EXAMPLE_MODEL).successful
-        assert operator.ask(request(required_minutes=60)).verdict == Verdict.ENOUGH
+        assert operator.ask(request(required_minutes=60, charge=1)).verdict == Verdict.ENOUGH
         operator.status("answers", lambda status: status.level == DiagnosticStatus.OK)
     assert audit([tmp_path]).counts["verified"] == 2

@@ -37,3 +37,11 @@ def test_the_lattice_has_the_values_and_edge_weights(cli, tmp_path):
 def test_a_bad_picture_path_is_refused(cli, tmp_path, name, cause):
     status, _, errors = cli("explain", *MISSION_9_WORDS, "--plot", tmp_path / name)
     assert status == 2 and cause in errors
+
+
+def test_the_waterfall_goes_on_to_the_available_minutes_with_the_advice(cli, tmp_path):
+    options = ["--required", 60, "--charge", 0.8, "--plot", tmp_path / "w.svg"]
+    assert cli("explain", *MISSION_9_WORDS, *options)[0] == 0
+    expected = {"charge = 80%", "-13.1", "available minutes", "52.5", "needed: 60.0 (short)"}
+    expected.add("Advice: charge to 100%, or carry at most 4.7 kg.")
+    assert expected <= set(texts(tmp_path / "w.svg"))

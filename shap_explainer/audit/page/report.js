@@ -4,12 +4,13 @@ const byId = (id) => document.getElementById(id);
 const words = JSON.parse(byId("words").textContent);
 
 const missions = JSON.parse(byId("rows").textContent).map((row) => {
-  const [id, seconds, sequence, detail, predicted, base, required] = row;
-  const [node, outcome, status, verdict, compared, model, run] = row.slice(7, 14).map((n) => words[n]);
+  const [id, seconds, sequence, detail, predicted, base, needed, available, safe] = row;
+  const [robot, outcome, status, verdict, compared, model, run, advice] = row.slice(9, 17).map((n) => words[n]);
   const time = new Date(seconds * 1000).toISOString().slice(0, 19).replace("T", " ");
   const state = verdict === "unknown" ? status : `${status}, ${verdict}`;
-  const text = [id, node, time, state, outcome].join(" ").toLowerCase();
-  return { id, time, sequence, detail, predicted, base, required, node, outcome, state, compared, model, run, text, parts: row[14] };
+  const text = [id, robot, time, state, outcome].join(" ").toLowerCase();
+  const figures = { predicted, base, needed, available, safe, parts: row[17], battery: row[18] };
+  return { id, time, sequence, detail: words[detail], robot, outcome, state, compared, model, run, advice, text, ...figures };
 });
 let matches = missions;
 let first = 0;
@@ -29,13 +30,25 @@ function add(parent, tag, attributes = {}, text = "") {
 }
 
 function drawWaterfall(parent, mission) {
-  let level = mission.base;
-  const bars = [{ label: `base (${mission.compared})`, from: level, to: level, text: minutes(level), kind: "level" }];
-  for (const [name, unit, value, effect] of mission.parts) {
-    const label = `${words[name]} = ${value} ${words[unit]}`;
-    bars.push({ label, from: level, to: (level += effect), text: minutes(effect, true), kind: effect < 0 ? "loss" : "gain" });
+  const bars = [];
+  const last = () => bars[bars.length - 1].to;
+  const level = (label, value) => {
+    const at = value ?? last();
+    bars.push({ label, from: at, to: at, text: value === null ? "unknown" : minutes(value), kind: "level" });
+  };
+  const step = (label, effect) => {
+    if (effect === null) return level(label, null);
+    bars.push({ label, from: last(), to: last() + effect, text: minutes(effect, true), kind: effect < 0 ? "loss" : "gain" });
+  };
+  level(`base (${mission.compared})`, mission.base);
+  for (const [name, unit, value, effect] of mission.parts) step(`${words[name]} = ${value} ${words[unit]}`, effect);
+  level("predicted minutes", mission.predicted);
+  if (mission.battery.length && mission.predicted > 0) {
+    for (const [name, , share, effect] of mission.battery) {
+      step(words[name] + (share === null ? "" : ` = ${Number((100 * share).toPrecision(3))}%`), effect);
+    }
+    level("available minutes", mission.available);
   }
-  bars.push({ label: "predicted minutes", from: mission.predicted, to: mission.predicted, text: minutes(mission.predicted), kind: "level" });
 
   const ends = bars.map((bar) => bar.to);
   const low = Math.min(...ends);
@@ -55,12 +68,14 @@ function drawWaterfall(parent, mission) {
 function addMission(mission, isOpen) {
   const details = add(byId("missions"), "details", isOpen ? { open: "" } : {});
   const line = add(details, "summary", { class: mission.outcome === "verified" ? "line" : "line problem" });
-  for (const text of [mission.id || "(no id)", mission.node, mission.time]) add(line, "span", {}, text);
+  for (const text of [mission.id || "(no id)", mission.robot, mission.time]) add(line, "span", {}, text);
   add(line, "span", { class: "number" }, minutes(mission.predicted));
   for (const text of [mission.state, mission.outcome]) add(line, "span", {}, text);
   if (mission.detail) add(details, "p", {}, mission.detail);
   if (mission.predicted !== null && mission.base !== null) drawWaterfall(details, mission);
-  const need = mission.required ? `Needed ${minutes(mission.required)} min. ` : "";
+  if (mission.advice) add(details, "p", {}, `Advice: ${mission.advice}.`);
+  const safe = mission.safe === null ? "" : `, with ${minutes(mission.safe)} safe`;
+  const need = mission.needed ? `Needed ${minutes(mission.needed)} min${safe}. ` : "";
   add(details, "p", { class: "aside" }, `${need}Model ${mission.model}, run ${mission.run}, sequence ${mission.sequence}.`);
 }
 

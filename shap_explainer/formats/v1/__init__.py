@@ -5,7 +5,7 @@ Its rules are frozen copies. They must not follow today's code, even where the t
 
 from pathlib import Path
 
-from .answers import derived, of_rejected
+from .answers import derived, of_request
 from .cards import model_id, spec_of_card, spec_of_file
 from .faults import known_fault
 
@@ -18,7 +18,7 @@ __all__ = [
     "derived",
     "known_fault",
     "model_id",
-    "of_rejected",
+    "of_request",
     "spec_of_card",
     "spec_of_file",
 ]

@@ -25,7 +25,9 @@ def derived(explainer: Explainer, answer: Any) -> dict[str, object]:
     }
 
 
-def of_rejected(explainer: Explainer, request: Any) -> dict[str, object]:
+def of_request(explainer: Explainer, request: Any, answer: Any) -> dict[str, object]:
+    if answer.status != _REJECTED:
+        return {}
     if reason := _fault_in(request, explainer.spec.names):
         return {"reason": reason}
     mission = dict(zip(request.names, request.values.tolist()))

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from ...answers.spec import ModelSpec
 from ...arrays import Array, Columns, Number
 from ...errors import printable
@@ -21,6 +23,10 @@ class Formula:
 
     def predict(self, columns: Columns) -> Number:
         return self._expression.evaluate(columns)
+
+    def sweep(self, mission: list[float], feature: int, probes: Array) -> tuple[Array, Array]:
+        columns: list[Number] = [*mission[:feature], probes, *mission[feature + 1 :]]
+        return probes, np.broadcast_to(self.predict(columns), probes.shape)
 
     def game(self, rows: Array) -> TermsGame:
         return TermsGame(self._expression, rows)

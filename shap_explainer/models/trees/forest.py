@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from ...arrays import Array, Columns, Number, batches
+from ...arrays import Array, Columns, Number, batches, with_column
 from ...errors import InputError
 from ...games import Game
 from ...games.enumerated import BlackBoxGame
 from .boxes import Missing, Nodes, boxes_of
 from .game import TreesGame
+from .sweep import staircase
 
 _NODES_AT_ONCE = 2**15
 _LARGEST_LEAF = 2.0**53  # beside a larger one, rounding would swallow whole minutes
@@ -70,6 +72,17 @@ class Forest:
                 total[part] = self._walk(missions.ravel(), starts, nodes)
         return np.exp(total) if self._is_log else total
 
+    def sweep(self, mission: list[float], feature: int, probes: Array) -> tuple[Array, Array]:
+        goes_right = partial(self._goes_right, np.array(mission), 0)
+        edges, sums = staircase(self._nodes, self._depth, goes_right, feature, probes)
+        if len(probes) > 2:  # otherwise it is a flag, with nothing in between
+            probes = np.concatenate([probes, edges, np.nextafter(edges, np.inf)])
+        total = self._offset + sums.take(edges.searchsorted(probes))
+        minutes = np.exp(total) if self._is_log else total
+        if self._missing and (is_missing := self._missing.covers(probes)).any():
+            minutes[is_missing] = self.predict(with_column(mission, feature, probes[is_missing]))
+        return probes, minutes
+
     def game(self, rows: Array) -> Game:
         if not self._is_log:
             return TreesGame(self.predict, boxes_of(self._nodes, self._missing, self._offset), rows)
@@ -79,13 +92,17 @@ class Forest:
     def _walk(self, values: Array, starts: Number, at: Array) -> Number:
         nodes = self._nodes
         for _ in range(self._depth):
-            tested = values[nodes.feature[at] + starts]
-            goes_right = tested > nodes.threshold[at]
-            if self._missing:
-                is_missing = self._missing.covers(tested)
-                goes_right[is_missing] = ~nodes.missing_goes_left[at[is_missing]]
-            at = nodes.children.take(at + at + goes_right)
+            at = nodes.children.take(at + at + self._goes_right(values, starts, at))
         return self._offset + nodes.value[at].sum(axis=-1)
+
+    def _goes_right(self, values: Array, starts: Number, at: Array) -> Array:
+        nodes = self._nodes
+        tested = values.take(nodes.feature.take(at) + starts)
+        goes_right = tested > nodes.threshold.take(at)
+        if self._missing:
+            is_missing = self._missing.covers(tested)
+            goes_right[is_missing] = ~nodes.missing_goes_left[at[is_missing]]
+        return goes_right
 
 
 def _joined(trees: Sequence[Tree], features: list[int]) -> Nodes:

@@ -1,0 +1,26 @@
+"""`shap-explainer watch`."""
+
+import signal
+import sys
+from argparse import Namespace
+from contextlib import suppress
+
+from ..errors import printable
+from ..views.text import heard
+from . import FINE
+from .node import check_ros
+
+
+def run(arguments: Namespace) -> int:
+    check_ros()
+    from ..ros.watch import answers
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    print("Looking for explanations. Ctrl-C ends it.", file=sys.stderr)
+    with suppress(KeyboardInterrupt):
+        for answer in answers(arguments.ros_arguments):
+            if isinstance(answer, str):
+                print(printable(answer), file=sys.stderr)
+            else:
+                print(f"\n{heard(answer)}", flush=True)
+    return FINE

@@ -1,0 +1,68 @@
+"""Joins a request with what the robot knows of itself, and has it explained."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ..answers.causes import Cause, Concern
+from ..answers.decision import Need, Pack
+from ..answers.explanation import Explanation
+from ..explainer import Explainer
+from .link import Request
+from .readings import Gauge, Sensor
+
+_UNDECODABLE = Concern(
+    Cause.UNREADABLE, "the request cannot be decoded; build its sender against these messages"
+)
+_UNCHOSEN = Concern(
+    Cause.EXAMPLE_MODEL,
+    "no model was chosen, so this is the example and not this robot's battery; set config",
+)
+
+
+class Decider:
+    def __init__(
+        self, explainer: Explainer, is_chosen: bool, gauge: Gauge, sensors: Mapping[str, Sensor]
+    ) -> None:
+        """`is_chosen` is false for the example model, when nobody asked for it."""
+        self.explainer = explainer
+        self.doubts = () if is_chosen else (_UNCHOSEN,)
+        self._gauge = gauge
+        self._sensors = {name: sensors[name] for name in explainer.spec.names if name in sensors}
+
+    def decide(self, request: Request | None) -> tuple[Request | None, Explanation]:
+        """The request with the readings that it took, and its answer. None did not decode."""
+        if request is None:
+            return None, Explanation.rejected(self.explainer.info, _UNDECODABLE, pack=self._pack(0))
+        request, silent = self._with_readings(request) if self._sensors else (request, [])
+        need, pack = Need(request.required_minutes, request.distance_m), self._pack(request.charge)
+        result = self.explainer.answer(
+            request.names, request.values, need, request.mission_id, pack
+        )
+        if silent and result.rejection and result.rejection.cause is Cause.FEATURE_MISSING:
+            why = Concern(
+                Cause.NO_READING, f"{'; '.join(silent)}; check the sensor, or send the value"
+            )
+            result = replace(result, rejection=why)
+        return request, result
+
+    def _pack(self, own_charge: float) -> Pack:
+        charge = own_charge or self._gauge.charge()
+        if isinstance(charge, Concern):
+            return Pack(math.nan, 1.0, (*self.doubts, charge))
+        return Pack(charge, 1.0, self.doubts)
+
+    def _with_readings(self, request: Request) -> tuple[Request, list[str]]:
+        """Also says, for each sensor that was needed and had nothing, why."""
+        if len(request.names) != len(request.values):
+            return request, []
+        readings = {
+            n: sensor.value() for n, sensor in self._sensors.items() if n not in request.names
+        }
+        taken = {name: value for name, value in readings.items() if not isinstance(value, str)}
+        filled = replace(
+            request, names=[*request.names, *taken], values=[*request.values, *taken.values()]
+        )
+        return filled, [
+            f"no {name}, as {why}" for name, why in readings.items() if name not in taken
+        ]

@@ -1,0 +1,109 @@
+"""The latest word from the battery and the sensors. Age is measured from arrival, by our clock."""
+
+import math
+import time
+from dataclasses import dataclass
+
+from ..answers.causes import Cause, Concern
+from .diagnostics import Board, Clock, Level, Report
+
+_OVERSHOOT = 1.05  # a gauge may read a little over full
+_FULL_IN_PER_CENT = 100
+_STEPS_DOWN = 2  # small falls above the scale, which show a gauge in per cent running down
+
+
+@dataclass
+class ReadingRules:
+    """The parameters of these names."""
+
+    battery_full: float = 1.0
+    assume_full_battery: bool = False
+    max_reading_age: float = 10.0
+
+
+class Reading:
+    def __init__(self, topic: str, rules: ReadingRules, clock: Clock = time.monotonic) -> None:
+        self.topic, self._rules, self._clock = topic, rules, clock
+        self._latest = (math.nan, -math.inf)  # the value and its time, in one piece
+
+    def add(self, value: float) -> None:
+        self._latest = (value, self._clock())
+
+    def latest(self) -> tuple[float, float]:
+        """The value and its age in seconds, which is infinite before the first."""
+        value, arrival = self._latest
+        return value, self._clock() - arrival
+
+    def why_old(self, age: float) -> str:
+        if age <= self._rules.max_reading_age:
+            return ""
+        if age == math.inf:
+            return f"nothing has arrived on {self.topic}"
+        return (
+            f"the reading on {self.topic} is stale: {age:.1f} s old, "
+            f"and max_reading_age is {self._rules.max_reading_age:g}"
+        )
+
+
+class Sensor(Reading):
+    """Fills a feature that a request leaves out."""
+
+    def value(self) -> float | str:
+        """The number, or why there is none."""
+        value, age = self.latest()
+        if why := self.why_old(age):
+            return why
+        return value if math.isfinite(value) else f"the reading on {self.topic} is {value}"
+
+
+class Gauge(Reading):
+    """The `percentage` of the battery's state."""
+
+    def __init__(
+        self, board: Board, topic: str, rules: ReadingRules, clock: Clock = time.monotonic
+    ) -> None:
+        super().__init__(topic, rules, clock)
+        self._steps_down = 0
+        board.register("battery", self._report)
+
+    def add(self, value: float) -> None:
+        self._steps_down += (
+            _OVERSHOOT < value < self._latest[0] <= min(value + 2, _FULL_IN_PER_CENT)
+        )
+        super().add(value)
+
+    def charge(self) -> float | Concern:
+        """From 0 to 1, or why it is unknown."""
+        rules = self._rules
+        if rules.assume_full_battery:
+            return 1.0
+        value, age = self.latest()
+        if age == math.inf:
+            mend = "set battery_topic, send a charge, or set assume_full_battery:=true"
+            return _unknown(f"{self.why_old(age)}; {mend}")
+        if why := self.why_old(age):
+            return _unknown(f"{why}; check the driver, or raise that", Cause.CHARGE_STALE)
+        if not 0 <= value < math.inf:
+            mend = "have the driver fill it in, or send a charge with the request"
+            return _unknown(f"the percentage on {self.topic} is {value:g}; {mend}")
+        if value > _OVERSHOOT * rules.battery_full:
+            is_per_cent = value <= _OVERSHOOT * _FULL_IN_PER_CENT
+            mend = "set battery_full:=100" if is_per_cent else "set battery_full to what means full"
+            return _unknown(f"the percentage on {self.topic} is {value:g}, over full; {mend}")
+        # Such a gauge would read as full at 1%.
+        if rules.battery_full == 1 and self._steps_down >= _STEPS_DOWN:
+            return _unknown(f"{self.topic} has been counting in per cent; set battery_full:=100")
+        return min(round(value / rules.battery_full, 6), 1.0)  # a float32 holds no more digits
+
+    def _report(self) -> Report:
+        charge, (value, age) = self.charge(), self.latest()
+        values: dict[str, object] = {"topic": self.topic, "percentage": f"{value:g}"}
+        values["age (s)"] = f"{age:.1f}"
+        if isinstance(charge, Concern):
+            return Report(Level.WARN, charge.text, values | {"charge": math.nan})
+        about = "assumed full" if self._rules.assume_full_battery else f"{charge:.0%} charged"
+        return Report(Level.OK, about, values | {"charge": charge})
+
+
+def _unknown(why: str, cause: Cause = Cause.CHARGE_UNKNOWN) -> Concern:
+    return Concern(cause, f"the charge is unknown, as {why}")

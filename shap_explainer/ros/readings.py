@@ -1,0 +1,70 @@
+"""The subscriptions to the battery and to the sensors."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.subscription import SubscriptionEventCallbacks
+from sensor_msgs.msg import BatteryState
+
+from ..errors import InputError, located, quoted, suggestion
+from ..robot.diagnostics import Board
+from ..robot.readings import Gauge, Reading, ReadingRules, Sensor
+from .fields import Getter, getter, has_field, message_type
+from .parameters import declare_fixed
+
+# Only best-effort and volatile hears every kind of driver.
+_LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+_KEYS = ("topic", "type", "field")
+
+
+def battery(node: Node, board: Board, rules: ReadingRules) -> Gauge:
+    gauge = Gauge(board, node.resolve_topic_name("battery_state"), rules)
+    _listen(node, BatteryState, "battery_state", lambda state: state.percentage, gauge)
+    return gauge
+
+
+def sensors(node: Node, features: Sequence[str], rules: ReadingRules) -> dict[str, Sensor]:
+    found: dict[str, Sensor] = {}
+    # The overrides are read, and not only declared, so that a misspelt name is not ignored.
+    for parameter in [name for name in node._parameter_overrides if name.startswith("sensors.")]:
+        name, _, key = parameter.removeprefix("sensors.").rpartition(".")
+        with located(parameter):
+            if key not in _KEYS:
+                raise InputError(f"write sensors.NAME.KEY; for the key, {suggestion(key, _KEYS)}")
+            if name not in features:
+                raise InputError(f"{quoted(name)} is not a feature; {suggestion(name, features)}")
+        if name not in found:
+            found[name] = _sensor(node, name, rules)
+    return found
+
+
+def _sensor(node: Node, name: str, rules: ReadingRules) -> Sensor:
+    about = f"Where {name} comes from when a request leaves it out."
+    topic, kind_name, path = (
+        declare_fixed(node, f"sensors.{name}.{key}", "", about) for key in _KEYS
+    )
+    with located(f"sensors.{name}.type"):
+        kind = message_type(kind_name)
+    with located(f"sensors.{name}.field"):
+        get = getter(kind, path or (name if has_field(kind, name) else "data"))
+    try:
+        sensor = Sensor(node.resolve_topic_name(topic), rules)
+    except (InvalidTopicNameException, RuntimeError, ValueError):
+        raise InputError(
+            f"sensors.{name}.topic: {quoted(topic)} is no topic name; give one"
+        ) from None
+    _listen(node, kind, topic, get, sensor)
+    return sensor
+
+
+def _listen(node: Node, kind: type, topic: str, get: Getter, reading: Reading) -> None:
+    def on_message(message: Any) -> None:
+        value = get(message)
+        reading.add(math.nan if value is None else float(value))
+
+    events = SubscriptionEventCallbacks(use_default_callbacks=False)
+    node.create_subscription(kind, topic, on_message, _LATEST, event_callbacks=events)

@@ -1,0 +1,63 @@
+import math
+
+import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import BatteryState
+
+from rig.model_files import REFERENCE
+from rig.robots import request, running
+from shap_explainer import Cause, Verdict
+from shap_explainer.audit.auditor import audit
+
+
+def report(operator, percentage, qos=1):
+    operator.tell("battery_state", BatteryState(percentage=float(percentage)), qos)
+
+
+@pytest.mark.parametrize("case", REFERENCE[:4])
+def test_the_reference_values(tmp_path, case):
+    options = {"config": case.config(tmp_path), "record_dir": tmp_path}
+    with running(assume_full_battery=None, **options) as (robot, operator):
+        report(operator, case.charge)
+        mission = request("9", case.required, case.distance)
+        answers = [operator.ask(mission), operator.decide(mission), operator.what_if(mission)]
+        operator.wait(lambda: len(operator.answers) == 2)
+    for answer in answers:
+        minutes = (answer.available_minutes, answer.safe_minutes, answer.needed_minutes)
+        assert minutes == pytest.approx(case.minutes) and answer.verdict == Verdict[case.verdict]
+        assert {each.name: each.value for each in answer.advice} == case.advice
+        steps = sum(step.minutes for step in answer.battery)
+        assert answer.predicted_minutes + steps == pytest.approx(answer.available_minutes)
+        assert answer.robot == robot.namespace.strip("/")
+    assert [(a.sequence, a.recorded) for a in answers] == [(1, True), (2, True), (0, False)]
+    assert operator.answers[1] == answers[1]  # what `decide` returns is what it publishes
+    assert audit([tmp_path]).counts["verified"] == 2
+
+
+@pytest.mark.parametrize("qos", [qos_profile_sensor_data, 10], ids=["best effort", "reliable"])
+def test_any_driver_is_heard_and_goes_stale_with_no_ros_clock(qos):
+    options = {"assume_full_battery": None, "use_sim_time": True, "robot": 7}
+    with running(**options) as (robot, operator):
+        answer = operator.ask(request(required_minutes=10))
+        assert (answer.verdict, answer.robot) == (Verdict.UNKNOWN, "7") and math.isnan(
+            answer.charge
+        )
+        assert f"{robot.namespace}/battery_state" in answer.reason
+
+        report(operator, 80, qos)
+        status, _ = operator.status("battery", lambda status: "battery_full:=100" in status.message)
+        assert status.level == DiagnosticStatus.WARN
+        assert not any(
+            r.successful
+            for r in operator.set_parameters(("battery_full", 100), ("max_reading_age", -1))
+        )
+        assert math.isnan(operator.ask(request()).charge)
+        assert operator.set_parameters(("battery_full", 100))[0].successful
+        answer = operator.ask(request(required_minutes=10))
+        assert (answer.verdict, answer.charge) == (Verdict.ENOUGH, 0.8)
+
+        assert operator.set_parameters(("max_reading_age", 0.2))[0].successful
+        operator.status("battery", lambda status: "stale" in status.message)
+        answer = operator.ask(request(required_minutes=10))
+        assert (answer.verdict, list(answer.causes)) == (Verdict.UNKNOWN, [Cause.CHARGE_STALE])

@@ -1,0 +1,101 @@
+"""A robot's own messages feed the node, with parameters and no code."""
+
+import pytest
+from geometry_msgs.msg import TwistStamped
+from sensor_msgs.msg import Temperature
+from std_msgs.msg import Float32, Float64MultiArray
+
+from rig.model_files import example_with, write_model
+from rig.robots import Operator, Robot, request, running
+from shap_explainer import Cause, Verdict
+from shap_explainer.audit.auditor import audit
+
+ARRAY = {"input_type": "std_msgs/msg/Float64MultiArray"}
+FIELDS = ["load=data[0]", "speed=data[1]", "temperature=data[2]", "slope=data[3]"]
+THERMOMETER = {
+    "sensors.temperature.topic": "air",
+    "sensors.temperature.type": "sensor_msgs/Temperature",
+}
+
+
+def test_an_array_is_a_request_and_is_audited(tmp_path):
+    fields = [*FIELDS, "required_minutes=data[4]"]
+    with (
+        Robot(record_dir=tmp_path, input_fields=fields, **ARRAY) as robot,
+        Operator(robot.namespace, kind=Float64MultiArray) as operator,
+    ):
+        operator.connect()
+        whole, bare, short = (
+            operator.ask(Float64MultiArray(data=[8.1, 1.6, 4.0, 5.0, 60.0][:count]))
+            for count in (5, 4, 3)
+        )
+        assert operator.decide(request()).sequence == 4
+        other = write_model(tmp_path, {"formula": "wind"}, [[1]], ["wind"])
+        assert "'load' is no input of this model" in operator.set_config(other).reason
+        assert operator.set_config(example_with(tmp_path, "160", "170")).successful
+    assert (whole.predicted_minutes, whole.verdict) == (pytest.approx(65.595), Verdict.ENOUGH)
+    assert (bare.status, bare.verdict) == (bare.STATUS_OK, Verdict.UNKNOWN)
+    assert "missing slope" in short.reason and audit([tmp_path]).counts["verified"] == 4
+
+
+def test_nested_fields_fields_of_the_same_name_and_sensors_work_together(tmp_path):
+    config = write_model(
+        tmp_path, {"formula": "100 - speed - temperature"}, [[1, 1]], ["speed", "temperature"]
+    )
+    fields = ["speed=twist.linear.x", "mission_id=header.frame_id"]
+    options = {"input_type": "geometry_msgs/msg/TwistStamped", "input_fields": fields}
+    plan = TwistStamped()
+    plan.header.frame_id, plan.twist.linear.x = "m1", 2.0
+    with (
+        Robot(config=config, **options, **THERMOMETER) as robot,
+        Operator(robot.namespace, kind=TwistStamped) as operator,
+    ):
+        operator.connect().tell("air", Temperature(temperature=30.0))
+        answer = operator.ask(plan)
+    assert (answer.mission_id, answer.predicted_minutes) == ("m1", 68)
+
+    config = write_model(tmp_path, {"formula": "100 - temperature"}, [[1]], ["temperature"])
+    with (
+        Robot(config=config, input_type="sensor_msgs/msg/Temperature") as robot,
+        Operator(robot.namespace, kind=Temperature) as operator,
+    ):
+        assert operator.connect().ask(Temperature(temperature=30.0)).predicted_minutes == 70
+
+
+def test_sensors_fill_a_request_and_the_bag_alone_shows_it(tmp_path):
+    scale = {"sensors.load.topic": "scale", "sensors.load.type": "std_msgs/msg/Float32"}
+    partial = request()
+    partial.names, partial.values = ["speed", "slope"], [1.6, 5.0]
+    with running(record_dir=tmp_path, **THERMOMETER, **scale) as (robot, operator):
+        operator.tell("scale", Float32(data=8.0))
+        refusal = operator.decide(partial)
+        operator.tell("air", Temperature(temperature=4.0))
+        assert operator.decide(partial).predicted_minutes == pytest.approx(66.02)
+    assert list(refusal.causes) == [Cause.NO_READING] and f"{robot.namespace}/air" in refusal.reason
+    assert audit([tmp_path]).counts["verified"] == 2
+
+
+@pytest.mark.parametrize(
+    ("parameters", "parts"),
+    [
+        ({"input_type": "std_msgs/msg/Float64Array"}, ["input_type", "Float64MultiArray, Header"]),
+        ({"input_type": "fleet_msgs/msg/Plan"}, ["input_type", "no installed type"]),
+        (ARRAY, ["no field for load, speed", "load=FIELD", "data[N]"]),
+        (ARRAY | {"input_fields": [*FIELDS[1:], "load=dta[0]"]}, ["no number 'dta[0]'", "data[N]"]),
+        (ARRAY | {"input_fields": [*FIELDS[1:], "load=data"]}, ["no number 'data'", "data[N]"]),
+        (ARRAY | {"input_fields": ["lod=data[0]"]}, ["did you mean 'load'?"]),
+        ({"input_fields": FIELDS}, ["set input_type too"]),
+        (THERMOMETER | {"sensors.temperature.field": "temp"}, ["field", "temperature, variance"]),
+        (THERMOMETER | {"sensors.temperature.topic": "a b"}, ["'a b' is no topic name"]),
+        ({"sensors.temprature.topic": "air"}, ["did you mean 'temperature'?"]),
+        ({"sensors.temperature.type": "std_msgs/Float32"}, ["sensors.temperature.topic"]),
+        ({"sensors.temperature.topik": "air"}, ["did you mean 'topic'?"]),
+        ({"battery_full": 0}, ["battery_full is 0"]),
+        ({"assume_full_battery": "yes please"}, ["give true or false"]),
+    ],
+)
+def test_a_wrong_type_or_field_stops_the_start_with_the_choices(parameters, parts):
+    with Robot(**parameters) as robot:
+        assert robot.process.wait(60) == 2
+        (line,) = robot.log.splitlines()
+    assert all(part in line for part in parts), line
