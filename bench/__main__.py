@@ -12,6 +12,7 @@ gc.freeze()  # or whoever triggers a collection pays for walking all the peers' 
 GROUPS = {
     "formula": formulas.measure,
     "node": node.measure,
+    "planning": node.measure_planning,
     "audit": audits.measure,
     "trees": trained.measure_trees,
     "onnx": trained.measure_onnx,

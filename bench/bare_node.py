@@ -16,6 +16,8 @@ publisher = node.create_publisher(msg.Explanation, "~/explanation", latched)
 answer = msg.Explanation(summary="s" * 90, method="mean", model_id="m" * 16, run_id="r" * 16)
 answer.contributions = [msg.Contribution(name="feature", unit="kg") for _ in range(4)]
 answer.interactions = [msg.Interaction(first="load", second="slope")]
+answer.battery = [msg.Contribution(name=name) for name in ("health", "charge", "reserve")]
+answer.robot = node.get_namespace()
 # Asked to, it also writes and syncs some bytes before each answer.
 payload = os.urandom(int(os.getenv("SYNC_BYTES", "0")))
 file = os.open(os.environ["SYNC_FILE"], os.O_WRONLY | os.O_CREAT) if payload else None

@@ -9,12 +9,16 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import psutil
+import xgboost
+from sensor_msgs.msg import BatteryState
 
-from rig.model_files import ROOT
-from rig.robots import Operator, Robot, new_namespace, request
+from rig.model_files import HIGH, LOW, NAMES, ROOT, battery, example_with
+from rig.robots import Operator, Robot, new_namespace, request, running
+from shap_explainer.shipped import EXAMPLE_MODEL
 
-from .measuring import Line, megabytes, race, within
+from .measuring import Line, megabytes, race, shown, within
 
 BARE = [sys.executable, str(Path(__file__).with_name("bare_node.py"))]
 
@@ -23,13 +27,13 @@ def measure(scratch: Path) -> Iterator[Line]:
     compileall.compile_dir(ROOT / "shap_explainer", quiet=1)  # as an install does
     kinds = {"bare": {"command": BARE}, "ours": {}, "recording": {"record_dir": scratch}}
     starts = [{name: _start(kinds[name]) for name in ("bare", "recording")} for _ in range(21)]
-    for index, (what, show) in enumerate(
-        [("start to first answer", {}), ("memory", {"show": megabytes})]
+    for index, (what, most, show) in enumerate(
+        [("start to first answer", 1.3, shown), ("memory", 1.15, megabytes)]
     ):
         ours, bare = (
             statistics.median(s[name][index] for s in starts) for name in ("recording", "bare")
         )
-        yield within(f"{what}, recording, beside a bare node", ours, bare, 1.3, **show)
+        yield within(f"{what}, recording, beside a bare node", ours, bare, most, show)
 
     with ExitStack() as stack:
         contenders = {name: _asker(stack, options) for name, options in kinds.items()}
@@ -46,11 +50,50 @@ def measure(scratch: Path) -> Iterator[Line]:
     yield within(f"{what} in a tight loop", added, times["loop"], 2)
 
 
+def measure_planning(scratch: Path) -> Iterator[Line]:
+    """What advice and the battery's topic cost."""
+    models = {"the example": EXAMPLE_MODEL}
+    for depth in (4, 6):
+        rows = np.random.default_rng(depth).uniform(LOW, HIGH, (5000, 4))
+        trees = xgboost.XGBRegressor(n_estimators=200, max_depth=depth, learning_rate=0.1)
+        trees.fit(rows, battery(rows)).save_model(scratch / f"{depth}.json")
+        source = f"xgboost: {depth}.json\n  inputs: {NAMES}\n  #"
+        models[f"200 trees of depth {depth}"] = example_with(
+            scratch, "formula:", source, name=f"{depth}.yaml"
+        )
+    for name, config in models.items():
+        with running(config=config) as (_, operator):
+            plain = request(distance_m=1000, charge=0.95)
+            # A little too far, so that the charge, the load and the speed each have a way out.
+            advised = request(distance_m=1.02 * 96 * operator.ask(plain).safe_minutes, charge=0.95)
+            counts = [len(operator.ask(message).advice) for message in (plain, advised)]
+            assert counts[0] == 0 and counts[1] >= 2
+            asks = {"plain": _asking(operator, plain), "advised": _asking(operator, advised)}
+            times = race(asks, rounds=30, calls=50)
+        what = f"{name}, a round trip with {counts[1]} pieces of advice beside one with none"
+        yield within(what, times["advised"], times["plain"], 2)
+
+    with running(assume_full_battery=False) as (robot, operator):
+        operator.tell("battery_state", state := BatteryState(percentage=0.8))
+        publisher = operator.node.create_publisher(BatteryState, "battery_state", 1)
+        process, started = psutil.Process(robot.process.pid), time.monotonic()
+        process.cpu_percent()
+        for tick in range(2000):
+            time.sleep(max(0, started + tick / 100 - time.monotonic()))
+            publisher.publish(state)
+        used = process.cpu_percent()
+        assert operator.ask(request()).charge == 0.8
+    yield "a battery topic at 100 Hz", f"{used:.1f}% of a core, under 5%", used < 5
+
+
 def _asker(stack: ExitStack, options: dict[str, object]) -> Callable[[int], object]:
     robot = stack.enter_context(Robot(**options))
     operator = stack.enter_context(Operator(robot.namespace))
     operator.wait(operator.requests.get_subscription_count)
-    message = request()
+    return _asking(operator, request())
+
+
+def _asking(operator: Operator, message: object) -> Callable[[int], object]:
     return lambda _: operator.ask(message)
 
 

@@ -12,7 +12,7 @@ from shap_explainer.answers.decision import FULL_AND_NEW, Need
 from shap_explainer.formats.decoding import typestore
 from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, definition
 from shap_explainer.formats.v2 import VERSION, card_fields, explanation_fields
-from shap_explainer.robot.link import Header, Request
+from shap_explainer.robot.link import Request
 
 START = 1_790_000_000
 
@@ -55,7 +55,7 @@ def encode(message):
 
 
 def card(explainer):
-    return message_of(CARD, card_fields(explainer.spec) | {"header": Header(START)})
+    return message_of(CARD, card_fields(explainer.spec) | {"header": (START, 0, "")})
 
 
 def exchange(
@@ -74,7 +74,7 @@ def exchange(
         if values is None
         else np.array(values, float)
     )
-    names, header = list(explainer.spec.names), Header(START + 60 * sequence)
+    names, header = list(explainer.spec.names), (START + 60 * sequence, 0, "")
     mission_id = f"m{sequence}" if mission_id is None else mission_id
     result = explainer.answer(names, values.tolist(), Need(required, distance), mission_id, pack)
     of_run = {

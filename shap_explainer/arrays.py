@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 Columns: TypeAlias = list[float] | Array
+Curve: TypeAlias = tuple[Array, Array]  # a feature's values, and the minutes at each
 Number: TypeAlias = Any  # a float, or an array with one for each mission
 
 

@@ -20,7 +20,7 @@ from .answers.missions import (
     check_pack,
     mission_columns,
     mission_values,
-    pair_up,
+    request_values,
 )
 from .answers.spec import ModelInfo, ModelSpec
 from .arrays import Array
@@ -83,7 +83,8 @@ class Explainer:
             need = Need(as_number(required_minutes), as_number(distance_m))
         if charge != 1 or health != 1:
             pack = Pack(as_number(charge), as_number(health))
-        return self._explain(mission, mission_id, need, pack, interactions)
+        inputs = mission_values(self.spec.names, mission)
+        return self._explain(inputs, mission_id, need, pack, interactions)
 
     def answer(
         self,
@@ -96,8 +97,8 @@ class Explainer:
         """Answer a request as the node does: a bad one gets a rejection instead of an error."""
         try:
             check_id(mission_id)
-            mission = pair_up(self.spec.names, names, values)
-            return self._explain(mission, mission_id, need, pack, True)
+            inputs = request_values(self.spec.names, names, values)
+            return self._explain(inputs, mission_id, need, pack, True)
         except RejectionError as error:
             return Explanation.rejected(self.info, error.concern, mission_id, need, pack)
 
@@ -129,10 +130,9 @@ class Explainer:
             return game.values(mission_values(self.spec.names, mission))
 
     def _explain(
-        self, mission: Mapping[str, float], mission_id: str, need: Need, pack: Pack, pairs: bool
+        self, inputs: list[float], mission_id: str, need: Need, pack: Pack, pairs: bool
     ) -> Explanation:
         info = self.info
-        inputs = mission_values(info.names, mission)
         predicted, shares = self._solver.one(inputs, pairs)
         result = Explanation(
             info, inputs, predicted, info.base_minutes, shares, mission_id, need, pack, []

@@ -17,6 +17,10 @@ class Pack(NamedTuple):
     health: float = 1.0
     doubts: tuple[Concern, ...] = ()  # all that only the robot can know
 
+    @property
+    def says_why_unknown(self) -> bool:
+        return any(doubt.cause in CHARGE_DOUBTS for doubt in self.doubts)
+
 
 class Need(NamedTuple):
     required_minutes: float = 0.0
@@ -39,13 +43,16 @@ class Decision(NamedTuple):
 def decide(
     model: ModelInfo, inputs: Sequence[float], predicted: float, need: Need, pack: Pack
 ) -> Decision:
-    outside = [f for f, value in zip(model.features, inputs) if not f.min <= value <= f.max]
-    concerns = [wording.out_of_range(f, inputs[model.names.index(f.name)]) for f in outside]
+    outside, concerns = [], []
+    for feature, value in zip(model.features, inputs):
+        if not feature.min <= value <= feature.max:
+            outside.append(feature)
+            concerns.append(wording.out_of_range(feature, value))
     if predicted <= 0:
         concerns.append(wording.NO_MINUTES)
     status = Status.OUT_OF_RANGE if concerns else Status.OK
     is_known = not math.isnan(pack.charge)
-    if not is_known and not any(doubt.cause in CHARGE_DOUBTS for doubt in pack.doubts):
+    if not is_known and not pack.says_why_unknown:
         concerns.append(wording.NO_CHARGE)
     concerns += pack.doubts + model.doubts
 

@@ -9,7 +9,7 @@ import numpy as np
 from .. import limits
 from ..arrays import Array
 from ..errors import InputError, printable
-from .causes import CHARGE_DOUBTS, Cause, RejectionError
+from .causes import Cause, RejectionError
 from .decision import Need, Pack
 from .spec import ModelInfo
 
@@ -32,6 +32,14 @@ def pair_up(
                 text = f"{name} is given more than once; send it once"
                 raise RejectionError(Cause.FEATURE_REPEATED, text)
     return mission
+
+
+def request_values(
+    features: tuple[str, ...], names: Sequence[str], values: Sequence[float]
+) -> list[float]:
+    if tuple(names) == features and len(values) == len(names) and math.isfinite(sum(values)):
+        return [*map(float, values)]
+    return mission_values(features, pair_up(features, names, values))
 
 
 def mission_values(features: Sequence[str], mission: Mapping[str, float]) -> list[float]:
@@ -98,9 +106,8 @@ def check_need(need: Need, model: ModelInfo, inputs: Sequence[float]) -> None:
 
 
 def check_pack(pack: Pack) -> None:
-    charge, health, doubts = pack
-    is_unknown = math.isnan(charge) and any(doubt.cause in CHARGE_DOUBTS for doubt in doubts)
-    if not (0 <= charge <= 1 or is_unknown):
+    charge, health = pack.charge, pack.health
+    if not (0 <= charge <= 1 or (math.isnan(charge) and pack.says_why_unknown)):
         text = f"charge is {charge:g}; give a share from 0 to 1, such as 0.8 for 80%"
         raise RejectionError(Cause.BAD_CHARGE, text)
     if not 0 <= health <= 1:

@@ -29,8 +29,9 @@ def doubt(cause: Cause) -> Concern:
 
 def minutes(value: float, sign: str = "") -> str:
     """Minutes for reading: one decimal, or two below one minute."""
-    size = abs(value)
-    return format(value, sign + (".1f" if 1 <= size < 1e6 else ".2f" if size < 1 else ".2g"))
+    if 1 <= abs(value) < 1e6:
+        return f"{value:+.1f}" if sign else f"{value:.1f}"
+    return format(value, sign + (".2f" if abs(value) < 1 else ".2g"))
 
 
 def out_of_range(feature: Feature, value: float) -> Concern:

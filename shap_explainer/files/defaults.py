@@ -45,5 +45,5 @@ def flags(spec: ModelSpec) -> list[str]:
     return [
         name
         for name, column in zip(spec.names, spec.background.T)
-        if np.isin(column, (0, 1)).all() and np.ptp(column)
+        if ((column == 0) | (column == 1)).all() and np.ptp(column)
     ]

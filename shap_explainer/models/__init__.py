@@ -1,13 +1,13 @@
 """The kinds of model. Each is a module with a `load(spec)` that returns a `Model`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 from typing import Protocol
 
 import numpy as np
 
 from ..answers.spec import ModelSpec
-from ..arrays import Array, Columns, Number
+from ..arrays import Array, Columns, Curve, Number
 from ..errors import InputError, quoted
 from ..games import Game
 
@@ -25,15 +25,16 @@ class Model(Protocol):
     used: frozenset[int]  # the features that it reads
     # Each option that its file leaves open, with the possible values. The first is in use.
     undecided: Mapping[str, Sequence[str]]
+    is_always_finite: bool  # for finite inputs, so that no mix of a mission and a row can fail
     precision: float  # the relative difference to expect between two machines
 
     def predict(self, columns: Columns) -> Number:
         """Minutes, for one mission or many."""
 
-    def sweep(self, mission: list[float], feature: int, probes: Array) -> tuple[Array, Array]:
-        """Values for one feature, and the mission's minutes with each.
+    def sweep(self, mission: list[float], probes: Mapping[int, Array]) -> Iterator[Curve]:
+        """For each feature in `probes`, the mission's minutes as that feature alone varies.
 
-        They are the rising `probes`, and any between them at which the model is known to jump.
+        The values are its rising probes, and any between them at which the model is known to jump.
         """
 
     def game(self, rows: Array) -> Game:

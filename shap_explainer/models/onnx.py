@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import limits
 from ..answers.spec import ModelSpec
-from ..arrays import Array, Columns, Number, as_matrix, batches, with_column
+from ..arrays import Array, Columns, Curve, Number, as_matrix, batches, with_column
 from ..errors import InputError, needs_extra, printable, quoted
 from ..games.enumerated import BlackBoxGame
 from .inputs import match_inputs, match_labelled_inputs, refuse_pickle
@@ -28,6 +28,8 @@ _ROWS_AT_ONCE = 4096
 
 
 class OnnxModel:
+    is_always_finite = False
+
     def __init__(self, spec: ModelSpec) -> None:
         refuse_pickle(spec.source, _EXPORT)
         with _runtime_errors(f"this is not a usable ONNX model; export it with {_EXPORT}"):
@@ -76,8 +78,9 @@ class OnnxModel:
                 minutes[part] = output.ravel()
         return minutes[0] if isinstance(columns, list) else minutes
 
-    def sweep(self, mission: list[float], feature: int, probes: Array) -> tuple[Array, Array]:
-        return probes, self.predict(with_column(mission, feature, probes))
+    def sweep(self, mission: list[float], probes: Mapping[int, Array]) -> Iterator[Curve]:
+        for feature, values in probes.items():
+            yield values, self.predict(with_column(mission, feature, values))
 
     def game(self, rows: Array) -> BlackBoxGame:
         return BlackBoxGame(self.predict, self.used, rows, "use fewer inputs, a formula or trees")

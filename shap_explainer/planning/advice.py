@@ -5,6 +5,7 @@ A model may step or turn back, so each range is swept whole, and nothing is assu
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..answers.causes import RejectionError, Verdict
 from ..answers.decision import decide, needed_minutes, safe_minutes
 from ..answers.explanation import Advice, Explanation
 from ..answers.spec import Feature, ModelSpec
-from ..arrays import Array, Number
+from ..arrays import Array, Curve, Number
 from ..errors import InputError
 from ..files.defaults import flags
 from ..models import Model
@@ -47,20 +48,18 @@ class Advisor:
     def advise(self, result: Explanation) -> list[Advice]:
         if result.pack.doubts or result.model.doubts:  # no change gets past a doubt
             return []
-        found = [_for_charge(result), *(self._for_feature(result, dial) for dial in self._dials)]
+        dials = [dial for dial in self._dials if _can_help(dial.feature, result)]
+        found = [_for_charge(result)]
+        with suppress(InputError):  # the model's runtime fails somewhere in a range
+            probes = {dial.index: dial.probes for dial in dials}
+            for dial, curve in zip(dials, self._model.sweep(list(result.inputs), probes)):
+                found.append(self._for_feature(result, dial, curve))
         return [advice for advice in found if advice]
 
-    def _for_feature(self, result: Explanation, dial: _Dial) -> Advice | None:
+    def _for_feature(self, result: Explanation, dial: _Dial, curve: Curve) -> Advice | None:
         model, inputs, feature = result.model, list(result.inputs), dial.feature
+        probes, predicted = curve
         is_speed = feature.name == model.planning.speed
-        if is_speed and not result.distance_m:  # the minutes at another speed are then unknown
-            return None
-        if any(other.name != feature.name for other in result.decision.outside):
-            return None
-        try:
-            probes, predicted = self._model.sweep(inputs, dial.index, dial.probes)
-        except InputError:  # the model's runtime fails somewhere in the range
-            return None
         swept = [probes if index == dial.index else value for index, value in enumerate(inputs)]
         needed = needed_minutes(model, swept, result.need)
         is_enough = safe_minutes(model, predicted, result.pack) >= needed
@@ -84,15 +83,30 @@ class Advisor:
         return None
 
     def _is_enough(self, result: Explanation, inputs: list[float]) -> bool:
-        """Whether the changed mission would get ENOUGH, by the very steps that would answer it."""
+        """Whether the changed mission would get ENOUGH if it were sent."""
         model, need = result.model, result.need
         if need.distance_m and inputs[model.speed[0]] <= 0:
             return False
+
+        def is_enough(predicted: float) -> bool:
+            return decide(model, inputs, predicted, need, result.pack).verdict is Verdict.ENOUGH
+
+        # Such a model need be explained in full only near a tie, where the last digit decides.
+        if self._model.is_always_finite:
+            predicted = float(self._model.predict(inputs))
+            if is_enough(predicted - self._model.precision * abs(predicted)):
+                return True
         try:
-            predicted, _ = self._solver.one(inputs, pairs=False)
+            return is_enough(self._solver.one(inputs, pairs=False)[0])
         except RejectionError:
             return False
-        return decide(model, inputs, predicted, need, result.pack).verdict is Verdict.ENOUGH
+
+
+def _can_help(feature: Feature, result: Explanation) -> bool:
+    # With minutes and no distance, nobody has said how long the mission takes at another speed.
+    if feature.name == result.model.planning.speed and not result.distance_m:
+        return False
+    return all(other.name == feature.name for other in result.decision.outside)
 
 
 def _for_charge(result: Explanation) -> Advice | None:
@@ -130,7 +144,7 @@ def _dial(spec: ModelSpec, name: str, is_flag: bool) -> _Dial:
         parts for parts in (1, 2, 5, 10) if (high - low) / step * parts >= _FEWEST_PROBES - 1
     )
     multiples = np.round(np.arange(np.ceil(low / step), high / step) * step, decimals + 1)
-    return _Dial(index, feature, np.unique([low, *multiples.clip(low, high), high]), decimals)
+    return _Dial(index, feature, np.array([low, *multiples.clip(low, high), high]), decimals)
 
 
 def _finite_range(feature: Feature, column: Array) -> tuple[float, float]:

@@ -2,15 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from ..formats.definitions import Fields
 
-
-class Header(NamedTuple):
-    sec: int = 0
-    nanosec: int = 0
-    frame_id: str = ""
+Header = tuple[int, int, str]  # the stamp's sec and nanosec, and the frame_id
 
 
 @dataclass
@@ -35,4 +31,4 @@ class Link(Protocol):
 
     def encode(self, kind: str, fields: Fields) -> bytes: ...
 
-    def publish(self, kind: str, data: bytes) -> None: ...
+    def publish(self, kind: str, message: Fields | bytes) -> None: ...

@@ -1,11 +1,15 @@
 """The latest word from the battery and the sensors. Age is measured from arrival, by our clock."""
 
 import math
+import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..answers.causes import Cause, Concern
 from .diagnostics import Board, Clock, Level, Report
+
+Take = Callable[[], float | None]  # the newest value since the last call, if there is one
 
 _OVERSHOOT = 1.05  # a gauge may read a little over full
 _FULL_IN_PER_CENT = 100
@@ -22,17 +26,30 @@ class ReadingRules:
 
 
 class Reading:
-    def __init__(self, topic: str, rules: ReadingRules, clock: Clock = time.monotonic) -> None:
-        self.topic, self._rules, self._clock = topic, rules, clock
-        self._latest = (math.nan, -math.inf)  # the value and its time, in one piece
+    """It is fetched when it is wanted, so that a quick topic costs little more than a slow one."""
 
-    def add(self, value: float) -> None:
-        self._latest = (value, self._clock())
+    def __init__(
+        self, topic: str, take: Take, rules: ReadingRules, clock: Clock = time.monotonic
+    ) -> None:
+        self.topic, self._take, self._rules, self._clock = topic, take, rules, clock
+        self._lock = threading.Lock()
+        self._value, self._arrival, self._looked = math.nan, -math.inf, clock()
 
     def latest(self) -> tuple[float, float]:
-        """The value and its age in seconds, which is infinite before the first."""
-        value, arrival = self._latest
-        return value, self._clock() - arrival
+        """The value and its age in seconds, which is infinite before the first.
+
+        A new value is taken to be as old as it can be, so someone must look often.
+        """
+        with self._lock:
+            now = self._clock()
+            if (value := self._take()) is not None:
+                self._note(value)
+                self._value, self._arrival = value, self._looked
+            self._looked = now
+            return self._value, now - self._arrival
+
+    def _note(self, value: float) -> None:
+        """Called with each new value, while the last is still there."""
 
     def why_old(self, age: float) -> str:
         if age <= self._rules.max_reading_age:
@@ -60,17 +77,19 @@ class Gauge(Reading):
     """The `percentage` of the battery's state."""
 
     def __init__(
-        self, board: Board, topic: str, rules: ReadingRules, clock: Clock = time.monotonic
+        self,
+        board: Board,
+        topic: str,
+        take: Take,
+        rules: ReadingRules,
+        clock: Clock = time.monotonic,
     ) -> None:
-        super().__init__(topic, rules, clock)
+        super().__init__(topic, take, rules, clock)
         self._steps_down = 0
         board.register("battery", self._report)
 
-    def add(self, value: float) -> None:
-        self._steps_down += (
-            _OVERSHOOT < value < self._latest[0] <= min(value + 2, _FULL_IN_PER_CENT)
-        )
-        super().add(value)
+    def _note(self, value: float) -> None:
+        self._steps_down += _OVERSHOOT < value < self._value <= min(value + 2, _FULL_IN_PER_CENT)
 
     def charge(self) -> float | Concern:
         """From 0 to 1, or why it is unknown."""

@@ -70,7 +70,8 @@ class Responder:
         request, result = self._decider.decide(request)
         self._sequence += 1
         answer = self._fields(result, self._sequence)
-        self._link.publish(EXPLANATION, self._recorded(request, answer))
+        sent = self._recorded(self._recorder, request, answer) if self._recorder else answer
+        self._link.publish(EXPLANATION, sent)
         self._tally.add(result, time.perf_counter() - started)
         return answer
 
@@ -87,19 +88,18 @@ class Responder:
         fields["robot"], fields["run_id"], fields["sequence"] = self._robot, self._run_id, sequence
         return fields
 
-    def _recorded(self, request: Request | None, answer: Fields) -> bytes:
-        """The answer's bytes, once it is known whether they may say `recorded`."""
-        recorder = self._recorder
-        answer["recorded"] = recorder is not None and not recorder.is_stalled
+    def _recorded(
+        self, recorder: Recorder, request: Request | None, answer: Fields
+    ) -> Fields | bytes:
+        """The answer to publish, once it is known whether it may say `recorded`."""
+        answer["recorded"] = not recorder.is_stalled
         data = self._link.encode(EXPLANATION, answer)
-        if not recorder:
-            return data
         messages = [*self._as_understood(request), (EXPLANATION, data)]
         if not answer["recorded"]:
             recorder.record_later(messages, self._sequence)
         elif not recorder.record(messages, self._sequence):
             answer["recorded"] = False
-            data = self._link.encode(EXPLANATION, answer)
+            return answer
         return data
 
     def _as_understood(self, request: Request | None) -> list[Message]:

@@ -35,7 +35,7 @@ def converter(
         }
         mission = {name: float(found.pop(name)) for name in features if name in found}
         return Request(
-            to_header(message.header if has_header else None),
+            to_header(message.header) if has_header else (0, 0, ""),
             str(found.get(_ID, "")),
             list(mission),
             list(mission.values()),

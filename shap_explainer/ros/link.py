@@ -1,5 +1,6 @@
 """Turns plain fields into ROS messages and back, and publishes them."""
 
+import time
 from typing import Any
 
 from rclpy.node import Node
@@ -30,6 +31,7 @@ class RosLink:
             EXPLANATION: publisher(node, msg.Explanation, "~/explanation", ANSWERS_QOS),
             CARD: publisher(node, msg.ModelCard, "~/model_card", CARD_QOS),
         }
+        self._drafts = {kind: _CLASSES[kind]() for kind in (REQUEST, EXPLANATION)}
         # Only in bags. Nothing listens here, so playing a bag does not ask its questions again.
         self._request_topic = node.resolve_topic_name("~/request")
 
@@ -37,22 +39,41 @@ class RosLink:
         return self._request_topic if kind == REQUEST else self._publishers[kind].topic_name
 
     def now(self) -> Header:
-        return Header(*divmod(self._clock.now().nanoseconds, 10**9))
+        # Unless it is simulated, ROS time is the system's, which is far quicker to ask directly.
+        is_simulated = self._clock.ros_time_is_active
+        time_ns = self._clock.now().nanoseconds if is_simulated else time.time_ns()
+        return time_ns // 10**9, time_ns % 10**9, ""
 
     def encode(self, kind: str, fields: Fields) -> bytes:
-        return serialize_message(to_message(kind, fields))
+        return serialize_message(self._draft(kind, fields))
 
-    def publish(self, kind: str, data: bytes) -> None:
-        self._publishers[kind].publish(data)
+    def publish(self, kind: str, message: Fields | bytes) -> None:
+        is_encoded = isinstance(message, bytes)
+        self._publishers[kind].publish(message if is_encoded else self._draft(kind, message))
+
+    def _draft(self, kind: str, fields: Any) -> Any:
+        return _filled(self._drafts.get(kind) or _CLASSES[kind](), fields)
 
 
 def to_message(kind: str, fields: Fields) -> Any:
-    fields = fields.copy()
-    for name in _ITEMS.keys() & fields:
-        fields[name] = [_ITEMS[name](**item) for item in fields[name]]
-    header = fields.pop("header")
-    message = _CLASSES[kind](**fields)
-    message.header.stamp.sec, message.header.stamp.nanosec, message.header.frame_id = header
+    return _filled(_CLASSES[kind](), fields)
+
+
+def _filled(message: Any, fields: Fields) -> Any:
+    """Keeps the items that the message has, as making new ones takes longer than an explanation."""
+    for name, value in fields.items():
+        if name in _ITEMS:
+            items = getattr(message, name)
+            if len(items) != len(value):
+                items[:] = [_ITEMS[name]() for _ in value]
+            for item, parts in zip(items, value):
+                for part in parts:
+                    setattr(item, part, parts[part])
+        elif name == "header":
+            header = message.header
+            header.stamp.sec, header.stamp.nanosec, header.frame_id = value
+        else:
+            setattr(message, name, value)
     return message
 
 
@@ -76,4 +97,5 @@ def to_request(message: Any) -> Request:
 
 
 def to_header(header: Any) -> Header:
-    return Header(header.stamp.sec, header.stamp.nanosec, header.frame_id) if header else Header()
+    stamp = header.stamp
+    return stamp.sec, stamp.nanosec, header.frame_id

@@ -1,7 +1,7 @@
 """Starts the node, and runs it until something is put in `stop`.
 
-One thread spins the executor. This one reports, so diagnostics keep coming during a slow
-explanation and need no ROS clock.
+One thread spins the executor. This one dates the readings and publishes diagnostics, so both go on
+during a slow explanation and need no ROS clock.
 """
 
 import threading
@@ -10,6 +10,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING
 
 import rclpy
 from rclpy.exceptions import ParameterException
@@ -20,7 +21,11 @@ from rclpy.signals import SignalHandlerOptions
 from ..errors import InputError
 from .console import NO_LOG_FILE, console_that_never_blocks
 
+if TYPE_CHECKING:
+    from .node import ExplainerNode
+
 Stop = SimpleQueue[BaseException | None]
+_LOOK_EVERY_SECONDS = 0.1  # how much older than it is a reading may seem
 
 
 @console_that_never_blocks()
@@ -39,7 +44,7 @@ def run(arguments: Namespace, stop: Stop) -> None:
     except (ParameterException, RuntimeError) as error:
         raise InputError(f"the node cannot start: {error}; check its --ros-args") from None
     finish = _start_spinning(node, stop)
-    failure = _every_second_until(stop, explainer.diagnostics.publish)
+    failure = _keep_watch(explainer, stop)
     finish()
     explainer.responder.close()
     if failure:
@@ -71,9 +76,12 @@ def _start_spinning(node: Node, stop: Stop) -> Callable[[], None]:
     return finish
 
 
-def _every_second_until(stop: Stop, work: Callable[[], None]) -> BaseException | None:
-    started = time.monotonic()
+def _keep_watch(explainer: "ExplainerNode", stop: Stop) -> BaseException | None:
+    report_due = time.monotonic()
     while True:
-        work()
+        explainer.look_at_readings()
+        if (now := time.monotonic()) >= report_due:
+            explainer.diagnostics.publish()
+            report_due += 1 + (now - report_due) // 1
         with suppress(Empty):
-            return stop.get(timeout=1 - (time.monotonic() - started) % 1)
+            return stop.get(timeout=min(_LOOK_EVERY_SECONDS, report_due - now))

@@ -31,10 +31,10 @@ class ExplainerNode:
         board, changes = Board(), Changes(node)
         self.diagnostics = Diagnostics(node, board)
 
-        # Readings subscribe first, so that one which arrives with a request is taken before it.
         rules = parameters.declare_reading_rules(node, changes)
         gauge = readings.battery(node, board, rules)
         sensors = readings.sensors(node, explainer.spec.names, rules)
+        self._readings = [gauge, *sensors.values()]
         self._decider = partial(Decider, gauge=gauge, sensors=sensors)
         self._requests = Requests(node, board, sensors, self._on_request)
         self._requests.prepare(explainer.spec.names)()
@@ -48,6 +48,10 @@ class ExplainerNode:
         if self.responder.folder:
             self._log.info(f"Audit bags go to {printable(str(self.responder.folder))}")
         self._announce(explainer)
+
+    def look_at_readings(self) -> None:
+        for reading in self._readings:
+            reading.latest()
 
     def _on_request(self, request: Request | None) -> None:
         self.responder.answer(request)

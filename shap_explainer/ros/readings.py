@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from operator import attrgetter
 
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -12,7 +13,7 @@ from sensor_msgs.msg import BatteryState
 
 from ..errors import InputError, located, quoted, suggestion
 from ..robot.diagnostics import Board
-from ..robot.readings import Gauge, Reading, ReadingRules, Sensor
+from ..robot.readings import Gauge, ReadingRules, Sensor, Take
 from .fields import Getter, getter, has_field, message_type
 from .parameters import declare_fixed
 
@@ -22,9 +23,9 @@ _KEYS = ("topic", "type", "field")
 
 
 def battery(node: Node, board: Board, rules: ReadingRules) -> Gauge:
-    gauge = Gauge(board, node.resolve_topic_name("battery_state"), rules)
-    _listen(node, BatteryState, "battery_state", lambda state: state.percentage, gauge)
-    return gauge
+    return Gauge(
+        board, *_listen(node, BatteryState, "battery_state", attrgetter("percentage")), rules
+    )
 
 
 def sensors(node: Node, features: Sequence[str], rules: ReadingRules) -> dict[str, Sensor]:
@@ -52,19 +53,37 @@ def _sensor(node: Node, name: str, rules: ReadingRules) -> Sensor:
     with located(f"sensors.{name}.field"):
         get = getter(kind, path or (name if has_field(kind, name) else "data"))
     try:
-        sensor = Sensor(node.resolve_topic_name(topic), rules)
+        return Sensor(*_listen(node, kind, topic, get), rules)
     except (InvalidTopicNameException, RuntimeError, ValueError):
         raise InputError(
             f"sensors.{name}.topic: {quoted(topic)} is no topic name; give one"
         ) from None
-    _listen(node, kind, topic, get, sensor)
-    return sensor
 
 
-def _listen(node: Node, kind: type, topic: str, get: Getter, reading: Reading) -> None:
-    def on_message(message: Any) -> None:
-        value = get(message)
-        reading.add(math.nan if value is None else float(value))
+def _listen(node: Node, kind: type, topic: str, get: Getter) -> tuple[str, Take]:
+    subscription = node.create_subscription(
+        kind,
+        topic,
+        lambda _: None,
+        _LATEST,
+        callback_group=_NeverCalled(),
+        event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+    )
 
-    events = SubscriptionEventCallbacks(use_default_callbacks=False)
-    node.create_subscription(kind, topic, on_message, _LATEST, event_callbacks=events)
+    def take() -> float | None:
+        try:
+            taken = subscription.handle.take_message(kind, False)
+        except RuntimeError:  # it does not decode
+            return math.nan
+        if taken is None:
+            return None
+        return math.nan if (value := get(taken[0])) is None else float(value)
+
+    return subscription.topic_name, take
+
+
+class _NeverCalled(ReentrantCallbackGroup):
+    """Keeps a subscription from waking the executor, which at 100 Hz would take 8% of a core."""
+
+    def can_execute(self, entity: object) -> bool:
+        return False

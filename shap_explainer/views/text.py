@@ -35,7 +35,7 @@ def explained(result: Explanation, battery_note: str = "") -> str:
 
 def heard(answer: Fields) -> str:
     """An answer from the network, under its robot's name and its time."""
-    moment = time.strftime("%H:%M:%S", time.localtime(max(answer["header"].sec, 0)))
+    moment = time.strftime("%H:%M:%S", time.localtime(max(answer["header"][0], 0)))
     record = "recorded" if answer["recorded"] else "NOT RECORDED"
     title = f"[{printable(answer['robot'])}] {moment}, answer {answer['sequence']}, {record}"
     return f"{title}\n{waterfall(answer, answer['model_id'])}"

@@ -121,8 +121,8 @@ def test_a_sweep_of_trees_finds_every_step(tmp_path, kind):
     source, predict = trained(tmp_path, kind)
     forest = written(tmp_path, source | {"inputs": NAMES}).model
     for row in TRAINING[:10]:
-        for index in range(4):
-            probes, minutes = forest.sweep(row.tolist(), index, np.linspace(LOW, HIGH, 3)[:, index])
+        curves = forest.sweep(row.tolist(), dict(enumerate(np.linspace(LOW, HIGH, 3).T)))
+        for index, (probes, minutes) in zip(range(4), curves, strict=True):
             rows = np.tile(row, (len(probes) + 2000, 1))
             rows[:, index] = [*probes, *np.linspace(LOW, HIGH, 2000)[:, index]]
             expected = predict(rows)

@@ -7,7 +7,7 @@ from shap_explainer.formats.definitions import EXPLANATION
 from shap_explainer.formats.v2 import VERSION
 from shap_explainer.robot.decider import Decider
 from shap_explainer.robot.diagnostics import Board
-from shap_explainer.robot.link import Header, Request
+from shap_explainer.robot.link import Request
 from shap_explainer.robot.readings import Gauge, ReadingRules, Sensor
 from shap_explainer.robot.responder import Recording, Responder
 
@@ -19,9 +19,17 @@ class Desk:
         self.published, self.on_publish = [], lambda: None
         self.board = Board()
         self.seconds, self.rules = 0.0, ReadingRules()
-        self.gauge = Gauge(self.board, "/battery_state", self.rules, lambda: self.seconds)
-        self.sensors = {n: Sensor(f"/{n}", self.rules, lambda: self.seconds) for n in sensed}
+        self._arrived = {}
+        self.gauge = Gauge(self.board, *self._topic("battery_state"))
+        self.sensors = {name: Sensor(*self._topic(name)) for name in sensed}
         self.responder = Responder(self.board, self, "r1", self.decider(explainer), recording)
+
+    def _topic(self, name):
+        return f"/{name}", lambda: self._arrived.pop(name, None), self.rules, lambda: self.seconds
+
+    def hear(self, value, name="battery_state"):
+        self._arrived[name] = value
+        self.sensors.get(name, self.gauge).latest()
 
     def decider(self, explainer):
         return Decider(explainer, True, self.gauge, self.sensors)
@@ -30,20 +38,21 @@ class Desk:
         return topics()[kind]
 
     def now(self):
-        return Header(START + len(self.published))
+        return START + len(self.published), 0, ""
 
     def encode(self, kind, fields):
         return encode(message_of(kind, fields))[1]
 
-    def publish(self, kind, data):
+    def publish(self, kind, message):
         self.on_publish()
+        data = message if isinstance(message, bytes) else self.encode(kind, message)
         self.published.append(decode(data, kind, VERSION))
 
     @staticmethod
     def request(required_minutes=0.0, distance_m=0.0, charge=0.0, **changes):
         mission = {name: v for name, v in (MISSION_9 | changes).items() if v is not None}
         return Request(
-            Header(),
+            (0, 0, ""),
             "9",
             list(mission),
             list(mission.values()),

@@ -15,8 +15,8 @@ from shap_explainer.robot.diagnostics import Level
 def test_the_latest_reading_is_the_charge(desk, full, percentage, charge):
     robot = desk()
     robot.rules.battery_full = full
-    robot.gauge.add(0.1)
-    robot.gauge.add(float(percentage))
+    robot.hear(0.1)
+    robot.hear(float(percentage))
     assert robot.ask(10).charge == charge and robot.report("battery").level is Level.OK
 
 
@@ -36,7 +36,7 @@ def test_the_latest_reading_is_the_charge(desk, full, percentage, charge):
 def test_an_unknown_charge_is_never_enough_and_says_why(desk, tmp_path, readings, age, cause, mend):
     robot = desk()
     for reading in readings:
-        robot.gauge.add(reading)
+        robot.hear(reading)
     robot.seconds += age
     answer, report = robot.ask(1), robot.report("battery")
     assert (answer.verdict, list(answer.causes)) == (Verdict.UNKNOWN, [cause])
@@ -50,7 +50,7 @@ def test_an_unknown_charge_is_never_enough_and_says_why(desk, tmp_path, readings
 
 def test_a_request_overrides_the_reading_and_so_does_assuming_it_full(desk):
     robot = desk()
-    robot.gauge.add(0.2)
+    robot.hear(0.2)
     assert [robot.ask(charge=0.9).charge, robot.ask().charge] == [0.9, 0.2]
     robot.rules.assume_full_battery = True
     assert [robot.ask(charge=0.9).charge, robot.ask().charge] == [0.9, 1]
@@ -58,7 +58,7 @@ def test_a_request_overrides_the_reading_and_so_does_assuming_it_full(desk):
 
 def test_a_sensor_fills_only_what_a_request_leaves_out(desk, tmp_path):
     robot = desk(sensed=["temperature"])
-    robot.sensors["temperature"].add(20.0)
+    robot.hear(20.0, "temperature")
     assert robot.ask(temperature=None).predicted_minutes == pytest.approx(65.595 + 20.48)
     assert robot.ask().predicted_minutes == pytest.approx(65.595)
     assert list(robot.ask(load=None).causes) == [Cause.FEATURE_MISSING]
@@ -72,7 +72,7 @@ def test_a_sensor_fills_only_what_a_request_leaves_out(desk, tmp_path):
 def test_a_silent_sensor_is_a_rejection_that_names_its_topic(desk, tmp_path, readings, age, why):
     robot = desk(sensed=["temperature"])
     for reading in readings:
-        robot.sensors["temperature"].add(reading)
+        robot.hear(reading, "temperature")
     robot.seconds += age
     answer = robot.ask(temperature=None)
     assert list(answer.causes) == [Cause.NO_READING] and answer.status == answer.STATUS_REJECTED

@@ -1,17 +1,18 @@
 """A model that is a formula in the model file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from ...answers.spec import ModelSpec
-from ...arrays import Array, Columns, Number
+from ...arrays import Array, Columns, Curve, Number
 from ...errors import printable
 from .game import TermsGame
 from .parser import parse
 
 
 class Formula:
+    is_always_finite = False
     precision = 1e-9
 
     def __init__(self, spec: ModelSpec) -> None:
@@ -24,9 +25,10 @@ class Formula:
     def predict(self, columns: Columns) -> Number:
         return self._expression.evaluate(columns)
 
-    def sweep(self, mission: list[float], feature: int, probes: Array) -> tuple[Array, Array]:
-        columns: list[Number] = [*mission[:feature], probes, *mission[feature + 1 :]]
-        return probes, np.broadcast_to(self.predict(columns), probes.shape)
+    def sweep(self, mission: list[float], probes: Mapping[int, Array]) -> Iterator[Curve]:
+        for feature, values in probes.items():
+            columns: list[Number] = [*mission[:feature], values, *mission[feature + 1 :]]
+            yield values, self.predict(columns) + np.zeros(len(values))
 
     def game(self, rows: Array) -> TermsGame:
         return TermsGame(self._expression, rows)

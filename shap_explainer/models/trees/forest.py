@@ -1,18 +1,18 @@
 """A sum of regression trees, whichever library trained it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from ...arrays import Array, Columns, Number, batches, with_column
+from ...arrays import Array, Columns, Curve, Number, batches, with_column
 from ...errors import InputError
 from ...games import Game
 from ...games.enumerated import BlackBoxGame
 from .boxes import Missing, Nodes, boxes_of
 from .game import TreesGame
-from .sweep import staircase
+from .sweep import staircases
 
 _NODES_AT_ONCE = 2**15
 _LARGEST_LEAF = 2.0**53  # beside a larger one, rounding would swallow whole minutes
@@ -49,6 +49,7 @@ class Forest:
             if not _is_sound(tree, len(features)):
                 raise InputError(f"tree {number} is damaged; save the model again")
         self._offset, self._is_log, self._missing = offset, is_log, missing
+        self.is_always_finite = not is_log
         self._nodes = nodes = _joined(trees, features)
         self._depth = _depth(nodes)
         self.undecided: Mapping[str, Sequence[str]] = {}
@@ -72,16 +73,17 @@ class Forest:
                 total[part] = self._walk(missions.ravel(), starts, nodes)
         return np.exp(total) if self._is_log else total
 
-    def sweep(self, mission: list[float], feature: int, probes: Array) -> tuple[Array, Array]:
+    def sweep(self, mission: list[float], probes: Mapping[int, Array]) -> Iterator[Curve]:
         goes_right = partial(self._goes_right, np.array(mission), 0)
-        edges, sums = staircase(self._nodes, self._depth, goes_right, feature, probes)
-        if len(probes) > 2:  # otherwise it is a flag, with nothing in between
-            probes = np.concatenate([probes, edges, np.nextafter(edges, np.inf)])
-        total = self._offset + sums.take(edges.searchsorted(probes))
-        minutes = np.exp(total) if self._is_log else total
-        if self._missing and (is_missing := self._missing.covers(probes)).any():
-            minutes[is_missing] = self.predict(with_column(mission, feature, probes[is_missing]))
-        return probes, minutes
+        found = staircases(self._nodes, self._depth, goes_right, probes)
+        for (feature, values), (edges, sums) in zip(probes.items(), found):
+            if len(values) > 2:  # otherwise it is a flag, with nothing in between
+                values = np.concatenate([values, edges, np.nextafter(edges, np.inf)])
+            total = self._offset + sums.take(edges.searchsorted(values))
+            minutes = np.exp(total) if self._is_log else total
+            if self._missing and (missing := self._missing.covers(values)).any():
+                minutes[missing] = self.predict(with_column(mission, feature, values[missing]))
+            yield values, minutes
 
     def game(self, rows: Array) -> Game:
         if not self._is_log:

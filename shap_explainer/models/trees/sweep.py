@@ -1,6 +1,7 @@
-"""A sum of trees along one feature, with the others held still: a staircase, found in one walk."""
+"""A sum of trees along one feature, with the others held still: a staircase, found by walking."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
@@ -8,30 +9,36 @@ from ...arrays import Array
 from .boxes import Nodes
 
 
-def staircase(
-    nodes: Nodes, depth: int, goes_right: Callable[[Array], Array], feature: int, span: Array
-) -> tuple[Array, Array]:
-    """The rising edges within `span`, and the sum up to each edge and beyond the last.
+def staircases(
+    nodes: Nodes, depth: int, goes_right: Callable[[Array], Array], probes: Mapping[int, Array]
+) -> Iterator[tuple[Array, Array]]:
+    """For each feature: the rising edges among its probes, and the sum up to each and beyond.
 
-    `goes_right` says which way the mission takes at each of some nodes. At a split on `feature`
-    the walk goes both ways, and keeps the interval low < value <= high that leads to each node.
+    `goes_right` says which way the mission takes at each of some nodes. At a split on its own
+    feature a walker goes both ways, and keeps the interval low < value <= high that leads there.
+    All features are walked together, since the number of calls into numpy is what takes time.
     """
-    at = nodes.roots
-    lowest, highest = np.nextafter(span[0], -np.inf), span[-1]
-    low, high = np.full(len(at), lowest), np.full(len(at), highest)
+    trees = len(nodes.roots)
+    spans = [
+        (feature, math.nextafter(own[0], -math.inf), own[-1]) for feature, own in probes.items()
+    ]
+    walkers = np.repeat(np.array(spans).T, trees, axis=1)  # rows: the feature, low and high
+    at = np.concatenate([nodes.roots] * len(spans))
     for _ in range(depth):
-        cut, is_swept = nodes.threshold.take(at), nodes.feature.take(at) == feature
-        is_right = np.where(is_swept, cut <= low, goes_right(at))
-        left = nodes.children.take(at + at + is_right)
-        forks = np.flatnonzero(is_swept & (low < cut) & (cut < high) & (left != at))
-        cut = cut.take(forks)
+        swept, low, high = walkers
+        cut, is_own = nodes.threshold.take(at), nodes.feature.take(at) == swept
+        left = nodes.children.take(at + at + np.where(is_own, cut <= low, goes_right(at)))
+        (forks,) = (is_own & (low < cut) & (cut < high) & (left != at)).nonzero()
+        rights = walkers.take(forks, axis=1)
+        rights[1] = high[forks] = cut.take(forks)
         at = np.concatenate([left, nodes.children.take(2 * at.take(forks) + 1)])
-        low, high = np.concatenate([low, cut]), np.concatenate([high, high.take(forks)])
-        high[forks] = cut
+        walkers = np.concatenate([walkers, rights], axis=1)
 
-    # Each fork has made one interval that starts at its cut, and one that ends there.
-    values, trees = nodes.value.take(at), len(nodes.roots)
-    ending = np.flatnonzero(high < highest)
-    by_start, by_end = low[trees:].argsort(), high.take(ending).argsort()
-    rises = values[trees:].take(by_start) - values.take(ending).take(by_end)
-    return low[trees:].take(by_start), np.concatenate([[values[:trees].sum()], rises]).cumsum()
+    all_values = nodes.value.take(at)
+    for feature, *_ in spans:
+        (own,) = (walkers[0] == feature).nonzero()
+        values, low, high = all_values.take(own), walkers[1].take(own), walkers[2].take(own)
+        # Each fork has made one interval that starts at its cut, and one that ends there.
+        starts, ends = trees + low[trees:].argsort(), high.argsort()[:-trees]
+        rises = np.concatenate([[values[:trees].sum()], values.take(starts) - values.take(ends)])
+        yield low.take(starts), rises.cumsum()
