@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -61,8 +62,8 @@ def measure_planning(scratch: Path) -> Iterator[Line]:
         models[f"200 trees of depth {depth}"] = example_with(
             scratch, "formula:", source, name=f"{depth}.yaml"
         )
-    for name, config in models.items():
-        with running(config=config) as (_, operator):
+    for (name, config), folder in product(models.items(), ("", scratch)):
+        with running(config=config, record_dir=folder) as (_, operator):
             plain = request(distance_m=1000, charge=0.95)
             # A little too far, so that the charge, the load and the speed each have a way out.
             advised = request(distance_m=1.02 * 96 * operator.ask(plain).safe_minutes, charge=0.95)
@@ -70,7 +71,7 @@ def measure_planning(scratch: Path) -> Iterator[Line]:
             assert counts[0] == 0 and counts[1] >= 2
             asks = {"plain": _asking(operator, plain), "advised": _asking(operator, advised)}
             times = race(asks, rounds=30, calls=50)
-        what = f"{name}, a round trip with {counts[1]} pieces of advice beside one with none"
+        what = f"{name}, {counts[1]} pieces of advice beside none" + ", recording" * bool(folder)
         yield within(what, times["advised"], times["plain"], 2)
 
     with running(assume_full_battery=False) as (robot, operator):

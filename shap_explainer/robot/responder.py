@@ -32,7 +32,7 @@ class Recording:
 
 
 class Responder:
-    """All calls come from one thread, which keeps answers in order and a model swap whole."""
+    """Callers take turns, which keeps answers in order and a model swap whole."""
 
     def __init__(
         self, board: Board, link: Link, robot: str, decider: Decider, recording: Recording | None

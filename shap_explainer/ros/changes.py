@@ -1,6 +1,7 @@
 """Changes several parameters at once, or none of them."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 from rcl_interfaces.msg import SetParametersResult
@@ -21,8 +22,9 @@ class Changes:
     for the moment when every check has passed.
     """
 
-    def __init__(self, node: Node) -> None:
-        self._node = node
+    def __init__(self, node: Node, turn: AbstractContextManager[object]) -> None:
+        """`turn` is held while changes are made, and not while they are prepared."""
+        self._node, self._turn = node, turn
         self._preparers: dict[str, Callable[[Any], Commit]] = {}
         ours = {SetParameters: self._on_each, SetParametersAtomically: self._on_all}
         for service in node.services:
@@ -51,8 +53,9 @@ class Changes:
         except (ExplainerError, ParameterException, ValueError) as error:
             result = SetParametersResult(successful=False, reason=printable(str(error)))
         if result.successful:
-            for commit in commits:
-                commit()
+            with self._turn:
+                for commit in commits:
+                    commit()
         else:
             node.get_logger().warning(f"Keeping the old parameters: {result.reason}")
         return result

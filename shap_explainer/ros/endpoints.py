@@ -1,16 +1,74 @@
-"""Publishers without rclpy's default event handlers.
+"""Publishers and subscriptions that give the executor no work.
 
-The executor goes through every handler for every message, and those only log incompatible peers,
-which a reliable publisher of our own types hardly has.
+Its bookkeeping for one message takes several times as long as an explanation, and for a battery
+topic at 100 Hz it would take 8% of a core. So it is left with the services alone.
 """
 
+from collections.abc import Callable
 from typing import Any
 
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.publisher import PublisherEventCallbacks
 from rclpy.qos import QoSProfile
+from rclpy.subscription import SubscriptionEventCallbacks
 
 
 def publisher(node: Node, kind: type, topic: str, qos: QoSProfile | int) -> Any:
+    """It has none of the default event handlers, which log to no purpose for a reliable one."""
     events = PublisherEventCallbacks(use_default_callbacks=False)
     return node.create_publisher(kind, topic, qos, event_callbacks=events)
+
+
+class Inbox:
+    """A subscription whose owner takes the messages, as `rclpy.wait_for_message` does."""
+
+    def __init__(
+        self,
+        node: Node,
+        kind: type,
+        topic: str,
+        qos: QoSProfile,
+        on_lost: Callable[[int], None] | None = None,
+        **options: Any,
+    ) -> None:
+        lost = (lambda event: on_lost(event.total_count_change)) if on_lost else None
+        self.subscription = node.create_subscription(
+            kind,
+            topic,
+            lambda _: None,
+            qos,
+            callback_group=_NeverExecuted(),
+            event_callbacks=SubscriptionEventCallbacks(
+                message_lost=lost, use_default_callbacks=False
+            ),
+            **options,
+        )
+        self.topic: str = self.subscription.topic_name
+        self._handle, self._kind = self.subscription.handle, kind
+        self._events = self.subscription.event_handlers
+        self._waiting = rclpy_implementation.WaitSet(
+            1, 0, 0, 0, 0, len(self._events), node.context.handle
+        )
+
+    def take(self) -> bytes | None:
+        """The next message. It is not decoded, since one that failed to would vanish."""
+        taken = self._handle.take_message(self._kind, True)
+        return taken[0] if taken else None
+
+    def wait(self, seconds: float) -> None:
+        """Until a message is there, at the most. Losses that the last wait saw are told first."""
+        for event in self._events:
+            if event.is_ready(self._waiting):
+                event.callback(event.take_data())
+        self._waiting.clear_entities()
+        self._waiting.add_subscription(self._handle)
+        for event in self._events:
+            event.add_to_wait_set(self._waiting)
+        self._waiting.wait(int(seconds * 1e9))
+
+
+class _NeverExecuted(ReentrantCallbackGroup):
+    def can_execute(self, entity: object) -> bool:
+        return False

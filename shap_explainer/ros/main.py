@@ -1,7 +1,7 @@
 """Starts the node, and runs it until something is put in `stop`.
 
-One thread spins the executor. This one dates the readings and publishes diagnostics, so both go on
-during a slow explanation and need no ROS clock.
+One thread answers the topic, and one spins the executor for the services. This one dates the
+readings and publishes diagnostics, so both go on during a slow explanation and need no ROS clock.
 """
 
 import threading
@@ -9,13 +9,13 @@ import time
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
 import rclpy
 from rclpy.exceptions import ParameterException
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from ..errors import InputError
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 Stop = SimpleQueue[BaseException | None]
 _LOOK_EVERY_SECONDS = 0.1  # how much older than it is a reading may seem
+_PATIENCE_SECONDS = 0.25  # how long an idle node takes to notice that it should end
 
 
 @console_that_never_blocks()
@@ -43,9 +44,19 @@ def run(arguments: Namespace, stop: Stop) -> None:
         explainer = ExplainerNode(node, arguments.config, arguments.or_example)
     except (ParameterException, RuntimeError) as error:
         raise InputError(f"the node cannot start: {error}; check its --ros-args") from None
-    finish = _start_spinning(node, stop)
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    finishing = threading.Event()
+    threads = [
+        _repeat(executor.spin_once, finishing, stop),
+        _repeat(partial(explainer.answer_a_request, _PATIENCE_SECONDS), finishing, stop),
+    ]
     failure = _keep_watch(explainer, stop)
-    finish()
+    finishing.set()
+    executor.create_task(finishing.set)  # to wake it
+    for thread in threads:
+        thread.join()
+    executor.shutdown(timeout_sec=0)
     explainer.responder.close()
     if failure:
         raise failure
@@ -53,27 +64,17 @@ def run(arguments: Namespace, stop: Stop) -> None:
     rclpy.shutdown()
 
 
-def _start_spinning(node: Node, stop: Stop) -> Callable[[], None]:
-    """Gives the function that ends it after the callback in hand."""
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
-    finishing = threading.Event()
-
-    def spin() -> None:
+def _repeat(work: Callable[[], None], finishing: threading.Event, stop: Stop) -> threading.Thread:
+    def loop() -> None:
         try:
             while not finishing.is_set():
-                executor.spin_once()
+                work()
         except BaseException as failure:
             stop.put(failure)
 
-    def finish() -> None:
-        executor.create_task(finishing.set)  # wakes the executor, and waits its turn
-        spinner.join()
-        executor.shutdown(timeout_sec=0)
-
-    spinner = threading.Thread(target=spin, daemon=True)
-    spinner.start()
-    return finish
+    thread = threading.Thread(target=loop, daemon=True)
+    thread.start()
+    return thread
 
 
 def _keep_watch(explainer: "ExplainerNode", stop: Stop) -> BaseException | None:

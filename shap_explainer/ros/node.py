@@ -1,5 +1,6 @@
 """The explanation node: wires a `Responder` to topics, services and parameters."""
 
+import threading
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -28,7 +29,8 @@ class ExplainerNode:
         config = parameters.declare_config(node, config)
         is_chosen = bool(config) or not or_example
         explainer = parameters.load_model(config if is_chosen else str(EXAMPLE_MODEL))
-        board, changes = Board(), Changes(node)
+        self._turn = threading.Lock()  # for an answer, or a change to what answers depend on
+        board, changes = Board(), Changes(node, self._turn)
         self.diagnostics = Diagnostics(node, board)
 
         rules = parameters.declare_reading_rules(node, changes)
@@ -36,14 +38,14 @@ class ExplainerNode:
         sensors = readings.sensors(node, explainer.spec.names, rules)
         self._readings = [gauge, *sensors.values()]
         self._decider = partial(Decider, gauge=gauge, sensors=sensors)
-        self._requests = Requests(node, board, sensors, self._on_request)
+        self._requests = Requests(node, board, sensors)
         self._requests.prepare(explainer.spec.names)()
 
         robot, recording = parameters.declare_robot(node), parameters.declare_recording(node)
         decider = self._decider(explainer, is_chosen)
         self.responder = Responder(board, RosLink(node), robot, decider, recording)
-        node.create_service(srv.Explain, "~/decide", partial(_serve, self.responder.answer))
-        node.create_service(srv.Explain, "~/explain", partial(_serve, self.responder.what_if))
+        node.create_service(srv.Explain, "~/decide", partial(self._serve, self.responder.answer))
+        node.create_service(srv.Explain, "~/explain", partial(self._serve, self.responder.what_if))
         changes.allow("config", self._prepare_model)
         if self.responder.folder:
             self._log.info(f"Audit bags go to {printable(str(self.responder.folder))}")
@@ -53,8 +55,17 @@ class ExplainerNode:
         for reading in self._readings:
             reading.latest()
 
-    def _on_request(self, request: Request | None) -> None:
-        self.responder.answer(request)
+    def answer_a_request(self, patience_seconds: float) -> None:
+        self._requests.inbox.wait(patience_seconds)
+        if (data := self._requests.inbox.take()) is not None:
+            with self._turn:
+                self.responder.answer(self._requests.decoded(data))
+
+    def _serve(self, answer: Callable[[Request], Fields], question: Any, response: Any) -> Any:
+        with self._turn:
+            fields = answer(to_request(question.features))
+        response.explanation = to_message(EXPLANATION, fields)
+        return response
 
     def _prepare_model(self, config: object) -> Commit:
         explainer = parameters.load_model(config)
@@ -70,8 +81,3 @@ class ExplainerNode:
     def _announce(self, explainer: Explainer) -> None:
         model = explainer.info
         self._log.info(f"Explaining {model.name} ({model.model_id}), method {model.method}.")
-
-
-def _serve(answer: Callable[[Request], Fields], question: Any, response: Any) -> Any:
-    response.explanation = to_message(EXPLANATION, answer(to_request(question.features)))
-    return response

@@ -4,16 +4,16 @@ import math
 from collections.abc import Sequence
 from operator import attrgetter
 
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from rclpy.subscription import SubscriptionEventCallbacks
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import BatteryState
 
 from ..errors import InputError, located, quoted, suggestion
 from ..robot.diagnostics import Board
 from ..robot.readings import Gauge, ReadingRules, Sensor, Take
+from .endpoints import Inbox
 from .fields import Getter, getter, has_field, message_type
 from .parameters import declare_fixed
 
@@ -61,29 +61,15 @@ def _sensor(node: Node, name: str, rules: ReadingRules) -> Sensor:
 
 
 def _listen(node: Node, kind: type, topic: str, get: Getter) -> tuple[str, Take]:
-    subscription = node.create_subscription(
-        kind,
-        topic,
-        lambda _: None,
-        _LATEST,
-        callback_group=_NeverCalled(),
-        event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
-    )
+    inbox = Inbox(node, kind, topic, _LATEST)
 
     def take() -> float | None:
-        try:
-            taken = subscription.handle.take_message(kind, False)
-        except RuntimeError:  # it does not decode
-            return math.nan
-        if taken is None:
+        if (data := inbox.take()) is None:
             return None
-        return math.nan if (value := get(taken[0])) is None else float(value)
+        try:
+            value = get(deserialize_message(data, kind))
+        except RuntimeError:
+            return math.nan
+        return math.nan if value is None else float(value)
 
-    return subscription.topic_name, take
-
-
-class _NeverCalled(ReentrantCallbackGroup):
-    """Keeps a subscription from waking the executor, which at 100 Hz would take 8% of a core."""
-
-    def can_execute(self, entity: object) -> bool:
-        return False
+    return inbox.topic, take

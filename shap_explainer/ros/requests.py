@@ -1,6 +1,6 @@
 """The subscription to requests, and what keeps a request from arriving."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,6 @@ from rclpy.qos import (
 )
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.serialization import deserialize_message
-from rclpy.subscription import SubscriptionEventCallbacks
 
 from .. import msg
 from ..errors import InputError, located
@@ -23,6 +22,7 @@ from ..robot.diagnostics import Board
 from ..robot.link import Request
 from ..robot.tallies import RequestTally, Senders
 from .changes import Commit
+from .endpoints import Inbox
 from .fields import message_type, type_name
 from .inputs import Convert, converter
 from .link import to_request
@@ -34,13 +34,7 @@ _ABOUT_FIELDS = "NAME=FIELD pairs for another input_type, such as load=data[0]."
 
 
 class Requests:
-    def __init__(
-        self,
-        node: Node,
-        board: Board,
-        sensed: Collection[str],
-        answer: Callable[[Request | None], None],
-    ) -> None:
+    def __init__(self, node: Node, board: Board, sensed: Collection[str]) -> None:
         """`sensed` names the features that a sensor can fill."""
         self._node, self._sensed = node, sensed
         with located("input_type"):
@@ -51,21 +45,20 @@ class Requests:
             raise InputError("input_fields is for another message type; set input_type too")
         self._convert: Convert = to_request
         tally = RequestTally(board, self._senders)
-        events = SubscriptionEventCallbacks(
-            message_lost=lambda event: tally.add_lost(event.total_count_change),
-            use_default_callbacks=False,
-        )
         # With keep-last, DDS would overwrite waiting requests and tell no one.
-        self._subscription = node.create_subscription(
+        qos, overridable = (
+            QoSProfile(history=HistoryPolicy.KEEP_ALL),
+            QoSOverridingOptions(_OVERRIDABLE),
+        )
+        self.inbox = Inbox(
+            node,
             self._kind,
             "mission_features",
-            lambda data: answer(self._decoded(data)),
-            QoSProfile(history=HistoryPolicy.KEEP_ALL),
-            event_callbacks=events,
-            raw=True,  # a request that does not decode would otherwise vanish unanswered
-            qos_overriding_options=QoSOverridingOptions(_OVERRIDABLE),
+            qos,
+            tally.add_lost,
+            qos_overriding_options=overridable,
         )
-        self.topic: str = self._subscription.topic_name
+        self.topic = self.inbox.topic
 
     def prepare(self, features: Sequence[str]) -> Commit:
         """Check that the input type can feed a model with these features."""
@@ -74,7 +67,7 @@ class Requests:
         convert = converter(self._kind, self._pairs, features, self._sensed)
         return partial(setattr, self, "_convert", convert)
 
-    def _decoded(self, data: bytes) -> Request | None:
+    def decoded(self, data: bytes) -> Request | None:
         try:
             return self._convert(deserialize_message(data, self._kind))
         except RuntimeError:
@@ -92,7 +85,7 @@ class Requests:
     def _why_unheard(self, publisher: Any) -> str:
         if publisher.topic_type != (kind := type_name(self._kind)):
             return f"publishes {publisher.topic_type}; have it publish {kind}, or set input_type"
-        offered, wanted = publisher.qos_profile, self._subscription.qos_profile
+        offered, wanted = publisher.qos_profile, self.inbox.subscription.qos_profile
         verdict, reason = qos_check_compatible(offered, wanted)
         if verdict != QoSCompatibility.ERROR:
             return ""

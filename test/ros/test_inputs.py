@@ -2,11 +2,12 @@
 
 import pytest
 from geometry_msgs.msg import TwistStamped
+from manual import blocks
 from sensor_msgs.msg import Temperature
 from std_msgs.msg import Float32, Float64MultiArray
 
-from rig.model_files import example_with, write_model
-from rig.robots import Operator, Robot, request, running
+from rig.model_files import ROOT, example_with, write_model
+from rig.robots import NODE, Operator, Robot, request, running
 from shap_explainer import Cause, Verdict
 from shap_explainer.audit.auditor import audit
 
@@ -99,3 +100,16 @@ def test_a_wrong_type_or_field_stops_the_start_with_the_choices(parameters, part
         assert robot.process.wait(60) == 2
         (line,) = robot.log.splitlines()
     assert all(part in line for part in parts), line
+
+
+def test_the_parameter_file_in_the_manual_works(tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    (tmp_path / "params.yaml").write_text(blocks("docs/inputs.md", "yaml")[0])
+    command = [*NODE, "--ros-args", "--params-file", tmp_path / "params.yaml"]
+    with (
+        Robot(command=command, config=None) as robot,
+        Operator(robot.namespace, kind=Float64MultiArray) as operator,
+    ):
+        operator.connect().tell("air", Temperature(temperature=4.0))
+        answer = operator.ask(Float64MultiArray(data=[8.1, 1.6, 5.0, 6000.0]))
+    assert (answer.needed_minutes, answer.verdict) == (62.5, Verdict.MARGINAL)

@@ -160,5 +160,12 @@ def test_the_demo_explains_and_audits_and_leaves_nothing_at_home(tmp_path):
     )
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout == blocks("README.md", "text")[0]
-    assert "temperature -19.3, load -13.2, speed -9.3, slope +8.1" in done.stdout
+    shown = ["°C -19.3", "kg -13.2", "m/s -9.3", "% +8.1", "predicted minutes 65.6", "SHORT"]
+    shown += [
+        "available minutes 52.5",
+        "charge to 100%, or carry at most 4.7 kg.",
+        "ENOUGH",
+        "2 of 2",
+    ]
+    assert all(part in " ".join(done.stdout.split()) for part in shown)
     assert not list(tmp_path.iterdir())

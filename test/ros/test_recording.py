@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -10,7 +11,7 @@ from rclpy.serialization import serialize_message
 
 from rig.faults import node_with
 from rig.model_files import BACKGROUND, NAMES, ROOT, battery, write_model
-from rig.robots import request, running
+from rig.robots import Operator, request, running
 from shap_explainer import msg
 from shap_explainer.audit.auditor import audit
 
@@ -160,3 +161,16 @@ def test_without_mcap_the_node_says_so_at_start_and_still_answers(tmp_path):
         operator.wait(lambda: "pip install mcap" in robot.log)
         assert "mcap" in recording_is(operator, ERROR)
         assert not operator.ask(request()).recorded
+
+
+def test_requests_are_answered_while_a_new_model_is_stuck_on_its_disk(tmp_path):
+    os.mkfifo(tmp_path / "stuck.yaml")  # reading it waits for a writer
+    with (
+        running() as (robot, operator),
+        Operator(robot.namespace) as engineer,
+        ThreadPoolExecutor() as pool,
+    ):
+        swap = pool.submit(engineer.set_config, tmp_path / "stuck.yaml")
+        with (tmp_path / "stuck.yaml").open("w"):
+            assert operator.ask(request()).sequence == 1 and not swap.done()
+        assert not swap.result().successful

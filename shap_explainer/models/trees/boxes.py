@@ -40,6 +40,14 @@ class Nodes:
     missing_goes_left: Array
     value: Array
 
+    def goes_right(self, at: Array, tested: Array, cut: Array, missing: Missing | None) -> Array:
+        """Which way the `tested` values go at some nodes, whose thresholds are `cut`."""
+        is_right = tested > cut
+        if missing:
+            is_missing = missing.covers(tested)
+            is_right[is_missing] = ~self.missing_goes_left[at[is_missing]]
+        return is_right
+
 
 @dataclass(frozen=True)
 class Group:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -74,13 +73,14 @@ class Forest:
         return np.exp(total) if self._is_log else total
 
     def sweep(self, mission: list[float], probes: Mapping[int, Array]) -> Iterator[Curve]:
-        goes_right = partial(self._goes_right, np.array(mission), 0)
-        found = staircases(self._nodes, self._depth, goes_right, probes)
+        found = staircases(self._nodes, self._depth, np.array(mission), self._missing, probes)
         for (feature, values), (edges, sums) in zip(probes.items(), found):
+            levels = np.exp(self._offset + sums) if self._is_log else self._offset + sums
+            up_to = np.concatenate([[0], values.searchsorted(edges, "right"), [len(values)]])
+            minutes = levels.repeat(up_to[1:] - up_to[:-1])
             if len(values) > 2:  # otherwise it is a flag, with nothing in between
                 values = np.concatenate([values, edges, np.nextafter(edges, np.inf)])
-            total = self._offset + sums.take(edges.searchsorted(values))
-            minutes = np.exp(total) if self._is_log else total
+                minutes = np.concatenate([minutes, levels[:-1], levels[1:]])
             if self._missing and (missing := self._missing.covers(values)).any():
                 minutes[missing] = self.predict(with_column(mission, feature, values[missing]))
             yield values, minutes
@@ -94,17 +94,9 @@ class Forest:
     def _walk(self, values: Array, starts: Number, at: Array) -> Number:
         nodes = self._nodes
         for _ in range(self._depth):
-            at = nodes.children.take(at + at + self._goes_right(values, starts, at))
-        return self._offset + nodes.value[at].sum(axis=-1)
-
-    def _goes_right(self, values: Array, starts: Number, at: Array) -> Array:
-        nodes = self._nodes
-        tested = values.take(nodes.feature.take(at) + starts)
-        goes_right = tested > nodes.threshold.take(at)
-        if self._missing:
-            is_missing = self._missing.covers(tested)
-            goes_right[is_missing] = ~nodes.missing_goes_left[at[is_missing]]
-        return goes_right
+            tested, cut = values.take(nodes.feature.take(at) + starts), nodes.threshold.take(at)
+            at = nodes.children.take(at + at + nodes.goes_right(at, tested, cut, self._missing))
+        return self._offset + nodes.value.take(at).sum(axis=-1)
 
 
 def _joined(trees: Sequence[Tree], features: list[int]) -> Nodes:

@@ -1,21 +1,21 @@
 """A sum of trees along one feature, with the others held still: a staircase, found by walking."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from ...arrays import Array
-from .boxes import Nodes
+from .boxes import Missing, Nodes
 
 
 def staircases(
-    nodes: Nodes, depth: int, goes_right: Callable[[Array], Array], probes: Mapping[int, Array]
+    nodes: Nodes, depth: int, mission: Array, missing: Missing | None, probes: Mapping[int, Array]
 ) -> Iterator[tuple[Array, Array]]:
     """For each feature: the rising edges among its probes, and the sum up to each and beyond.
 
-    `goes_right` says which way the mission takes at each of some nodes. At a split on its own
-    feature a walker goes both ways, and keeps the interval low < value <= high that leads there.
+    At a split on its own feature a walker goes both ways, and keeps the interval
+    low < value <= high that leads there. At any other it follows the mission.
     All features are walked together, since the number of calls into numpy is what takes time.
     """
     trees = len(nodes.roots)
@@ -26,8 +26,11 @@ def staircases(
     at = np.concatenate([nodes.roots] * len(spans))
     for _ in range(depth):
         swept, low, high = walkers
-        cut, is_own = nodes.threshold.take(at), nodes.feature.take(at) == swept
-        left = nodes.children.take(at + at + np.where(is_own, cut <= low, goes_right(at)))
+        cut, split = nodes.threshold.take(at), nodes.feature.take(at)
+        is_own = split == swept
+        is_right = nodes.goes_right(at, mission.take(split), cut, missing)
+        np.copyto(is_right, cut <= low, where=is_own)
+        left = nodes.children.take(at + at + is_right)
         (forks,) = (is_own & (low < cut) & (cut < high) & (left != at)).nonzero()
         rights = walkers.take(forks, axis=1)
         rights[1] = high[forks] = cut.take(forks)
@@ -40,5 +43,9 @@ def staircases(
         values, low, high = all_values.take(own), walkers[1].take(own), walkers[2].take(own)
         # Each fork has made one interval that starts at its cut, and one that ends there.
         starts, ends = trees + low[trees:].argsort(), high.argsort()[:-trees]
-        rises = np.concatenate([[values[:trees].sum()], values.take(starts) - values.take(ends)])
-        yield low.take(starts), rises.cumsum()
+        edges = low.take(starts)
+        first, rises = values[:trees].sum(), (values.take(starts) - values.take(ends)).cumsum()
+        (lasts,) = (
+            edges != np.concatenate([edges[1:], [np.inf]])
+        ).nonzero()  # trees share many cuts
+        yield edges.take(lasts), first + np.concatenate([[0.0], rises.take(lasts)])
