@@ -8,3 +8,10 @@
     # record_dir: /var/lib/robot/explanations
     record_file_megabytes: 8
     record_reserve_megabytes: 500
+    # The percentage that means full: 100 for drivers that count in per cent.
+    battery_full: 1.0
+    assume_full_battery: false
+    max_reading_age: 10.0
+    # The name in answers. The default is the namespace, or else the host name.
+    # robot: robot1
+    # docs/inputs.md explains input_type, input_fields and sensors.
