@@ -15,7 +15,9 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Feature.msg
   msg/Interaction.msg
   msg/MissionFeatures.msg
+  msg/MissionOutcome.msg
   msg/ModelCard.msg
+  msg/Wear.msg
   srv/Explain.srv
   DEPENDENCIES std_msgs
 )

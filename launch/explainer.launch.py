@@ -19,6 +19,7 @@ ARGUMENTS = {
     "namespace": ("", "The robot's namespace."),
     "input_topic": ("mission_features", "Where the requests arrive."),
     "battery_topic": ("battery_state", "Where the battery's sensor_msgs/BatteryState arrives."),
+    "outcome_topic": ("mission_outcomes", "Where the outcomes of missions arrive."),
     "params_file": ("", "The node's parameters; config/node_params.yaml lists them."),
 }
 
@@ -48,6 +49,7 @@ def _node(context: LaunchContext) -> list[Node]:
         parameters=files,
         remappings=[
             ("mission_features", given["input_topic"]),
+            ("mission_outcomes", given["outcome_topic"]),
             ("battery_state", given["battery_topic"]),
         ],
         output="screen",

@@ -19,6 +19,7 @@ uint8 CAUSE_FLAG_AVERAGED=22    # A flag is compared with its mean, since method
 uint8 CAUSE_EXAMPLE_MODEL=50    # Nobody chose a model, so the example runs.
 uint8 CAUSE_CHARGE_UNKNOWN=51   # The battery's reading is absent, NaN or off the scale.
 uint8 CAUSE_CHARGE_STALE=52     # It is older than max_reading_age.
+uint8 CAUSE_WEAR_LOST=53        # What had been learnt of the battery's health was damaged.
 # Rejected
 uint8 CAUSE_UNREADABLE=100            # The request does not decode.
 uint8 CAUSE_PAST_LIMIT=101            # Its mission_id or its list of names is too long.
@@ -64,3 +65,5 @@ float64 safe_minutes          # [min] The same after the margin.
 float64 needed_minutes        # [min] required_minutes plus the time for distance_m.
 Contribution[] battery        # health, charge and reserve, which add up from predicted to available.
 Advice[] advice               # For SHORT and MARGINAL: changes that each give ENOUGH.
+float64 margin_minutes        # [min] The model's margin, or the one learnt from outcomes.
+uint64 wear_number            # The run's Wear message that health and margin follow from. 0 for none.

@@ -16,6 +16,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
+from std_srvs.srv import Trigger
 
 from rig.model_files import MISSION_9
 from shap_explainer import msg, srv
@@ -105,6 +106,9 @@ class Operator:
         listen = self.node.create_subscription
         listen(msg.Explanation, "shap_explainer/explanation", self.answers.append, EVERYTHING)
         listen(msg.ModelCard, "shap_explainer/model_card", self.cards.append, EVERYTHING)
+        self.wear = []
+        listen(msg.Wear, "shap_explainer/wear", self.wear.append, EVERYTHING)
+        self.outcomes = self.node.create_publisher(msg.MissionOutcome, "mission_outcomes", 100)
         listen(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100)
         self.requests = self.node.create_publisher(kind, topic, qos or 5000)
         self._clients, self._publishers = {}, {}
@@ -139,6 +143,19 @@ class Operator:
 
     def decide(self, message):
         return self._call(srv.Explain, "decide", features=message).explanation
+
+    def report(self, mission_id, minutes, charge_used):
+        """Send an outcome, and give the Wear message that comes of it."""
+        self.wait(self.outcomes.get_subscription_count)
+        outcome = msg.MissionOutcome(
+            mission_id=mission_id, minutes=float(minutes), charge_used=float(charge_used)
+        )
+        heard = len(self.wear)
+        self.outcomes.publish(outcome)
+        return self.wait(lambda: [w for w in self.wear[heard:] if w.event == w.EVENT_OUTCOME])[0]
+
+    def reset_wear(self):
+        return self._call(Trigger, "reset_wear")
 
     def tell(self, topic, message, qos=1):
         """Publish a reading, and wait until the node has it."""

@@ -10,7 +10,7 @@ from mcap.writer import CompressionType, Writer
 from rig.model_files import HIGH, LOW
 from shap_explainer.answers.decision import FULL_AND_NEW, Need
 from shap_explainer.formats.decoding import typestore
-from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, definition
+from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, WEAR, definition
 from shap_explainer.formats.v2 import VERSION, card_fields, explanation_fields
 from shap_explainer.robot.link import Request
 
@@ -23,6 +23,7 @@ def topics(robot=""):
         REQUEST: f"{node}/request",
         EXPLANATION: f"{node}/explanation",
         CARD: f"{node}/model_card",
+        WEAR: f"{node}/wear",
     }
 
 
@@ -83,6 +84,7 @@ def exchange(
         "run_id": run,
         "sequence": sequence,
         "robot": "r1",
+        "wear_number": 0,
     }
     request = Request(header, mission_id, names, values, required, distance)
     return message_of(REQUEST, vars(request)), message_of(

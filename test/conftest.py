@@ -60,3 +60,24 @@ def cli(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def state_dir(tmp_path_factory):
+    return tmp_path_factory.mktemp("state")
+
+
+@pytest.fixture
+def desk(example, tmp_path):
+    """Starts the robot's logic, which records under `tmp_path`."""
+    from rig.desk import Desk
+
+    started = []
+
+    def start(explainer=example, **options):
+        started.append(Desk(explainer, tmp_path, **options))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.responder.close()

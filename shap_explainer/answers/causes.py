@@ -33,6 +33,7 @@ class Cause(IntEnum):
     EXAMPLE_MODEL = 50
     CHARGE_UNKNOWN = 51
     CHARGE_STALE = 52
+    WEAR_LOST = 53
     # Rejected
     UNREADABLE = 100
     PAST_LIMIT = 101

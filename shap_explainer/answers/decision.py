@@ -16,6 +16,7 @@ class Pack(NamedTuple):
     charge: float = 1.0  # NaN when it is unknown
     health: float = 1.0
     doubts: tuple[Concern, ...] = ()  # all that only the robot can know
+    margin_share: float = math.nan  # of the prediction, as learnt; NaN for the model's margin
 
     @property
     def says_why_unknown(self) -> bool:
@@ -81,12 +82,17 @@ def needed_minutes(model: ModelInfo, inputs: Sequence[Number], need: Need) -> Nu
     return need.required_minutes + need.distance_m / inputs[feature] * seconds_a_metre / 60
 
 
+def margin_minutes(model: ModelInfo, predicted: Number, pack: Pack) -> Number:
+    is_learnt = not math.isnan(pack.margin_share)
+    return pack.margin_share * abs(predicted) if is_learnt else model.margin(predicted)
+
+
 def available_minutes(model: ModelInfo, predicted: Number, pack: Pack) -> Number:
     return _positive(predicted * pack.health) * _positive(pack.charge - model.planning.reserve)
 
 
 def safe_minutes(model: ModelInfo, predicted: Number, pack: Pack) -> Number:
-    when_full = predicted * pack.health - model.margin(predicted)
+    when_full = predicted * pack.health - margin_minutes(model, predicted, pack)
     return _positive(when_full) * _positive(pack.charge - model.planning.reserve)
 
 

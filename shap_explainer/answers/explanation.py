@@ -9,7 +9,16 @@ from typing import TypeVar
 from .. import limits
 from . import wording
 from .causes import Cause, Concern, Status, Verdict
-from .decision import FULL_AND_NEW, NOTHING, Decision, Need, Pack, battery_steps, decide
+from .decision import (
+    FULL_AND_NEW,
+    NOTHING,
+    Decision,
+    Need,
+    Pack,
+    battery_steps,
+    decide,
+    margin_minutes,
+)
 from .spec import ModelInfo
 
 Key = TypeVar("Key")
@@ -117,6 +126,10 @@ class Explanation:
     @property
     def high_minutes(self) -> float:
         return self.predicted_minutes + self.model.margin(self.predicted_minutes)
+
+    @property
+    def margin_minutes(self) -> float:
+        return margin_minutes(self.model, self.predicted_minutes, self.pack)
 
     @property
     def available_minutes(self) -> float:

@@ -10,6 +10,11 @@ from .spec import COMPARED_WITH, Feature
 SUMMARY_LENGTH = 128  # `ros2 topic echo` cuts longer strings
 NO_MINUTES = Concern(Cause.NO_MINUTES, "the prediction is zero or less")
 NO_CHARGE = Concern(Cause.CHARGE_UNKNOWN, "the charge is unknown")
+WEAR_LOST = Concern(
+    Cause.WEAR_LOST,
+    "health unknown: its saved state was damaged and is set aside; "
+    "report three outcomes, or call reset_wear if the pack is new",
+)
 _DOUBTS = {
     Cause.NO_RANGE: "no trusted range",
     Cause.AMBIGUOUS_MODEL: "ambiguous model",
@@ -17,6 +22,7 @@ _DOUBTS = {
     Cause.EXAMPLE_MODEL: "example model",
     Cause.CHARGE_UNKNOWN: "charge unknown",
     Cause.CHARGE_STALE: "charge stale",
+    Cause.WEAR_LOST: "health unknown",
 }
 _CARRIED = re.compile(r"(load|payload|cargo)([ _](kg|g|lb|t|mass|weight))?", re.IGNORECASE)
 _MASSES = ("kg", "g", "lb", "t")

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, pairwise
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import Any
 
 from .. import limits
 from ..answers.causes import Status
@@ -15,7 +16,7 @@ from ..errors import InputError, printable, quoted
 from ..explainer import Explainer
 from ..files.model_file import ModelFile
 from ..formats.decoding import decode_explanation
-from ..formats.definitions import CARD, EXPLANATION, REQUEST
+from ..formats.definitions import CARD, EXPLANATION, REQUEST, WEAR
 from ..formats.versions import FORMATS, NewerFormatError
 from .compare import describe, differences
 from .findings import (
@@ -29,8 +30,10 @@ from .findings import (
     Mission,
     Remark,
 )
-from .ledger import Ledger, Sighting
+from .ledger import Ledger, Sighting, fingerprint
 from .models import Key, Models
+from .robots import RobotWear
+from .wear import WearLedger
 
 _BATCH_BYTES = 400_000
 
@@ -40,30 +43,44 @@ def audit(
     configs: Sequence[ModelFile] = (),
     listeners: Sequence[Callable[[Mission], None]] = (),
     progress: Callable[[float], None] = lambda _: None,
+    wear_listeners: Sequence[Callable[[Any], None]] = (),
 ) -> Findings:
-    """`listeners` get each mission once it is judged, and `progress` the share of bytes read."""
+    """`listeners` get each mission once it is judged, and `progress` the share of bytes read.
+
+    `wear_listeners` get each sound Wear message, after all the missions.
+    """
     files, skipped = find_bag_files(paths)
     findings = Findings(files=len(files))
     for path, reason in skipped.items():
         findings.problem(Remark(DAMAGE, printable(str(path)), reason))
     sizes = [path.stat().st_size for path in files]
     done, total = 0, sum(sizes) or 1
-    with TemporaryDirectory(prefix="shap_explainer_") as scratch:
-        auditor = _Auditor(findings, Models(Path(scratch), configs), listeners)
+    with TemporaryDirectory(prefix="shap_explainer_") as scratch, TemporaryFile() as spool:
+        wear = WearLedger(spool, findings)
+        auditor = _Auditor(findings, Models(Path(scratch), configs), wear, listeners)
         for path, size in zip(files, sizes):
             for share in auditor.read(path):
                 progress((done + share * size) / total)
             done += size
         auditor.finish()
+        for record in wear.sound_records():
+            robot = printable(record.robot, 200)
+            findings.robots.setdefault(robot, RobotWear(robot)).add(record)
+            for listener in wear_listeners:
+                listener(record)
     return findings
 
 
 class _Auditor:
     def __init__(
-        self, findings: Findings, models: Models, listeners: Sequence[Callable[[Mission], None]]
+        self,
+        findings: Findings,
+        models: Models,
+        wear: WearLedger,
+        listeners: Sequence[Callable[[Mission], None]],
     ) -> None:
         self._findings, self._models, self._listeners = findings, models, listeners
-        self._ledger = Ledger()
+        self._ledger, self._wear = Ledger(), wear
         self._batch: list[Mission] = []
         self._batch_bytes = 0
         # Explanations that a later file may bring the card for, or a sound copy of, by position.
@@ -80,9 +97,14 @@ class _Auditor:
             if len(topics) < limits.BAG_TOPICS or (item.topic, item.type) in topics:
                 topics[item.topic, item.type] += 1
             if item.type == CARD:
-                self._card(path, item)
+                self._keep(path, "a model card", self._models.add_card, item)
+            elif item.type == WEAR and not item.is_suspect:
+                self._keep(path, "a wear message", self._wear.add, item)
             elif item.type == EXPLANATION and (mission := self._decoded(path, item, request)):
-                if mission.is_suspect or mission.model not in self._models:
+                is_ready = mission.model in self._models and self._wear.has_state_of(
+                    mission.message
+                )
+                if mission.is_suspect or not is_ready:
                     self._postpone(path, position)
                 else:
                     self._enter(mission, len(item.data))
@@ -108,20 +130,21 @@ class _Auditor:
         else:
             self._findings.problem(Remark(DAMAGE, printable(str(path)), printable(damage.text)))
 
-    def _card(self, path: Path, record: Record) -> None:
+    def _keep(self, path: Path, what: str, add: Callable[[bytes], None], record: Record) -> None:
         try:
-            self._models.add_card(record.data)
+            add(record.data)
         except NewerFormatError as error:
             # Its answers are what is counted.
-            self._findings.problem(Remark(NEWER, printable(str(path)), f"a model card: {error}"), 0)
+            self._findings.problem(Remark(NEWER, printable(str(path)), f"{what}: {error}"), 0)
         except InputError as error:
-            self._damage(path, Damage(f"a model card is unsound: {error}"))
+            self._damage(path, Damage(f"{what} is unsound: {error}"))
 
     def _decoded(self, path: Path, record: Record, request: bytes | None) -> Mission | None:
         try:
             version, message = decode_explanation(record.data)
         except InputError as error:
             if self._ledger.is_new_stray(hash(record.data)):
+                self._findings.explanations += 1
                 text = f"a message on {printable(record.topic)}: {error}"
                 self._findings.problem(Remark(UNVERIFIABLE, printable(str(path)), text))
             return None
@@ -134,7 +157,8 @@ class _Auditor:
         limits.enforce(self._postponed_count, limits.AUDIT_EXPLANATIONS, things, "audit fewer bags")
 
     def _enter(self, mission: Mission, size: int) -> None:
-        sighting = self._ledger.enter(mission.message)
+        message = mission.message
+        sighting = self._ledger.enter(message.run_id, message.sequence, fingerprint(message))
         mission.is_contradicted = sighting is Sighting.CONTRADICTION
         if sighting is Sighting.DUPLICATE or (mission.is_contradicted and mission.is_suspect):
             self._findings.duplicates += 1
@@ -147,7 +171,13 @@ class _Auditor:
     def _judge_batch(self) -> None:
         by_model: dict[Key, list[Mission]] = defaultdict(list)
         for mission in self._batch:
-            by_model[mission.model].append(mission)
+            try:
+                mission.wear = self._wear.state_of(mission.message)
+            except InputError as error:
+                self._fail(mission, UNVERIFIABLE, str(error))
+            else:
+                by_model[mission.model].append(mission)
+        self._findings.explanations += len(self._batch)
         for (version, model_id), missions in by_model.items():
             try:
                 explainer = self._models.explainer((version, model_id))

@@ -1,11 +1,14 @@
-"""The figures behind the report's two charts, gathered one mission at a time."""
+"""The figures behind the report's charts."""
 
 from array import array
 from collections import defaultdict
-from datetime import datetime, timedelta
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+
+from ..arrays import Array
+from .robots import Driven, moment
 
 _BINS = 160
 _CLOCK_WAS_SET = 1e9  # September 2001; a robot without a clock starts in 1970
@@ -44,18 +47,37 @@ class Charts:
             times, minutes = times[times > _CLOCK_WAS_SET], minutes[times > _CLOCK_WAS_SET]
         start, span = times.min(), np.ptp(times)
         bins = np.round((times - start) / span * _BINS) if span else np.full(len(times), _BINS / 2)
-        step = 10.0 ** np.floor(np.log10(minutes.max() / 2))
-        step *= next(factor for factor in (1, 2, 5) if minutes.max() / (step * factor) <= 7)
-        levels = np.arange(np.ceil(minutes.max() / step) + 1) * step
+        levels = _levels(minutes.max())
         slices = ((number, minutes[bins == number] / levels[-1]) for number in np.unique(bins))
         ticks = (0, 0.5, 1) if span else (0.5,)
         return {
             "slices": [(n / _BINS, own.min(), own.mean(), own.max()) for n, own in slices],
             "levels": [(level / levels[-1], f"{level:g}") for level in levels],
-            "ticks": [(share, _moment(start + share * span)) for share in ticks],
+            "ticks": [(share, moment(start + share * span)) for share in ticks],
             "clockless": len(self._times) - len(times),
         }
 
 
-def _moment(seconds: float) -> str:
-    return (datetime(1970, 1, 1) + timedelta(seconds=seconds)).isoformat(" ", "seconds")
+def wear_chart(driven: Sequence[Driven]) -> dict[str, Any]:
+    """The mean predicted and delivered minutes and the health in each slice, placed from 0 to 1."""
+    rows = [(m.seconds, m.predicted_minutes, m.delivered_minutes, m.health) for m in driven]
+    times, *curves = np.nan_to_num(np.array(rows)).clip([[-1e10, 0, 0, 0]], 1e10).T
+    start, span = times.min(), np.ptp(times)
+    bins = np.round((times - start) / span * _BINS) if span else np.full(len(times), _BINS / 2)
+    means = np.array([[n / _BINS, *(c[bins == n].mean() for c in curves)] for n in np.unique(bins)])
+    levels = _levels(max(means[:, 1:3].max(), 1e-9))
+    means[:, 1:3] /= levels[-1]
+    return {
+        "slices": means.tolist(),
+        "levels": [(level / levels[-1], f"{level:g}") for level in levels],
+        "ticks": [
+            (share, moment(start + share * span)) for share in ((0, 0.5, 1) if span else (0.5,))
+        ],
+    }
+
+
+def _levels(highest: float) -> Array:
+    """Round heights for grid lines, from 0 to at least `highest`."""
+    step = 10.0 ** np.floor(np.log10(highest / 2))
+    step *= next(factor for factor in (1, 2, 5) if highest / (step * factor) <= 7)
+    return np.arange(np.ceil(highest / step) + 1) * step

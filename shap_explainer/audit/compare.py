@@ -60,7 +60,7 @@ def _of_batch(
             continue
         else:
             found = _of_minutes(explainer, message, predicted, shares.tolist(), tolerance)
-        found = found or _unequal(_beside(message, rules.derived(explainer, message)))
+        found = found or unequal(beside(message, rules.derived(explainer, message, mission.wear)))
         if mission.request is not None:
             found += _of_request(rules, explainer, message, values, mission.request)
         yield found
@@ -134,7 +134,7 @@ def _of_request(
         ("mission_id", message.mission_id, request.mission_id[: limits.MISSION_ID_LENGTH]),
         ("required_minutes", message.required_minutes, request.required_minutes),
     ]
-    pairs += _beside(message, rules.of_request(explainer, request, message))
+    pairs += beside(message, rules.of_request(explainer, request, message))
     if message.status != Status.REJECTED:
         try:
             mission = pair_up(explainer.spec.names, request.names, request.values.tolist())
@@ -142,10 +142,10 @@ def _of_request(
             return [("status", message.status, f"a rejection: {error}")]
         if mission != values:
             pairs += [(f"contributions[{n}].value", v, mission.get(n)) for n, v in values.items()]
-    return _unequal(pairs)
+    return unequal(pairs)
 
 
-def _beside(message: Any, expected: dict[str, object]) -> Iterator[Difference]:
+def beside(message: Any, expected: dict[str, object]) -> Iterator[Difference]:
     for field, value in expected.items():
         recorded = getattr(message, field)
         if isinstance(recorded, np.ndarray):
@@ -161,5 +161,5 @@ def _beside(message: Any, expected: dict[str, object]) -> Iterator[Difference]:
                         yield f"{field}[{item.name}].{part}", getattr(item, part), wanted
 
 
-def _unequal(pairs: Iterable[Difference]) -> list[Difference]:
+def unequal(pairs: Iterable[Difference]) -> list[Difference]:
     return [(f, a, b) for f, a, b in pairs if a != b and (a == a or b == b)]  # NaN equals NaN here

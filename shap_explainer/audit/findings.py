@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from .. import limits
+from ..planning.wear import NEW, Wear
+from .robots import RobotWear
 
 VERIFIED, MISMATCHED, UNVERIFIABLE = "verified", "mismatched", "unverifiable"
 NEWER, MISSING, DAMAGE = "newer", "missing", "damage"
@@ -24,6 +26,7 @@ class Mission:
     request: bytes | None = None  # as the node recorded it with this answer
     is_suspect: bool = False
     is_contradicted: bool = False  # another record has its run and sequence number
+    wear: Wear = NEW  # as the node knew it when it answered
     outcome: str = VERIFIED
     detail: str = ""
 
@@ -59,6 +62,7 @@ class Remark:
 @dataclass
 class Findings:
     files: int = 0
+    explanations: int = 0
     runs: int = 0
     duplicates: int = 0
     rejections: int = 0
@@ -68,11 +72,8 @@ class Findings:
     unlisted: int = 0
     topics: Counter[tuple[str, str]] = field(default_factory=Counter)
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
+    robots: dict[str, RobotWear] = field(default_factory=dict)  # those with outcomes or wear
     _listed: Counter[str] = field(default_factory=Counter)
-
-    @property
-    def explanations(self) -> int:
-        return sum(self.counts[outcome] for outcome in _OUTCOMES)
 
     @property
     def passed(self) -> bool:
@@ -129,6 +130,7 @@ class Findings:
             "problems": [asdict(remark) for remark in self.problems],
             "notes": [asdict(remark) for remark in self.notes],
             "models": [{"model_id": key, **model} for key, model in self.models.items()],
+            "robots": [robot.as_json() for _, robot in sorted(self.robots.items())],
             "topics": [{"name": n, "type": t, "messages": c} for (n, t), c in self.topics.items()],
         }
 

@@ -25,19 +25,23 @@ class Ledger:
         self._pages = 0
         self._strays: set[int] = set()
 
-    def enter(self, message: Any) -> Sighting:
-        pages = self._runs.setdefault(printable(message.run_id, 64), {})
-        page, slot = divmod(message.sequence, _PAGE)
+    def enter(self, run_id: str, number: int, fingerprint: int) -> Sighting:
+        pages = self._runs.setdefault(printable(run_id, 64), {})
+        page, slot = divmod(number, _PAGE)
         if page not in pages:
             self._grow()
             pages[page] = array("q", bytes(8 * _PAGE))
-        known, fingerprint = pages[page][slot], _fingerprint(message)
-        if not known:
+        if not (known := pages[page][slot]):
             pages[page][slot] = fingerprint
             return Sighting.NEW
         if known == fingerprint or not self.is_new_stray(fingerprint):
             return Sighting.DUPLICATE
         return Sighting.CONTRADICTION
+
+    def find(self, run_id: str, number: int) -> int:
+        """The fingerprint that was entered first, or 0."""
+        page = self._runs.get(printable(run_id, 64), {}).get(number // _PAGE)
+        return page[number % _PAGE] if page else 0
 
     def is_new_stray(self, fingerprint: int) -> bool:
         """Enter a record that has no sequence number to itself."""
@@ -63,7 +67,7 @@ def _numbers(pages: "dict[int, array[int]]") -> Iterator[int]:
         yield from (number for number, seen in enumerate(pages[page], page * _PAGE) if seen)
 
 
-def _fingerprint(message: Any) -> int:
+def fingerprint(message: Any) -> int:
     """Of the fields, since padding differs between writers.
 
     `recorded` is left out: a write can reach the disk after the node has given up on it.

@@ -10,11 +10,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from .. import __version__, limits
 from ..answers.causes import Status, Verdict
 from ..answers.spec import COMPARED_WITH
+from ..answers.wording import minutes
 from ..errors import printable
 from ..views import waterfall
-from .charts import Charts
+from .charts import Charts, wear_chart
 from .export import label
 from .findings import VERIFIED, Findings, Mission
+from .robots import moment
 
 
 class Report:
@@ -69,6 +71,9 @@ class Report:
         page = environment.get_template("report.html").generate(
             findings=findings,
             charts=self._charts,
+            wear_chart=wear_chart,
+            moment=moment,
+            minutes=minutes,
             rows=self._rows,
             words=_in_script(list(self._words)),
             unlisted=self._unlisted,

@@ -1,10 +1,12 @@
-"""A run's bag files: each starts with the model card, and the next begins at a size or a fault."""
+"""A run's bag files: each starts with all that an audit of it needs, such as the model card.
+
+The next begins at a size, or after a fault.
+"""
 
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..formats.definitions import CARD
 from ..limits import MB
 from .writer import BagFile, Message
 
@@ -19,25 +21,32 @@ class BagSeries:
         self.folder = folder
         self._topics, self._file_bytes, self._reserve_bytes = topics, file_bytes, reserve_bytes
         self._file: BagFile | None = None
-        self._card_in_file = b""
+        self._standing_in_file: Mapping[str, bytes] = {}
         self._files = 0
 
-    def write(self, card: bytes, messages: Sequence[Message], sequence: int, sync: bool) -> None:
-        """Put `messages` in a file that holds `card`, or raise `OSError`."""
+    def write(
+        self, standing: Mapping[str, bytes], messages: Sequence[Message], sequence: int, sync: bool
+    ) -> None:
+        """Put `messages` in a file that holds the `standing` ones, or raise `OSError`."""
         if self._file and (self._file.size >= self._file_bytes or self._file.is_deleted):
             self.close()
-        needs_card = not self._file or card != self._card_in_file
-        self._check_space(needs_card * len(card) + sum(len(data) for _, data in messages))
+        held = self._standing_in_file if self._file else {}
+        lacking = [(kind, data) for kind, data in standing.items() if held.get(kind) != data]
+        self._check_space(sum(len(data) for _, data in [*lacking, *messages]))
         try:
             if not self._file:
                 path = self.folder / f"{self.folder.name}_{self._files}.mcap"
-                self._file = BagFile(path, self._topics, (CARD, card))
+                self._file = BagFile(path, self._topics, lacking)
                 self._files += 1
-            elif needs_card:
-                self._file.write([(CARD, card)])
-            self._card_in_file = card
+            elif lacking:
+                self._file.write(lacking)
+                if sync and messages:  # so that a power cut can tear the last write only
+                    self._file.sync()
+            self._standing_in_file = standing
             if messages:
-                self._file.write(messages, sequence, sync)
+                self._file.write(messages, sequence)
+            if sync:
+                self._file.sync()
         except OSError as error:
             self._files += isinstance(error, FileExistsError)
             # What follows a half-written record would be hard to read, so the file ends here.

@@ -14,7 +14,7 @@ Message = tuple[str, bytes]  # its type, and its CDR bytes
 
 
 class BagFile:
-    def __init__(self, path: Path, topics: Mapping[str, str], first: Message) -> None:
+    def __init__(self, path: Path, topics: Mapping[str, str], first: Sequence[Message]) -> None:
         """Start a new file. `topics` maps each message type to its topic."""
         mend = "run rosdep install, or pip install mcap --upgrade"
         try:
@@ -24,7 +24,7 @@ class BagFile:
         if not hasattr(Writer, "flush"):  # rosdep cannot ask for a version
             raise NotInstalledError(f"this mcap is too old to flush a chunk; {mend}")
 
-        _make_folder(path.parent)
+        make_folder(path.parent)
         self._file = path.open("xb")
         try:
             self._writer = Writer(self._file, compression=CompressionType.NONE)
@@ -32,8 +32,9 @@ class BagFile:
             # Without this record, rosbag2 would expect the QoS policies as words.
             self._writer.add_metadata("rosbag2", {"serialized_metadata": ""})
             self._channels = {kind: self._register(kind, topic) for kind, topic in topics.items()}
-            self.write([first])
-            _sync_folder(path.parent)
+            self.write(first)
+            self.sync()
+            sync_folder(path.parent)
         except OSError:
             # It holds no answer, and a failing disk would collect one such stub for each try.
             self.abandon()
@@ -50,27 +51,25 @@ class BagFile:
     def is_deleted(self) -> bool:
         return os.fstat(self._file.fileno()).st_nlink == 0
 
-    def write(self, messages: Sequence[Message], sequence: int = 0, sync: bool = True) -> None:
+    def write(self, messages: Sequence[Message], sequence: int = 0) -> None:
         """Write one chunk. Its shared time and sequence tie a request to its answer."""
         now = time.time_ns()
         for kind, data in messages:
             self._writer.add_message(self._channels[kind], now, data, now, sequence % 2**32)
         self._writer.flush()
-        if sync:
-            self._sync()
 
     def close(self) -> None:
         """Add the index. A file is readable without it, so a failure here loses nothing."""
         with suppress(OSError):
             self._writer.finish()
-            self._sync()
+            self.sync()
         self.abandon()
 
     def abandon(self) -> None:
         with suppress(OSError):
             self._file.close()
 
-    def _sync(self) -> None:
+    def sync(self) -> None:
         self._file.flush()
         os.fsync(self._file.fileno())
 
@@ -93,14 +92,14 @@ def _qos(durability: int) -> str:
 _LATCHED, _VOLATILE = _qos(durability=1), _qos(durability=2)
 
 
-def _make_folder(folder: Path) -> None:
+def make_folder(folder: Path) -> None:
     if not folder.is_dir():
-        _make_folder(folder.parent)
+        make_folder(folder.parent)
         folder.mkdir(exist_ok=True)
-        _sync_folder(folder.parent)
+        sync_folder(folder.parent)
 
 
-def _sync_folder(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     """A new name survives a power cut only once its folder is synced."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:

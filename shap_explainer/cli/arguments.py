@@ -60,10 +60,25 @@ def parse_arguments(argv: list[str]) -> Namespace:
     fit = command("fit", "write a model file from a table of past missions")
     fit.add_argument("missions", type=Path, metavar="MISSIONS.csv")
     fit.add_argument("--target", required=True, metavar="COLUMN", help="the observed minutes")
-    fit.add_argument("--features", required=True, nargs="+", metavar="NAME")
+    fit.add_argument("--features", nargs="+", metavar="NAME")
+    fit.add_argument(
+        "--config",
+        type=Path,
+        metavar="FILE",
+        help="a model whose features, units and planning to keep",
+    )
     fit.add_argument("--output", required=True, type=Path, metavar="FILE")
     fit.add_argument("--force", action="store_true", help="overwrite the output")
     fit.add_argument("--json", action="store_true", help="print the result as one object")
+
+    score = command(
+        "score", "replay past missions in order, and say how the verdicts would have done"
+    )
+    score.add_argument("missions", type=Path, metavar="MISSIONS.csv")
+    score.add_argument("--config", required=True, type=Path, metavar="FILE", help="the model")
+    score.add_argument("--target", required=True, metavar="COLUMN", help="the observed minutes")
+    score.add_argument("--battery", metavar="COLUMN", help="which battery drove each mission")
+    score.add_argument("--json", action="store_true", help="print the result as one object")
 
     if argv[:1] in (["node"], ["watch"]):
         own = argv.index("--ros-args") if "--ros-args" in argv else len(argv)

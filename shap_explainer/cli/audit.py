@@ -26,7 +26,13 @@ def run(arguments: Namespace) -> int:
         listeners = [report.add] * bool(arguments.report) + [export.add] * bool(arguments.export)
         with progress_bar(100, "%") as bar:
             paths = [Path(value) for value in arguments.values]
-            findings = audit(paths, configs, listeners, lambda done: bar.update(100 * done - bar.n))
+            findings = audit(
+                paths,
+                configs,
+                listeners,
+                lambda done: bar.update(100 * done - bar.n),
+                [export.add_wear] * bool(arguments.export),
+            )
         if findings.explanations and arguments.report:
             report.write(arguments.report, findings)
         if findings.explanations and arguments.export:

@@ -5,8 +5,10 @@ from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..errors import InputError, located, printable
+from ..errors import InputError, located
 from ..explainer import Explainer
+from ..files.model_file import read_model_file
+from ..files.observed import remarks
 from ..fit.fitted import COVERAGE, best_fit
 from ..fit.missions import read_missions
 from ..fit.reporting import are_few, held_out_settings, warnings_about
@@ -14,15 +16,18 @@ from ..fit.selection import FOLDS, error_of_the_mean
 from ..fit.writing import formula_lines, model_files
 from . import FINE
 
-_DROPPED_SHOWN = 20
-
 
 def run(arguments: Namespace) -> int:
-    missions = read_missions(arguments.missions, arguments.features, arguments.target)
+    like = read_model_file(arguments.config).stated if arguments.config else None
+    if not (names := arguments.features or (like and like.names)):
+        raise InputError("name the features with --features, or take a model's with --config")
+    missions = read_missions(
+        arguments.missions, names, arguments.target, like.units if like else {}
+    )
     chosen = best_fit(missions.columns, missions.target, missions.misses)
     mean_mae = error_of_the_mean(missions.target)
     warnings = warnings_about(missions, chosen, mean_mae)
-    files = model_files(arguments.output, missions, chosen)
+    files = model_files(arguments.output, missions, chosen, like)
     loaded = _try_out(files, arguments.output).spec
     margin = loaded.margin_minutes
     warnings += [f"Every answer will be in doubt: {doubt.text}." for doubt in loaded.doubts]
@@ -34,6 +39,7 @@ def run(arguments: Namespace) -> int:
         facts = {"cv_mae": chosen.cv_mae, "mean_mae": mean_mae, "margin_minutes": margin}
         about = {"degree": degree, "formula": " ".join(formula)}
         data = {"rows": len(missions.target), "dropped": missions.dropped, "warnings": warnings}
+        data["unobserved"] = missions.unobserved
         between = {
             "settings": settings.count if settings and settings.features else None,
             "setting_mae": chosen.setting_mae if settings else None,
@@ -47,10 +53,8 @@ def run(arguments: Namespace) -> int:
     if settings and not are_few(settings):  # few of them get a warning
         print(held_out_settings(missions, chosen, settings))
     print(f"At least {COVERAGE:.0%} of held-out missions are within {margin:g} of the prediction.")
-    for problem in missions.dropped[:_DROPPED_SHOWN]:
-        print(f"Dropped {printable(problem)}")
-    if len(missions.dropped) > _DROPPED_SHOWN:
-        print(f"Dropped {len(missions.dropped):,} rows in all; --json lists them.")
+    for remark in remarks(missions.dropped, missions.unobserved):
+        print(remark)
     for warning in warnings:
         print(f"Warning: {warning}")
     return FINE

@@ -142,7 +142,10 @@ def _find_header(text: str, units: Mapping[str, str]) -> tuple[str, int, list[st
 
 
 def _positions(header: list[str], units: Mapping[str, str]) -> dict[str, list[int]]:
-    """Where each name stands. A heading may add the feature's own unit, as in `Load (kg)`."""
+    """Where each name stands. A heading may add the feature's own unit, as in `Load (kg)`.
+
+    An audit's export heads a feature `load (value)`, which wins over a column of the bare name.
+    """
     spellings: dict[str, list[str]] = {}
     for name, unit in units.items():
         for spelling in {name, f"{name}({unit})", f"{name}[{unit}]"}:
@@ -152,4 +155,8 @@ def _positions(header: list[str], units: Mapping[str, str]) -> dict[str, list[in
         names = [heading.strip()] if heading.strip() in units else spellings.get(folded(heading))
         if names and len(names) == 1:
             positions.setdefault(names[0], []).append(index)
+    exported = {f"{name} (value)": name for name in units}
+    for index, heading in enumerate(header):
+        if (name := exported.get(heading.removeprefix("'"), "")) and heading not in units:
+            positions[name] = [index]
     return positions

@@ -1,6 +1,6 @@
 """The usable rows of a table of past missions, and what is wrong with the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
@@ -10,8 +10,7 @@ import numpy as np
 from ..answers.spec import check_background_size, check_features, check_label
 from ..arrays import Array
 from ..errors import InputError, located, quoted
-from ..files.numbers import AmbiguousNumberError
-from ..files.table import read_table
+from ..files.observed import read_observed
 from .outliers import far_targets, far_values
 from .selection import FOLDS
 
@@ -29,6 +28,7 @@ class Missions:
     target: Array
     dropped: list[str]
     misses: int  # of the dropped rows, how many had a target that no model would predict
+    unobserved: int = 0  # rows with no target
 
     @property
     def warnings(self) -> list[str]:
@@ -53,31 +53,29 @@ class Missions:
         return found
 
 
-def read_missions(path: Path, names: Sequence[str], target: str) -> Missions:
+def read_missions(
+    path: Path, names: Sequence[str], target: str, units: Mapping[str, str] = {}
+) -> Missions:
     with located("--features and --target"):
         check_features(tuple(names))
         for name in (*names, target):
             check_label(name)
         if target in names:
             raise InputError(f"{quoted(target)} is in both; a model cannot predict its own input")
-    wanted = [*names, target]
-    table = read_table(path, dict.fromkeys(names, "") | {target: "min"})
-    numbers, problems = table.numbers(wanted)
-    for problem in problems.values():
-        if isinstance(problem, AmbiguousNumberError):  # dropping these would bias the model
-            raise problem
-    columns = np.delete(numbers, list(problems), axis=0).T
-    dropped = [str(problem) for problem in problems.values()]
+    units = {name: units.get(name, "") for name in names}
+    wanted, past = [*names, target], read_observed(path, units, target)
+    columns, dropped, lines = np.vstack([past.columns, past.target]), [*past.dropped], past.lines
     with located(path):
         _check_enough(columns, dropped)
 
-    lines = np.delete(table.lines, list(problems))
     causes, misses = _outliers(columns, wanted)
     dropped += [f"{path}, row {lines[row]}, {cause}" for row, cause in sorted(causes.items())]
     columns = np.delete(columns, list(causes), axis=1)
     with located(path):
         _check_enough(columns, dropped)
-    return Missions(tuple(names), target, columns[:-1], columns[-1], dropped, misses)
+    return Missions(
+        tuple(names), target, columns[:-1], columns[-1], dropped, misses, past.unobserved
+    )
 
 
 def _outliers(columns: Array, names: list[str]) -> tuple[dict[int, str], int]:

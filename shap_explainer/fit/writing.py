@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import yaml
 
+from ..answers.spec import ModelSpec, Planning
 from ..models.formula.parser import spelled
 from .fitted import COVERAGE, Fit
 from .missions import Missions
@@ -21,10 +22,16 @@ _INLINE_CELLS = 10_000
 _ROUNDING = 1e-6  # of the target's spread: what rounding one coefficient may change
 
 
-def model_files(output: Path, missions: Missions, fit: Fit) -> dict[Path, str]:
-    """The text of the model file and, for a large background, of a table beside it."""
+def model_files(
+    output: Path, missions: Missions, fit: Fit, like: ModelSpec | None
+) -> dict[Path, str]:
+    """The text of the model file and, for a large background, of a table beside it.
+
+    It takes the units and the planning of `like`, as far as it has the same features.
+    """
+    units = {name: {"unit": unit} for name, unit in (like.units if like else {}).items() if unit}
     ranges = {
-        name: {"min": float(column.min()), "max": float(column.max())}
+        name: units.get(name, {}) | {"min": float(column.min()), "max": float(column.max())}
         for name, column in zip(missions.names, missions.columns)
     }
     header = [*missions.names, missions.target_name]
@@ -49,9 +56,20 @@ def model_files(output: Path, missions: Missions, fit: Fit) -> dict[Path, str]:
         + f"model:\n  formula: >-\n{formula}"
         + f"margin_minutes: {_rounded_up(fit.margin)}"
         + f"  # covers at least {COVERAGE:.0%} of held-out errors\n"
+        + (_planning(like.planning, missions.names) if like else "")
         + _dump({"background": background})
     )
     return files
+
+
+def _planning(planning: Planning, names: tuple[str, ...]) -> str:
+    keys = {
+        "speed": planning.speed in names and planning.speed,
+        "adjustable": [name for name in planning.adjustable if name in names],
+        "reserve": planning.reserve,
+    }
+    stated = {key: value for key, value in keys.items() if value}
+    return _dump({"planning": stated}) if stated else ""
 
 
 def formula_lines(missions: Missions, fit: Fit) -> list[str]:

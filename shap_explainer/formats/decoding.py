@@ -8,7 +8,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from .. import limits
 from ..errors import InputError, printable
-from .definitions import CARD, EXPLANATION, TYPES, definition
+from .definitions import CARD, EXPLANATION, definition
 from .marks import explanation_mark
 from .versions import FORMATS, format_numbered
 
@@ -16,10 +16,9 @@ from .versions import FORMATS, format_numbered
 @cache
 def typestore(version: int) -> Any:
     store = get_typestore(Stores.EMPTY)
-    for kind in TYPES:
-        store.register(
-            get_types_from_msg(definition(kind, format_numbered(version).MESSAGES), kind)
-        )
+    rules = format_numbered(version)
+    for kind in rules.TYPES:
+        store.register(get_types_from_msg(definition(kind, rules.MESSAGES), kind))
     return store
 
 

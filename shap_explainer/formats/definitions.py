@@ -9,7 +9,8 @@ from ..shipped import MESSAGES
 REQUEST = "shap_explainer/msg/MissionFeatures"
 EXPLANATION = "shap_explainer/msg/Explanation"
 CARD = "shap_explainer/msg/ModelCard"
-TYPES = (REQUEST, EXPLANATION, CARD)
+WEAR = "shap_explainer/msg/Wear"
+TYPES = (REQUEST, EXPLANATION, CARD, WEAR)
 Fields = dict[str, Any]  # of one message, by name
 
 _STANDARD = {

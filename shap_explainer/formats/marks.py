@@ -42,12 +42,16 @@ def explanation_mark(data: bytes) -> ExplanationMark:
     return ExplanationMark(1 if len(data) - end <= _PADDING else data[end], end)
 
 
+def version_after_header(data: bytes) -> int:
+    """Of a card or a Wear message."""
+    return data[_end_of((*_HEADER, 1), data) - 1]
+
+
 def card_mark(data: bytes) -> CardMark:
     """Every card starts with a header, `format_version`, `name` and `model_id`."""
-    version = data[_end_of((*_HEADER, 1), data) - 1]
     start = _end_of((*_HEADER, 1, _TEXT, 4), data)
     end = _end_of((*_HEADER, 1, _TEXT, _TEXT), data)
-    return CardMark(version, data[start : end - 1].decode(errors="replace"))
+    return CardMark(version_after_header(data), data[start : end - 1].decode(errors="replace"))
 
 
 def _end_of(fields: _Fields, data: bytes) -> int:

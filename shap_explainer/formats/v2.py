@@ -14,12 +14,17 @@ from ..answers.explanation import Explanation
 from ..answers.spec import ModelSpec, Planning
 from ..explainer import Explainer
 from ..files.model_file import ModelFile
-from .definitions import Fields
+from ..planning.wear import Wear
+from .definitions import CARD, EXPLANATION, REQUEST, WEAR, Fields
 from .v1 import cards as format_1
 
 VERSION = 2
+TYPES: tuple[str, ...] = (REQUEST, EXPLANATION, CARD, WEAR)
 MESSAGES = shipped.MESSAGES
-_MINUTES = [f"{which}_minutes" for which in ("low", "high", "available", "safe", "needed")]
+_ONLY_THE_ROBOT_KNOWS = ROBOT_DOUBTS - {Cause.WEAR_LOST}
+_MINUTES = [
+    f"{which}_minutes" for which in ("low", "high", "available", "safe", "needed", "margin")
+]
 _minutes = attrgetter(*_MINUTES)
 
 
@@ -48,7 +53,7 @@ def card_fields(spec: ModelSpec) -> Fields:
 
 
 def explanation_fields(result: Explanation) -> Fields:
-    """Every field but the run's: the header, `recorded`, `run_id`, `sequence` and `robot`."""
+    """All fields but those of the run, such as the header, `robot` and `sequence`."""
     model, pack, values = result.model, result.pack, result.values
     units = model.units
     status, verdict, _, concerns, available, safe, needed = result.decision
@@ -83,6 +88,7 @@ def explanation_fields(result: Explanation) -> Fields:
         "needed_minutes": needed,
         "battery": _battery(result),
         "advice": [vars(advice) for advice in result.advice],
+        "margin_minutes": result.margin_minutes,
     }
 
 
@@ -101,13 +107,14 @@ def spec_of_file(file: ModelFile, today: ModelSpec) -> ModelSpec:
     return today
 
 
-def derived(explainer: Explainer, answer: Any) -> dict[str, object]:
-    result = _as_recorded(explainer, answer)
+def derived(explainer: Explainer, answer: Any, wear: Wear) -> dict[str, object]:
+    result = _as_recorded(explainer, answer, wear)
     return {
         "status": int(result.status),
         "causes": [*map(int, result.causes)],
         "verdict": int(result.verdict),
         "method": result.method,
+        "health": wear.health,
         **dict(zip(_MINUTES, _minutes(result))),
         "battery": _battery(result),
         "advice": _expected_advice(explainer, result, answer),
@@ -147,10 +154,10 @@ def _doubts(codes: Iterable[int], among: frozenset[Cause]) -> tuple[Concern, ...
     return tuple(wording.doubt(Cause(code)) for code in codes if code in among)
 
 
-def _as_recorded(explainer: Explainer, answer: Any) -> Explanation:
+def _as_recorded(explainer: Explainer, answer: Any, wear: Wear) -> Explanation:
     """The answer that follows from a record's own inputs and minutes."""
     model, need = explainer.info, Need(answer.required_minutes, answer.distance_m)
-    pack = Pack(answer.charge, answer.health, _doubts(answer.causes, ROBOT_DOUBTS))
+    pack = wear.pack(answer.charge, _doubts(answer.causes, _ONLY_THE_ROBOT_KNOWS))
     if answer.status == Status.REJECTED:
         cause = next((Cause(code) for code in answer.causes if code in REJECTIONS), None)
         return Explanation.rejected(model, Concern(cause or Cause.UNREADABLE, ""), "", need, pack)

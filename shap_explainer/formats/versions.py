@@ -8,6 +8,7 @@ from ..answers.spec import ModelSpec
 from ..errors import InputError
 from ..explainer import Explainer
 from ..files.model_file import ModelFile
+from ..planning.wear import Wear
 from . import v1, v2
 
 
@@ -15,6 +16,7 @@ class Format(Protocol):
     """A module with these names. Messages are as `decoding.decode` gives them."""
 
     VERSION: int
+    TYPES: tuple[str, ...]  # of the messages that its bags hold
     MESSAGES: Path  # the folder of its .msg files
 
     def model_id(self, spec: ModelSpec, /) -> str: ...
@@ -24,8 +26,8 @@ class Format(Protocol):
     def spec_of_file(self, file: ModelFile, today: ModelSpec, /) -> ModelSpec:
         """A model file with the defaults of this version. `today` has those of this release."""
 
-    def derived(self, explainer: Explainer, answer: Any, /) -> dict[str, object]:
-        """The fields that follow from an answer's own inputs and minutes.
+    def derived(self, explainer: Explainer, answer: Any, wear: Wear, /) -> dict[str, object]:
+        """The fields that follow from an answer's own inputs and minutes, and from the wear.
 
         A list of messages is given as dicts of the fields to check.
         """

@@ -8,6 +8,7 @@ from ..answers.causes import Cause, Concern
 from ..answers.decision import Need, Pack
 from ..answers.explanation import Explanation
 from ..explainer import Explainer
+from ..planning.wear import Wear
 from .link import Request
 from .readings import Gauge, Sensor
 
@@ -30,12 +31,17 @@ class Decider:
         self._gauge = gauge
         self._sensors = {name: sensors[name] for name in explainer.spec.names if name in sensors}
 
-    def decide(self, request: Request | None) -> tuple[Request | None, Explanation]:
+    def decide(self, request: Request | None, wear: Wear) -> tuple[Request | None, Explanation]:
         """The request with the readings that it took, and its answer. None did not decode."""
         if request is None:
-            return None, Explanation.rejected(self.explainer.info, _UNDECODABLE, pack=self._pack(0))
+            return None, Explanation.rejected(
+                self.explainer.info, _UNDECODABLE, pack=self._pack(0, wear)
+            )
         request, silent = self._with_readings(request) if self._sensors else (request, [])
-        need, pack = Need(request.required_minutes, request.distance_m), self._pack(request.charge)
+        need, pack = (
+            Need(request.required_minutes, request.distance_m),
+            self._pack(request.charge, wear),
+        )
         result = self.explainer.answer(
             request.names, request.values, need, request.mission_id, pack
         )
@@ -46,11 +52,11 @@ class Decider:
             result = replace(result, rejection=why)
         return request, result
 
-    def _pack(self, own_charge: float) -> Pack:
+    def _pack(self, own_charge: float, wear: Wear) -> Pack:
         charge = own_charge or self._gauge.charge()
         if isinstance(charge, Concern):
-            return Pack(math.nan, 1.0, (*self.doubts, charge))
-        return Pack(charge, 1.0, self.doubts)
+            return wear.pack(math.nan, (*self.doubts, charge))
+        return wear.pack(charge, self.doubts)
 
     def _with_readings(self, request: Request) -> tuple[Request, list[str]]:
         """Also says, for each sensor that was needed and had nothing, why."""

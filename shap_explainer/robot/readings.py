@@ -55,7 +55,7 @@ class Reading:
         if age <= self._rules.max_reading_age:
             return ""
         if age == math.inf:
-            return f"nothing has arrived on {self.topic}"
+            return f"nothing heard on {self.topic}"
         return (
             f"the reading on {self.topic} is stale: {age:.1f} s old, "
             f"and max_reading_age is {self._rules.max_reading_age:g}"
@@ -98,7 +98,7 @@ class Gauge(Reading):
             return 1.0
         value, age = self.latest()
         if age == math.inf:
-            mend = "set battery_topic, send a charge, or set assume_full_battery:=true"
+            mend = "set battery_topic, or assume_full_battery:=true"
             return _unknown(f"{self.why_old(age)}; {mend}")
         if why := self.why_old(age):
             return _unknown(f"{why}; check the driver, or raise that", Cause.CHARGE_STALE)
@@ -125,4 +125,4 @@ class Gauge(Reading):
 
 
 def _unknown(why: str, cause: Cause = Cause.CHARGE_UNKNOWN) -> Concern:
-    return Concern(cause, f"the charge is unknown, as {why}")
+    return Concern(cause, f"charge unknown: {why}")

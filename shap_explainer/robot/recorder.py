@@ -1,122 +1,105 @@
-"""The one thread that touches the disk. Whoever hands it an answer waits, but never for long."""
+"""Puts a run's messages in its bags, and says in diagnostics how that goes."""
 
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from queue import Empty, SimpleQueue
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 from .. import limits
 from ..bags.series import BagSeries
 from ..bags.writer import Message
 from ..errors import NotInstalledError
 from .diagnostics import Board, Level, Report
-
-PATIENCE_SECONDS = 2.0
-_RETRY_SECONDS = 1.0
-_STALLED = "the disk does not respond"
+from .disk import STALLED, Disk
 
 
-@dataclass
-class _Write:
-    card: bytes
-    messages: Sequence[Message] = ()
-    sequence: int = 0
-    outcome: SimpleQueue[bool] = field(default_factory=SimpleQueue)
+@dataclass(frozen=True)
+class Recording:
+    folder: Path
+    node_name: str
+    file_bytes: int
+    reserve_bytes: int
 
-    @property
-    def size(self) -> int:
-        return sum(len(data) for _, data in self.messages)
+    def series(self, run_id: str, topics: Mapping[str, str]) -> BagSeries:
+        """The run's id keeps its folder's name unique when the clock is wrong."""
+        node = self.node_name.strip("/").replace("/", "_")[-100:]
+        run = f"{node}_{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}_{run_id}"
+        return BagSeries(self.folder / run, topics, self.file_bytes, self.reserve_bytes)
 
 
 class Recorder:
-    """Each attribute is changed by one thread only, so none needs a lock."""
+    """Each attribute is changed by one party only, so none needs a lock."""
 
-    def __init__(self, board: Board, series: BagSeries, card: bytes) -> None:
-        self.card = card
-        self._series = series
-        self._writes: SimpleQueue[_Write | None] = SimpleQueue()
-        # The answering thread's
-        self._overdue: _Write | None = None
+    def __init__(self, board: Board, disk: Disk, series: BagSeries) -> None:
+        self.folder = series.folder
+        self._disk, self._series = disk, series
+        # Whoever is answering
+        self._standing: dict[str, bytes] = {}
         self._bytes_handed = self._recorded = self._unrecorded = 0
-        # The writer's
+        # The writing thread
         self._bytes_done = 0
         self._fault = ""
+        self._is_synced = True
         self._has_tried = threading.Event()
-        # The reporting thread's
+        # The reporting thread
         self._unrecorded_when_reported = 0
-
-        self._writer = threading.Thread(target=self._write_until_closed, daemon=True)
-        self._writer.start()
         board.register("recording", self._report)
 
-    @property
-    def is_stalled(self) -> bool:
-        overdue = self._overdue
-        return overdue is not None and overdue.outcome.empty()
+    def stand(self, kind: str, data: bytes) -> None:
+        """Have this message before the next that is recorded, and at the start of each file."""
+        self._standing = self._standing | {kind: data}
 
-    def record(self, messages: Sequence[Message], sequence: int) -> bool:
-        """Whether they are on the disk. If it stalls, they are written when it is back."""
-        write = _Write(self.card, messages, sequence)
-        self._hand_over(write)
-        try:
-            is_recorded = write.outcome.get(timeout=PATIENCE_SECONDS)
-        except Empty:
-            self._overdue, is_recorded = write, False
-        self._recorded += is_recorded
-        self._unrecorded += not is_recorded
+    def record(self, messages: Sequence[Message] = (), sequence: int = 0) -> bool:
+        """Whether they are on the disk. If it stalls, they wait as far as memory allows."""
+        is_stalled, is_recorded = self._disk.is_stalled, False
+        size = sum(len(data) for _, data in messages or self._standing.items())
+        if not is_stalled or self._bytes_handed - self._bytes_done < limits.UNWRITTEN_BYTES:
+            self._bytes_handed += size
+            # No one waits for a backlog, so all of it can share one sync.
+            write = partial(self._write, self._standing, messages, sequence, size, not is_stalled)
+            is_recorded = self._disk.now(write) and not is_stalled
+        if sequence:
+            self._recorded += is_recorded
+            self._unrecorded += not is_recorded
         return is_recorded
 
-    def record_later(self, messages: Sequence[Message], sequence: int) -> None:
-        """Keep them for when a stalled disk is back, as far as memory allows."""
-        self._unrecorded += 1
-        if self._bytes_handed - self._bytes_done < limits.UNWRITTEN_BYTES:
-            self._hand_over(_Write(self.card, messages, sequence))
+    def tend(self) -> None:
+        """Open the first file, sync a backlog or retry a failed disk, also while idle."""
+        if self._fault or not self._is_synced or not self._has_tried.is_set():
+            self._disk.later(lambda: self._write(self._standing, (), 0, 0, True))
 
     def close(self) -> None:
-        self._writes.put(None)
-        self._writer.join(2 * PATIENCE_SECONDS)
+        self._disk.later(self._series.close)
 
-    def _hand_over(self, write: _Write) -> None:
-        self._bytes_handed += write.size
-        self._writes.put(write)
-
-    def _write_until_closed(self) -> None:
-        write: _Write | None = _Write(self.card)
-        while write:
-            write.outcome.put(self._write(write))
-            self._bytes_done += write.size
-            self._has_tried.set()
-            try:
-                write = self._writes.get(timeout=_RETRY_SECONDS if self._fault else None)
-            except Empty:
-                write = _Write(self.card)  # so that an idle node recovers too
-        self._series.close()
-
-    def _write(self, write: _Write) -> bool:
-        """Whether it is synced."""
-        # No one waits for a write that has another behind it, so a backlog takes one sync.
-        is_last = self._writes.empty()
+    def _write(
+        self,
+        standing: Mapping[str, bytes],
+        messages: Sequence[Message],
+        sequence: int,
+        size: int,
+        sync: bool,
+    ) -> bool:
         try:
-            self._series.write(write.card, write.messages, write.sequence, sync=is_last)
+            self._series.write(standing, messages, sequence, sync)
         except (OSError, NotInstalledError) as error:
             self._fault = str(error) or repr(error)
-            return False
-        self._fault = ""
-        return is_last
+        else:
+            self._fault, self._is_synced = "", sync
+        self._bytes_done += size
+        self._has_tried.set()
+        return not self._fault
 
     def _report(self) -> Report:
-        is_stalled = self.is_stalled or not self._has_tried.wait(0.5)
-        fault, unrecorded = _STALLED if is_stalled else self._fault, self._unrecorded
+        is_stalled = self._disk.is_stalled or not self._has_tried.wait(0.5)
+        fault, unrecorded = STALLED if is_stalled else self._fault, self._unrecorded
         if unrecorded > self._unrecorded_when_reported:
             fault, self._unrecorded_when_reported = (
                 fault or "a write failed or was late",
                 unrecorded,
             )
-        values = {
-            "folder": self._series.folder,
-            "recorded": self._recorded,
-            "not recorded": unrecorded,
-        }
+        values = {"folder": self.folder, "recorded": self._recorded, "not recorded": unrecorded}
         if fault:
             return Report(Level.ERROR, f"not recording: {fault}", values)
         return Report(Level.OK, "recording", values)

@@ -2,105 +2,134 @@
 
 import os
 import time
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable
 
 from .. import limits
 from ..answers.explanation import Explanation
-from ..bags.series import BagSeries
 from ..bags.writer import Message
-from ..formats.definitions import CARD, EXPLANATION, REQUEST, TYPES, Fields
+from ..formats.definitions import CARD, EXPLANATION, REQUEST, TYPES, WEAR, Fields
 from ..formats.v2 import card_fields, explanation_fields
+from ..planning.outcomes import Outcome
 from .decider import Decider
 from .diagnostics import Board, Level, Report
+from .disk import STALLED, Disk
+from .learner import Learner
 from .link import Link, Request
-from .recorder import Recorder
+from .recorder import Recorder, Recording
+from .state import StateFolder
 from .tallies import AnswerTally
 
-
-@dataclass(frozen=True)
-class Recording:
-    folder: Path
-    node_name: str
-    file_bytes: int
-    reserve_bytes: int
-
-    def run_folder(self, run_id: str) -> Path:
-        """The run's id keeps the name unique when the clock is wrong or the folder is shared."""
-        node = self.node_name.strip("/").replace("/", "_")[-100:]
-        return self.folder / f"{node}_{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}_{run_id}"
+_NOT_RECORDING = Report(Level.OK, "off, since record_dir is empty", {})
 
 
 class Responder:
     """Callers take turns, which keeps answers in order and a model swap whole."""
 
     def __init__(
-        self, board: Board, link: Link, robot: str, decider: Decider, recording: Recording | None
+        self,
+        board: Board,
+        link: Link,
+        robot: str,
+        decider: Decider,
+        recording: Recording | None,
+        state: StateFolder | None,
     ) -> None:
         self._link, self._robot = link, robot
         self._run_id = os.urandom(8).hex()
         self._sequence = 0
+        self._disk = Disk()
         self._tally = AnswerTally(board, decider.explainer.info)
-        self._recorder: Recorder | None = None
-        card = self.use(decider)
-        self.folder = recording.run_folder(self._run_id) if recording else None
-        if recording and self.folder:
-            topics = {kind: link.topic(kind) for kind in TYPES}
-            series = BagSeries(self.folder, topics, recording.file_bytes, recording.reserve_bytes)
-            self._recorder = Recorder(board, series, card)
+        self._learner = Learner(board, self._disk, state, self._run_id)
+        self.recorder: Recorder | None = None
+        if recording:
+            series = recording.series(self._run_id, {kind: link.topic(kind) for kind in TYPES})
+            self.recorder = Recorder(board, self._disk, series)
         else:
-            board.register(
-                "recording", lambda: Report(Level.OK, "off, since record_dir is empty", {})
-            )
+            board.register("recording", lambda: _NOT_RECORDING)
+        self.use(decider, self._learner.start(decider.explainer.info))
+        if self.recorder:
+            self.recorder.tend()
 
-    def use(self, decider: Decider) -> bytes:
-        """Answer with this one's model from now on. Gives its card."""
-        explainer = decider.explainer
-        card = self._link.encode(CARD, card_fields(explainer.spec) | {"header": self._link.now()})
-        self._decider = decider
+    def use(self, decider: Decider, wear_so_far: Iterable[Fields] = ()) -> None:
+        """Answer with this one's model from now on."""
+        explainer, self._decider = decider.explainer, decider
         self._tally.use(explainer.info, decider.doubts)
-        if self._recorder:
-            self._recorder.card = card
+        card = self._link.encode(CARD, card_fields(explainer.spec) | {"header": self._link.now()})
+        if self.recorder:
+            self.recorder.stand(CARD, card)
         self._link.publish(CARD, card)
-        return card
+        for fields in [*wear_so_far, *self._learner.use(explainer)]:
+            self._tell_wear(fields)
 
     def answer(self, request: Request | None) -> Fields:
         """`request` is None when it did not decode."""
         started = time.perf_counter()
-        request, result = self._decider.decide(request)
+        request, result = self._decider.decide(request, self._learner.wear)
         self._sequence += 1
         answer = self._fields(result, self._sequence)
-        sent = self._recorded(self._recorder, request, answer) if self._recorder else answer
-        self._link.publish(EXPLANATION, sent)
+        if self.recorder:
+            self._learner.remember(result, self._sequence)
+            self._learner.save_missions()
+            self._link.publish(EXPLANATION, self._recorded(self.recorder, request, answer))
+        else:
+            self._link.publish(EXPLANATION, answer)
+            self._learner.remember(result, self._sequence)
         self._tally.add(result, time.perf_counter() - started)
         return answer
 
     def what_if(self, request: Request) -> Fields:
-        return self._fields(self._decider.decide(request)[1], sequence=0)
+        return self._fields(self._decider.decide(request, self._learner.wear)[1], sequence=0)
+
+    def learn(self, outcome: Outcome | None) -> None:
+        """`outcome` is None when it did not decode."""
+        self._tell_wear(self._learner.hear(outcome))
+
+    def reset_wear(self) -> str:
+        """Forget what was learnt. Gives why that could not be saved, if so."""
+        self._tell_wear(self._learner.reset())
+        return STALLED if self._disk.is_stalled else self._learner.fault
+
+    def tend(self, is_thorough: bool) -> None:
+        """The disk's chores, from any thread: often, and about once a second thoroughly."""
+        if not self._disk.is_idle:
+            return
+        if not is_thorough:
+            self._learner.save_missions()
+            return
+        self._learner.tend()
+        if self.recorder:
+            self.recorder.tend()
 
     def close(self) -> None:
-        if self._recorder:
-            self._recorder.close()
+        self._learner.close()
+        if self.recorder:
+            self.recorder.close()
+        self._disk.close()
 
     def _fields(self, result: Explanation, sequence: int) -> Fields:
         fields = explanation_fields(result)
         fields["header"], fields["recorded"] = self._link.now(), False
         fields["robot"], fields["run_id"], fields["sequence"] = self._robot, self._run_id, sequence
+        fields["wear_number"] = self._learner.number
         return fields
+
+    def _tell_wear(self, fields: Fields) -> None:
+        of_run = {"robot": self._robot, "run_id": self._run_id, "sequence": self._sequence}
+        data = self._link.encode(WEAR, fields | of_run | {"header": self._link.now()})
+        if self.recorder:
+            self.recorder.stand(WEAR, data)
+            self.recorder.record()
+        self._link.publish(WEAR, data)
 
     def _recorded(
         self, recorder: Recorder, request: Request | None, answer: Fields
     ) -> Fields | bytes:
         """The answer to publish, once it is known whether it may say `recorded`."""
-        answer["recorded"] = not recorder.is_stalled
+        answer["recorded"] = is_hoped = not self._disk.is_stalled
         data = self._link.encode(EXPLANATION, answer)
         messages = [*self._as_understood(request), (EXPLANATION, data)]
-        if not answer["recorded"]:
-            recorder.record_later(messages, self._sequence)
-        elif not recorder.record(messages, self._sequence):
-            answer["recorded"] = False
-            return answer
-        return data
+        answer["recorded"] = recorder.record(messages, self._sequence) and is_hoped
+        return data if answer["recorded"] == is_hoped else answer
 
     def _as_understood(self, request: Request | None) -> list[Message]:
         """The request encoded afresh: with its readings, and with no text that is not UTF-8."""

@@ -4,7 +4,7 @@ Its bookkeeping for one message takes several times as long as an explanation, a
 topic at 100 Hz it would take 8% of a core. So it is left with the services alone.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -47,26 +47,37 @@ class Inbox:
         )
         self.topic: str = self.subscription.topic_name
         self._handle, self._kind = self.subscription.handle, kind
-        self._events = self.subscription.event_handlers
-        self._waiting = rclpy_implementation.WaitSet(
-            1, 0, 0, 0, 0, len(self._events), node.context.handle
-        )
 
     def take(self) -> bytes | None:
         """The next message. It is not decoded, since one that failed to would vanish."""
         taken = self._handle.take_message(self._kind, True)
         return taken[0] if taken else None
 
-    def wait(self, seconds: float) -> None:
-        """Until a message is there, at the most. Losses that the last wait saw are told first."""
+
+class Waiter:
+    def __init__(self, node: Node, inboxes: Sequence[Inbox]) -> None:
+        self._inboxes = inboxes
+        self._handles = [inbox.subscription.handle for inbox in inboxes]
+        self._events = [event for inbox in inboxes for event in inbox.subscription.event_handlers]
+        counts = (len(inboxes), 0, 0, 0, 0, len(self._events))
+        self._waiting = rclpy_implementation.WaitSet(*counts, node.context.handle)
+
+    def next(self, patience_seconds: float) -> tuple[Inbox | None, bytes]:
+        """A message of the first inbox that has one. Losses are told a call late."""
+        waiting = self._waiting
         for event in self._events:
-            if event.is_ready(self._waiting):
+            if event.is_ready(waiting):
                 event.callback(event.take_data())
-        self._waiting.clear_entities()
-        self._waiting.add_subscription(self._handle)
+        waiting.clear_entities()
+        for handle in self._handles:
+            waiting.add_subscription(handle)
         for event in self._events:
-            event.add_to_wait_set(self._waiting)
-        self._waiting.wait(int(seconds * 1e9))
+            event.add_to_wait_set(waiting)
+        waiting.wait(int(patience_seconds * 1e9))
+        for index, inbox in enumerate(self._inboxes):
+            if waiting.is_ready("subscription", index) and (data := inbox.take()) is not None:
+                return inbox, data
+        return None, b""
 
 
 class _NeverExecuted(ReentrantCallbackGroup):

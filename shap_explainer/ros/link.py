@@ -5,16 +5,22 @@ from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from rclpy.serialization import serialize_message
+from rclpy.serialization import deserialize_message, serialize_message
 
 from .. import msg
-from ..formats.definitions import CARD, EXPLANATION, REQUEST, Fields
+from ..formats.definitions import CARD, EXPLANATION, REQUEST, WEAR, Fields
+from ..planning.outcomes import Outcome
 from ..robot.link import Header, Request
 from .endpoints import publisher
 
 ANSWERS_QOS = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 CARD_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-_CLASSES = {REQUEST: msg.MissionFeatures, EXPLANATION: msg.Explanation, CARD: msg.ModelCard}
+_CLASSES = {
+    REQUEST: msg.MissionFeatures,
+    EXPLANATION: msg.Explanation,
+    CARD: msg.ModelCard,
+    WEAR: msg.Wear,
+}
 _ITEMS = {
     "contributions": msg.Contribution,
     "interactions": msg.Interaction,
@@ -30,6 +36,7 @@ class RosLink:
         self._publishers = {
             EXPLANATION: publisher(node, msg.Explanation, "~/explanation", ANSWERS_QOS),
             CARD: publisher(node, msg.ModelCard, "~/model_card", CARD_QOS),
+            WEAR: publisher(node, msg.Wear, "~/wear", ANSWERS_QOS),
         }
         self._drafts = {kind: _CLASSES[kind]() for kind in (REQUEST, EXPLANATION)}
         # Only in bags. Nothing listens here, so playing a bag does not ask its questions again.
@@ -94,6 +101,14 @@ def to_request(message: Any) -> Request:
         message.distance_m,
         message.charge,
     )
+
+
+def decoded_outcome(data: bytes) -> Outcome | None:
+    try:
+        message = deserialize_message(data, msg.MissionOutcome)
+    except RuntimeError:
+        return None
+    return Outcome(message.mission_id, message.minutes, message.charge_used)
 
 
 def to_header(header: Any) -> Header:

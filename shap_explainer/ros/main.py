@@ -1,6 +1,6 @@
 """Starts the node, and runs it until something is put in `stop`.
 
-One thread answers the topic, and one spins the executor for the services. This one dates the
+One thread takes the topics, and one spins the executor for the services. This one dates the
 readings and publishes diagnostics, so both go on during a slow explanation and need no ROS clock.
 """
 
@@ -49,7 +49,7 @@ def run(arguments: Namespace, stop: Stop) -> None:
     finishing = threading.Event()
     threads = [
         _repeat(executor.spin_once, finishing, stop),
-        _repeat(partial(explainer.answer_a_request, _PATIENCE_SECONDS), finishing, stop),
+        _repeat(partial(explainer.take_a_message, _PATIENCE_SECONDS), finishing, stop),
     ]
     failure = _keep_watch(explainer, stop)
     finishing.set()
@@ -81,7 +81,9 @@ def _keep_watch(explainer: "ExplainerNode", stop: Stop) -> BaseException | None:
     report_due = time.monotonic()
     while True:
         explainer.look_at_readings()
-        if (now := time.monotonic()) >= report_due:
+        is_due = (now := time.monotonic()) >= report_due
+        explainer.responder.tend(is_thorough=is_due)
+        if is_due:
             explainer.diagnostics.publish()
             report_due += 1 + (now - report_due) // 1
         with suppress(Empty):

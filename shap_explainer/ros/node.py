@@ -6,8 +6,10 @@ from functools import partial
 from typing import Any
 
 from rclpy.node import Node
+from rclpy.qos import HistoryPolicy, QoSProfile
+from std_srvs.srv import Trigger
 
-from .. import srv
+from .. import msg, srv
 from ..errors import printable
 from ..explainer import Explainer
 from ..formats.definitions import EXPLANATION, Fields
@@ -19,8 +21,11 @@ from ..shipped import EXAMPLE_MODEL
 from . import parameters, readings
 from .changes import Changes, Commit
 from .diagnostics import Diagnostics
-from .link import RosLink, to_message, to_request
+from .endpoints import Inbox, Waiter
+from .link import RosLink, decoded_outcome, to_message, to_request
 from .requests import Requests
+
+_EVERY_ONE = QoSProfile(history=HistoryPolicy.KEEP_ALL)
 
 
 class ExplainerNode:
@@ -41,25 +46,42 @@ class ExplainerNode:
         self._requests = Requests(node, board, sensors)
         self._requests.prepare(explainer.spec.names)()
 
+        # Outcomes come first, so that an answer knows of one that was sent just before its request.
+        outcomes = Inbox(node, msg.MissionOutcome, "mission_outcomes", _EVERY_ONE)
+        self._waiter = Waiter(node, [outcomes, self._requests.inbox])
+
         robot, recording = parameters.declare_robot(node), parameters.declare_recording(node)
+        state = parameters.declare_state(node, robot, recording)
         decider = self._decider(explainer, is_chosen)
-        self.responder = Responder(board, RosLink(node), robot, decider, recording)
+        self.responder = Responder(board, RosLink(node), robot, decider, recording, state)
         node.create_service(srv.Explain, "~/decide", partial(self._serve, self.responder.answer))
         node.create_service(srv.Explain, "~/explain", partial(self._serve, self.responder.what_if))
+        node.create_service(Trigger, "~/reset_wear", self._reset_wear)
         changes.allow("config", self._prepare_model)
-        if self.responder.folder:
-            self._log.info(f"Audit bags go to {printable(str(self.responder.folder))}")
+        if recorder := self.responder.recorder:
+            self._log.info(f"Audit bags go to {printable(str(recorder.folder))}")
         self._announce(explainer)
 
     def look_at_readings(self) -> None:
         for reading in self._readings:
             reading.latest()
 
-    def answer_a_request(self, patience_seconds: float) -> None:
-        self._requests.inbox.wait(patience_seconds)
-        if (data := self._requests.inbox.take()) is not None:
-            with self._turn:
+    def take_a_message(self, patience_seconds: float) -> None:
+        inbox, data = self._waiter.next(patience_seconds)
+        with self._turn:
+            if inbox is self._requests.inbox:
                 self.responder.answer(self._requests.decoded(data))
+            elif inbox:
+                self.responder.learn(decoded_outcome(data))
+
+    def _reset_wear(self, _: Any, response: Any) -> Any:
+        with self._turn:
+            fault = self.responder.reset_wear()
+        response.success = not fault
+        response.message = (
+            f"reset, but not saved: {fault}" if fault else "the battery counts as new"
+        )
+        return response
 
     def _serve(self, answer: Callable[[Request], Fields], question: Any, response: Any) -> Any:
         with self._turn:

@@ -16,7 +16,8 @@ from ..errors import InputError, located
 from ..explainer import Explainer
 from ..limits import MB
 from ..robot.readings import ReadingRules
-from ..robot.responder import Recording
+from ..robot.recorder import Recording
+from ..robot.state import StateFolder
 from .changes import Changes, Commit
 
 _READING_RULES = {
@@ -35,7 +36,7 @@ def declare_config(node: Node, explicit: str | None) -> str:
 def load_model(config: object) -> Explainer:
     if not config or not isinstance(config, str):
         raise InputError("config names no model file; pass --ros-args -p config:=FILE")
-    return Explainer.from_yaml(expanduser(config))  # noqa: PTH111 (pathlib raises for ~typo)
+    return Explainer.from_yaml(_absolute(config))
 
 
 def declare_fixed(node: Node, name: str, default: Any, description: str) -> Any:
@@ -67,9 +68,8 @@ def declare_reading_rules(node: Node, changes: Changes) -> ReadingRules:
 
 
 def declare_recording(node: Node) -> Recording | None:
-    home = Path(os.getenv("ROS_HOME") or "~/.ros").expanduser()
     about = "Where audit bags go. Empty: nowhere."
-    folder = declare_fixed(node, "record_dir", str(home / "shap_explainer"), about)
+    folder = declare_fixed(node, "record_dir", _in_ros_home("shap_explainer"), about)
     size = declare_fixed(
         node, "record_file_megabytes", 8, "The size at which the next file starts."
     )
@@ -78,7 +78,30 @@ def declare_recording(node: Node) -> Recording | None:
     if not folder:
         return None
     name = node.get_fully_qualified_name()
-    return Recording(Path(expanduser(folder)).absolute(), name, int(size * MB), int(reserve * MB))  # noqa: PTH111
+    return Recording(_absolute(folder), name, int(size * MB), int(reserve * MB))
+
+
+def declare_state(node: Node, robot: str, recording: Recording | None) -> StateFolder | None:
+    about = "Where the node keeps what it has learnt. Empty: nowhere."
+    if not (
+        folder := declare_fixed(node, "state_dir", _in_ros_home("shap_explainer_state"), about)
+    ):
+        return None
+    state = StateFolder(_absolute(folder), robot)
+    if recording and state.path.resolve().is_relative_to(recording.folder.resolve()):
+        raise InputError(
+            f"state_dir {folder} is inside record_dir, whose files get moved off the robot; "
+            "set one of them to another folder"
+        )
+    return state
+
+
+def _in_ros_home(name: str) -> str:
+    return str(_absolute(os.getenv("ROS_HOME") or "~/.ros") / name)
+
+
+def _absolute(path: str) -> Path:
+    return Path(expanduser(path)).absolute()  # noqa: PTH111 (pathlib raises for ~typo)
 
 
 def _declare(node: Node, name: str, default: Any, description: str, read_only: bool) -> Any:

@@ -5,7 +5,6 @@ import pytest
 
 from rig.model_files import MISSION_9
 from rig.synthetic_bags import card, exchange, exchanges, write_like_the_node
-from shap_explainer.answers.decision import Pack
 
 playwright = pytest.importorskip("playwright.sync_api")
 CHROMIUM = (
@@ -78,9 +77,23 @@ def test_a_long_list_is_paged_and_searched_whole(open_report, example):
     assert page.locator("#missions details").count() == 1
 
 
-def test_the_waterfall_goes_on_to_the_available_minutes(open_report, example):
-    values = list(MISSION_9.values())
-    page = open_report([exchange(example, 1, values, required=60.0, pack=Pack(0.8, 0.9))])
+def test_the_report_shows_wear_and_the_waterfall_goes_on_through_it(open_report, desk):
+    robot = desk()
+    for required in (60, 30, 30):
+        robot.drive(0.9, required)
+    robot.ask(60, charge=0.8, mission_id="last")
+    page = open_report([])
+    assert page.inner_text(".wear h3").startswith("r1: health 90%; 3 of 3 outcomes learnt from")
+    assert [page.locator(f".wear circle.{kind}").count() for kind in ("delivered", "health")] == [
+        3,
+        3,
+    ]
+    rows = [row.split() for row in page.locator(".shortfalls tbody tr").all_inner_texts()]
+    assert [row[3:] for row in rows] == [
+        ["60.6", "59.0", "60.0", "59.0", "missed"],
+        ["60.6", "59.0", "30.0", "59.0", "met"],
+    ]
+    page.fill("#search", "last")
     drawn = page.locator("#missions details[open] text").all_text_contents()
     assert drawn[-8:] == [
         *("predicted minutes", "65.6", "health = 90%", "-6.6"),

@@ -37,7 +37,14 @@ def test_json_has_the_message_field_names(cli):
     fields = re.findall(
         r"^\S+ ([a-z_]+) ", (MESSAGES / "Explanation.msg").read_text(), re.MULTILINE
     )
-    assert set(answer) == set(fields) - {"header", "recorded", "run_id", "sequence", "robot"}
+    assert set(answer) == set(fields) - {
+        "header",
+        "recorded",
+        "run_id",
+        "sequence",
+        "robot",
+        "wear_number",
+    }
     assert (status, answer["verdict"], answer["low_minutes"]) == (0, 3, pytest.approx(60.595))
     assert answer["contributions"][0] == {
         "name": "temperature",

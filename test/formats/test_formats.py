@@ -26,8 +26,10 @@ from shap_explainer.bags.reader import read_bag_file
 from shap_explainer.bags.records import Record
 from shap_explainer.files.model_file import read_model_file
 from shap_explainer.formats.decoding import decode, typestore
-from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST
+from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, WEAR
 from shap_explainer.formats.marks import card_mark, explanation_mark
+from shap_explainer.formats.wear_records import Event
+from shap_explainer.planning.outcomes import Lesson
 
 MODELS = ROOT / "test/fixtures/format_1"
 RUNS = ROOT / "test/data/format_1_runs"
@@ -181,9 +183,11 @@ def test_a_model_file_stands_in_for_a_format_1_card_without_todays_defaults(tmp_
     assert audit([tmp_path], [read_model_file(config)]).counts["verified"] == len(answers) > 0
 
 
-def test_the_message_has_a_constant_for_each_code():
-    constants = {name: value for name, _, value in typestore(2).fielddefs[EXPLANATION][0]}
-    codes = [*Status, *Verdict, *Cause]
+@pytest.mark.parametrize(
+    ("kind", "codes"), [(EXPLANATION, [*Status, *Verdict, *Cause]), (WEAR, [*Event, *Lesson])]
+)
+def test_the_message_has_a_constant_for_each_code(kind, codes):
+    constants = {name: value for name, _, value in typestore(2).fielddefs[kind][0]}
     assert constants == {f"{type(code).__name__.upper()}_{code.name}": code for code in codes}
 
 

@@ -67,7 +67,7 @@ def test_a_sensor_fills_only_what_a_request_leaves_out(desk, tmp_path):
 
 @pytest.mark.parametrize(
     ("readings", "age", "why"),
-    [([], 0, "nothing has arrived"), ([4], 11, "stale"), ([math.nan], 0, "is nan")],
+    [([], 0, "nothing heard"), ([4], 11, "stale"), ([math.nan], 0, "is nan")],
 )
 def test_a_silent_sensor_is_a_rejection_that_names_its_topic(desk, tmp_path, readings, age, why):
     robot = desk(sensed=["temperature"])

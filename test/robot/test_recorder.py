@@ -13,8 +13,9 @@ from rig.synthetic_bags import card, encode, exchange, topics
 from shap_explainer import limits
 from shap_explainer.audit.auditor import audit
 from shap_explainer.bags.series import BagSeries
-from shap_explainer.robot import recorder
+from shap_explainer.robot import disk
 from shap_explainer.robot.diagnostics import Board, Level
+from shap_explainer.robot.recorder import Recorder
 
 
 def recovered(robot):
@@ -29,7 +30,7 @@ def test_an_answer_is_written_and_synced_before_it_is_sent(desk, tmp_path, monke
     robot = desk()
     recovered(robot)
     events, sync = [], os.fsync
-    monkeypatch.setattr(recorder, "PATIENCE_SECONDS", 60)  # this sync also runs an audit
+    monkeypatch.setattr(disk, "PATIENCE_SECONDS", 60)  # this sync also runs an audit
     monkeypatch.setattr(
         os, "fsync", lambda file: (sync(file), events.append(audit([tmp_path]).explanations))
     )
@@ -50,7 +51,7 @@ def test_files_rotate_and_each_is_a_standard_bag_that_audits_alone(desk):
     robot = desk(file_bytes=3000)
     assert all(robot.ask().recorded for _ in range(12))
     robot.responder.close()
-    folder = robot.responder.folder
+    folder = robot.responder.recorder.folder
     files = sorted(folder.iterdir())
     assert len(files) > 2 and folder.name.startswith("r1_node_")
     assert [file.name for file in files] == [f"{folder.name}_{n}.mcap" for n in range(len(files))]
@@ -62,23 +63,27 @@ def test_files_rotate_and_each_is_a_standard_bag_that_audits_alone(desk):
     with files[0].open("rb") as file:
         channels = make_reader(file, validate_crcs=True).get_summary().channels.values()
     profiles = [yaml.safe_load(c.metadata["offered_qos_profiles"])[0] for c in channels]
-    assert [profile["durability"] for profile in profiles] == [2, 1, 1]
+    assert [profile["durability"] for profile in profiles] == [2, 1, 1, 1]
 
 
 def test_an_existing_file_is_never_overwritten(tmp_path, example):
     (tmp_path / "run").mkdir()
     (tmp_path / "run/run_0.mcap").write_text("older")
     series = BagSeries(tmp_path / "run", topics(), 10**6, 0)
-    recording = recorder.Recorder(Board(), series, encode(card(example))[1])
+    writing = disk.Disk()
+    recording = Recorder(Board(), writing, series)
+    recording.stand(*encode(card(example)))
+    recording.tend()
     assert recording.record([*map(encode, exchange(example, 1))], 1)
     recording.close()
+    writing.close()
     assert (tmp_path / "run/run_0.mcap").read_text() == "older"
 
 
 def test_a_deleted_folder_is_started_again(desk, tmp_path):
     robot = desk()
     assert robot.ask().recorded
-    shutil.rmtree(robot.responder.folder)
+    shutil.rmtree(robot.responder.recorder.folder)
     assert robot.ask().recorded and audit([tmp_path]).counts["verified"] == 1
 
 
@@ -100,7 +105,7 @@ def test_a_failing_disk_leaves_no_litter_and_recording_resumes(desk, tmp_path, m
         assert not any(robot.ask().recorded for _ in range(7))
         assert "Input/output error" in robot.report("recording").message
     assert recovered(robot).values["not recorded"] == 7
-    assert robot.ask().recorded and len(list(robot.responder.folder.iterdir())) == 2
+    assert robot.ask().recorded and len(list(robot.responder.recorder.folder.iterdir())) == 2
     assert audit([tmp_path]).counts["missing"] == 6
 
 

@@ -15,11 +15,15 @@ def report(operator, percentage, qos=1):
     operator.tell("battery_state", BatteryState(percentage=float(percentage)), qos)
 
 
-@pytest.mark.parametrize("case", REFERENCE[:4])
+@pytest.mark.parametrize("case", REFERENCE)
 def test_the_reference_values(tmp_path, case):
     options = {"config": case.config(tmp_path), "record_dir": tmp_path}
     with running(assume_full_battery=None, **options) as (robot, operator):
         report(operator, case.charge)
+        taught = 0 if case.health == 1 else 2
+        for _ in range(taught):
+            operator.report("9", operator.ask(request()).predicted_minutes * case.health, 1)
+        operator.answers.clear()
         mission = request("9", case.required, case.distance)
         answers = [operator.ask(mission), operator.decide(mission), operator.what_if(mission)]
         operator.wait(lambda: len(operator.answers) == 2)
@@ -30,9 +34,13 @@ def test_the_reference_values(tmp_path, case):
         steps = sum(step.minutes for step in answer.battery)
         assert answer.predicted_minutes + steps == pytest.approx(answer.available_minutes)
         assert answer.robot == robot.namespace.strip("/")
-    assert [(a.sequence, a.recorded) for a in answers] == [(1, True), (2, True), (0, False)]
+    assert [(a.sequence, a.recorded) for a in answers] == [
+        (taught + 1, True),
+        (taught + 2, True),
+        (0, False),
+    ]
     assert operator.answers[1] == answers[1]  # what `decide` returns is what it publishes
-    assert audit([tmp_path]).counts["verified"] == 2
+    assert audit([tmp_path]).counts["verified"] == taught + 2
 
 
 @pytest.mark.parametrize("qos", [qos_profile_sensor_data, 10], ids=["best effort", "reliable"])

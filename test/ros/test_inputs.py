@@ -91,6 +91,7 @@ def test_sensors_fill_a_request_and_the_bag_alone_shows_it(tmp_path):
         ({"sensors.temprature.topic": "air"}, ["did you mean 'temperature'?"]),
         ({"sensors.temperature.type": "std_msgs/Float32"}, ["sensors.temperature.topic"]),
         ({"sensors.temperature.topik": "air"}, ["did you mean 'topic'?"]),
+        ({"record_dir": "/bags", "state_dir": "/bags/../bags/state"}, ["is inside record_dir"]),
         ({"battery_full": 0}, ["battery_full is 0"]),
         ({"assume_full_battery": "yes please"}, ["give true or false"]),
     ],

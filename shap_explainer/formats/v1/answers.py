@@ -15,7 +15,7 @@ _SUMMARY_LENGTH, _ID_LENGTH, _NAMES = 128, 256, 2000
 _NOT_FINITE = "the model's result is not finite for these values, alone or mixed with past ones"
 
 
-def derived(explainer: Explainer, answer: Any) -> dict[str, object]:
+def derived(explainer: Explainer, answer: Any, wear: object) -> dict[str, object]:
     spec = explainer.spec
     judged = _rejected(answer) if answer.status == _REJECTED else _explained(spec, answer)
     return judged | {

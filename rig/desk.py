@@ -1,0 +1,86 @@
+"""The robot's logic with no ROS and no process."""
+
+from rig.model_files import MISSION_9
+from rig.synthetic_bags import START, encode, message_of, topics
+from shap_explainer.formats.decoding import decode
+from shap_explainer.formats.definitions import EXPLANATION
+from shap_explainer.formats.v2 import VERSION
+from shap_explainer.planning.outcomes import Outcome
+from shap_explainer.robot.decider import Decider
+from shap_explainer.robot.diagnostics import Board
+from shap_explainer.robot.link import Request
+from shap_explainer.robot.readings import Gauge, ReadingRules, Sensor
+from shap_explainer.robot.recorder import Recording
+from shap_explainer.robot.responder import Responder
+from shap_explainer.robot.state import StateFolder
+
+
+class Desk:
+    """A responder whose link is a list, and whose messages `rosbags` encodes."""
+
+    def __init__(
+        self, explainer, folder, state_dir=None, file_bytes=10**6, reserve=0, sensed=(), name="r1"
+    ):
+        self.published, self.on_publish = [], lambda: None
+        self.board, self.rules = Board(), ReadingRules()
+        self.seconds, self._arrived = 0.0, {}
+        self.gauge = Gauge(self.board, *self._topic("battery_state"))
+        self.sensors = {feature: Sensor(*self._topic(feature)) for feature in sensed}
+        recording = Recording(folder, f"/{name}/node", file_bytes, reserve)
+        state = StateFolder(state_dir, name) if state_dir else None
+        self.responder = Responder(
+            self.board, self, name, self.decider(explainer), recording, state
+        )
+
+    def decider(self, explainer):
+        return Decider(explainer, True, self.gauge, self.sensors)
+
+    def hear(self, value, name="battery_state"):
+        self._arrived[name] = value
+        self.sensors.get(name, self.gauge).latest()
+
+    @staticmethod
+    def request(required_minutes=0.0, distance_m=0.0, charge=0.0, mission_id="9", **changes):
+        mission = {name: v for name, v in (MISSION_9 | changes).items() if v is not None}
+        names, values = list(mission), list(mission.values())
+        return Request((0, 0, ""), mission_id, names, values, required_minutes, distance_m, charge)
+
+    def ask(self, *arguments, **changes):
+        self.responder.answer(self.request(*arguments, **changes))
+        assert self.published[-1].__msgtype__ == EXPLANATION
+        return self.published[-1]
+
+    def tell(self, mission_id, minutes, charge_used):
+        """Report an outcome, and give the Wear message that comes of it."""
+        self.responder.learn(Outcome(mission_id, float(minutes), float(charge_used)))
+        return self.published[-1]
+
+    def drive(self, level, required=30.0, charge_used=0.5, **changes):
+        """A mission on a battery that delivers `level` times the prediction. Gives its answer."""
+        mission_id = f"m{len(self.published)}"
+        answer = self.ask(required, charge=1.0, mission_id=mission_id, **changes)
+        self.tell(mission_id, level * answer.predicted_minutes * charge_used, charge_used)
+        return answer
+
+    def report(self, part):
+        self.responder.tend(is_thorough=True)
+        return self.board.reports()[part]
+
+    def _topic(self, name):
+        return f"/{name}", lambda: self._arrived.pop(name, None), self.rules, lambda: self.seconds
+
+    # The link
+
+    def topic(self, kind):
+        return topics()[kind]
+
+    def now(self):
+        return START + 600 * len(self.published), 0, ""
+
+    def encode(self, kind, fields):
+        return encode(message_of(kind, fields))[1]
+
+    def publish(self, kind, message):
+        self.on_publish()
+        data = message if isinstance(message, bytes) else self.encode(kind, message)
+        self.published.append(decode(data, kind, VERSION))

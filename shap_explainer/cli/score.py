@@ -1,0 +1,70 @@
+"""`shap-explainer score`."""
+
+import json
+from argparse import Namespace
+from collections import defaultdict
+
+import numpy as np
+
+from ..arrays import batches
+from ..errors import InputError, printable, quoted
+from ..explainer import Explainer
+from ..files.observed import Observed, read_observed, remarks
+from ..planning.score import Replay, figures
+from ..views.score import scored
+from . import FINE
+from .progress import progress_bar
+
+_CHARGE = "charge_used"
+_NO_OUTCOME = f"the minutes must be above 0, and {_CHARGE} above 0 and at most 1"
+
+
+def run(arguments: Namespace) -> int:
+    explainer = Explainer.from_yaml(arguments.config)
+    if arguments.target in explainer.spec.names:
+        raise InputError(
+            f"--target {quoted(arguments.target)} is a feature; name the observed minutes"
+        )
+    labels = [arguments.battery] if arguments.battery else []
+    past = read_observed(
+        arguments.missions, explainer.spec.units, arguments.target, labels, {_CHARGE: 1.0}
+    )
+    batteries, dropped = _replayed(explainer, past)
+    if not batteries:
+        why = f" (the first was dropped at {dropped[0]})" if dropped else ""
+        raise InputError(f"{arguments.missions}: no row can be scored{why}; check --target")
+    whole = figures(*batteries.values())
+    each = {name: figures(own) | {"health": own.wear.health} for name, own in batteries.items()}
+    if arguments.json:
+        listed = [{"battery": name, **own} for name, own in each.items()]
+        print(
+            json.dumps(
+                whole | {"batteries": listed, "dropped": dropped, "unobserved": past.unobserved}
+            )
+        )
+    else:
+        print(
+            scored(explainer.info, whole, {printable(name, 60): own for name, own in each.items()})
+        )
+        for remark in remarks(dropped, past.unobserved):
+            print(remark)
+    return FINE
+
+
+def _replayed(explainer: Explainer, past: Observed) -> tuple[dict[str, Replay], list[str]]:
+    batteries: dict[str, Replay] = defaultdict(Replay)
+    dropped, count = list(past.dropped), len(past.target)
+    names = past.labels[0] if past.labels else [""] * count
+    delivered, charges = past.target.tolist(), past.optional.get(_CHARGE, np.ones(count)).tolist()
+    with progress_bar(count, " missions") as bar:
+        for rows in batches(count, min(count // 100, 5000)):
+            columns = dict(zip(explainer.spec.names, past.columns[:, rows]))
+            results = explainer.explain_many(columns, interactions=False)
+            for result, row in zip(results, range(rows.start, rows.stop)):
+                if result.rejection or not (delivered[row] > 0 and 0 < charges[row] <= 1):
+                    why = result.reason if result.rejection else _NO_OUTCOME
+                    dropped.append(f"{past.path}, row {past.lines[row]}: {why}")
+                else:
+                    batteries[names[row]].add(result, delivered[row], charges[row])
+            bar.update(len(results))
+    return batteries, dropped

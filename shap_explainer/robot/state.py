@@ -1,0 +1,125 @@
+"""A robot's folder under `state_dir`: files of JSON lines, each line with its own checksum."""
+
+import fcntl
+import json
+import os
+import time
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from ..bags.writer import make_folder, sync_folder
+from ..errors import InputError
+
+_VERSION = 2  # of the stored formats, as in bags
+
+
+class Lines(NamedTuple):
+    data: list[Any]
+    is_torn: bool = False  # the last line is unfinished, as a power cut leaves it
+    is_damaged: bool = False
+
+
+class StateFolder:
+    """Only `read` may be called outside the writing thread. The others raise `OSError`."""
+
+    def __init__(self, state_dir: Path, robot: str) -> None:
+        name = quote(robot, safe="").replace(".", "%2E")
+        if len(name) > 200:  # escapes can make it longer than a file name may be
+            name = f"{name[:190]}{zlib.crc32(name.encode()):08x}"
+        self.path = state_dir / name
+        self._lock: int | None = None
+
+    def read(self, name: str) -> Lines:
+        try:
+            *lines, rest = (self.path / name).read_bytes().split(b"\n")
+        except (FileNotFoundError, NotADirectoryError):
+            return Lines([])
+        except OSError:
+            return Lines([], is_damaged=True)
+        parsed = [self._parsed(line, name) for line in lines]
+        data = [each for each in parsed if each is not None]
+        is_torn = b'{"format":'.startswith(rest.rstrip(b"\0")[:10])
+        # A file is made whole, with at least one line, before anything is added to it.
+        return Lines(data, bool(rest), not data or len(data) < len(lines) or not is_torn)
+
+    def replace(self, name: str, data: Iterable[Any]) -> None:
+        """After any crash, the file is the old one or the new one."""
+        self._claim()
+        draft = self.path / f"{name}.new"
+        with draft.open("wb") as file:
+            file.writelines(map(_line, data))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self.path / name)
+        sync_folder(self.path)
+
+    def append(self, name: str, data: Iterable[Any], sync: bool) -> None:
+        """To a file that `replace` has made."""
+        descriptor = os.open(f"{self.path}/{name}", os.O_WRONLY | os.O_APPEND)
+        try:
+            text = b"".join(map(_line, data))
+            if os.write(descriptor, text) < len(text):
+                raise OSError("the disk is full")
+            if sync:
+                os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+    def set_aside(self, name: str) -> None:
+        """Keep a damaged file under a second name. Its first goes when it is replaced."""
+        self._claim()
+        moment = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+        path = self.path / name
+        aside = path.with_name(f"{name}.damaged-{moment}-{os.urandom(2).hex()}")
+        try:
+            aside.write_bytes(path.read_bytes())
+        except (PermissionError, IsADirectoryError):
+            path.rename(aside)
+
+    def release(self) -> None:
+        if self._lock is not None:
+            os.close(self._lock)
+        self._lock = None
+
+    def _claim(self) -> None:
+        if self._lock is not None and self.path.is_dir():
+            return
+        self.release()
+        make_folder(self.path)
+        descriptor = os.open(self.path, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(descriptor)
+            raise OSError("another node has this robot's name; give each its own `robot`") from None
+        self._lock = descriptor
+
+    def _parsed(self, line: bytes, name: str) -> Any:
+        try:
+            entry = json.loads(line)
+            is_sound = entry["crc"] == _checksum(
+                entry["format"], line[line.index(b'"data":') + 7 : -1]
+            )
+        except (ValueError, LookupError, TypeError, RecursionError):
+            return None
+        if is_sound and entry["format"] != _VERSION:
+            raise InputError(
+                f"{self.path / name} is in format {entry['format']}; upgrade shap_explainer"
+            )
+        return entry["data"] if is_sound else None
+
+
+def _line(data: Any) -> bytes:
+    text = json.dumps(data).encode()
+    return b'{"format":%d,"crc":"%s","data":%s}\n' % (
+        _VERSION,
+        _checksum(_VERSION, text).encode(),
+        text,
+    )
+
+
+def _checksum(version: int, text: bytes) -> str:
+    return f"{zlib.crc32(text, version):08x}"

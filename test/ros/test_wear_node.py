@@ -1,0 +1,68 @@
+import os
+import signal
+
+import numpy as np
+import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
+
+from rig.robots import request, running
+from shap_explainer import Verdict
+from shap_explainer.audit.auditor import audit
+
+
+def test_a_fading_battery_is_followed_through_a_kill_and_audited(tmp_path):
+    """With the default folders, as on a robot."""
+    options = {
+        "record_dir": None,
+        "robot": "r7",
+        "environment": os.environ | {"ROS_HOME": str(tmp_path)},
+    }
+    random, answers, short = np.random.default_rng(0), [], []
+    levels = np.linspace(1, 0.72, 200) * random.normal(1, 0.02, 200)
+
+    def ask(operator, number):
+        answers.append(operator.ask(request(number, 55, load=random.uniform(7, 8.5))))
+
+    def finish(operator, number):
+        delivered = levels[number] * answers[number].predicted_minutes
+        assert operator.report(str(number), 0.6 * delivered, 0.6).lesson == 0
+        short.append(delivered < answers[number].safe_minutes)
+
+    with running(**options) as (robot, operator):
+        for number in range(100):
+            ask(operator, number)
+            finish(operator, number)
+        ask(operator, 100)
+        robot.stop(signal.SIGKILL)
+    with running(**options) as (robot, operator):
+        assert operator.what_if(request()).health == answers[100].health
+        finish(operator, 100)
+        for number in range(101, 200):
+            ask(operator, number)
+            finish(operator, number)
+        status, values = operator.status("wear", lambda status: "health is 7" in status.message)
+        assert status.level == DiagnosticStatus.WARN and values["outcomes"] == "200"
+        assert operator.reset_wear().success and operator.ask(request()).health == 1
+
+    assert (answers[0].verdict, answers[-1].verdict) == (Verdict.ENOUGH, Verdict.SHORT)
+    assert answers[-1].health == pytest.approx(0.72, abs=0.02) and np.mean(short) < 0.08
+    findings = audit([tmp_path / "shap_explainer"])
+    assert (findings.passed, findings.runs, findings.explanations) == (True, 2, 201)
+    told = [a.mission_id for a, fell in zip(answers, short) if fell and a.verdict == Verdict.ENOUGH]
+    assert [mission.mission_id for mission in findings.robots["r7"].shortfalls] == told
+
+
+def test_without_recording_it_still_learns_and_bytes_that_are_no_outcome_are_counted(state_dir):
+    options = {"state_dir": state_dir, "robot": "../r.7"}
+    with running(**options) as (robot, operator):
+        operator.ask(request("a"))
+        operator.outcomes.publish(b"\0\1\0\0\1\2")
+        assert (
+            operator.status("wear", lambda s: "unreadable" in s.message)[1]["not learnt/unreadable"]
+            == "1"
+        )
+        operator.listen(0.3)
+        robot.stop(signal.SIGKILL)
+    with running(**options) as (_, operator):
+        assert operator.report("a", 31, 0.5).health < 1
+    assert [path.name for path in state_dir.iterdir()] == ["%2E%2E%2Fr%2E7"]
