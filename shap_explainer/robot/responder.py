@@ -69,7 +69,6 @@ class Responder:
         answer = self._fields(result, self._sequence)
         if self.recorder:
             self._learner.remember(result, self._sequence)
-            self._learner.save_missions()
             self._link.publish(EXPLANATION, self._recorded(self.recorder, request, answer))
         else:
             self._link.publish(EXPLANATION, answer)
@@ -128,6 +127,7 @@ class Responder:
         answer["recorded"] = is_hoped = not self._disk.is_stalled
         data = self._link.encode(EXPLANATION, answer)
         messages = [*self._as_understood(request), (EXPLANATION, data)]
+        self._learner.save_missions()  # only now, or the two threads would contend to run
         answer["recorded"] = recorder.record(messages, self._sequence) and is_hoped
         return data if answer["recorded"] == is_hoped else answer
 

@@ -6,6 +6,7 @@ import os
 import time
 import zlib
 from collections.abc import Iterable
+from io import FileIO
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -31,6 +32,7 @@ class StateFolder:
             name = f"{name[:190]}{zlib.crc32(name.encode()):08x}"
         self.path = state_dir / name
         self._lock: int | None = None
+        self._appending: dict[str, FileIO] = {}
 
     def read(self, name: str) -> Lines:
         try:
@@ -48,6 +50,8 @@ class StateFolder:
     def replace(self, name: str, data: Iterable[Any]) -> None:
         """After any crash, the file is the old one or the new one."""
         self._claim()
+        if name in self._appending:
+            self._appending.pop(name).close()
         draft = self.path / f"{name}.new"
         with draft.open("wb") as file:
             file.writelines(map(_line, data))
@@ -58,15 +62,15 @@ class StateFolder:
 
     def append(self, name: str, data: Iterable[Any], sync: bool) -> None:
         """To a file that `replace` has made."""
-        descriptor = os.open(f"{self.path}/{name}", os.O_WRONLY | os.O_APPEND)
-        try:
-            text = b"".join(map(_line, data))
-            if os.write(descriptor, text) < len(text):
-                raise OSError("the disk is full")
-            if sync:
-                os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        if name not in self._appending:
+            self._appending[name] = FileIO(self.path / name, "a")
+        file, text = self._appending[name], b"".join(map(_line, data))
+        if file.write(text) < len(text):
+            raise OSError("the disk is full")
+        if sync:
+            os.fsync(file.fileno())
+            if not os.fstat(file.fileno()).st_nlink:
+                raise OSError(f"{self.path / name} was deleted")
 
     def set_aside(self, name: str) -> None:
         """Keep a damaged file under a second name. Its first goes when it is replaced."""
@@ -80,6 +84,8 @@ class StateFolder:
             path.rename(aside)
 
     def release(self) -> None:
+        while self._appending:
+            self._appending.popitem()[1].close()
         if self._lock is not None:
             os.close(self._lock)
         self._lock = None
