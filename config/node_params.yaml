@@ -8,6 +8,8 @@
     # record_dir: /var/lib/robot/explanations
     record_file_megabytes: 8
     record_reserve_megabytes: 500
+    # What the node has learnt of its battery. The default is shap_explainer_state in the ROS home.
+    # state_dir: /var/lib/robot/state
     # The percentage that means full: 100 for drivers that count in per cent.
     battery_full: 1.0
     assume_full_battery: false

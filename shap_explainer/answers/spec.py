@@ -46,6 +46,18 @@ class Feature:
         return f"{self.min:g} to {self.show(self.max)}"
 
 
+class _WithFeatures:
+    features: tuple[Feature, ...]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features)
+
+    @cached_property
+    def units(self) -> dict[str, str]:
+        return {feature.name: feature.unit for feature in self.features}
+
+
 @dataclass(frozen=True)
 class Planning:
     speed: str = ""  # the feature that turns a distance into minutes
@@ -79,7 +91,7 @@ def _speed_unit(unit: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class ModelSpec:
+class ModelSpec(_WithFeatures):
     name: str
     features: tuple[Feature, ...]
     kind: str
@@ -109,14 +121,6 @@ class ModelSpec:
         if self.margin_minutes < 0 or self.margin_minutes == math.inf:
             raise InputError("margin_minutes: it must be a number of zero or more")
         self.planning.check(self.units)
-
-    @cached_property
-    def names(self) -> tuple[str, ...]:
-        return tuple(feature.name for feature in self.features)
-
-    @cached_property
-    def units(self) -> dict[str, str]:
-        return {feature.name: feature.unit for feature in self.features}
 
     @cached_property
     def model_id(self) -> str:
@@ -157,7 +161,7 @@ def _portable_mean(values: list[float]) -> float:
 
 
 @dataclass(frozen=True)
-class ModelInfo:
+class ModelInfo(_WithFeatures):
     """What a result keeps of its model. It is small, whatever the size of the model."""
 
     name: str
@@ -179,14 +183,6 @@ class ModelInfo:
     def margin(self, predicted: Number) -> Number:
         is_stated = not math.isnan(self.margin_minutes)
         return self.margin_minutes if is_stated else DEFAULT_MARGIN * abs(predicted)
-
-    @cached_property
-    def names(self) -> tuple[str, ...]:
-        return tuple(feature.name for feature in self.features)
-
-    @cached_property
-    def units(self) -> dict[str, str]:
-        return {feature.name: feature.unit for feature in self.features}
 
 
 def background_rows(values: Array, features: int) -> Array:
