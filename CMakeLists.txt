@@ -19,6 +19,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/ModelCard.msg
   msg/Wear.msg
   srv/Explain.srv
+  srv/ResetWear.srv
   DEPENDENCIES std_msgs
 )
 ament_export_dependencies(rosidl_default_runtime)

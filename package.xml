@@ -31,7 +31,6 @@
   <exec_depend>rosidl_default_runtime</exec_depend>
   <exec_depend>rosidl_parser</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
-  <exec_depend>std_srvs</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>launch_testing</test_depend>

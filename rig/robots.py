@@ -16,7 +16,6 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
-from std_srvs.srv import Trigger
 
 from rig.model_files import MISSION_9
 from shap_explainer import msg, srv
@@ -155,7 +154,7 @@ class Operator:
         return self.wait(lambda: [w for w in self.wear[heard:] if w.event == w.EVENT_OUTCOME])[0]
 
     def reset_wear(self):
-        return self._call(Trigger, "reset_wear")
+        return self._call(srv.ResetWear, "reset_wear")
 
     def tell(self, topic, message, qos=1):
         """Publish a reading, and wait until the node has it."""

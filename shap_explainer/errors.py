@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from difflib import get_close_matches
 
 
 class ExplainerError(Exception):
@@ -53,6 +52,8 @@ def quoted(text: str) -> str:
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The known word that was probably meant, or else the choice there is."""
+    from difflib import get_close_matches  # here, to keep it out of a running node's memory
+
     by_folded = {name.casefold(): name for name in known}
     if close := get_close_matches(word[:100].casefold(), by_folded, n=1):
         return f"did you mean {quoted(by_folded[close[0]])}?"

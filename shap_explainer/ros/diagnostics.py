@@ -1,6 +1,6 @@
 """Publishes the board's reports as REP 107 asks, and logs each change for the worse or back."""
 
-import socket
+import os
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
@@ -32,7 +32,7 @@ class Diagnostics:
             level=bytes([report.level]),
             name=f"{self._name}: {part}",
             message=report.message,
-            hardware_id=socket.gethostname(),
+            hardware_id=os.uname().nodename,
             values=[KeyValue(key=key, value=str(value)) for key, value in report.values.items()],
         )
 

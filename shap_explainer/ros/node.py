@@ -7,7 +7,6 @@ from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import HistoryPolicy, QoSProfile
-from std_srvs.srv import Trigger
 
 from .. import msg, srv
 from ..errors import printable
@@ -56,7 +55,7 @@ class ExplainerNode:
         self.responder = Responder(board, RosLink(node), robot, decider, recording, state)
         node.create_service(srv.Explain, "~/decide", partial(self._serve, self.responder.answer))
         node.create_service(srv.Explain, "~/explain", partial(self._serve, self.responder.what_if))
-        node.create_service(Trigger, "~/reset_wear", self._reset_wear)
+        node.create_service(srv.ResetWear, "~/reset_wear", self._reset_wear)
         changes.allow("config", self._prepare_model)
         if recorder := self.responder.recorder:
             self._log.info(f"Audit bags go to {printable(str(recorder.folder))}")

@@ -2,7 +2,6 @@
 
 import math
 import os
-import socket
 from functools import partial
 from os.path import expanduser
 from pathlib import Path
@@ -45,7 +44,7 @@ def declare_fixed(node: Node, name: str, default: Any, description: str) -> Any:
 
 
 def declare_robot(node: Node) -> str:
-    default = node.get_namespace().strip("/") or socket.gethostname()
+    default = node.get_namespace().strip("/") or os.uname().nodename
     robot = declare_fixed(node, "robot", default[-100:], "The name in answers.") or default[-100:]
     with located("robot"):
         check_label(robot)
