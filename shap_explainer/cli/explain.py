@@ -43,14 +43,11 @@ def run(arguments: Namespace) -> int:
         return _explain_one(explainer, need, pack, arguments)
     status = FINE
     for result in _explain_table(explainer, need, pack, arguments):
+        rejection = result.reason if result.rejection else ""
         if arguments.json:
             print(json_line(result))
         else:
-            print(
-                text.headline(
-                    result.mission_id, result.summary, result.reason if result.rejection else ""
-                )
-            )
+            print(text.headline(result.mission_id, result.summary, rejection))
         if result.rejection:
             status = FAILED
     return status
@@ -76,10 +73,8 @@ def _assumed(arguments: Namespace, has_charges: bool = False) -> str:
 
 def _explain_one(explainer: Explainer, need: Need, pack: Pack, arguments: Namespace) -> int:
     names, values = zip(*map(_name_and_value, arguments.values), strict=True)
-    for name, option in _OPTIONS.items():
-        if (
-            name in names and name not in explainer.spec.names
-        ):  # ignoring it would flatter the verdict
+    for name, option in _OPTIONS.items():  # ignoring one of these would flatter the verdict
+        if name in names and name not in explainer.spec.names:
             raise InputError(f"{name} is no feature of this model; give it as {option}")
     result = explainer.answer(names, values, need, pack=pack)
     is_explained = result.status is not Status.REJECTED
