@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Array
 from ..games.polynomial import Monomials
+from .ranges import are_flags
 
 Labels = NDArray[np.intp]  # for each mission, the number of its group, from 0 with none unused
 
@@ -40,7 +41,7 @@ class Settings:
 def find_settings(columns: Array, degree: int) -> Settings | None:
     """None if the missions are spread well enough for a polynomial of this degree."""
     # Nothing lies between the values of a flag, so it leaves no gap to cross.
-    gauges = [i for i, c in enumerate(columns) if np.ptp(c) and not np.isin(c, (0, 1)).all()]
+    gauges = np.flatnonzero((np.ptp(columns, axis=1) > 0) & ~are_flags(columns)).tolist()
     levels = {i: _nearest(found, columns[i]) for i in gauges if len(found := _levels(columns[i]))}
     if levels:
         features = _off_grid(levels) or tuple(levels)
