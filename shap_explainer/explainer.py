@@ -43,9 +43,9 @@ class Explainer:
         self.spec = spec
         with located(f"model.{spec.kind}"):
             self.model = model or load_model(spec)
-        self._solver = Solver(spec, self.model)
-        self.advisor = Advisor(spec, self.model, self._solver)
-        game = self._solver.game
+        self.solver = Solver(spec, self.model)
+        self.advisor = Advisor(spec, self.model, self.solver)
+        game = self.solver.game
         pairs = tuple((spec.names[i], spec.names[j]) for i, j in game.pairs)
         self.info = ModelInfo(
             spec.name,
@@ -117,23 +117,23 @@ class Explainer:
     def explain_many(self, missions: Any, *, interactions: bool = True) -> Explanations:
         """Explain a mapping of columns, or a DataFrame. A bad row is rejected, with NaN minutes."""
         columns = mission_columns(self.spec.names, missions)
-        return Explanations(self.info, columns, *self._solver.many(columns, interactions))
+        return Explanations(self.info, columns, *self.solver.many(columns, interactions))
 
     def coalition_values(self, mission: Mapping[str, float]) -> Array:
         """v(S) for every coalition, where bit i of the index says that feature i is known."""
         count = len(self.spec.features)
         limits.enforce(count, limits.STEPS_FEATURES, "features", "leave out --steps")
-        game = self._solver.game
+        game = self.solver.game
         with np.errstate(all="ignore"):
             if not isinstance(game, RefitGame):
-                game = EnumeratedGame(self.model.predict, range(count), self._solver.rows)
+                game = EnumeratedGame(self.model.predict, range(count), self.solver.rows)
             return game.values(mission_values(self.spec.names, mission))
 
     def _explain(
         self, inputs: list[float], mission_id: str, need: Need, pack: Pack, pairs: bool
     ) -> Explanation:
         info = self.info
-        predicted, shares = self._solver.one(inputs, pairs)
+        predicted, shares = self.solver.one(inputs, pairs)
         result = Explanation(
             info, inputs, predicted, info.base_minutes, shares, mission_id, need, pack, []
         )

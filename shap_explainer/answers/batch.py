@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Array
 from .causes import Concern, Status
-from .decision import FULL_AND_NEW, NOTHING
+from .decision import FULL_AND_NEW, NOTHING, is_out_of_range
 from .explanation import Explanation
 from .spec import ModelInfo
 
@@ -32,9 +32,8 @@ class Explanations:
 
     @property
     def status(self) -> Array:
-        doubtful = self.predicted_minutes <= 0
-        for feature, column in zip(self.model.features, self.columns, strict=True):
-            doubtful |= (column < feature.min) | (column > feature.max)
+        is_outside = is_out_of_range(self.model, [*self.columns]).any(axis=0)
+        doubtful = is_outside | (self.predicted_minutes <= 0)
         explained = np.where(doubtful, Status.OUT_OF_RANGE, Status.OK)
         return np.where(np.isnan(self.predicted_minutes), Status.REJECTED, explained)
 

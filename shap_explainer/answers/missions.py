@@ -115,6 +115,17 @@ def check_pack(pack: Pack) -> None:
         raise RejectionError(Cause.BAD_CHARGE, text)
 
 
+def can_be_weighed(model: ModelInfo, columns: Array, need: Need, pack: Pack) -> Array:
+    """Which of many missions surely pass `check_need` and `check_pack`."""
+    required, distance = need
+    speed = columns[model.speed[0]] if model.planning.speed else np.zeros(columns.shape[1])
+    is_sound = (distance == 0) | ((distance > 0) & (distance < math.inf) & (speed > 0))
+    is_sound &= (required >= 0) & (required < math.inf)
+    return (
+        is_sound & (pack.charge >= 0) & (pack.charge <= 1) & (pack.health >= 0) & (pack.health <= 1)
+    )
+
+
 def _missing(features: Sequence[str], mission: Any) -> RejectionError:
     absent = ", ".join(name for name in features if name not in mission)
     text = f"missing {absent}; give every feature by its exact name"

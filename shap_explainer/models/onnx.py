@@ -28,7 +28,7 @@ _ROWS_AT_ONCE = 4096
 
 
 class OnnxModel:
-    is_always_finite = False
+    is_always_finite = broadcasts = False
 
     def __init__(self, spec: ModelSpec) -> None:
         refuse_pickle(spec.source, _EXPORT)

@@ -30,6 +30,7 @@ class Tree:
 
 
 class Forest:
+    broadcasts = False
     precision = 1e-9
 
     def __init__(
