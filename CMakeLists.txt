@@ -17,6 +17,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/MissionFeatures.msg
   msg/MissionOutcome.msg
   msg/ModelCard.msg
+  msg/Seal.msg
   msg/Wear.msg
   srv/Explain.srv
   srv/ResetWear.srv

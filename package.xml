@@ -18,6 +18,7 @@
   <exec_depend>launch_ros</exec_depend>
   <!-- rosdep has no key for the mcap library alone; this pip key brings it. -->
   <exec_depend>mcap-ros2-support</exec_depend>
+  <exec_depend>python3-cryptography</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <!-- rosdep does not install the pip that its pip keys need. -->

@@ -10,7 +10,7 @@ import psutil
 
 from rig import faults
 from rig.robots import Operator, Robot, request, running
-from shap_explainer.audit.auditor import audit
+from rig.synthetic_bags import answers_in
 
 from .measuring import Line, megabytes, run_groups, shown
 
@@ -48,8 +48,7 @@ def _at_rate(folder: Path, rate: int) -> tuple[str, bool, int]:
             answered.append(int(operator.status("answers")[1]["answered"]) - 1)
         counted = int(operator.status("requests")[1]["lost"])
         robot.stop()
-    stamps = []
-    audit([folder], listeners=[lambda mission: stamps.append(mission.message.header.stamp)])
+    stamps = [answer.header.stamp for answer in answers_in(folder)]
     span = stamps[-1].sec - stamps[1].sec + (stamps[-1].nanosec - stamps[1].nanosec) / 1e9
     lost = count - answered[-1]
     figures = f"{answered[-1] / span:,.0f} answered a second, {lost:,} lost, {counted:,} counted"

@@ -35,6 +35,8 @@ uint8 CAUSE_BAD_DISTANCE=110          # distance_m is negative or not finite.
 uint8 CAUSE_NO_SPEED=111              # distance_m needs planning.speed, and a speed above zero.
 uint8 CAUSE_BAD_CHARGE=112            # The request's charge is not from 0 to 1.
 uint8 CAUSE_NO_READING=113            # A sensor that fills a feature has no fresh, finite reading.
+uint8 CAUSE_OVERLOADED=114            # Too many requests were waiting. It may be sent again.
+uint8 CAUSE_SHUTTING_DOWN=115         # The node was told to stop before its turn came.
 
 std_msgs/Header header        # When the node answered, by its own clock.
 string mission_id             # From the request.

@@ -2,15 +2,15 @@
 
 from rig.model_files import MISSION_9
 from rig.synthetic_bags import START, encode, message_of, topics
+from shap_explainer.bags.series import Recording
 from shap_explainer.formats.decoding import decode
 from shap_explainer.formats.definitions import EXPLANATION
-from shap_explainer.formats.v2 import VERSION
+from shap_explainer.formats.v2.fields import VERSION
 from shap_explainer.planning.outcomes import Outcome
 from shap_explainer.robot.decider import Decider
 from shap_explainer.robot.diagnostics import Board
 from shap_explainer.robot.link import Request
 from shap_explainer.robot.readings import Gauge, ReadingRules, Sensor
-from shap_explainer.robot.recorder import Recording
 from shap_explainer.robot.responder import Responder
 from shap_explainer.robot.state import StateFolder
 

@@ -12,6 +12,7 @@ import pytest
 
 from rig.model_files import ROOT, example_with
 from rig.robots import Operator, Robot, request, running
+from rig.synthetic_bags import answers_in
 from shap_explainer.audit.auditor import audit
 
 
@@ -65,8 +66,7 @@ def kills_lose_nothing(folder, kills):
             robot.stop(signal.SIGKILL)
             operator.listen(0.05)
             heard |= {(a.run_id, a.sequence, a.predicted_minutes) for a in operator.answers}
-    kept = []
-    findings = audit([folder], listeners=[lambda mission: kept.append(mission.message)])
+    findings, kept = audit([folder]), answers_in(folder)
     assert findings.passed and findings.runs == kills, findings.problems
     assert heard <= {(m.run_id, m.sequence, m.predicted_minutes) for m in kept}
     return len(heard)

@@ -9,9 +9,13 @@ from mcap.writer import CompressionType, Writer
 
 from rig.model_files import HIGH, LOW
 from shap_explainer.answers.decision import FULL_AND_NEW, Need
-from shap_explainer.formats.decoding import typestore
-from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, WEAR, definition
-from shap_explainer.formats.v2 import VERSION, card_fields, explanation_fields
+from shap_explainer.audit.auditor import auditing
+from shap_explainer.audit.missions import judged
+from shap_explainer.bags.reader import find_bag_files, read_bag_file
+from shap_explainer.bags.records import Record
+from shap_explainer.formats.decoding import decode, typestore
+from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, SEAL, WEAR, definition
+from shap_explainer.formats.v2.fields import VERSION, card_fields, explanation_fields
 from shap_explainer.robot.link import Request
 
 START = 1_790_000_000
@@ -24,6 +28,7 @@ def topics(robot=""):
         EXPLANATION: f"{node}/explanation",
         CARD: f"{node}/model_card",
         WEAR: f"{node}/wear",
+        SEAL: f"{node}/seal",
     }
 
 
@@ -145,3 +150,27 @@ def _start(file, robot, **options):
         schema = writer.register_schema(kind, "ros2msg", definition(kind).encode())
         channels[kind] = writer.register_channel(topic, "cdr", schema)
     return writer, channels
+
+
+def records_in(*paths):
+    """Each record's type and bytes, in the order of the files."""
+    items = (item for file in find_bag_files(paths)[0] for item in read_bag_file(file))
+    return [(item.type, item.data) for item in items if isinstance(item, Record)]
+
+
+def answers_in(*paths):
+    return [decode(data, kind, VERSION) for kind, data in records_in(*paths) if kind == EXPLANATION]
+
+
+def audited_missions(*paths):
+    """The findings, and for each counted answer its id, predicted minutes and fault or None."""
+    with auditing(paths) as audited:
+        return audited.findings, [
+            (
+                sheet.texts["mission_id"][row],
+                sheet.numbers["predicted_minutes"][row],
+                faults.get(row),
+            )
+            for sheet, rows, faults, _ in map(judged, audited.sheets)
+            for row in rows
+        ]

@@ -49,12 +49,15 @@ class Cause(IntEnum):
     NO_SPEED = 111
     BAD_CHARGE = 112
     NO_READING = 113
+    OVERLOADED = 114
+    SHUTTING_DOWN = 115
 
 
 MODEL_DOUBTS = frozenset(cause for cause in Cause if 20 <= cause < 50)
 ROBOT_DOUBTS = frozenset(cause for cause in Cause if 50 <= cause < 100)
 CHARGE_DOUBTS = frozenset([Cause.CHARGE_UNKNOWN, Cause.CHARGE_STALE])
 REJECTIONS = frozenset(cause for cause in Cause if cause >= 100)
+TURNED_AWAY = frozenset([Cause.OVERLOADED, Cause.SHUTTING_DOWN])  # whatever the request holds
 
 
 class Concern(NamedTuple):

@@ -5,6 +5,7 @@ minutes, so that a last digit on another processor cannot tip them into a false 
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -12,58 +13,57 @@ import numpy as np
 
 from .. import limits
 from ..answers.causes import Status
-from ..answers.missions import pair_up
-from ..arrays import batches
+from ..answers.missions import request_values
+from ..arrays import Array
 from ..errors import InputError, printable
 from ..explainer import Explainer
+from ..formats.batch import Batch, coded
 from ..formats.decoding import decode
 from ..formats.definitions import REQUEST
 from ..formats.versions import Format
-from .findings import Mission
+from ..planning.wear import Wear
 
 Difference = tuple[str, object, object]  # the field, what is recorded, and what is expected
-_SHARES_AT_ONCE = 1_000_000
 _REFIT_PRECISION = 1e-7
 
 
+@np.errstate(all="ignore")
 def differences(
-    rules: Format, explainer: Explainer, missions: Sequence[Mission]
-) -> Iterator[list[Difference]]:
-    """What is wrong with each mission's record. All must be of this explainer's model."""
-    shares = len(explainer.spec.names) + len(explainer.info.pairs)
-    for part in batches(len(missions), _SHARES_AT_ONCE // shares):
-        yield from _of_batch(rules, explainer, missions[part])
+    rules: Format,
+    explainer: Explainer,
+    answers: Batch,
+    wear: Sequence[Wear],
+    requests: Sequence[bytes | None],
+) -> dict[int, list[Difference]]:
+    """By row, what is wrong with some answers of this explainer's model."""
+    names, items = explainer.spec.names, answers.items("contributions")
+    inputs = items.spread(names, "value")
+    is_rejected = answers.numbers("status") == Status.REJECTED
+    named = np.zeros((len(names) + 1, len(answers)), bool)
+    named[items.places(names, "name"), items.rows] = True
+    is_misnamed = ~is_rejected & ((items.counts != len(names)) | ~named[:-1].all(axis=0))
 
-
-def _of_batch(
-    rules: Format, explainer: Explainer, missions: Sequence[Mission]
-) -> Iterator[list[Difference]]:
-    names = explainer.spec.names
-    inputs = [{item.name: item.value for item in m.message.contributions} for m in missions]
-    columns = {name: [values.get(name, math.nan) for values in inputs] for name in names}
-    results = explainer.explain_many(columns, interactions=True)
-    precision = max(
-        explainer.model.precision, _REFIT_PRECISION * (explainer.spec.method == "refit")
-    )
-    sizes = np.abs(results.shares[: len(names)]).sum(axis=0) + np.abs(results.predicted_minutes)
-    tolerances = precision * (sizes + abs(results.base_minutes) + 1)
-
-    rows = zip(results.predicted_minutes.tolist(), results.shares.T, tolerances.tolist())
-    for mission, values, (predicted, shares, tolerance) in zip(missions, inputs, rows):
-        message = mission.message
-        if message.status == Status.REJECTED:
-            found = _of_rejection(message)
-        elif values.keys() != explainer.spec.units.keys() or len(message.contributions) > len(
-            names
+    found: dict[int, list[Difference]] = defaultdict(list)
+    for row, difference in _of_minutes(explainer, answers, inputs, ~is_rejected & ~is_misnamed):
+        found[row].append(difference)
+    for row in _rows(is_misnamed):
+        recorded = [item.name for item in answers.messages[row].contributions[:20]]
+        found[row] = [("contributions", recorded, names)]
+    for row in _rows(~rules.surely_derived(explainer, answers, wear)):
+        if row not in found:
+            message = answers.messages[row]
+            found[row] = (_of_rejection(message) if is_rejected[row] else []) or unequal(
+                beside(message, rules.derived(explainer, message, wear[row]))
+            )
+    asked = zip(requests, answers.messages, inputs.T.tolist(), is_misnamed.tolist())
+    for row, (data, message, values, is_hopeless) in enumerate(asked):
+        if (
+            data
+            and not is_hopeless
+            and (odd := _of_request(rules, explainer, message, values, data))
         ):
-            yield [("contributions", [item.name for item in message.contributions][:20], names)]
-            continue
-        else:
-            found = _of_minutes(explainer, message, predicted, shares.tolist(), tolerance)
-        found = found or unequal(beside(message, rules.derived(explainer, message, mission.wear)))
-        if mission.request is not None:
-            found += _of_request(rules, explainer, message, values, mission.request)
-        yield found
+            found[row] += odd
+    return {row: each for row, each in found.items() if each}
 
 
 def describe(found: Sequence[Difference]) -> str:
@@ -75,42 +75,67 @@ def describe(found: Sequence[Difference]) -> str:
 
 
 def _of_minutes(
-    explainer: Explainer, message: Any, predicted: float, shares: list[float], tolerance: float
-) -> list[Difference]:
-    found: list[Difference] = []
-    if not abs(message.predicted_minutes - predicted) <= tolerance:
-        found.append(("predicted_minutes", message.predicted_minutes, predicted))
-    if not abs(message.base_minutes - explainer.info.base_minutes) <= tolerance:
-        found.append(("base_minutes", message.base_minutes, explainer.info.base_minutes))
-    if not 0 <= message.required_minutes < math.inf:
-        found.append(("required_minutes", message.required_minutes, "a rejection"))
+    explainer: Explainer, answers: Batch, inputs: Array, is_wanted: Array
+) -> Iterator[tuple[int, Difference]]:
+    model, count = explainer.info, len(inputs)
+    predicted, shares, _ = explainer.solver.many(inputs, pairs=True)
+    precision = max(explainer.model.precision, _REFIT_PRECISION * (model.method == "refit"))
+    sizes = abs(shares[:count]).sum(axis=0) + abs(predicted) + abs(model.base_minutes)
+    tolerance = precision * (sizes + 1)
 
-    units = explainer.spec.units
-    expected = dict(zip(units, shares))
-    ceiling = math.inf
-    for item in message.contributions:
-        if ceiling < (ceiling := abs(item.minutes)):
-            found.append(("contributions", "in another order", "largest first"))
-        if not abs(item.minutes - expected[item.name]) <= tolerance:
-            found.append((f"contributions[{item.name}].minutes", item.minutes, expected[item.name]))
-        if item.unit != units[item.name]:
-            found.append((f"contributions[{item.name}].unit", item.unit, units[item.name]))
+    base = np.full(len(answers), model.base_minutes)
+    for field, expected in (("predicted_minutes", predicted), ("base_minutes", base)):
+        recorded = answers.numbers(field)
+        for row in _rows(is_wanted & ~(abs(recorded - expected) <= tolerance)):
+            yield row, (field, float(recorded[row]), float(expected[row]))
+    required = answers.numbers("required_minutes")
+    for row in _rows(is_wanted & ~((required >= 0) & (required < math.inf))):
+        yield row, ("required_minutes", float(required[row]), "a rejection")
 
-    pairs = dict(zip(explainer.info.pairs, shares[len(units) :]))
-    ceiling = math.inf
-    for item in message.interactions:
-        if ceiling < (ceiling := abs(item.minutes)):
-            found.append(("interactions", "in another order", "largest first"))
-        effect = pairs.pop((item.first, item.second), math.nan)
-        if not abs(item.minutes - effect) <= tolerance:
-            found.append(
-                (f"interactions[{item.first} x {item.second}].minutes", item.minutes, effect)
-            )
-    for (first, second), effect in pairs.items():  # a pair that is left out has no effect
-        if abs(effect) > tolerance:
-            found.append((f"interactions[{first} x {second}].minutes", 0.0, effect))
+    contributions, interactions = answers.items("contributions"), answers.items("interactions")
+    place = contributions.places(model.names, "name")
+    yield from _of_effects(
+        "contributions", contributions, place, model.names, shares[:count], tolerance, is_wanted
+    )
+    units, unit_of = coded([*model.units.values()])
+    is_odd = contributions.places(units, "unit") != unit_of[place]
+    for item in _rows(is_wanted[contributions.rows] & is_odd):
+        name, unit = contributions.messages[item].name, contributions.messages[item].unit
+        yield (
+            int(contributions.rows[item]),
+            (f"contributions[{name}].unit", unit, model.units[name]),
+        )
 
-    return found
+    place = interactions.places(model.pairs, "first", "second")
+    labels = [f"{first} x {second}" for first, second in model.pairs]
+    yield from _of_effects(
+        "interactions", interactions, place, labels, shares[count:], tolerance, is_wanted
+    )
+
+
+def _of_effects(
+    field: str,
+    items: Batch,
+    place: Array,
+    labels: Sequence[str],
+    expected: Array,
+    tolerance: Array,
+    is_wanted: Array,
+) -> Iterator[tuple[int, Difference]]:
+    """`place` gives each item's row of `expected`. One that is left out has no effect."""
+    minutes, rows = items.numbers("minutes"), items.rows
+    is_larger = (rows[1:] == rows[:-1]) & (abs(minutes[1:]) > abs(minutes[:-1]))
+    for row in _rows(is_wanted & items.any(np.flatnonzero(is_larger))):
+        yield row, (field, "in another order", "largest first")
+    recorded, is_listed = np.zeros((2, len(labels) + 1, len(is_wanted)))
+    recorded[place, rows], is_listed[place, rows] = minutes, 1
+    for row in _rows(is_wanted & (is_listed[:-1].sum(axis=0) != items.counts)):
+        yield row, (field, "one that is unknown or repeated", "each of the model's at most once")
+    for index, row in np.argwhere(
+        is_wanted & ~(abs(recorded[:-1] - expected) <= tolerance)
+    ).tolist():
+        figures = float(recorded[index, row]), float(expected[index, row])
+        yield row, (f"{field}[{labels[index]}].minutes", *figures)
 
 
 def _of_rejection(message: Any) -> list[Difference]:
@@ -124,25 +149,30 @@ def _of_rejection(message: Any) -> list[Difference]:
 
 
 def _of_request(
-    rules: Format, explainer: Explainer, message: Any, values: dict[str, float], data: bytes
+    rules: Format, explainer: Explainer, message: Any, values: list[float], data: bytes
 ) -> list[Difference]:
     try:
         request = decode(data, REQUEST, rules.VERSION)
     except InputError as error:
         return [("request", str(error), "a request")]
-    pairs: list[Difference] = [
-        ("mission_id", message.mission_id, request.mission_id[: limits.MISSION_ID_LENGTH]),
-        ("required_minutes", message.required_minutes, request.required_minutes),
-    ]
-    pairs += beside(message, rules.of_request(explainer, request, message))
+    expected = rules.of_request(explainer, request, message)
+    expected["mission_id"] = request.mission_id[: limits.MISSION_ID_LENGTH]
+    expected["required_minutes"] = request.required_minutes
+    is_plain = message.status != Status.REJECTED and expected.items() <= vars(message).items()
+    found = [] if is_plain else unequal(beside(message, expected))
     if message.status != Status.REJECTED:
+        names = explainer.spec.names
         try:
-            mission = pair_up(explainer.spec.names, request.names, request.values.tolist())
+            asked = request_values(names, request.names, request.values.tolist())
         except InputError as error:
             return [("status", message.status, f"a rejection: {error}")]
-        if mission != values:
-            pairs += [(f"contributions[{n}].value", v, mission.get(n)) for n, v in values.items()]
-    return unequal(pairs)
+        if asked != values:
+            found += unequal(zip((f"contributions[{n}].value" for n in names), values, asked))
+    return found
+
+
+def _rows(flags: Array) -> list[int]:
+    return np.flatnonzero(flags).tolist()
 
 
 def beside(message: Any, expected: dict[str, object]) -> Iterator[Difference]:

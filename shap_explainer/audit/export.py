@@ -1,125 +1,114 @@
 """One row for each mission, for a spreadsheet."""
 
-import csv
-import json
 import math
-import re
 from collections.abc import Iterable, Iterator
-from enum import IntEnum
+from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
+
+import numpy as np
 
 from .. import limits
 from ..answers.causes import Status, Verdict
-from ..errors import printable
-from ..formats.wear_records import Event, outcome_of
+from ..arrays import Array
+from ..formats.wear_records import outcome_of
 from ..planning.outcomes import MEASURED, Lesson
-from .findings import Mission
-from .robots import moment
+from ..views import spreadsheet
+from ..views.spreadsheet import EMPTY, Cells, feature_headings, labels, numbers, text, texts
+from .auditor import Audited
+from .findings import SEAL_STATES, VERIFIED
+from .ledger import Filed
+from .missions import judged
+from .wear_store import LARGEST, WearStore, decoded
 
-_MINUTES = ("predicted_minutes", "base_minutes", "required_minutes", "low_minutes", "high_minutes")
-_BATTERY = (
-    "distance_m",
-    "charge",
-    "health",
-    "available_minutes",
-    "safe_minutes",
-    "margin_minutes",
-    "needed_minutes",
-)
+_MINUTES = ["predicted_minutes", "base_minutes", "required_minutes", "low_minutes", "high_minutes"]
+_BATTERY = ["distance_m", "charge", "health", "available_minutes", "safe_minutes"]
+_BATTERY += ["margin_minutes", "needed_minutes"]
+_OUTCOME = ["outcome", "minutes_driven", "charge_used", "observed_minutes"]
 _COLUMNS = ["time_utc", "node", "mission_id", "audit", "status", "verdict", *_MINUTES]
 _COLUMNS += ["summary", "method", "model_id", "run_id", "sequence", "problem", "file"]
-_COLUMNS += ["robot", *_BATTERY, "advice", "reason"]
-_OUTCOME = ("outcome", "minutes_driven", "charge_used", "observed_minutes")
-# What a spreadsheet would run as a formula, or turn into another number or a date.
-_NOT_KEPT_AS_TEXT = re.compile(
-    r"\s*[=+\-@'].*|(?![1-9]\d{0,10}$|0$)\s*\d[\d\s.,:/%eE+-]*", re.DOTALL
-)
+_COLUMNS += ["robot", *_BATTERY, "advice", "reason", "seal", *_OUTCOME]
 
 
-class Export:
-    """Rows wait in `spool` until every feature, and so every column, is known."""
-
-    def __init__(self, spool: IO[str]) -> None:
-        self._spool = spool
-        self._features: dict[str, None] = {}
-        self._outcomes: dict[tuple[str, int], Any] = {}  # by the answer that each is the end of
-        self._other_outcomes: list[Any] = []
-
-    def add(self, mission: Mission) -> None:
-        message = mission.message
-        numbers = {i.name: [i.value, i.minutes] for i in message.contributions[: limits.FEATURES]}
-        row = [_time(message), _text(mission.node), _text(message.mission_id)]
-        row += [mission.outcome, label(Status, message.status), label(Verdict, message.verdict)]
-        row += [getattr(message, field) for field in _MINUTES]
-        row += map(_text, (message.summary, message.method, message.model_id, message.run_id))
-        row += [message.sequence, _text(mission.detail), _text(str(mission.file))]
-        row += [_text(mission.robot), *map(mission.field, _BATTERY)]
-        row += [_text(mission.advice), _text(message.reason)]
-        self._note_features(numbers)
-        print(json.dumps([message.run_id, message.sequence, row, numbers]), file=self._spool)
-
-    def add_wear(self, record: Any) -> None:
-        """An outcome joins its answer's row. It has its own if there is none, or it is unsound."""
-        if record.event != Event.OUTCOME:
-            return
-        outcome, answered = outcome_of(record)
-        is_measured = record.lesson in MEASURED
-        observed = outcome.when_full if is_measured else math.nan
-        cells = [Lesson(record.lesson).words, outcome.minutes, outcome.charge_used, observed]
-        numbers = {name: [value, ""] for name, value in zip(answered.names, answered.values)}
-        self._note_features(numbers)
-        alone = (_time(record), _text(record.robot), _text(outcome.mission_id), numbers)
-        if is_measured:
-            self._outcomes[answered.answer_run_id, answered.answer_sequence] = (cells, *alone)
-        else:
-            self._other_outcomes.append((cells, *alone))
-
-    def write(self, path: Path) -> None:
-        names = sorted(self._features)
-        # The byte-order mark tells Excel that this is UTF-8.
-        with path.open("w", encoding="utf-8-sig", newline="") as file:
-            writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-            headings = [f"{name} ({part})" for name in names for part in ("value", "minutes")]
-            writer.writerow([*_COLUMNS, *_OUTCOME, *map(_text, headings)])
-            for row, numbers in self._rows():
-                row += [cell for name in names for cell in numbers.get(name, ["", ""])]
-                writer.writerow(map(_cell, row))
-
-    def _rows(self) -> Iterator[tuple[list[Any], dict[str, list[Any]]]]:
-        self._spool.seek(0)
-        for run_id, sequence, row, numbers in map(json.loads, self._spool):
-            outcome, *_ = self._outcomes.pop((run_id, sequence), [[""] * len(_OUTCOME)])
-            yield row + outcome, numbers
-        for outcome, time, robot, mission_id, numbers in [
-            *self._outcomes.values(),
-            *self._other_outcomes,
-        ]:
-            known = {"time_utc": time, "robot": robot, "mission_id": mission_id}
-            yield [known.get(column, "") for column in _COLUMNS] + outcome, numbers
-
-    def _note_features(self, names: Iterable[str]) -> None:
-        for name in names:
-            if len(self._features) < 10 * limits.FEATURES and len(name) <= limits.NAME_LENGTH:
-                self._features[name] = None
+def write_export(path: Path, audited: Audited) -> None:
+    """An outcome joins its answer's row. It has its own if there is none, or it is unsound."""
+    names = {name for filed in audited.sheets for name in filed.features}
+    for record in _lone_outcomes(audited.wear_store):
+        names.update(
+            name for name in record.names[: limits.FEATURES] if len(name) <= limits.NAME_LENGTH
+        )
+    headings = [*_COLUMNS, *feature_headings(sorted(names)[: 10 * limits.FEATURES])]
+    with path.open("w", encoding=spreadsheet.ENCODING, newline="") as file:
+        file.write(spreadsheet.heading(headings))
+        file.writelines(audited.map(partial(_rows, headings, audited.wear_store), audited.sheets))
+        for record in _lone_outcomes(audited.wear_store):
+            file.write(_lines(headings, _lone_columns(record), 1))
 
 
-def label(kind: type[IntEnum], number: int) -> str:
-    """A status or verdict in words. A forged one stays a number."""
-    return next(
-        (item.name.lower().replace("_", " ") for item in kind if item == number), str(number)
+def _rows(headings: list[str], wear_store: Path, filed: Filed) -> str:
+    sheet, rows, faults, seal = judged(filed)
+    source, count, chosen = sheet.source, len(rows), rows.tolist()
+    column = {name: values[..., rows] for name, values in sheet.numbers.items()}
+    constant = {"node": source.node, "model_id": source.model_id, "run_id": source.run_id}
+    constant |= {"file": str(sheet.file), "robot": source.robot or source.node}
+    cells: dict[str, Cells] = {name: [text(words)] * count for name, words in constant.items()}
+    cells |= {name: numbers(column[name]) for name in ("sequence", *_MINUTES, *_BATTERY)}
+    cells |= {name: texts([own[row] for row in chosen]) for name, own in sheet.texts.items()}
+    cells["time_utc"] = _times(column["milliseconds"])
+    cells["status"], cells["verdict"] = (
+        labels(Status, column["status"]),
+        labels(Verdict, column["verdict"]),
     )
+    cells["audit"] = texts([faults[row].outcome if row in faults else VERIFIED for row in chosen])
+    cells["problem"] = texts([faults[row].detail if row in faults else "" for row in chosen])
+    cells["seal"] = texts([SEAL_STATES[code] for code in seal[rows].tolist()])
+    by_feature = np.stack([column["values"], column["minutes"]], axis=1)
+    cells |= zip(feature_headings(sheet.units), (numbers(c) for pair in by_feature for c in pair))
+    if outcomes := _outcomes(wear_store, filed):
+        found = [outcomes.get(sequence, [EMPTY] * 4) for sequence in column["sequence"].tolist()]
+        cells |= zip(_OUTCOME, zip(*found))
+    return _lines(headings, cells, count)
 
 
-def _time(message: Any) -> str:
-    stamp = message.header.stamp
-    return moment(stamp.sec + (stamp.nanosec // 10**6 + 0.5) / 1000, "milliseconds")
+def _lines(headings: Iterable[str], cells: dict[str, Cells], count: int) -> str:
+    return spreadsheet.lines(cells.get(name, [EMPTY] * count) for name in headings)
 
 
-def _text(text: str) -> str:
-    text = printable(text)
-    return f"'{text}" if _NOT_KEPT_AS_TEXT.fullmatch(text) else text
+def _outcomes(wear_store: Path, filed: Filed) -> dict[int, Cells]:
+    query = (
+        "SELECT sequence, data FROM outcomes WHERE run = ? AND sequence BETWEEN ? AND ? AND has_row"
+    )
+    span = (filed.source.run_id, min(filed.first, LARGEST), min(filed.last, LARGEST))
+    with closing(WearStore(wear_store)) as store:
+        return {
+            number: _outcome_cells(decoded(data))
+            for number, data in store.database.execute(query, span)
+        }
 
 
-def _cell(value: Any) -> Any:
-    return "" if isinstance(value, float) and not math.isfinite(value) else value
+def _lone_outcomes(wear_store: Path) -> Iterator[Any]:
+    with closing(WearStore(wear_store)) as store:
+        for (data,) in store.database.execute("SELECT data FROM outcomes WHERE NOT has_row"):
+            yield decoded(data)
+
+
+def _outcome_cells(record: Any) -> Cells:
+    outcome, _ = outcome_of(record)
+    observed = outcome.when_full if record.lesson in MEASURED else math.nan
+    figures = numbers(np.array([outcome.minutes, outcome.charge_used, observed]))
+    return [text(Lesson(record.lesson).words), *figures]
+
+
+def _lone_columns(record: Any) -> dict[str, Cells]:
+    stamp = record.header.stamp
+    cells = {"robot": text(record.robot), "mission_id": text(record.mission_id)}
+    cells |= zip(_OUTCOME, _outcome_cells(record))
+    cells |= zip(feature_headings(record.names)[::2], numbers(record.values))
+    time = _times(np.array([stamp.sec * 1000 + stamp.nanosec // 10**6]))
+    return {name: [cell] for name, cell in cells.items()} | {"time_utc": time}
+
+
+def _times(milliseconds: Array) -> Cells:
+    moments = np.datetime_as_string(milliseconds.astype("datetime64[ms]")).tolist()
+    return [f'"{each[:10]} {each[11:]}"' for each in moments]

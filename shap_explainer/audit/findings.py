@@ -1,54 +1,32 @@
 """What an audit found."""
 
-import math
+import time
 from collections import Counter
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from .. import limits
-from ..planning.wear import NEW, Wear
-from .robots import RobotWear
+from ..answers.causes import Verdict
+from .robots import DrivenLog, Period, RobotWear, in_natural_order, moment, widened
 
-VERIFIED, MISMATCHED, UNVERIFIABLE = "verified", "mismatched", "unverifiable"
-NEWER, MISSING, DAMAGE = "newer", "missing", "damage"
-_OUTCOMES = (VERIFIED, MISMATCHED, UNVERIFIABLE, NEWER)
+VERIFIED, MISMATCHED, UNVERIFIABLE, NEWER = "verified", "mismatched", "unverifiable", "newer"
+OUTCOMES = (VERIFIED, MISMATCHED, UNVERIFIABLE, NEWER)
+MISSING, DAMAGE, SEAL, NOTE = "missing", "damage", "seal", "note"
+SEALED, UNSEALED, UNSIGNED, BROKEN = SEAL_STATES = ("sealed", "unsealed", "unsigned", "broken")
+_NAMED_RUNS = 2  # of each kind, in the headline
 
 
-@dataclass(slots=True)
-class Mission:
-    """One recorded explanation, and what became of it."""
+class Neighbour(NamedTuple):
+    """A mission that a remark is about, or stands beside."""
 
-    file: Path
-    topic: str
-    version: int  # of its format
-    message: Any
-    request: bytes | None = None  # as the node recorded it with this answer
-    is_suspect: bool = False
-    is_contradicted: bool = False  # another record has its run and sequence number
-    wear: Wear = NEW  # as the node knew it when it answered
-    outcome: str = VERIFIED
-    detail: str = ""
+    mission_id: str
+    run_id: str
+    sequence: int
+    seconds: float
 
-    @property
-    def model(self) -> tuple[int, str]:
-        return self.version, self.message.model_id
-
-    def field(self, name: str, absent: Any = math.nan) -> Any:
-        """A field that older formats lack."""
-        return getattr(self.message, name, absent)
-
-    @property
-    def robot(self) -> str:
-        return self.field("robot", "") or self.node
-
-    @property
-    def advice(self) -> str:
-        return ", or ".join(advice.text for advice in self.field("advice", [])[: limits.FEATURES])
-
-    @property
-    def node(self) -> str:
-        return self.topic.rpartition("/")[0] or self.topic
+    def as_json(self) -> dict[str, Any]:
+        fields = self._asdict()
+        return fields | {"time_utc": moment(fields.pop("seconds"))}
 
 
 @dataclass(frozen=True)
@@ -57,50 +35,146 @@ class Remark:
     where: str
     text: str
     fields: tuple[str, ...] = ()
+    robot: str = ""
+    seconds: float | None = None
+    mission: Neighbour | None = None
+    before: Neighbour | None = None
+    after: Neighbour | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        fields = {k: v.as_json() if isinstance(v, Neighbour) else v for k, v in vars(self).items()}
+        del fields["seconds"]
+        return fields | {"time_utc": None if self.seconds is None else moment(self.seconds)}
+
+
+class RunSummary(NamedTuple):
+    run_id: str
+    robot: str
+    is_open: bool
+    is_partial: bool
+    seal: str  # sealed, unsigned or broken
+    key: str
+
+
+class FileSummary(NamedTuple):
+    path: str
+    size: int
+    sha256: str
+
+
+@dataclass
+class RobotTally:
+    verdicts: Counter[int] = field(default_factory=Counter)
+    seals: Counter[str] = field(default_factory=Counter)  # its answers, by `SEAL_STATES`
+    problems: int = 0
+    runs: list[RunSummary] = field(default_factory=list)
+    period: Period | None = None
+
+    @property
+    def explanations(self) -> int:
+        return self.verdicts.total()
+
+    @property
+    def seal(self) -> str:
+        """The worst of its runs and answers."""
+        states = {run.seal for run in self.runs} | {*+self.seals}
+        return next((s for s in (BROKEN, UNSIGNED, UNSEALED) if s in states), SEALED)
+
+    @property
+    def seal_in_words(self) -> str:
+        parts = [f"{self.seals[UNSEALED]:,} unsealed" if self.seal == UNSEALED else self.seal]
+        for state in ("open", "partial"):
+            if count := sum(getattr(run, f"is_{state}") for run in self.runs):
+                parts.append(f"{plural(count, 'run')} {state}")
+        return ", ".join(parts)
+
+    def as_json(self) -> dict[str, Any]:
+        times = [*map(moment, self.period)] if self.period else [None, None]
+        return {
+            "explanations": self.explanations,
+            "verdicts": {verdict.name: self.verdicts[verdict] for verdict in Verdict},
+            "problems": self.problems,
+            "seal": self.seal,
+            **dict(zip(("first_utc", "last_utc"), times)),
+            "runs": [run._asdict() for run in self.runs],
+        }
 
 
 @dataclass
 class Findings:
-    files: int = 0
+    paths: list[str] = field(default_factory=list)  # as they were given
+    trust_file: str = ""
+    is_detailed: bool = False  # for a report or an export
+    audited_at: float = field(default_factory=time.time)
+    file_list: list[FileSummary] = field(default_factory=list)
     explanations: int = 0
-    runs: int = 0
     duplicates: int = 0
     rejections: int = 0
+    missing_runs: int = 0
     counts: Counter[str] = field(default_factory=Counter)
     problems: list[Remark] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
     unlisted: int = 0
     topics: Counter[tuple[str, str]] = field(default_factory=Counter)
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
-    robots: dict[str, RobotWear] = field(default_factory=dict)  # those with outcomes or wear
+    run_list: list[RunSummary] = field(default_factory=list)
+    robots: dict[str, RobotTally] = field(default_factory=dict)
+    wear: dict[str, RobotWear] = field(default_factory=dict)  # by robot, if it has any
+    driven: DrivenLog = field(default_factory=DrivenLog)
     _listed: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def files(self) -> int:
+        return len(self.file_list)
+
+    @property
+    def runs(self) -> int:
+        return len(self.run_list)
+
+    @property
+    def seals(self) -> Counter[str]:
+        return sum((robot.seals for robot in self.robots.values()), Counter[str]())
+
+    @property
+    def period(self) -> Period | None:
+        return widened(
+            None, (each for robot in self.robots.values() for each in robot.period or ())
+        )
 
     @property
     def passed(self) -> bool:
         return self.explanations > 0 and not self.problems
 
     @property
+    def is_whole(self) -> bool:
+        return not any(run.is_open or run.is_partial for run in self.run_list)
+
+    @property
     def has_failed(self) -> bool:
         """Whether the records are at fault, and not merely absent or too new for us."""
-        return self.explanations > 0 and any(remark.kind != NEWER for remark in self.problems)
+        is_ours = self.explanations > 0 or any(run.key for run in self.run_list)
+        return is_ours and any(remark.kind != NEWER for remark in self.problems)
 
     @property
     def headline(self) -> str:
-        if not self.explanations:
+        if not (self.explanations or self.has_failed):
             return "There are no explanations to audit."
-        verified = (
-            f"{self.counts[VERIFIED]:,} of {plural(self.explanations, 'explanation')} verified"
-        )
+        counts = self.counts
+        verified = f"{counts[VERIFIED]:,} of {plural(self.explanations, 'explanation')} verified"
         if self.passed:
-            return f"Passed: {verified}, and none is missing between two others."
-        faults = [
-            f"{self.counts[k]:,} {k}" for k in (MISMATCHED, UNVERIFIABLE, MISSING) if self.counts[k]
-        ]
-        if self.counts[DAMAGE]:
-            faults.append(f"damage in {plural(self.counts[DAMAGE], 'place')}")
-        if self.counts[NEWER] or not faults:
-            faults.append(f"{self.counts[NEWER]:,} in a newer format, so upgrade shap_explainer")
-        return f"{'Failed' if self.has_failed else 'Unfinished'}: {verified}; {', '.join(faults)}."
+            lead = "Passed" if self.is_whole else "Passed, but not whole"
+            return f"{lead}: {verified}, and none is missing between two others.{self._loose_ends}"
+        faults = [f"{counts[k]:,} {k}" for k in (MISMATCHED, UNVERIFIABLE, MISSING) if counts[k]]
+        if self.missing_runs:
+            faults.append(f"{plural(self.missing_runs, 'whole run')} missing")
+        if counts[SEAL]:
+            faults.append(f"{plural(counts[SEAL], 'problem')} with seals")
+        if counts[DAMAGE]:
+            faults.append(f"damage in {plural(counts[DAMAGE], 'place')}")
+        if counts[NEWER] or not faults:
+            faults.append(f"{counts[NEWER]:,} in a newer format, so upgrade shap_explainer")
+        lead = "Failed" if self.has_failed else "Unfinished"
+        return f"{lead}: {verified}; {', '.join(faults)}.{self._loose_ends}"
 
     @property
     def scope(self) -> str:
@@ -110,36 +184,77 @@ class Findings:
             f"{plural(self.duplicates, 'duplicate')}."
         )
 
+    @property
+    def seal_line(self) -> str:
+        seals = self.seals
+        line = ", ".join(f"{seals[state]:,} {state}" for state in SEAL_STATES if seals[state])
+        if self.trust_file:
+            return f"Answers: {line or 'none'}. Keys were checked against the trust file."
+        mend = " Pass --trust to check whose keys signed them." if seals[SEALED] else ""
+        return f"Answers: {line or 'none'}.{mend}"
+
+    def robot(self, name: str) -> RobotTally:
+        return self.robots.setdefault(name, RobotTally())
+
+    def has_room_for(self, kind: str) -> bool:
+        return self._listed[kind] < limits.LISTED_PROBLEMS
+
     def problem(self, remark: Remark, count: int = 1) -> None:
         self.counts[remark.kind] += count
+        if remark.robot:
+            self.robot(remark.robot).problems += 1
         self._list(self.problems, remark)
 
-    def note(self, where: str, text: str) -> None:
-        self._list(self.notes, Remark("note", where, text))
+    def note(self, remark: Remark) -> None:
+        self._list(self.notes, remark)
 
     def as_json(self) -> dict[str, Any]:
-        counts = {k: self.counts[k] for k in (*_OUTCOMES, MISSING, DAMAGE)}
+        sizes = ("rejections", "duplicates", "files", "runs", "missing_runs", "unlisted")
+        wear = {name: robot.as_json() for name, robot in self.wear.items()}
         return {
             "passed": self.passed,
+            "whole": self.is_whole,
+            "headline": self.headline,
+            "audited_utc": moment(self.audited_at),
             "explanations": self.explanations,
-            **counts,
-            **{
-                k: getattr(self, k)
-                for k in ("rejections", "duplicates", "files", "runs", "unlisted")
-            },
-            "problems": [asdict(remark) for remark in self.problems],
-            "notes": [asdict(remark) for remark in self.notes],
+            **{kind: self.counts[kind] for kind in (*OUTCOMES, MISSING, DAMAGE)},
+            "seal_problems": self.counts[SEAL],
+            **{state: self.seals[state] for state in SEAL_STATES},
+            **{name: getattr(self, name) for name in sizes},
+            "open_runs": [run.run_id for run in self.run_list if run.is_open],
+            "partial_runs": [run.run_id for run in self.run_list if run.is_partial],
+            "problems": [remark.as_json() for remark in self.problems],
+            "notes": [remark.as_json() for remark in self.notes],
             "models": [{"model_id": key, **model} for key, model in self.models.items()],
-            "robots": [robot.as_json() for _, robot in sorted(self.robots.items())],
+            "robots": [
+                {"robot": name, **self.robot(name).as_json(), **wear.get(name, {})}
+                for name in in_natural_order({*self.robots, *wear})
+            ],
+            "file_list": [file._asdict() for file in self.file_list],
             "topics": [{"name": n, "type": t, "messages": c} for (n, t), c in self.topics.items()],
         }
 
+    @property
+    def _loose_ends(self) -> str:
+        sentences = ""
+        for state in ("open", "partial"):
+            runs = [run for run in self.run_list if getattr(run, f"is_{state}")]
+            names = [
+                f"{r.run_id} of {r.robot}" if r.robot else r.run_id for r in runs[:_NAMED_RUNS]
+            ]
+            if len(runs) == 1:
+                sentences += f" Run {names[0]} is {state}."
+            elif runs:
+                more = f", and {len(runs) - len(names):,} more" if len(runs) > len(names) else ""
+                sentences += f" {len(runs):,} runs are {state}: {', '.join(names)}{more}."
+        return sentences
+
     def _list(self, remarks: list[Remark], remark: Remark) -> None:
-        self._listed[remark.kind] += 1
-        if self._listed[remark.kind] <= limits.LISTED_PROBLEMS:
+        if self.has_room_for(remark.kind):
             remarks.append(remark)
         else:
             self.unlisted += 1
+        self._listed[remark.kind] += 1
 
 
 def plural(count: int, noun: str) -> str:

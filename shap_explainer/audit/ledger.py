@@ -1,79 +1,106 @@
-"""Which sequence numbers of each run have been seen: finds duplicates and gaps in little memory."""
+"""Goes through a run's answers in order, in little memory: finds copies, rivals and gaps."""
 
-import marshal
-from array import array
-from collections.abc import Iterator
-from enum import Enum, auto
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
 
-from .. import limits
-from ..errors import printable
+import numpy as np
 
-_PAGE = 32
+from ..arrays import Array
+from .scratch import Stored
+from .sheets import Sheet, Source
+from .trails import LISTED
 
-
-class Sighting(Enum):
-    NEW = auto()
-    DUPLICATE = auto()
-    CONTRADICTION = auto()
-
-
-class Ledger:
-    def __init__(self) -> None:
-        # By run and page: the fingerprint of each sequence number's record, or 0.
-        self._runs: dict[str, dict[int, array[int]]] = {}
-        self._pages = 0
-        self._strays: set[int] = set()
-
-    def enter(self, run_id: str, number: int, fingerprint: int) -> Sighting:
-        pages = self._runs.setdefault(printable(run_id, 64), {})
-        page, slot = divmod(number, _PAGE)
-        if page not in pages:
-            self._grow()
-            pages[page] = array("q", bytes(8 * _PAGE))
-        if not (known := pages[page][slot]):
-            pages[page][slot] = fingerprint
-            return Sighting.NEW
-        if known == fingerprint or not self.is_new_stray(fingerprint):
-            return Sighting.DUPLICATE
-        return Sighting.CONTRADICTION
-
-    def find(self, run_id: str, number: int) -> int:
-        """The fingerprint that was entered first, or 0."""
-        page = self._runs.get(printable(run_id, 64), {}).get(number // _PAGE)
-        return page[number % _PAGE] if page else 0
-
-    def is_new_stray(self, fingerprint: int) -> bool:
-        """Enter a record that has no sequence number to itself."""
-        if fingerprint in self._strays:
-            return False
-        self._grow()
-        self._strays.add(fingerprint)
-        return True
-
-    def runs(self) -> Iterator[tuple[str, Iterator[int]]]:
-        """Each run's id, with its sequence numbers in order."""
-        for run, pages in self._runs.items():
-            yield run, _numbers(pages)
-
-    def _grow(self) -> None:
-        self._pages += 1
-        things = "sequence numbers to keep track of"
-        limits.enforce(self._pages * _PAGE, limits.AUDIT_EXPLANATIONS, things, "audit fewer bags")
+# What an answer is among the records with its run and sequence number.
+FIRST, RIVAL, COPY = range(3)
+_ENTRY = np.dtype(
+    [
+        *((name, np.uint64) for name in ("sequence", "fingerprint", "wear_number")),
+        *((name, np.int32) for name in ("sheet", "row")),
+        *((name, np.uint8) for name in ("mark", "is_suspect", "is_sound")),
+    ]
+)
 
 
-def _numbers(pages: "dict[int, array[int]]") -> Iterator[int]:
-    for page in sorted(pages):
-        yield from (number for number, seen in enumerate(pages[page], page * _PAGE) if seen)
+@dataclass(eq=False)
+class Filed:
+    """A sheet on the disk, and what the other files make of each of its rows."""
+
+    stored: Stored[Sheet]
+    source: Source
+    features: tuple[str, ...]
+    first: int  # of its sequence numbers
+    last: int
+    standing: Array = field(default_factory=lambda: np.empty(0, np.uint8))
+    seal: Array = field(default_factory=lambda: np.empty(0, np.uint8))  # of `findings.SEAL_STATES`
+
+    @classmethod
+    def of(cls, sheet: Sheet, scratch: Path) -> "Filed":
+        span = int(sheet.numbers["sequence"].min()), int(sheet.numbers["sequence"].max())
+        return cls(Stored(scratch, sheet), sheet.source, (*sheet.units,), *span)
 
 
-def fingerprint(message: Any) -> int:
-    """Of the fields, since padding differs between writers.
+class Block(NamedTuple):
+    entries: Array  # the distinct records of some sequence numbers, in order
+    is_first: Array  # false for one that shares its number with the one before
 
-    `recorded` is left out: a write can reach the disk after the node has given up on it.
-    """
-    fields = vars(message) | {"header": vars(message.header.stamp), "recorded": None}
-    for name, value in fields.items():
-        if type(value) is list:
-            fields[name] = [getattr(item, "__dict__", item) for item in value]
-    return hash(marshal.dumps(fields, 2)) | 1  # version 2 writes equal values as equal bytes
+
+def in_order(sheets: Sequence[tuple[Filed, bytearray]]) -> Iterator[Block]:
+    """Each sheet comes with its file's marks, and gets its `standing`."""
+    order = sorted(range(len(sheets)), key=lambda index: sheets[index][0].first)
+    carried = np.empty(0, _ENTRY)
+    for index, following in zip(order, [*order[1:], None]):
+        entries = np.concatenate([carried, _entries(index, *sheets[index])])
+        is_final = np.ones(len(entries), bool)
+        if following is not None:
+            is_final = entries["sequence"] < np.uint64(sheets[following][0].first)
+        carried = entries[~is_final]
+        if is_final.any():
+            block = _distinct(entries[is_final])
+            for number, rows, chosen in by_sheet(block.entries):
+                sheets[number][0].standing[rows] = np.where(block.is_first[chosen], FIRST, RIVAL)
+            yield block
+
+
+def by_sheet(entries: Array) -> Iterator[tuple[int, Array, Array]]:
+    """Each sheet's number, its rows among the entries, and flags for those entries."""
+    for number in np.unique(entries["sheet"]).tolist():
+        chosen = entries["sheet"] == number
+        yield number, entries["row"][chosen], chosen
+
+
+def _entries(index: int, filed: Filed, marks: bytearray) -> Array:
+    sheet = filed.stored.load()
+    filed.standing, filed.seal = np.full(len(sheet), COPY, np.uint8), np.zeros(len(sheet), np.uint8)
+    entries = np.empty(len(sheet), _ENTRY)
+    for name in ("sequence", "fingerprint", "wear_number", "is_suspect"):
+        entries[name] = sheet.numbers[name]
+    entries["sheet"], entries["row"], entries["is_sound"] = index, np.arange(len(sheet)), True
+    entries["is_sound"][[*sheet.faults]] = False
+    entries["mark"] = np.frombuffer(marks, np.uint8)[sheet.numbers["position"]]
+    return entries
+
+
+def _distinct(entries: Array) -> Block:
+    sequences = entries["sequence"]
+    if (sequences[1:] > sequences[:-1]).all():
+        return Block(entries, np.ones(len(entries), bool))
+    # Of equal records, one with a fault stands for all: only some copies have their request.
+    entries = _sorted(entries, "sequence", "fingerprint", "is_suspect", "is_sound", "sheet", "row")
+    (starts,) = (_changes(entries["sequence"]) | _changes(entries["fingerprint"])).nonzero()
+    marks, entries = np.maximum.reduceat(entries["mark"], starts), entries[starts]
+    entries["mark"] = marks
+    keys = (entries["sheet"], marks != LISTED, entries["is_suspect"], entries["sequence"])
+    entries = entries[np.lexsort((entries["row"], *keys))]
+    is_first = _changes(entries["sequence"])
+    is_kept = is_first | (entries["is_suspect"] == 0)  # a failed checksum explains a difference
+    return Block(entries[is_kept], is_first[is_kept])
+
+
+def _sorted(entries: Array, *names: str) -> Array:
+    return entries[np.lexsort([entries[name] for name in reversed(names)])]
+
+
+def _changes(values: Array) -> Array:
+    return np.append(True, values[1:] != values[:-1])

@@ -1,7 +1,10 @@
-"""The models that an audit can recompute with. Cards wait on the disk, as there may be many."""
+"""The models that an audit can recompute with. They wait on the disk, as there may be many."""
 
+import os
+import pickle
 from collections.abc import Iterable
 from functools import lru_cache
+from hashlib import sha256
 from pathlib import Path
 
 from .. import limits
@@ -15,64 +18,70 @@ from ..formats.marks import card_mark
 from ..formats.versions import FORMATS, NewerFormatError, format_numbered
 
 Key = tuple[int, str]  # a format version, and a model_id by its rules
+_NEWER = 0  # in a key: a card that is too new to read, of which only the version is kept
 
 
 class Models:
-    def __init__(self, scratch: Path, configs: Iterable[ModelFile]) -> None:
-        self._scratch = scratch
-        self._configs: dict[Key, ModelSpec] = {}
+    """A copy in another process sees the same models."""
+
+    def __init__(self, folder: Path, configs: Iterable[ModelFile]) -> None:
+        self._folder = folder
+        folder.mkdir()
+        self._configured: list[Key] = []
         for file in configs:
             today = load(file).spec
             for version, rules in FORMATS.items():
                 spec = rules.spec_of_file(file, today)
-                self._configs[version, rules.model_id(spec)] = spec
-        self._cards: set[Key] = set()
-        self._newer: dict[str, int] = {}  # the version of each card that is too new to read
-        self._loaded = lru_cache(maxsize=2)(self._load)
+                self._configured.append((version, rules.model_id(spec)))
+                self._keep(self._configured[-1], spec)
 
     def __contains__(self, key: Key) -> bool:
-        return key in self._cards or key in self._configs
+        return self._path(key).exists()
 
     def add_card(self, data: bytes) -> None:
         """Keep a card that hashes to its id, or raise `InputError`."""
         version, model_id = key = card_mark(data)
-        count = len(self._cards) + len(self._newer) + 1
-        limits.enforce(count, limits.AUDIT_MODELS, "models", "audit fewer bags")
         try:
-            hashed = format_numbered(version).model_id(_spec(data, version))
+            rules = format_numbered(version)
         except NewerFormatError:
-            self._newer[model_id[:64]] = version
+            self._keep((_NEWER, model_id), version)
             raise
-        if hashed != model_id:
+        spec = rules.spec_of_card(decode(data, CARD, version))
+        if (hashed := rules.model_id(spec)) != model_id:
             raise InputError(f"it claims model_id {quoted(model_id)} but hashes to {hashed}")
-        if key not in self:
-            self._path(key).write_bytes(data)
-            self._cards.add(key)
+        self._keep(key, spec)
 
     def explainer(self, key: Key) -> Explainer:
         version, model_id = key
         if key not in self:
-            format_numbered(max(version, self._newer.get(model_id, 0)))
-            given = ", ".join(name for other, name in self._configs if other == version)
+            newer = self._path((_NEWER, model_id))
+            format_numbered(max(version, pickle.loads(newer.read_bytes()) if newer.exists() else 0))
+            given = ", ".join(name for other, name in self._configured if other == version)
             raise InputError(
                 f"there is no sound card for model {quoted(model_id)}"
                 + (f" (--config has {given})" if given else "")
                 + "; add the bag that has it, or that model's file with --config"
             )
-        loaded = self._loaded(key)
+        loaded = _load(self._path(key))
         if isinstance(loaded, str):
             raise InputError(loaded)
         return loaded
 
-    def _load(self, key: Key) -> Explainer | str:
-        try:
-            return Explainer(self._configs.get(key) or _spec(self._path(key).read_bytes(), key[0]))
-        except ExplainerError as error:
-            return f"its model does not load: {error}"
+    def _keep(self, key: Key, value: ModelSpec | int) -> None:
+        if key not in self:
+            count = sum(1 for _ in os.scandir(self._folder)) + 1
+            limits.enforce(count, limits.AUDIT_MODELS, "models", "audit fewer bags")
+            draft = self._folder / f"{os.getpid()}.new"
+            draft.write_bytes(pickle.dumps(value))
+            draft.replace(self._path(key))
 
     def _path(self, key: Key) -> Path:
-        return self._scratch / "{}_{}".format(*key)
+        return self._folder / f"{key[0]}_{sha256(key[1].encode()).hexdigest()}"
 
 
-def _spec(card: bytes, version: int) -> ModelSpec:
-    return format_numbered(version).spec_of_card(decode(card, CARD, version))
+@lru_cache(maxsize=2)
+def _load(path: Path) -> Explainer | str:
+    try:
+        return Explainer(pickle.loads(path.read_bytes()))
+    except ExplainerError as error:
+        return f"its model does not load: {error}"

@@ -1,106 +1,129 @@
 """The audit as one HTML file that needs no network."""
 
 import json
-import math
+from base64 import b64encode
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from .. import __version__, limits
 from ..answers.causes import Status, Verdict
 from ..answers.spec import COMPARED_WITH
 from ..answers.wording import minutes
+from ..arrays import Array
 from ..errors import printable
+from ..formats.batch import coded
 from ..views import waterfall
+from ..views.spreadsheet import label
+from .auditor import Audited
 from .charts import Charts, wear_chart
-from .export import label
-from .findings import VERIFIED, Findings, Mission
-from .robots import moment
+from .findings import OUTCOMES, SEAL_STATES, Findings, plural
+from .missions import Judged, judged
+from .robots import in_natural_order, moment
+from .sheets import BATTERY_STEPS
+
+# In the order in which page/missions.js reads them.
+_FIGURES = [f"{which}_minutes" for which in ("predicted", "base", "needed", "available", "safe")]
+_FIGURES += ["battery value", "battery minutes", "values", "minutes"]
 
 
-class Report:
-    def __init__(self) -> None:
-        self._charts = Charts()
-        self._rows: list[str] = []
-        self._words: dict[str, int] = {}  # text that repeats is stored once
-        self._bytes = self._unlisted = 0
-
-    def add(self, mission: Mission) -> None:
-        message = mission.message
-        is_verified = mission.outcome == VERIFIED
-        if is_verified and message.status == Status.OK:
-            self._charts.add(message)
-        # Problems get some room of their own, so that a long audit does not crowd them out.
-        if self._bytes > limits.REPORT_LIST_BYTES * (0.9 if is_verified else 1):
-            self._unlisted += 1
-            return
-        states = (mission.outcome, label(Status, message.status), label(Verdict, message.verdict))
-        compared = COMPARED_WITH.get(message.method, "")
-        words = (mission.robot, *states, compared, message.model_id, message.run_id, mission.advice)
-        numbers = (
-            message.predicted_minutes,
-            message.base_minutes,
-            mission.field("needed_minutes", message.required_minutes),
-            mission.field("available_minutes"),
-            mission.field("safe_minutes"),
-        )
-        # As in the text, a step is shown if it takes minutes or its value is unknown.
-        steps = [
-            i for i in mission.field("battery", []) if abs(i.minutes) > 0 or i.value != i.value
-        ]
-        row = [
-            printable(message.mission_id, 2 * limits.MISSION_ID_LENGTH),
-            message.header.stamp.sec,
-            message.sequence,
-            self._word(mission.detail or message.reason, 1000),
-            *map(_rounded, numbers),
-            *map(self._word, words),
-            self._parts(message.contributions),
-            self._parts(steps),
-        ]
-        self._rows.append(_in_script(row))
-        self._bytes += len(self._rows[-1])
-
-    def write(self, path: Path, findings: Findings) -> None:
-        environment = Environment(
-            loader=FileSystemLoader(Path(__file__).parent / "page", followlinks=True),
-            autoescape=True,
-            undefined=StrictUndefined,
-        )
-        page = environment.get_template("report.html").generate(
-            findings=findings,
-            charts=self._charts,
-            wear_chart=wear_chart,
-            moment=moment,
-            minutes=minutes,
-            rows=self._rows,
-            words=_in_script(list(self._words)),
-            unlisted=self._unlisted,
-            colours=waterfall,
-            version=__version__,
-        )
-        with path.open("w", encoding="utf-8") as file:
-            file.writelines(page)
-
-    def _parts(self, items: list[Any]) -> list[list[float | None]]:
-        return [
-            [self._word(i.name), self._word(i.unit), _rounded(i.value), _rounded(i.minutes)]
-            for i in items[: limits.FEATURES]
-        ]
-
-    def _word(self, text: str, length: int = 256) -> int:
-        text = printable(text, length)
-        if text not in self._words:
-            self._words[text] = len(self._words)
-            self._bytes += len(text) + 100
-        return self._words[text]
+def write_report(path: Path, audited: Audited) -> None:
+    findings = audited.findings
+    charts = Charts(findings.period or (0, 0))
+    for filed in audited.sheets:
+        charts.add(judged(filed))
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "page", followlinks=True),
+        autoescape=True,
+        undefined=StrictUndefined,
+    )
+    environment.filters |= {
+        "count": "{:,}".format,
+        "moment": moment,
+        "minutes": minutes,
+        "plural": plural,
+        "sort_names": in_natural_order,
+    }
+    words = {
+        "status": [label(Status, code) for code in range(256)],
+        "verdict": [label(Verdict, code).upper() for code in range(256)],
+        "result": OUTCOMES,
+        "seal": SEAL_STATES,
+        "battery": BATTERY_STEPS,
+    }
+    page = environment.get_template("report.html").generate(
+        findings=findings,
+        charts=charts,
+        wear_chart=wear_chart,
+        verdicts=sorted(Verdict, key=lambda verdict: verdict is Verdict.UNKNOWN),
+        words=words,
+        sheets=_listed(audited),
+        colours=waterfall,
+        version=__version__,
+    )
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(page)
 
 
-def _rounded(number: float) -> float | None:
-    return float(f"{number:.7g}") if math.isfinite(number) else None
+def _listed(audited: Audited) -> Iterator[str]:
+    """Each sheet's missions for the page. Near the limit, only those that a problem leads to."""
+    linked, size = _linked(audited.findings), 0
+    for filed in audited.sheets:
+        answers = judged(filed)
+        rows = answers.rows
+        if size > 0.9 * limits.REPORT_LIST_BYTES:
+            wanted = np.array([*linked[filed.source.run_id]], np.uint64)
+            is_linked = np.isin(answers.sheet.numbers["sequence"][rows], wanted)
+            has_room = size < limits.REPORT_LIST_BYTES
+            rows = rows[is_linked | (np.isin(rows, [*answers.faults]) & has_room)]
+        if len(rows):
+            text = json.dumps(_packed(answers, rows), separators=(",", ":"))
+            size += len(text)
+            yield text.replace("<", "\\u003c")  # so that it cannot close the script element
 
 
-def _in_script(value: object) -> str:
-    """JSON that cannot close the script element around it."""
-    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
+def _linked(findings: Findings) -> dict[str, set[int]]:
+    sequences: dict[str, set[int]] = defaultdict(set)
+    for remark in findings.problems:
+        for mission in filter(None, (remark.mission, remark.before, remark.after)):
+            sequences[mission.run_id].add(mission.sequence)
+    return sequences
+
+
+@np.errstate(all="ignore")
+def _packed(answers: Judged, rows: Array) -> dict[str, Any]:
+    """Numbers go as bytes, a column after the other, which a browser opens far sooner than text."""
+    sheet, faults, chosen = answers.sheet, answers.faults, rows.tolist()
+    source, numbers, texts = sheet.source, dict(sheet.numbers), sheet.texts
+    if source.version == 1:
+        numbers["needed_minutes"] = numbers["required_minutes"]
+    results, details = np.zeros(len(sheet), np.uint8), [*texts["reason"]]
+    for row, fault in faults.items():
+        results[row], details[row] = OUTCOMES.index(fault.outcome), fault.detail
+    length = 2 * limits.MISSION_ID_LENGTH
+    return {
+        "robot": source.name,
+        "run": source.run_id,
+        "model": printable(source.model_id, 64),
+        "compared": COMPARED_WITH.get(texts["method"][chosen[0]], ""),
+        "features": [[printable(name), printable(unit, 100)] for name, unit in sheet.units.items()],
+        "ids": [printable(texts["mission_id"][row], length) for row in chosen],
+        "details": _once_each([details[row] for row in chosen]),
+        "advice": _once_each([texts["advice"][row] for row in chosen]),
+        "places": _bytes([numbers["milliseconds"], numbers["sequence"]], rows, "<f8"),
+        "codes": _bytes([numbers["status"], numbers["verdict"], results, answers.seal], rows, "u1"),
+        "figures": _bytes([numbers[name] for name in _FIGURES], rows, "<f4"),
+    }
+
+
+def _once_each(texts: Sequence[str]) -> tuple[list[str], list[int]]:
+    distinct, codes = coded(texts)
+    return [printable(text, 1000) for text in distinct], codes.tolist()
+
+
+def _bytes(columns: list[Array], rows: Array, kind: str) -> str:
+    return b64encode(np.vstack(columns)[:, rows].astype(kind).tobytes()).decode()

@@ -1,7 +1,12 @@
 """What each robot's outcomes show: predicted against delivered minutes, health, and shortfalls."""
 
+import marshal
 import math
+import re
+import sqlite3
+import weakref
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
@@ -11,6 +16,9 @@ from ..answers.wording import minutes
 from ..errors import printable
 from ..formats.wear_records import Event, outcome_of
 from ..planning.outcomes import MEASURED, Lesson
+
+CLOCK_WAS_SET = 1e9  # September 2001
+Period = tuple[float, float]  # in seconds
 
 
 class Driven(NamedTuple):
@@ -53,12 +61,37 @@ class Driven(NamedTuple):
         return {"time_utc": moment(self.seconds), **fields, "missed_its_need": self.missed_its_need}
 
 
+class DrivenLog:
+    """All robots' driven missions, in a temporary file that SQLite removes."""
+
+    def __init__(self) -> None:
+        self._database = sqlite3.connect("")
+        weakref.finalize(self, self._database.close)
+        self._database.executescript(
+            "CREATE TABLE driven(robot, seconds, is_shortfall, fields);"
+            "CREATE INDEX in_order ON driven(robot, seconds)"
+        )
+
+    def add(self, robot: str, mission: Driven) -> None:
+        is_shortfall = mission.was_enough and mission.fell_short
+        row = (robot, mission.seconds, is_shortfall, marshal.dumps(tuple(mission)))
+        self._database.execute("INSERT INTO driven VALUES (?, ?, ?, ?)", row)
+
+    def of(self, robot: str, only_shortfalls: bool = False) -> Iterator[Driven]:
+        query = "SELECT fields FROM driven WHERE robot = ? AND is_shortfall >= ? ORDER BY seconds"
+        rows = self._database.execute(query, (robot, only_shortfalls))
+        return (Driven(*marshal.loads(fields)) for (fields,) in rows)
+
+
 @dataclass
 class RobotWear:
     robot: str
+    _log: DrivenLog
     health: float = 1.0
     lessons: Counter[str] = field(default_factory=Counter)
-    driven: list[Driven] = field(default_factory=list)
+    driven: int = 0  # missions with a true outcome
+    period: Period | None = None  # of those
+    _fell_short: int = 0
     _latest: tuple[str, float] = ("", -math.inf)  # the run and the time of `health`
 
     def add(self, record: Any) -> None:
@@ -72,7 +105,7 @@ class RobotWear:
             outcome, answered = outcome_of(record)
             expected = answered.predicted_minutes * answered.answer_health
             usable = answered.available_minutes / expected if expected > 0 else 0.0
-            self.driven.append(
+            self._add(
                 Driven(
                     seconds,
                     printable(outcome.mission_id, 300),
@@ -88,14 +121,19 @@ class RobotWear:
                 )
             )
 
+    def _add(self, mission: Driven) -> None:
+        self.driven, self._fell_short = self.driven + 1, self._fell_short + mission.fell_short
+        self.period = widened(self.period, [mission.seconds])
+        self._log.add(self.robot, mission)
+
     @property
-    def in_order(self) -> list[Driven]:
-        return sorted(self.driven, key=lambda mission: mission.seconds)
+    def in_order(self) -> Iterator[Driven]:
+        return self._log.of(self.robot)
 
     @property
     def shortfalls(self) -> list[Driven]:
         """Told ENOUGH, and delivered less than their safe minutes."""
-        return [mission for mission in self.in_order if mission.was_enough and mission.fell_short]
+        return [*self._log.of(self.robot, only_shortfalls=True)]
 
     @property
     def headline(self) -> str:
@@ -106,7 +144,7 @@ class RobotWear:
         ]:
             line += f" ({', '.join(others)})"
         if self.driven:
-            short = sum(mission.fell_short for mission in self.driven) / len(self.driven)
+            short = self._fell_short / self.driven
             line += f"; {short:.1%} delivered less than their safe minutes"
         return f"{line}."
 
@@ -123,3 +161,15 @@ class RobotWear:
 
 def moment(seconds: float, precision: str = "seconds") -> str:
     return (datetime(1970, 1, 1) + timedelta(seconds=seconds)).isoformat(" ", precision)
+
+
+def widened(period: Period | None, seconds: Iterable[float]) -> Period | None:
+    """A robot without a clock starts in 1970, so such times count only if there are no others."""
+    times = [*(period or ()), *seconds]
+    times = [each for each in times if each > CLOCK_WAS_SET] or times
+    return (min(times), max(times)) if times else None
+
+
+def in_natural_order(names: Iterable[str]) -> list[str]:
+    """With robot2 before robot10."""
+    return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))

@@ -1,20 +1,20 @@
 """An audit's findings for the terminal."""
 
-from statistics import fmean
+from itertools import islice
 
 from ..answers.wording import minutes
 from ..arrays import batches
-from ..errors import printable
+from ..errors import printable, quoted
 from ..views.text import table
 from .findings import Findings, Remark, plural
-from .robots import RobotWear, moment
+from .robots import RobotWear, in_natural_order, moment
 
 _SHOWN = 20
 _PERIODS = 6
 
 
 def describe(findings: Findings) -> str:
-    lines = [findings.headline, findings.scope]
+    lines = [findings.headline, findings.scope, findings.seal_line]
     if not findings.explanations:
         topics = [
             f"  {printable(name)} ({printable(kind)}): {plural(count, 'message')}"
@@ -24,27 +24,43 @@ def describe(findings: Findings) -> str:
     lines += _listed("Problems", findings.problems) + _listed(
         "Notes, which are no failure", findings.notes
     )
-    for _, robot in sorted(findings.robots.items()):
-        lines += _wear(robot)
+    for name in in_natural_order(findings.wear):
+        lines += _wear(findings.wear[name])
     return "\n".join(lines)
 
 
 def _listed(title: str, remarks: list[Remark]) -> list[str]:
-    lines = [f"  {r.kind}: {r.where}: {printable(r.text)}" for r in remarks[:_SHOWN]]
+    lines = [
+        f"  {r.kind}: {r.where}: {printable(r.text)}{_whereabouts(r)}" for r in remarks[:_SHOWN]
+    ]
     if len(remarks) > _SHOWN:
         lines.append("  and more, which --json and --report list")
     return ["", f"{title}:", *lines] if lines else []
 
 
+def _whereabouts(remark: Remark) -> str:
+    parts = [f"robot {remark.robot}"] * bool(remark.robot)
+    parts += [f"{moment(remark.seconds)} UTC"] if remark.seconds is not None else []
+    for side, mission in (("after", remark.before), ("before", remark.after)):
+        parts += [f"{side} mission {quoted(mission.mission_id)}"] if mission else []
+    return f" ({', '.join(parts)})" if parts else ""
+
+
 def _wear(robot: RobotWear) -> list[str]:
     lines = ["", f"Robot {robot.robot}: {robot.headline}"]
-    if driven := robot.in_order:
-        rows = [("from (UTC)", "missions", "predicted", "delivered", "health")]
-        for period in (driven[part] for part in batches(len(driven), -(-len(driven) // _PERIODS))):
-            predicted = fmean(mission.predicted_minutes for mission in period)
-            delivered = fmean(mission.delivered_minutes for mission in period)
-            figures = (minutes(predicted), minutes(delivered), f"{period[-1].health:.0%}")
-            rows.append((moment(period[0].seconds), f"{len(period):,}", *figures))
+    if driven := robot.driven:
+        rows, missions = (
+            [("from (UTC)", "missions", "predicted", "delivered", "health")],
+            robot.in_order,
+        )
+        for part in batches(driven, -(-driven // _PERIODS)):
+            count, first = part.stop - part.start, next(missions)
+            predicted, delivered, last = first.predicted_minutes, first.delivered_minutes, first
+            for last in islice(missions, count - 1):
+                predicted += last.predicted_minutes
+                delivered += last.delivered_minutes
+            figures = (minutes(predicted / count), minutes(delivered / count), f"{last.health:.0%}")
+            rows.append((moment(first.seconds), f"{count:,}", *figures))
         lines += ["  Mean minutes of a full battery:", *table(rows, "<>>>>")]
     if shortfalls := robot.shortfalls:
         lines.append(f"  Told ENOUGH and fell short: {plural(len(shortfalls), 'mission')}.")

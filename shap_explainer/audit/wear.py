@@ -1,121 +1,114 @@
 """Checks that each Wear message follows from the one before, and each answer from the latest."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from functools import lru_cache
-from typing import IO, Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-from ..errors import InputError, printable
+from ..errors import printable
 from ..formats import wear_records
-from ..formats.decoding import decode
-from ..formats.definitions import WEAR
-from ..formats.marks import version_after_header
-from ..formats.versions import format_numbered
 from ..formats.wear_records import Event
-from ..planning.outcomes import Answered
+from ..planning.outcomes import MEASURED
 from ..planning.wear import NEW, Wear
-from .compare import beside, describe, unequal
-from .findings import MISMATCHED, MISSING, Findings, Remark
-from .ledger import Ledger, Sighting, fingerprint
+from .compare import Difference, beside, describe, unequal
+from .findings import MISMATCHED, MISSING, SEAL, Findings, Remark
+from .robots import RobotWear
+from .runs import Run
+from .sheets import Sheet
+from .wear_store import LARGEST, WearStore, decoded
 
-_FIRST_VERSION = 2
+_COPIED = ["status", "verdict", "predicted_minutes", "margin_minutes", "available_minutes"]
+_COPIED += ["needed_minutes"]
 
 
-class WearLedger:
-    """The messages wait in `spool`, as there can be one for each mission."""
+class WearCheck:
+    """Once all answers are in. Sound outcomes go to the findings, and are kept for an export."""
 
-    def __init__(self, spool: IO[bytes], findings: Findings) -> None:
-        self._spool, self._findings = spool, findings
-        self._places: dict[str, dict[int, tuple[int, int]]] = defaultdict(dict)
-        self._seen, self._answers = Ledger(), Ledger()
-        self._last_answer: dict[tuple[str, int], int] = {}  # the sequence, by run and wear_number
-        self._record = lru_cache(maxsize=4)(self._read)
+    def __init__(self, store: WearStore, runs: Mapping[str, Run], findings: Findings) -> None:
+        self._store, self._runs, self._findings = store, runs, findings
+        self._latest: tuple[str, int, Wear] = ("", 0, NEW)  # the message before, in this order
+        self._latest_answer = 0  # that follows from any message before
 
-    def add(self, data: bytes) -> None:
-        """Keep a Wear message, or raise `InputError`."""
-        format_numbered(version_after_header(data))
-        record = decode(data, WEAR, _FIRST_VERSION)
-        if not wear_records.is_possible(wear_records.wear_of(record)) or not record.number:
-            raise InputError("its state is impossible")
-        sighting = self._seen.enter(record.run_id, record.number, fingerprint(record))
-        if sighting is Sighting.NEW:
-            self._places[record.run_id[:64]][record.number] = (self._spool.seek(0, 2), len(data))
-            self._spool.write(data)
-        elif sighting is Sighting.CONTRADICTION:
-            self._mismatch(record, "another record has its number", ("number",))
+    def check(self, marks: Sequence[bytearray | None]) -> None:
+        """`marks` are each file's, or None for a file that does not count."""
+        for copies in self._store.in_order():
+            rows = [(row, own[row.position]) for row, file in copies if (own := marks[file])]
+            if not rows:
+                continue
+            first = max(rows, key=lambda copy: copy[1])
+            record, run = decoded(first[0].data), self._runs.get(first[0].run)
+            if any(row.fingerprint != first[0].fingerprint for row, _ in rows):
+                self._problem(record, MISMATCHED, "another record has its number", ("number",))
+            if run and (objection := run.objection_to_wear(record, first[1])):
+                self._problem(record, SEAL, objection)
+            elif self._follows(record):
+                self._keep(record, first[0].data)
 
-    def has_state_of(self, answer: Any) -> bool:
-        number = getattr(answer, "wear_number", 0)
-        return not number or number in self._places.get(answer.run_id[:64], ())
+    def _follows(self, record: Any) -> bool:
+        run, number = record.run_id[:64], record.number
+        if self._latest[0] != run:
+            self._latest, self._latest_answer = (run, 0, NEW), 0
+        last = self._latest[1]
+        if last and number > last + 1:
+            span = f"wear message {last + 1}" + (f" to {number - 1}" if number > last + 2 else "")
+            self._problem(record, MISSING, f"{span} is in no bag", count=number - last - 1)
+        self._latest_answer = max(self._latest_answer, self._store.last_use(run, last, number))
+        if found := unequal(self._pairs(record)):
+            self._problem(record, MISMATCHED, describe(found), tuple(name for name, _, _ in found))
+        self._latest = (run, number, wear_records.wear_of(record))
+        return not found
 
-    def state_of(self, answer: Any) -> Wear:
-        """What the node knew when it gave this answer, which is noted for `sound_records`."""
-        if not hasattr(answer, "wear_number"):
-            return NEW
-        run, number = answer.run_id[:64], answer.wear_number
-        items = answer.contributions
-        answered = Answered.of(
-            answer, run, answer.sequence, [i.name for i in items], [i.value for i in items]
-        )
-        self._answers.enter(run, answer.sequence, _essence(answer.mission_id, answered))
-        if not self.has_state_of(answer):
-            raise InputError(
-                f"its health follows from message {number} on the topic ~/wear, which is in no bag"
-            )
-        self._last_answer[run, number] = max(
-            self._last_answer.get((run, number), 0), answer.sequence
-        )
-        return wear_records.wear_of(self._record(run, number)) if number else NEW
-
-    def sound_records(self) -> Iterator[Any]:
-        """Once all answers are in: each run's messages in order, with the rest made problems."""
-        for run, places in self._places.items():
-            last = latest_answer = 0
-            for number in sorted(places):
-                record = self._record(run, number)
-                if last and number > last + 1:
-                    text = f"wear message {last + 1}" + (
-                        f" to {number - 1}" if number > last + 2 else ""
-                    )
-                    remark = Remark(MISSING, f"run {printable(run)}", f"{text} is in no bag")
-                    self._findings.problem(remark, number - last - 1)
-                latest_answer = max(latest_answer, self._last_answer.get((run, last), 0))
-                found = unequal(self._pairs(record, latest_answer))
-                if found:
-                    self._mismatch(record, describe(found), tuple(name for name, _, _ in found))
-                else:
-                    yield record
-                last = number
-
-    def _pairs(self, record: Any, latest_answer: int) -> Iterator[tuple[str, object, object]]:
+    def _pairs(self, record: Any) -> Iterator[Difference]:
         yield from beside(record, wear_records.expected(record, self._before(record)))
-        if latest_answer > record.sequence:
-            yield "sequence", record.sequence, f"{latest_answer}, an answer that ignores it"
-        if record.event == Event.OUTCOME and record.answer_sequence:
-            known = self._answers.find(record.answer_run_id, record.answer_sequence)
-            if known and known != _essence(record.mission_id, wear_records.outcome_of(record)[1]):
-                yield "answer", "another", f"as recorded with sequence {record.answer_sequence}"
+        if self._latest_answer > record.sequence:
+            yield "sequence", record.sequence, f"{self._latest_answer}, an answer that ignores it"
+        if (answer := self._answer_of(record)) and not _is_copy_of(record, *answer):
+            yield "answer", "another", f"as recorded with sequence {record.answer_sequence}"
 
     def _before(self, record: Any) -> Wear | None:
-        run, number = record.run_id[:64], record.number - 1
-        if record.event == Event.START and not number:
-            run, number = record.earlier_run_id[:64], record.earlier_number
-        elif not number:
-            return NEW
-        is_here = number in self._places.get(run, ())
-        return wear_records.wear_of(self._record(run, number)) if is_here else None
+        if record.event == Event.START and record.number == 1:
+            return self._store.state(record.earlier_run_id[:64], record.earlier_number)
+        return self._latest[2] if self._latest[1] == record.number - 1 else None
 
-    def _read(self, run: str, number: int) -> Any:
-        start, size = self._places[run][number]
-        self._spool.seek(start)
-        return decode(self._spool.read(size), WEAR, _FIRST_VERSION)
+    def _answer_of(self, record: Any) -> tuple[Sheet, int] | None:
+        run = self._runs.get(record.answer_run_id[:64])
+        is_matched = record.event == Event.OUTCOME and record.answer_sequence
+        return run.answers.find(record.answer_sequence) if run and is_matched else None
 
-    def _mismatch(self, record: Any, text: str, fields: tuple[str, ...]) -> None:
-        where = f"wear message {record.number} (run {printable(record.run_id, 64)})"
-        self._findings.problem(Remark(MISMATCHED, where, text, fields))
+    def _keep(self, record: Any, data: bytes) -> None:
+        findings, robot = self._findings, printable(record.robot, 200)
+        if robot not in findings.wear:
+            findings.wear[robot] = RobotWear(robot, findings.driven)
+        findings.wear[robot].add(record)
+        if record.event == Event.OUTCOME and findings.is_detailed:
+            has_row = record.lesson in MEASURED and self._answer_of(record) is not None
+            row = (record.answer_run_id[:64], min(record.answer_sequence, LARGEST), has_row, data)
+            self._store.database.execute("INSERT INTO outcomes VALUES (?, ?, ?, ?)", row)
+
+    def _problem(
+        self, record: Any, kind: str, text: str, fields: tuple[str, ...] = (), count: int = 1
+    ) -> None:
+        where, run = f"run {printable(record.run_id, 64)}", self._runs.get(record.run_id[:64])
+        where = where if kind == MISSING else f"wear message {record.number} ({where})"
+        remark = Remark(
+            kind, where, text, fields, printable(record.robot, 200), record.header.stamp.sec
+        )
+        if run and self._findings.has_room_for(kind):
+            remark = run.between(remark, record.sequence, record.sequence + 1)
+        self._findings.problem(remark, count)
 
 
-def _essence(mission_id: str, answered: Answered) -> int:
-    """The same for an answer and for an outcome's copy of it, in any order of the features."""
-    numbers = [None if number != number else number for number in answered[2:-2]]
-    return hash((mission_id, *numbers, frozenset(zip(answered.names, answered.values)))) | 1
+def _is_copy_of(record: Any, sheet: Sheet, row: int) -> bool:
+    """Whether an outcome has its answer as that was recorded, in any order of the features."""
+    numbers = sheet.numbers
+    values = zip(sheet.units, numbers["values"][:, row].tolist())
+    pairs: list[Difference] = [(f, getattr(record, f), numbers[f].item(row)) for f in _COPIED]
+    pairs += [
+        ("health", record.answer_health, numbers["health"].item(row)),
+        ("model_id", record.answer_model_id, sheet.source.model_id),
+        ("mission_id", record.mission_id, sheet.texts["mission_id"][row]),
+        (
+            "values",
+            {*zip(record.names, record.values.tolist())},
+            {v for v in values if v[1] == v[1]},
+        ),
+    ]
+    return not unequal(pairs)

@@ -8,16 +8,18 @@ import re
 import struct
 import zlib
 from collections.abc import Generator
+from contextlib import suppress
 from typing import IO
 
 from mcap.data_stream import ReadDataStream
 from mcap.exceptions import McapError
 from mcap.opcode import Opcode
-from mcap.records import Channel, Schema
+from mcap.records import Channel, Metadata, Schema
 from mcap.writer import MCAP0_MAGIC
 
 from .. import limits
 from ..errors import InputError
+from . import lengths
 from .compression import expanded
 from .records import NAME_LENGTH, Contents, Damage, Record
 
@@ -52,6 +54,7 @@ class McapReader:
         self._position = len(MAGIC)
         self._messages = self._declared_messages = self._unlabelled = 0
         self._last_write = 0
+        self._stated: lengths.Lengths | None = None  # by a file of the node's, from format 2 on
 
     def __iter__(self) -> Contents:
         while True:
@@ -89,6 +92,8 @@ class McapReader:
                 self._last_write = length
                 if record := self._content(opcode, self._body(length), False):
                     yield record
+            elif opcode == Opcode.METADATA and length < _BLOCK:
+                self._note_lengths(self._file.read(length))
             elif opcode == Opcode.STATISTICS:
                 self._declared_messages = int.from_bytes(self._file.read(8), "little")
             elif opcode == Opcode.FOOTER:
@@ -171,14 +176,25 @@ class McapReader:
             if kind or not channel.schema_id:
                 self._channels[channel.id] = (channel.topic[:NAME_LENGTH], kind)
 
+    def _note_lengths(self, body: bytes) -> None:
+        with suppress(struct.error, McapError, ValueError, KeyError):
+            record = Metadata.read(ReadDataStream(io.BytesIO(body)))
+            if record.name == lengths.RECORD:
+                self._stated = lengths.Lengths.parse(record.metadata[lengths.KEY])
+
     def _tail(self, fault: Exception) -> Damage:
         where = f"byte {min(self._position, self._size):,}"
         has_footer = self._size > 2 * len(MAGIC) and self._read(self._size - len(MAGIC), 8) == MAGIC
         if has_footer or isinstance(fault, InputError):
             return Damage(f"it is unreadable from {where}: {fault}")
+        if self._stated and self._stated.closed:
+            return Damage(
+                f"it was closed at {self._stated.closed:,} bytes, but ends at {self._end:,}"
+            )
         if zeros := self._size - self._end:
             # The node syncs each write, so a power cut can blank the last one at most.
-            is_one_write = zeros <= 2 * self._last_write + _INDEX_BYTES or not self._end
+            longest = self._stated.unsynced if self._stated else 2 * self._last_write + _INDEX_BYTES
+            is_one_write = zeros <= longest or not self._end
             return Damage(f"its last {zeros:,} bytes are zeros", is_harmless=is_one_write)
         if self._position == self._size:
             return Damage("it was never closed, but ends after a whole record", is_harmless=True)

@@ -1,72 +1,156 @@
-"""A run's bag files: each starts with all that an audit of it needs, such as the model card.
+"""A run's bag files: each starts with all that an audit of it needs, and ends with a seal.
 
-The next begins at a size, or after a fault.
+The next begins at a size, after a fault, or when someone has moved or deleted the last.
 """
 
 import shutil
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
+from ..formats.definitions import CARD, Message
+from ..formats.seals import MOST_RECORDS, Chain
 from ..limits import MB
-from .writer import BagFile, Message
+from .recent import RecentFiles
+from .writer import BagFile, LogClock
+
+Made = TypeVar("Made")
+Standing = Mapping[str, bytes]  # by type, the messages that each file must hold
 
 # Even an empty write asks for this much, so that a retry passes only if an answer would.
 _LEAST_ROOM = 64_000
+_TRIES = 5  # to make a file in a folder that someone is just clearing
+
+
+@dataclass(frozen=True)
+class Recording:
+    folder: Path
+    node_name: str
+    file_bytes: int
+    reserve_bytes: int
 
 
 class BagSeries:
-    def __init__(
-        self, folder: Path, topics: Mapping[str, str], file_bytes: int, reserve_bytes: int
-    ) -> None:
-        self.folder = folder
-        self._topics, self._file_bytes, self._reserve_bytes = topics, file_bytes, reserve_bytes
-        self._file: BagFile | None = None
-        self._standing_in_file: Mapping[str, bytes] = {}
-        self._files = 0
+    """Its methods raise `OSError`. With no `chain`, nothing is sealed."""
 
-    def write(
-        self, standing: Mapping[str, bytes], messages: Sequence[Message], sequence: int, sync: bool
-    ) -> None:
-        """Put `messages` in a file that holds the `standing` ones, or raise `OSError`."""
-        if self._file and (self._file.size >= self._file_bytes or self._file.is_deleted):
-            self.close()
+    def __init__(self, recording: Recording, run_id: str, topics: Mapping[str, str]) -> None:
+        self.chain: Chain | None = None
+        self._recording, self._run_id, self._topics = recording, run_id, topics
+        self._named_at = int(time.time())
+        self._file: BagFile | None = None
+        self._standing_in_file: Standing = {}
+        self._number, self._has_files = 0, False  # the next file's, and whether the folder got one
+        self._clock = LogClock()
+        self._recent = RecentFiles(self._in_next_file)
+
+    @property
+    def folder(self) -> Path:
+        """The run's id keeps the name unique when the clock is wrong."""
+        node = self._recording.node_name.strip("/").replace("/", "_")[-100:]
+        moment = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(self._named_at))
+        return self._recording.folder / f"{node}_{moment}_{self._run_id}"
+
+    def write(self, standing: Standing, messages: Sequence[Message], sync: bool) -> None:
+        """Put `messages` in a file that holds the `standing` ones."""
+        if self._file and (self._file.size >= self._recording.file_bytes or self._is_gone):
+            self._end_file()
+            with suppress(OSError):  # `tend` tries again, and tells
+                self._recent.rescue()
         held = self._standing_in_file if self._file else {}
         lacking = [(kind, data) for kind, data in standing.items() if held.get(kind) != data]
         self._check_space(sum(len(data) for _, data in [*lacking, *messages]))
-        try:
-            if not self._file:
-                path = self.folder / f"{self.folder.name}_{self._files}.mcap"
-                self._file = BagFile(path, self._topics, lacking)
-                self._files += 1
-            elif lacking:
-                self._file.write(lacking)
-                if sync and messages:  # so that a power cut can tear the last write only
-                    self._file.sync()
-            self._standing_in_file = standing
-            if messages:
-                self._file.write(messages, sequence)
-            if sync:
-                self._file.sync()
-        except OSError as error:
-            self._files += isinstance(error, FileExistsError)
-            # What follows a half-written record would be hard to read, so the file ends here.
-            if self._file:
-                self._file.abandon()
-            self._file = None
-            raise
+        if not self._file:
+            self._file = self._start_file(self._sealed(lacking))
+        elif any(kind == CARD for kind, _ in lacking):
+            # A card names no run, so in a bag of several it is known by the seal that follows it.
+            self._append(self._sealed(lacking), sync=False)
+        else:
+            messages = [*lacking, *messages]
+        self._standing_in_file = standing
+        if self.chain and self.chain.unsealed >= MOST_RECORDS:
+            self._append(self._sealed([]), sync=False)
+        self._append(messages, sync)
 
-    def close(self) -> None:
+    def tend(self) -> None:
+        """Seal and sync what is new, and save again what has been deleted."""
+        if self._is_gone:
+            self._end_file()
+        self._recent.rescue()
         if self._file:
-            self._file.close()
-        self._file = None
+            self._append(self._last_seal(), sync=True)
+
+    def close(self, standing: Standing) -> None:
+        try:
+            if self.chain and (not self._file or self._is_gone):
+                self.write(standing, (), sync=False)
+            self._end_file(ends_run=True)
+            self._recent.rescue()
+        finally:
+            self._recent.release()
+
+    @property
+    def _is_gone(self) -> bool:
+        return self._file is not None and not self._file.is_in_place
+
+    def _sealed(self, messages: list[Message], ends_run: bool = False) -> list[Message]:
+        return [*messages, self.chain.seal(messages, ends_run)] if self.chain else messages
+
+    def _last_seal(self, ends_run: bool = False) -> list[Message]:
+        is_due = self.chain and (self.chain.unsealed or ends_run)
+        return self._sealed([], ends_run) if is_due else []
+
+    def _start_file(self, first: list[Message]) -> BagFile:
+        file = self._in_next_file(lambda path: BagFile(path, self._topics, first, self._clock))
+        if self.chain:
+            self.chain.add(first)
+        return file
+
+    def _append(self, messages: Sequence[Message], sync: bool) -> None:
+        assert self._file
+        try:
+            self._file.write(messages, sync)
+        except OSError:
+            # What follows a half-written record would be hard to read, so the file ends here.
+            file, self._file = self._file, None
+            self._recent.hold(file.abandon())
+            raise
+        if self.chain:
+            self.chain.add(messages)
+
+    def _end_file(self, ends_run: bool = False) -> None:
+        with suppress(OSError):  # the next file's first seal then covers this one's end
+            if self._file and not self._file.is_shortened:
+                self._append(self._last_seal(ends_run), sync=True)
+        if file := self._file:
+            self._file = None
+            self._recent.hold(file.abandon() if file.is_shortened else file.close())
+
+    def _in_next_file(self, make: Callable[[Path], Made]) -> Made:
+        for tries_left in reversed(range(_TRIES)):
+            if self._has_files and not self.folder.is_dir():
+                # Under the old name, it could not be moved to where the old one went.
+                self._named_at, self._has_files = max(int(time.time()), self._named_at + 1), False
+            try:
+                made = make(self.folder / f"{self.folder.name}_{self._number}.mcap")
+            except (FileNotFoundError, FileExistsError) as error:
+                self._number += isinstance(error, FileExistsError)
+                if not tries_left:
+                    raise
+            else:
+                break
+        self._number, self._has_files = self._number + 1, True
+        return made
 
     def _check_space(self, needed: int) -> None:
-        existing = self.folder
+        existing = self._recording.folder
         while not self._file and not existing.exists():
             existing = existing.parent
-        free = shutil.disk_usage(existing).free
-        if free - max(needed, _LEAST_ROOM) < self._reserve_bytes:
+        free = self._file.free_bytes if self._file else shutil.disk_usage(existing).free
+        if free - max(needed, _LEAST_ROOM) < self._recording.reserve_bytes:
             raise OSError(
-                f"the disk is full but for its reserve of {self._reserve_bytes // MB} MB; "
-                "free some space, or lower record_reserve_megabytes"
+                f"the disk is full but for its reserve of {self._recording.reserve_bytes // MB} "
+                "MB; free some space, or lower record_reserve_megabytes"
             )

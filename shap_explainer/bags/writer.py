@@ -8,13 +8,29 @@ from pathlib import Path
 
 from .. import __version__
 from ..errors import NotInstalledError
-from ..formats.definitions import REQUEST, definition
+from ..formats.definitions import REQUEST, Message, definition
+from . import lengths
+from .folders import new_file
 
-Message = tuple[str, bytes]  # its type, and its CDR bytes
+_FRAMING_BYTES = 200  # at least what a message's record, chunk and index add to it
+
+
+class LogClock:
+    """Times that always rise, so that a tool which sorts a run by time keeps its order."""
+
+    def __init__(self) -> None:
+        self._next = 0
+
+    def take(self, count: int) -> range:
+        start = max(time.time_ns(), self._next)
+        self._next = start + count
+        return range(start, self._next)
 
 
 class BagFile:
-    def __init__(self, path: Path, topics: Mapping[str, str], first: Sequence[Message]) -> None:
+    def __init__(
+        self, path: Path, topics: Mapping[str, str], first: Sequence[Message], clock: LogClock
+    ) -> None:
         """Start a new file. `topics` maps each message type to its topic."""
         mend = "run rosdep install, or pip install mcap --upgrade"
         try:
@@ -24,23 +40,20 @@ class BagFile:
         if not hasattr(Writer, "flush"):  # rosdep cannot ask for a version
             raise NotInstalledError(f"this mcap is too old to flush a chunk; {mend}")
 
-        make_folder(path.parent)
-        self._file = path.open("xb")
-        try:
+        self._path, self._clock = str(path), clock
+        self._lengths, self._unsynced = lengths.Lengths(), 0
+        with new_file(path) as self._file:
             self._writer = Writer(self._file, compression=CompressionType.NONE)
             self._writer.start(profile="ros2", library=f"shap_explainer {__version__}")
+            self._writer.add_metadata(lengths.RECORD, {lengths.KEY: self._lengths.text})
+            self._lengths_at = self._file.tell() - len(self._lengths.text)
             # Without this record, rosbag2 would expect the QoS policies as words.
             self._writer.add_metadata("rosbag2", {"serialized_metadata": ""})
             self._channels = {kind: self._register(kind, topic) for kind, topic in topics.items()}
-            self.write(first)
-            self.sync()
-            sync_folder(path.parent)
-        except OSError:
-            # It holds no answer, and a failing disk would collect one such stub for each try.
-            self.abandon()
-            path.unlink()
-            raise
+            self._write_chunk(first)
         self._preamble = self._file.tell()
+        self._descriptor = os.dup(self._file.fileno())  # which outlives the closing
+        self._identity = os.fstat(self._descriptor)
 
     @property
     def size(self) -> int:
@@ -48,30 +61,56 @@ class BagFile:
         return self._file.tell() - self._preamble
 
     @property
-    def is_deleted(self) -> bool:
-        return os.fstat(self._file.fileno()).st_nlink == 0
+    def is_in_place(self) -> bool:
+        """Whether nobody has moved, deleted or shortened it."""
+        try:
+            found = os.stat(self._path)  # noqa: PTH116 (quicker, and each answer waits for it)
+        except OSError:
+            return False
+        return os.path.samestat(found, self._identity) and found.st_size >= self._file.tell()
 
-    def write(self, messages: Sequence[Message], sequence: int = 0) -> None:
-        """Write one chunk. Its shared time and sequence tie a request to its answer."""
-        now = time.time_ns()
-        for kind, data in messages:
-            self._writer.add_message(self._channels[kind], now, data, now, sequence % 2**32)
-        self._writer.flush()
+    @property
+    def is_shortened(self) -> bool:
+        return os.fstat(self._descriptor).st_size < self._file.tell()
 
-    def close(self) -> None:
+    @property
+    def free_bytes(self) -> int:
+        disk = os.fstatvfs(self._descriptor)
+        return disk.f_bavail * disk.f_frsize
+
+    def write(self, messages: Sequence[Message], sync: bool) -> None:
+        self._unsynced += sum(len(data) + _FRAMING_BYTES for _, data in messages)
+        if self._unsynced > self._lengths.unsynced:
+            self._state(self._lengths._replace(unsynced=2 * self._unsynced))
+        self._write_chunk(messages)
+        if sync and self._unsynced:
+            os.fsync(self._descriptor)
+            self._unsynced = 0
+
+    def close(self) -> int:
         """Add the index. A file is readable without it, so a failure here loses nothing."""
         with suppress(OSError):
             self._writer.finish()
-            self.sync()
-        self.abandon()
+            self._file.flush()
+            os.fsync(self._descriptor)
+            self._state(self._lengths._replace(closed=self._file.tell()))
+        return self.abandon()
 
-    def abandon(self) -> None:
+    def abandon(self) -> int:
+        """Write no more. Gives a descriptor of the file, which the caller must close."""
         with suppress(OSError):
             self._file.close()
+        return self._descriptor
 
-    def sync(self) -> None:
-        self._file.flush()
-        os.fsync(self._file.fileno())
+    def _write_chunk(self, messages: Sequence[Message]) -> None:
+        for (kind, data), now in zip(messages, self._clock.take(len(messages))):
+            self._writer.add_message(self._channels[kind], now, data, now)
+        self._writer.flush()
+
+    def _state(self, new: lengths.Lengths) -> None:
+        os.pwrite(self._descriptor, new.text.encode(), self._lengths_at)
+        os.fsync(self._descriptor)
+        self._lengths = new
 
     def _register(self, kind: str, topic: str) -> int:
         schema = self._writer.register_schema(kind, "ros2msg", definition(kind).encode())
@@ -90,19 +129,3 @@ def _qos(durability: int) -> str:
 
 
 _LATCHED, _VOLATILE = _qos(durability=1), _qos(durability=2)
-
-
-def make_folder(folder: Path) -> None:
-    if not folder.is_dir():
-        make_folder(folder.parent)
-        folder.mkdir(exist_ok=True)
-        sync_folder(folder.parent)
-
-
-def sync_folder(folder: Path) -> None:
-    """A new name survives a power cut only once its folder is synced."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -51,11 +51,21 @@ def parse_arguments(argv: list[str]) -> Namespace:
         metavar="FILE",
         help="a model file, for bags that lack its card; may be repeated",
     )
+    audit.add_argument(
+        "--trust", type=Path, metavar="FILE", help="each robot's key, as `key` prints it"
+    )
+    audit.add_argument(
+        "--jobs", type=int, metavar="N", help="processes; default: one for each core"
+    )
     audit.add_argument("--json", action="store_true", help="print the result as one object")
     audit.add_argument("--report", type=Path, metavar="OUT.html", help="write a page to read")
     audit.add_argument(
         "--export", type=Path, metavar="OUT.csv", help="write a row for each mission"
     )
+
+    key = command("key", "print this robot's line for a trust file, making its key if need be")
+    key.add_argument("--robot", metavar="NAME", help="default: each that has run here, or the host")
+    key.add_argument("--state-dir", metavar="FOLDER", help="the node's state_dir, if you set it")
 
     fit = command("fit", "write a model file from a table of past missions")
     fit.add_argument("missions", type=Path, metavar="MISSIONS.csv")

@@ -3,7 +3,6 @@
 import json
 from argparse import Namespace
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from ..errors import InputError, needs_extra
 from ..files.model_file import read_model_file
@@ -11,32 +10,38 @@ from . import FAILED, FINE, UNUSABLE
 from .progress import progress_bar
 
 with needs_extra("audit", "The audit"):
-    from ..audit.auditor import audit
-    from ..audit.export import Export
-    from ..audit.report import Report
+    import cryptography  # noqa: F401 (so that its absence shows before the long work)
+
+    from ..audit.auditor import auditing
+    from ..audit.export import write_export
     from ..audit.text import describe
+    from ..audit.trust import Trust
+    from ..audit.workers import usable_cores
 
 
 def run(arguments: Namespace) -> int:
     _check_output(arguments.report, "--report", (".html", ".htm"))
     _check_output(arguments.export, "--export", (".csv",))
-    configs = [read_model_file(path) for path in arguments.config]
-    with TemporaryFile("w+", encoding="utf-8") as spool:
-        report, export = Report(), Export(spool)
-        listeners = [report.add] * bool(arguments.report) + [export.add] * bool(arguments.export)
-        with progress_bar(100, "%") as bar:
-            paths = [Path(value) for value in arguments.values]
-            findings = audit(
-                paths,
-                configs,
-                listeners,
-                lambda done: bar.update(100 * done - bar.n),
-                [export.add_wear] * bool(arguments.export),
-            )
-        if findings.explanations and arguments.report:
-            report.write(arguments.report, findings)
+    if arguments.jobs is not None and arguments.jobs < 1:
+        raise InputError(f"--jobs is {arguments.jobs}; give 1 or more")
+    with (
+        progress_bar(100, "%") as bar,
+        auditing(
+            [Path(value) for value in arguments.values],
+            [read_model_file(path) for path in arguments.config],
+            Trust(arguments.trust) if arguments.trust else None,
+            is_detailed=bool(arguments.report or arguments.export),
+            cores=arguments.jobs or usable_cores(),
+            progress=lambda done: bar.update(100 * done - bar.n),
+        ) as audited,
+    ):
+        findings = audited.findings
+        if (findings.explanations or findings.has_failed) and arguments.report:
+            with needs_extra("audit", "A report"):
+                from ..audit.report import write_report
+            write_report(arguments.report, audited)
         if findings.explanations and arguments.export:
-            export.write(arguments.export)
+            write_export(arguments.export, audited)
     print(json.dumps(findings.as_json()) if arguments.json else describe(findings))
     return FINE if findings.passed else FAILED if findings.has_failed else UNUSABLE
 

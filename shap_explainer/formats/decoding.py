@@ -30,9 +30,17 @@ def decode(data: bytes, kind: str, version: int) -> Any:
         raise InputError(f"it does not decode ({printable(str(error), 200)})") from None
 
 
-def decode_explanation(data: bytes) -> tuple[int, Any]:
+def decode_explanation(data: bytes, likely: int) -> tuple[int, Any]:
     """Its version and its fields. One newer than ours gives those that every version has."""
     _check_size(data, EXPLANATION)
+    if likely in FORMATS:  # looking for the version takes half as long as decoding
+        try:
+            message = typestore(likely).deserialize_cdr(data, EXPLANATION)
+        except SerdeError:
+            pass
+        else:
+            if getattr(message, "format_version", 1) == likely:
+                return likely, message
     version, format_1_size = explanation_mark(data)
     if version > max(FORMATS):
         return version, decode(data[:format_1_size], EXPLANATION, 1)

@@ -10,7 +10,9 @@ REQUEST = "shap_explainer/msg/MissionFeatures"
 EXPLANATION = "shap_explainer/msg/Explanation"
 CARD = "shap_explainer/msg/ModelCard"
 WEAR = "shap_explainer/msg/Wear"
-TYPES = (REQUEST, EXPLANATION, CARD, WEAR)
+SEAL = "shap_explainer/msg/Seal"
+TYPES: tuple[str, ...] = (REQUEST, EXPLANATION, CARD, WEAR, SEAL)
+Message = tuple[str, bytes]  # its type, and its CDR bytes
 Fields = dict[str, Any]  # of one message, by name
 
 _STANDARD = {

@@ -5,11 +5,14 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from ..answers.spec import ModelSpec
+from ..arrays import Array
 from ..errors import InputError
 from ..explainer import Explainer
 from ..files.model_file import ModelFile
 from ..planning.wear import Wear
-from . import v1, v2
+from . import v1
+from .batch import Batch
+from .v2 import rules as format_2
 
 
 class Format(Protocol):
@@ -32,6 +35,11 @@ class Format(Protocol):
         A list of messages is given as dicts of the fields to check.
         """
 
+    def surely_derived(
+        self, explainer: Explainer, answers: Batch, wear: Sequence[Wear], /
+    ) -> Array:
+        """A quick way past `derived`: flags for answers whose fields are as it gives them."""
+
     def of_request(self, explainer: Explainer, request: Any, answer: Any, /) -> dict[str, object]:
         """What a request decides in its answer, beyond the fields that all versions copy."""
 
@@ -39,7 +47,7 @@ class Format(Protocol):
         """Why a release that wrote this version got these fields wrong, if it is known to."""
 
 
-FORMATS: dict[int, Format] = {1: v1, 2: v2}
+FORMATS: dict[int, Format] = {1: v1, 2: format_2}
 
 
 class NewerFormatError(InputError):

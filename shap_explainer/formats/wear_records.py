@@ -6,7 +6,7 @@ from typing import Any
 from ..planning.outcomes import UNMATCHED, Answered, Lesson, Outcome, learn
 from ..planning.wear import LOST, NEW, Wear
 from .definitions import Fields
-from .v2 import VERSION
+from .v2.fields import VERSION
 
 
 class Event(IntEnum):

@@ -31,17 +31,19 @@ class Decider:
         self._gauge = gauge
         self._sensors = {name: sensors[name] for name in explainer.spec.names if name in sensors}
 
-    def decide(self, request: Request | None, wear: Wear) -> tuple[Request | None, Explanation]:
+    def decide(
+        self, request: Request | None, wear: Wear, refusal: Concern | None = None
+    ) -> tuple[Request | None, Explanation]:
         """The request with the readings that it took, and its answer. None did not decode."""
+        info = self.explainer.info
         if request is None:
-            return None, Explanation.rejected(
-                self.explainer.info, _UNDECODABLE, pack=self._pack(0, wear)
-            )
+            why = refusal or _UNDECODABLE
+            return None, Explanation.rejected(info, why, pack=self._pack(0, wear))
+        need = Need(request.required_minutes, request.distance_m)
+        pack = self._pack(request.charge, wear)
+        if refusal:
+            return request, Explanation.rejected(info, refusal, request.mission_id, need, pack)
         request, silent = self._with_readings(request) if self._sensors else (request, [])
-        need, pack = (
-            Need(request.required_minutes, request.distance_m),
-            self._pack(request.charge, wear),
-        )
         result = self.explainer.answer(
             request.names, request.values, need, request.mission_id, pack
         )

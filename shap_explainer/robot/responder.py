@@ -5,20 +5,23 @@ import time
 from collections.abc import Iterable
 
 from .. import limits
+from ..answers.causes import Concern
 from ..answers.explanation import Explanation
-from ..bags.writer import Message
-from ..formats.definitions import CARD, EXPLANATION, REQUEST, TYPES, WEAR, Fields
-from ..formats.v2 import card_fields, explanation_fields
+from ..bags.series import BagSeries, Recording
+from ..formats.definitions import CARD, EXPLANATION, REQUEST, TYPES, WEAR, Fields, Message
+from ..formats.v2.fields import card_fields, explanation_fields
 from ..planning.outcomes import Outcome
 from .decider import Decider
 from .diagnostics import Board, Level, Report
 from .disk import STALLED, Disk
 from .learner import Learner
 from .link import Link, Request
-from .recorder import Recorder, Recording
+from .recorder import Recorder
+from .signer import Signer
 from .state import StateFolder
 from .tallies import AnswerTally
 
+Asked = tuple[Request | None, Concern | None]  # None if it did not decode; why it is turned away
 _NOT_RECORDING = Report(Level.OK, "off, since record_dir is empty", {})
 
 
@@ -42,8 +45,9 @@ class Responder:
         self._learner = Learner(board, self._disk, state, self._run_id)
         self.recorder: Recorder | None = None
         if recording:
-            series = recording.series(self._run_id, {kind: link.topic(kind) for kind in TYPES})
-            self.recorder = Recorder(board, self._disk, series)
+            series = BagSeries(recording, self._run_id, {kind: link.topic(kind) for kind in TYPES})
+            signer = Signer(link, robot, self._run_id, state)
+            self.recorder = Recorder(board, self._disk, series, signer)
         else:
             board.register("recording", lambda: _NOT_RECORDING)
         self.use(decider, self._learner.start(decider.explainer.info))
@@ -62,19 +66,31 @@ class Responder:
             self._tell_wear(fields)
 
     def answer(self, request: Request | None) -> Fields:
-        """`request` is None when it did not decode."""
-        started = time.perf_counter()
-        request, result = self._decider.decide(request, self._learner.wear)
-        self._sequence += 1
-        answer = self._fields(result, self._sequence)
-        if self.recorder:
+        return self.answer_together([(request, None)])[0]
+
+    def answer_together(self, asked: Iterable[Asked]) -> list[Fields]:
+        """They share one sync, and each is decided only when its turn comes."""
+        is_hoped = self.recorder is not None and not self._disk.is_stalled
+        decided: list[tuple[Explanation, float]] = []
+        answers: list[Fields] = []
+        messages: list[Message] = []
+        for request, refusal in asked:
+            started = time.perf_counter()
+            request, result = self._decider.decide(request, self._learner.wear, refusal)
+            self._sequence += 1
+            decided.append((result, started))
+            answers.append(answer := self._fields(result, self._sequence, is_hoped))
+            if self.recorder:
+                messages += self._as_understood(request)
+                messages.append((EXPLANATION, self._link.encode(EXPLANATION, answer)))
+            else:
+                self._link.publish(EXPLANATION, answer)
             self._learner.remember(result, self._sequence)
-            self._link.publish(EXPLANATION, self._recorded(self.recorder, request, answer))
-        else:
-            self._link.publish(EXPLANATION, answer)
-            self._learner.remember(result, self._sequence)
-        self._tally.add(result, time.perf_counter() - started)
-        return answer
+        if self.recorder and answers:
+            self._record_and_publish(self.recorder, messages, answers)
+        for result, started in decided:
+            self._tally.add(result, time.perf_counter() - started)
+        return answers
 
     def what_if(self, request: Request) -> Fields:
         return self._fields(self._decider.decide(request, self._learner.wear)[1], sequence=0)
@@ -90,24 +106,23 @@ class Responder:
 
     def tend(self, is_thorough: bool) -> None:
         """The disk's chores, from any thread: often, and about once a second thoroughly."""
-        if not self._disk.is_idle:
-            return
-        if not is_thorough:
-            self._learner.save_missions()
-            return
-        self._learner.tend()
+        if self._disk.is_idle:
+            if is_thorough:
+                self._learner.tend()
+            else:
+                self._learner.save_missions()
         if self.recorder:
-            self.recorder.tend()
+            self.recorder.tend(at_once=is_thorough)
 
     def close(self) -> None:
-        self._learner.close()
         if self.recorder:
             self.recorder.close()
+        self._learner.close()
         self._disk.close()
 
-    def _fields(self, result: Explanation, sequence: int) -> Fields:
+    def _fields(self, result: Explanation, sequence: int, is_recorded: bool = False) -> Fields:
         fields = explanation_fields(result)
-        fields["header"], fields["recorded"] = self._link.now(), False
+        fields["header"], fields["recorded"] = self._link.now(), is_recorded
         fields["robot"], fields["run_id"], fields["sequence"] = self._robot, self._run_id, sequence
         fields["wear_number"] = self._learner.number
         return fields
@@ -120,16 +135,16 @@ class Responder:
             self.recorder.record()
         self._link.publish(WEAR, data)
 
-    def _recorded(
-        self, recorder: Recorder, request: Request | None, answer: Fields
-    ) -> Fields | bytes:
-        """The answer to publish, once it is known whether it may say `recorded`."""
-        answer["recorded"] = is_hoped = not self._disk.is_stalled
-        data = self._link.encode(EXPLANATION, answer)
-        messages = [*self._as_understood(request), (EXPLANATION, data)]
+    def _record_and_publish(
+        self, recorder: Recorder, messages: list[Message], answers: list[Fields]
+    ) -> None:
         self._learner.save_missions()  # only now, or the two threads would contend to run
-        answer["recorded"] = recorder.record(messages, self._sequence) and is_hoped
-        return data if answer["recorded"] == is_hoped else answer
+        is_recorded = recorder.record(messages, len(answers))
+        encoded = (data for kind, data in messages if kind == EXPLANATION)
+        for answer, data in zip(answers, encoded):
+            is_untrue = answer["recorded"] and not is_recorded
+            answer["recorded"] &= is_recorded
+            self._link.publish(EXPLANATION, answer if is_untrue else data)
 
     def _as_understood(self, request: Request | None) -> list[Message]:
         """The request encoded afresh: with its readings, and with no text that is not UTF-8."""

@@ -6,12 +6,13 @@ import os
 import time
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from io import FileIO
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 from urllib.parse import quote
 
-from ..bags.writer import make_folder, sync_folder
+from ..bags.folders import make_folder, sync_folder
 from ..errors import InputError
 
 _VERSION = 2  # of the stored formats, as in bags
@@ -30,22 +31,12 @@ class StateFolder:
         name = quote(robot, safe="").replace(".", "%2E")
         if len(name) > 200:  # escapes can make it longer than a file name may be
             name = f"{name[:190]}{zlib.crc32(name.encode()):08x}"
-        self.path = state_dir / name
+        self.robot, self.path = robot, state_dir / name
         self._lock: int | None = None
         self._appending: dict[str, FileIO] = {}
 
     def read(self, name: str) -> Lines:
-        try:
-            *lines, rest = (self.path / name).read_bytes().split(b"\n")
-        except (FileNotFoundError, NotADirectoryError):
-            return Lines([])
-        except OSError:
-            return Lines([], is_damaged=True)
-        parsed = [self._parsed(line, name) for line in lines]
-        data = [each for each in parsed if each is not None]
-        is_torn = b'{"format":'.startswith(rest.rstrip(b"\0")[:10])
-        # A file is made whole, with at least one line, before anything is added to it.
-        return Lines(data, bool(rest), not data or len(data) < len(lines) or not is_torn)
+        return read_lines(self.path / name)
 
     def replace(self, name: str, data: Iterable[Any]) -> None:
         """After any crash, the file is the old one or the new one."""
@@ -54,10 +45,22 @@ class StateFolder:
             self._appending.pop(name).close()
         draft = self.path / f"{name}.new"
         with draft.open("wb") as file:
-            file.writelines(map(_line, data))
-            file.flush()
-            os.fsync(file.fileno())
+            _fill(file, data)
         draft.replace(self.path / name)
+        sync_folder(self.path)
+
+    def create_secret(self, name: str, data: Iterable[Any]) -> None:
+        """A file that only its owner can read. If another process makes it first, theirs stays."""
+        make_folder(self.path)
+        draft = self.path / f"{name}.{os.urandom(4).hex()}.new"
+        try:
+            draft.touch(0o600, exist_ok=False)
+            with draft.open("wb") as file:
+                _fill(file, data)
+            with suppress(FileExistsError):
+                os.link(draft, self.path / name)
+        finally:
+            draft.unlink(missing_ok=True)
         sync_folder(self.path)
 
     def append(self, name: str, data: Iterable[Any], sync: bool) -> None:
@@ -103,19 +106,36 @@ class StateFolder:
             raise OSError("another node has this robot's name; give each its own `robot`") from None
         self._lock = descriptor
 
-    def _parsed(self, line: bytes, name: str) -> Any:
-        try:
-            entry = json.loads(line)
-            is_sound = entry["crc"] == _checksum(
-                entry["format"], line[line.index(b'"data":') + 7 : -1]
-            )
-        except (ValueError, LookupError, TypeError, RecursionError):
-            return None
-        if is_sound and entry["format"] != _VERSION:
-            raise InputError(
-                f"{self.path / name} is in format {entry['format']}; upgrade shap_explainer"
-            )
-        return entry["data"] if is_sound else None
+
+def read_lines(path: Path) -> Lines:
+    try:
+        *lines, rest = path.read_bytes().split(b"\n")
+    except (FileNotFoundError, NotADirectoryError):
+        return Lines([])
+    except OSError:
+        return Lines([], is_damaged=True)
+    parsed = [_parsed(line, path) for line in lines]
+    data = [each for each in parsed if each is not None]
+    is_torn = b'{"format":'.startswith(rest.rstrip(b"\0")[:10])
+    # A file is made whole, with at least one line, before anything is added to it.
+    return Lines(data, bool(rest), not data or len(data) < len(lines) or not is_torn)
+
+
+def _parsed(line: bytes, path: Path) -> Any:
+    try:
+        entry = json.loads(line)
+        is_sound = entry["crc"] == _checksum(entry["format"], line[line.index(b'"data":') + 7 : -1])
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return None
+    if is_sound and entry["format"] != _VERSION:
+        raise InputError(f"{path} is in format {entry['format']}; upgrade shap_explainer")
+    return entry["data"] if is_sound else None
+
+
+def _fill(file: BinaryIO, data: Iterable[Any]) -> None:
+    file.writelines(map(_line, data))
+    file.flush()
+    os.fsync(file.fileno())
 
 
 def _line(data: Any) -> bytes:

@@ -1,4 +1,4 @@
-"""The diagnostics of the answers that went out, and of the requests that never came in."""
+"""The diagnostics of the answers that went out, and of the requests that wait or never came in."""
 
 import time
 from collections import deque
@@ -9,11 +9,13 @@ from ..answers.causes import Concern, Status, Verdict
 from ..answers.explanation import Explanation
 from ..answers.spec import ModelInfo
 from ..errors import printable
+from .backlog import Backlog
 from .diagnostics import Board, Clock, Incidents, Level, Report
 
 _STATUSES = {Status.REJECTED: "rejected", Status.OUT_OF_RANGE: "out of range"}
 _VERDICTS = {Verdict.SHORT: "short", Verdict.MARGINAL: "marginal"}
-_IN_DOUBT = "in doubt"
+_IN_DOUBT, _TURNED_AWAY = "in doubt", "rejected for overload"
+_LONG_WAIT_SECONDS = 0.5
 _PLOTTED = [f"{which}_minutes" for which in ("predicted", "base", "available", "safe", "needed")]
 _PLOTTED += ["charge", "health"]
 
@@ -75,9 +77,13 @@ class Senders(NamedTuple):
 
 class RequestTally:
     def __init__(
-        self, board: Board, senders: Callable[[], Senders], clock: Clock = time.monotonic
+        self,
+        board: Board,
+        backlog: Backlog,
+        senders: Callable[[], Senders],
+        clock: Clock = time.monotonic,
     ) -> None:
-        self._senders = senders
+        self._backlog, self._senders = backlog, senders
         self._incidents = Incidents(clock)
         board.register("requests", self._report)
 
@@ -85,11 +91,25 @@ class RequestTally:
         self._incidents.add("lost", count)
 
     def _report(self) -> Report:
-        (topic, publishers, unheard), lost = self._senders(), self._incidents.count("lost")
+        incidents, backlog = self._incidents, self._backlog
+        if newly := backlog.turned_away - incidents.count(_TURNED_AWAY):
+            incidents.add(_TURNED_AWAY, newly)
+        if (wait := backlog.longest_wait()) > _LONG_WAIT_SECONDS:
+            incidents.add("late")
+        (topic, publishers, unheard), waiting = self._senders(), len(backlog)
+        lost, turned_away = incidents.count("lost"), incidents.count(_TURNED_AWAY)
         values: dict[str, object] = {"topic": topic, "publishers": publishers, "lost": lost}
+        values |= {"waiting": waiting, "longest wait (s)": f"{wait:.3f}", _TURNED_AWAY: turned_away}
         values |= {f"unheard publisher {n}": cause for n, cause in enumerate(unheard, 1)}
-        if self._incidents.is_recent("lost"):
-            return Report(Level.ERROR, f"{lost} requests were lost; send them more slowly", values)
+        mend = "send them more slowly"
+        if incidents.is_recent("lost"):
+            return Report(Level.ERROR, f"{lost} requests were lost; {mend}", values)
+        if incidents.is_recent(_TURNED_AWAY):
+            text = f"{turned_away} requests were rejected, as too many were waiting; {mend}"
+            return Report(Level.WARN, text, values)
+        if incidents.is_recent("late"):
+            text = f"requests have waited over {_LONG_WAIT_SECONDS:g} s, and {waiting} wait now"
+            return Report(Level.WARN, f"{text}; {mend}", values)
         if unheard:
             return Report(Level.WARN, unheard[0], values)
         return Report(Level.OK, "listening", values)

@@ -56,14 +56,13 @@ class Inbox:
 
 class Waiter:
     def __init__(self, node: Node, inboxes: Sequence[Inbox]) -> None:
-        self._inboxes = inboxes
         self._handles = [inbox.subscription.handle for inbox in inboxes]
         self._events = [event for inbox in inboxes for event in inbox.subscription.event_handlers]
         counts = (len(inboxes), 0, 0, 0, 0, len(self._events))
         self._waiting = rclpy_implementation.WaitSet(*counts, node.context.handle)
 
-    def next(self, patience_seconds: float) -> tuple[Inbox | None, bytes]:
-        """A message of the first inbox that has one. Losses are told a call late."""
+    def ready(self, patience_seconds: float) -> list[bool]:
+        """For each inbox, whether it has a message. Losses are told a call late."""
         waiting = self._waiting
         for event in self._events:
             if event.is_ready(waiting):
@@ -74,10 +73,7 @@ class Waiter:
         for event in self._events:
             event.add_to_wait_set(waiting)
         waiting.wait(int(patience_seconds * 1e9))
-        for index, inbox in enumerate(self._inboxes):
-            if waiting.is_ready("subscription", index) and (data := inbox.take()) is not None:
-                return inbox, data
-        return None, b""
+        return [waiting.is_ready("subscription", index) for index in range(len(self._handles))]
 
 
 class _NeverExecuted(ReentrantCallbackGroup):

@@ -3,12 +3,13 @@
 import time
 from typing import Any
 
+from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message, serialize_message
 
 from .. import msg
-from ..formats.definitions import CARD, EXPLANATION, REQUEST, WEAR, Fields
+from ..formats.definitions import CARD, EXPLANATION, REQUEST, SEAL, WEAR, Fields
 from ..planning.outcomes import Outcome
 from ..robot.link import Header, Request
 from .endpoints import publisher
@@ -20,6 +21,7 @@ _CLASSES = {
     EXPLANATION: msg.Explanation,
     CARD: msg.ModelCard,
     WEAR: msg.Wear,
+    SEAL: msg.Seal,
 }
 _ITEMS = {
     "contributions": msg.Contribution,
@@ -39,11 +41,13 @@ class RosLink:
             WEAR: publisher(node, msg.Wear, "~/wear", ANSWERS_QOS),
         }
         self._drafts = {kind: _CLASSES[kind]() for kind in (REQUEST, EXPLANATION)}
+        self._topics = {kind: each.topic_name for kind, each in self._publishers.items()}
         # Only in bags. Nothing listens here, so playing a bag does not ask its questions again.
-        self._request_topic = node.resolve_topic_name("~/request")
+        self._topics[REQUEST] = node.resolve_topic_name("~/request")
+        self._topics[SEAL] = node.resolve_topic_name("~/seal")
 
     def topic(self, kind: str) -> str:
-        return self._request_topic if kind == REQUEST else self._publishers[kind].topic_name
+        return self._topics[kind]
 
     def now(self) -> Header:
         # Unless it is simulated, ROS time is the system's, which is far quicker to ask directly.
@@ -57,6 +61,10 @@ class RosLink:
     def publish(self, kind: str, message: Fields | bytes) -> None:
         is_encoded = isinstance(message, bytes)
         self._publishers[kind].publish(message if is_encoded else self._draft(kind, message))
+
+    def await_delivery(self, seconds: float) -> None:
+        """DDS drops what it has not delivered when the node ends."""
+        self._publishers[EXPLANATION].wait_for_all_acked(Duration(seconds=seconds))
 
     def _draft(self, kind: str, fields: Any) -> Any:
         return _filled(self._drafts.get(kind) or _CLASSES[kind](), fields)

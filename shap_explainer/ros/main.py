@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 import rclpy
 from rclpy.exceptions import ParameterException
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.executors import SingleThreadedExecutor, TimeoutException
 from rclpy.signals import SignalHandlerOptions
 
 from ..errors import InputError
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 Stop = SimpleQueue[BaseException | None]
 _LOOK_EVERY_SECONDS = 0.1  # how much older than it is a reading may seem
 _PATIENCE_SECONDS = 0.25  # how long an idle node takes to notice that it should end
+_LAST_CALLS_SECONDS = 1.0
 
 
 @console_that_never_blocks()
@@ -49,19 +50,30 @@ def run(arguments: Namespace, stop: Stop) -> None:
     finishing = threading.Event()
     threads = [
         _repeat(executor.spin_once, finishing, stop),
-        _repeat(partial(explainer.take_a_message, _PATIENCE_SECONDS), finishing, stop),
+        _repeat(partial(explainer.take_messages, _PATIENCE_SECONDS), finishing, stop),
     ]
     failure = _keep_watch(explainer, stop)
     finishing.set()
     executor.create_task(finishing.set)  # to wake it
     for thread in threads:
         thread.join()
-    executor.shutdown(timeout_sec=0)
-    explainer.responder.close()
     if failure:
+        explainer.responder.close()
         raise failure
+    _serve_what_waits(executor)
+    executor.shutdown(timeout_sec=0)
+    explainer.finish()
     node.destroy_node()
     rclpy.shutdown()
+
+
+def _serve_what_waits(executor: SingleThreadedExecutor) -> None:
+    """Until a spin finds nothing to do, or callers have had their time."""
+    deadline = time.monotonic() + _LAST_CALLS_SECONDS
+    with suppress(TimeoutException):
+        while time.monotonic() < deadline:
+            task, _, _ = executor.wait_for_ready_callbacks(timeout_sec=0.02)
+            task()
 
 
 def _repeat(work: Callable[[], None], finishing: threading.Event, stop: Stop) -> threading.Thread:
@@ -80,7 +92,7 @@ def _repeat(work: Callable[[], None], finishing: threading.Event, stop: Stop) ->
 def _keep_watch(explainer: "ExplainerNode", stop: Stop) -> BaseException | None:
     report_due = time.monotonic()
     while True:
-        explainer.look_at_readings()
+        explainer.look_around()
         is_due = (now := time.monotonic()) >= report_due
         explainer.responder.tend(is_thorough=is_due)
         if is_due:

@@ -1,6 +1,7 @@
 """The explanation node: wires a `Responder` to topics, services and parameters."""
 
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import HistoryPolicy, QoSProfile
 
-from .. import msg, srv
+from .. import limits, msg, srv
 from ..errors import printable
 from ..explainer import Explainer
 from ..formats.definitions import EXPLANATION, Fields
@@ -25,6 +26,9 @@ from .link import RosLink, decoded_outcome, to_message, to_request
 from .requests import Requests
 
 _EVERY_ONE = QoSProfile(history=HistoryPolicy.KEEP_ALL)
+_MANY_CALLS = QoSProfile(depth=limits.WAITING_REQUESTS)  # by default, the eleventh drops the first
+# Together they stay under the five seconds after which `ros2 launch` loses patience.
+_GRACE_SECONDS, _DELIVERY_SECONDS = 2.0, 1.0
 
 
 class ExplainerNode:
@@ -45,33 +49,65 @@ class ExplainerNode:
         self._requests = Requests(node, board, sensors)
         self._requests.prepare(explainer.spec.names)()
 
-        # Outcomes come first, so that an answer knows of one that was sent just before its request.
-        outcomes = Inbox(node, msg.MissionOutcome, "mission_outcomes", _EVERY_ONE)
-        self._waiter = Waiter(node, [outcomes, self._requests.inbox])
+        self._outcomes = Inbox(node, msg.MissionOutcome, "mission_outcomes", _EVERY_ONE)
+        self._waiter = Waiter(node, [self._outcomes, self._requests.inbox])
 
         robot, recording = parameters.declare_robot(node), parameters.declare_recording(node)
         state = parameters.declare_state(node, robot, recording)
         decider = self._decider(explainer, is_chosen)
-        self.responder = Responder(board, RosLink(node), robot, decider, recording, state)
-        node.create_service(srv.Explain, "~/decide", partial(self._serve, self.responder.answer))
-        node.create_service(srv.Explain, "~/explain", partial(self._serve, self.responder.what_if))
+        self._link = RosLink(node)
+        self.responder = Responder(board, self._link, robot, decider, recording, state)
+        for name, answer in (
+            ("decide", self.responder.answer),
+            ("explain", self.responder.what_if),
+        ):
+            serve = partial(self._serve, answer)
+            node.create_service(srv.Explain, f"~/{name}", serve, qos_profile=_MANY_CALLS)
         node.create_service(srv.ResetWear, "~/reset_wear", self._reset_wear)
         changes.allow("config", self._prepare_model)
         if recorder := self.responder.recorder:
             self._log.info(f"Audit bags go to {printable(str(recorder.folder))}")
         self._announce(explainer)
 
-    def look_at_readings(self) -> None:
+    def look_around(self) -> None:
+        """Date the readings, and the requests that came while an answer was being worked out."""
         for reading in self._readings:
             reading.latest()
+        self._requests.backlog.fill_meanwhile()
 
-    def take_a_message(self, patience_seconds: float) -> None:
-        inbox, data = self._waiter.next(patience_seconds)
-        with self._turn:
-            if inbox is self._requests.inbox:
-                self.responder.answer(self._requests.decoded(data))
-            elif inbox:
+    def take_messages(self, patience_seconds: float) -> None:
+        backlog = self._requests.backlog
+        backlog.fill()
+        has_outcome, has_request = self._waiter.ready(0 if backlog else patience_seconds)
+        # Outcomes come first, so that an answer knows of one that was sent just before its request.
+        if has_outcome and self._learn():
+            return
+        if has_request and not backlog:
+            backlog.fill(most=1)  # a look for a second would only hold this one up
+        self._answer_some()
+
+    def finish(self) -> None:
+        """Answer or reject all that has been received, and close the run."""
+        backlog, deadline = self._requests.backlog, time.monotonic() + _GRACE_SECONDS
+        backlog.close(_GRACE_SECONDS)
+        while time.monotonic() < deadline and self._learn():
+            pass
+        while backlog:
+            self._answer_some()
+        self.responder.close()
+        self._link.await_delivery(_DELIVERY_SECONDS)
+
+    def _answer_some(self) -> None:
+        if self._requests.backlog:
+            with self._turn:
+                self.responder.answer_together(self._requests.batch())
+
+    def _learn(self) -> bool:
+        """From the next outcome, if there is one."""
+        if (data := self._outcomes.take()) is not None:
+            with self._turn:
                 self.responder.learn(decoded_outcome(data))
+        return data is not None
 
     def _reset_wear(self, _: Any, response: Any) -> Any:
         with self._turn:

@@ -1,21 +1,19 @@
 """The node's parameters."""
 
 import math
-import os
 from functools import partial
-from os.path import expanduser
-from pathlib import Path
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
 from ..answers.spec import check_label
+from ..bags.series import Recording
 from ..errors import InputError, located
 from ..explainer import Explainer
 from ..limits import MB
+from ..robot import defaults
 from ..robot.readings import ReadingRules
-from ..robot.recorder import Recording
 from ..robot.state import StateFolder
 from .changes import Changes, Commit
 
@@ -35,7 +33,7 @@ def declare_config(node: Node, explicit: str | None) -> str:
 def load_model(config: object) -> Explainer:
     if not config or not isinstance(config, str):
         raise InputError("config names no model file; pass --ros-args -p config:=FILE")
-    return Explainer.from_yaml(_absolute(config))
+    return Explainer.from_yaml(defaults.absolute(config))
 
 
 def declare_fixed(node: Node, name: str, default: Any, description: str) -> Any:
@@ -44,8 +42,8 @@ def declare_fixed(node: Node, name: str, default: Any, description: str) -> Any:
 
 
 def declare_robot(node: Node) -> str:
-    default = node.get_namespace().strip("/") or os.uname().nodename
-    robot = declare_fixed(node, "robot", default[-100:], "The name in answers.") or default[-100:]
+    default = defaults.robot_name(node.get_namespace())
+    robot = declare_fixed(node, "robot", default, "The name in answers.") or default
     with located("robot"):
         check_label(robot)
     return robot
@@ -68,7 +66,7 @@ def declare_reading_rules(node: Node, changes: Changes) -> ReadingRules:
 
 def declare_recording(node: Node) -> Recording | None:
     about = "Where audit bags go. Empty: nowhere."
-    folder = declare_fixed(node, "record_dir", _in_ros_home("shap_explainer"), about)
+    folder = declare_fixed(node, "record_dir", str(defaults.record_dir()), about)
     size = declare_fixed(
         node, "record_file_megabytes", 8, "The size at which the next file starts."
     )
@@ -77,30 +75,20 @@ def declare_recording(node: Node) -> Recording | None:
     if not folder:
         return None
     name = node.get_fully_qualified_name()
-    return Recording(_absolute(folder), name, int(size * MB), int(reserve * MB))
+    return Recording(defaults.absolute(folder), name, int(size * MB), int(reserve * MB))
 
 
 def declare_state(node: Node, robot: str, recording: Recording | None) -> StateFolder | None:
-    about = "Where the node keeps what it has learnt. Empty: nowhere."
-    if not (
-        folder := declare_fixed(node, "state_dir", _in_ros_home("shap_explainer_state"), about)
-    ):
+    about = "Where the node keeps what it has learnt, and its key. Empty: nowhere."
+    if not (folder := declare_fixed(node, "state_dir", str(defaults.state_dir()), about)):
         return None
-    state = StateFolder(_absolute(folder), robot)
+    state = StateFolder(defaults.absolute(folder), robot)
     if recording and state.path.resolve().is_relative_to(recording.folder.resolve()):
         raise InputError(
             f"state_dir {folder} is inside record_dir, whose files get moved off the robot; "
             "set one of them to another folder"
         )
     return state
-
-
-def _in_ros_home(name: str) -> str:
-    return str(_absolute(os.getenv("ROS_HOME") or "~/.ros") / name)
-
-
-def _absolute(path: str) -> Path:
-    return Path(expanduser(path)).absolute()  # noqa: PTH111 (pathlib raises for ~typo)
 
 
 def _declare(node: Node, name: str, default: Any, description: str, read_only: bool) -> Any:

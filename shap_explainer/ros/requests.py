@@ -1,6 +1,6 @@
 """The subscription to requests, and what keeps a request from arriving."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -18,8 +18,10 @@ from rclpy.serialization import deserialize_message
 from .. import msg
 from ..errors import InputError, located
 from ..formats.definitions import REQUEST
+from ..robot.backlog import Backlog
 from ..robot.diagnostics import Board
 from ..robot.link import Request
+from ..robot.responder import Asked
 from ..robot.tallies import RequestTally, Senders
 from .changes import Commit
 from .endpoints import Inbox
@@ -44,7 +46,8 @@ class Requests:
         if self._pairs and self._kind is msg.MissionFeatures:
             raise InputError("input_fields is for another message type; set input_type too")
         self._convert: Convert = to_request
-        tally = RequestTally(board, self._senders)
+        self.backlog = Backlog(lambda: self.inbox.take())
+        tally = RequestTally(board, self.backlog, self._senders)
         # With keep-last, DDS would overwrite waiting requests and tell no one.
         qos, overridable = (
             QoSProfile(history=HistoryPolicy.KEEP_ALL),
@@ -67,7 +70,11 @@ class Requests:
         convert = converter(self._kind, self._pairs, features, self._sensed)
         return partial(setattr, self, "_convert", convert)
 
-    def decoded(self, data: bytes) -> Request | None:
+    def batch(self) -> Iterator[Asked]:
+        for data, refusal in self.backlog.batch():
+            yield None if data is None else self._decoded(data), refusal
+
+    def _decoded(self, data: bytes) -> Request | None:
         try:
             return self._convert(deserialize_message(data, self._kind))
         except RuntimeError:

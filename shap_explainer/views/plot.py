@@ -14,7 +14,7 @@ from ..answers.explanation import Explanation
 from ..answers.wording import minutes
 from ..arrays import Array
 from ..errors import InputError
-from ..formats.v2 import explanation_fields
+from ..formats.v2.fields import explanation_fields
 from ..games import shapley
 from .waterfall import GAIN, LOSS, NEUTRAL, advice_in_words, coalition_name, steps
 

@@ -12,7 +12,7 @@ from ..answers.wording import minutes
 from ..arrays import Array
 from ..errors import printable
 from ..formats.definitions import Fields
-from ..formats.v2 import explanation_fields
+from ..formats.v2.fields import explanation_fields
 from ..games import shapley
 from .waterfall import Step, advice_in_words, coalition_name, steps
 

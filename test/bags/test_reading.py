@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from mcap.writer import CompressionType
 
 from rig.synthetic_bags import (
+    audited_missions,
     card,
     encode,
     exchanges,
@@ -135,12 +136,10 @@ def test_fuzzed_bags_are_reported_and_never_verify_a_changed_number(
     position = random.randrange(len(sound_bag))
     damaged = sound_bag[:position] + junk + sound_bag[position + len(junk) :]
     (tmp_path / "a.mcap").write_bytes(damaged[: random.randrange(len(damaged)) if is_cut else None])
-    missions = []
-    findings = audit([tmp_path], listeners=[missions.append])
+    findings, missions = audited_missions(tmp_path)
     true = [answer.predicted_minutes for answer in messages[1:]]
-    for mission in missions:
-        if mission.outcome == "verified":
-            assert min(abs(mission.message.predicted_minutes - m) for m in true) < 1e-6
+    for _, predicted, fault in missions:
+        assert fault or min(abs(predicted - minutes) for minutes in true) < 1e-6
     if findings.passed and not is_cut and not sound_bag.startswith(b"SQLite"):
         assert findings.explanations == 30
 

@@ -12,18 +12,18 @@ from hypothesis import strategies as st
 
 from rig.model_files import MISSION_9, NAMES, ROOT, write_model
 from rig.synthetic_bags import (
+    audited_missions,
     card,
     encode,
     exchange,
     exchanges,
     open_stock_sqlite,
+    records_in,
     write_like_the_node,
     write_stock_mcap,
 )
 from shap_explainer import Cause, Explainer, ExplainerError, Explanation, Status, Verdict
 from shap_explainer.audit.auditor import audit
-from shap_explainer.bags.reader import read_bag_file
-from shap_explainer.bags.records import Record
 from shap_explainer.files.model_file import read_model_file
 from shap_explainer.formats.decoding import decode, typestore
 from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, WEAR
@@ -36,8 +36,7 @@ RUNS = ROOT / "test/data/format_1_runs"
 
 
 def stored(folder, *kinds):
-    items = (item for bag in sorted(folder.rglob("*.mcap")) for item in read_bag_file(bag))
-    return [(i.type, i.data) for i in items if isinstance(i, Record) and i.type in kinds]
+    return [record for record in records_in(folder) if record[0] in kinds]
 
 
 def verified(*paths):
@@ -193,9 +192,11 @@ def test_the_message_has_a_constant_for_each_code(kind, codes):
 
 def test_what_release_0_1_0_got_wrong_is_mismatched_with_the_cause():
     pytest.importorskip("onnxruntime")
-    missions = []
-    audit([ROOT / "test/data/format_1_wrong"], listeners=[missions.append])
-    found = {m.message.mission_id: (m.outcome, m.detail.partition(": ")[0]) for m in missions}
+    _, missions = audited_missions(ROOT / "test/data/format_1_wrong")
+    found = {
+        name: fault and (fault.outcome, fault.detail.partition(": ")[0])
+        for name, _, fault in missions
+    }
     causes = {
         "formula-cancellation": "lost digits when a formula subtracts large, close values",
         "xgb15-random-forest": "used too few trees of files from XGBoost 1.5 and before",
@@ -205,4 +206,4 @@ def test_what_release_0_1_0_got_wrong_is_mismatched_with_the_cause():
         "misread it",
     }
     expected = {name: ("mismatched", f"release 0.1.0 {cause}") for name, cause in causes.items()}
-    assert found == expected | {"right": ("verified", "")}
+    assert found == expected | {"right": None}

@@ -2,6 +2,7 @@ import pytest
 
 from rig.model_files import MISSION_9
 from shap_explainer.answers.decision import Need
+from shap_explainer.robot.backlog import Backlog
 from shap_explainer.robot.diagnostics import WARN_SECONDS, Board, Level
 from shap_explainer.robot.tallies import AnswerTally, RequestTally, Senders
 
@@ -28,7 +29,9 @@ def test_a_warning_outlasts_good_answers_and_then_clears(example, change, requir
 
 def test_lost_requests_are_an_error_and_stay_counted():
     now, board = [0.0], Board()
-    RequestTally(board, lambda: Senders("/in", 1, []), lambda: now[0]).add_lost(3)
+    RequestTally(
+        board, Backlog(lambda: None), lambda: Senders("/in", 1, []), lambda: now[0]
+    ).add_lost(3)
     assert board.reports()["requests"].level is Level.ERROR
     now[0] = WARN_SECONDS
     report = board.reports()["requests"]

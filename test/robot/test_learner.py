@@ -81,7 +81,7 @@ def test_a_bad_outcome_is_counted_and_recorded_but_not_learnt_from(
     assert report.level is Level.WARN and report.values[f"not learnt/{lesson.words}"] == 1
     assert robot.tell("9", 31, 0.5).lesson == Lesson.LEARNT
     findings = audit([tmp_path])
-    assert findings.passed and findings.robots["r1"].lessons == {"learnt": 2, lesson.words: 1}
+    assert findings.passed and findings.wear["r1"].lessons == {"learnt": 2, lesson.words: 1}
 
 
 def test_an_outcome_goes_with_the_latest_answer_and_never_a_what_if(start):

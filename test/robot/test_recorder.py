@@ -9,13 +9,10 @@ import yaml
 from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
-from rig.synthetic_bags import card, encode, exchange, topics
 from shap_explainer import limits
 from shap_explainer.audit.auditor import audit
-from shap_explainer.bags.series import BagSeries
 from shap_explainer.robot import disk
-from shap_explainer.robot.diagnostics import Board, Level
-from shap_explainer.robot.recorder import Recorder
+from shap_explainer.robot.diagnostics import Level
 
 
 def recovered(robot):
@@ -59,32 +56,19 @@ def test_files_rotate_and_each_is_a_standard_bag_that_audits_alone(desk):
         assert audit([file]).passed
         with AnyReader([file]) as reader:  # which decodes by the definitions in the file
             decoded = [reader.deserialize(data, c.msgtype) for c, _, data in reader.messages()]
-        assert decoded[0].formula and decoded[2].mission_id == decoded[1].mission_id
+        assert decoded[0].formula and decoded[3].mission_id == decoded[2].mission_id
     with files[0].open("rb") as file:
         channels = make_reader(file, validate_crcs=True).get_summary().channels.values()
     profiles = [yaml.safe_load(c.metadata["offered_qos_profiles"])[0] for c in channels]
-    assert [profile["durability"] for profile in profiles] == [2, 1, 1, 1]
+    assert [profile["durability"] for profile in profiles] == [2, 1, 1, 1, 1]
 
 
-def test_an_existing_file_is_never_overwritten(tmp_path, example):
-    (tmp_path / "run").mkdir()
-    (tmp_path / "run/run_0.mcap").write_text("older")
-    series = BagSeries(tmp_path / "run", topics(), 10**6, 0)
-    writing = disk.Disk()
-    recording = Recorder(Board(), writing, series)
-    recording.stand(*encode(card(example)))
-    recording.tend()
-    assert recording.record([*map(encode, exchange(example, 1))], 1)
-    recording.close()
-    writing.close()
-    assert (tmp_path / "run/run_0.mcap").read_text() == "older"
-
-
-def test_a_deleted_folder_is_started_again(desk, tmp_path):
-    robot = desk()
+def test_an_existing_file_is_never_overwritten(desk):
+    robot = desk(file_bytes=1)
     assert robot.ask().recorded
-    shutil.rmtree(robot.responder.recorder.folder)
-    assert robot.ask().recorded and audit([tmp_path]).counts["verified"] == 1
+    folder = robot.responder.recorder.folder
+    (older := folder / f"{folder.name}_1.mcap").write_text("older")
+    assert robot.ask().recorded and older.read_text() == "older"
 
 
 def test_the_reserve_is_never_recorded_into(desk, tmp_path):

@@ -12,6 +12,7 @@ from rclpy.serialization import serialize_message
 from rig.faults import node_with
 from rig.model_files import BACKGROUND, NAMES, ROOT, battery, write_model
 from rig.robots import Operator, request, running
+from rig.synthetic_bags import answers_in
 from shap_explainer import msg
 from shap_explainer.audit.auditor import audit
 
@@ -40,7 +41,7 @@ def test_by_default_every_kind_of_answer_is_recorded_under_the_ros_home(tmp_path
         assert not operator.what_if(request()).recorded
     findings = audit([tmp_path / "shap_explainer"])
     topics = {name.rpartition("/")[2] for name, _ in findings.topics}
-    assert topics == {"request", "explanation", "model_card"}  # none that a node listens to
+    assert topics == {"request", "explanation", "model_card", "seal"}  # none that a node listens to
     assert (findings.passed, findings.explanations, findings.rejections, findings.notes) == (
         True,
         6,
@@ -92,10 +93,7 @@ def test_a_full_disk_stops_no_answer_and_recording_resumes(small_disk, reserve):
         (small_disk / "other").unlink()
         recording_is(operator, OK)
         assert operator.ask(request()).recorded
-    kept = []
-    findings = audit(
-        [small_disk], listeners=[lambda mission: kept.append(mission.message.sequence)]
-    )
+    findings, kept = audit([small_disk]), [answer.sequence for answer in answers_in(small_disk)]
     assert {a.sequence for a in operator.answers if a.recorded} <= set(kept)
     assert {problem.kind for problem in findings.problems} == {"missing"}
 

@@ -49,7 +49,7 @@ def test_a_fading_battery_is_followed_through_a_kill_and_audited(tmp_path):
     findings = audit([tmp_path / "shap_explainer"])
     assert (findings.passed, findings.runs, findings.explanations) == (True, 2, 201)
     told = [a.mission_id for a, fell in zip(answers, short) if fell and a.verdict == Verdict.ENOUGH]
-    assert [mission.mission_id for mission in findings.robots["r7"].shortfalls] == told
+    assert [mission.mission_id for mission in findings.wear["r7"].shortfalls] == told
 
 
 def test_without_recording_it_still_learns_and_bytes_that_are_no_outcome_are_counted(state_dir):

@@ -6,7 +6,7 @@ Its rules are frozen copies. They must not follow today's code, even where the t
 from pathlib import Path
 
 from ..definitions import CARD, EXPLANATION, REQUEST
-from .answers import derived, of_request
+from .answers import derived, of_request, surely_derived
 from .cards import model_id, spec_of_card, spec_of_file
 from .faults import known_fault
 
@@ -24,4 +24,5 @@ __all__ = [
     "of_request",
     "spec_of_card",
     "spec_of_file",
+    "surely_derived",
 ]

@@ -3,9 +3,13 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from ...answers.causes import Cause
 from ...answers.spec import Feature, ModelSpec
+from ...arrays import Array
 from ...explainer import Explainer
+from ..batch import Batch
 
 _OK, _OUT_OF_RANGE, _REJECTED = range(3)
 _UNKNOWN, _ENOUGH, _MARGINAL, _SHORT = range(4)
@@ -23,6 +27,10 @@ def derived(explainer: Explainer, answer: Any, wear: object) -> dict[str, object
         "low_minutes": answer.predicted_minutes - spec.margin_minutes,
         "high_minutes": answer.predicted_minutes + spec.margin_minutes,
     }
+
+
+def surely_derived(explainer: Explainer, answers: Batch, wear: object) -> Array:
+    return np.zeros(len(answers), bool)  # words can only be checked one by one
 
 
 def of_request(explainer: Explainer, request: Any, answer: Any) -> dict[str, object]:

@@ -1,0 +1,55 @@
+// One mission's waterfall, from the base to the available minutes.
+function minutes(value, signed) {
+  if (!Number.isFinite(value)) return "none";
+  return (signed && value > 0 ? "+" : "") + value.toFixed(Math.abs(value) < 1 ? 2 : 1);
+}
+
+// Everything from a bag goes in through textContent, so it stays text.
+function add(parent, tag, className = "", text = "") {
+  const element = parent.appendChild(document.createElement(tag));
+  if (className) element.className = className;
+  element.textContent = text;
+  return element;
+}
+
+function barsOf(figures, compared) {
+  const bars = [];
+  const last = () => bars[bars.length - 1].to;
+  const level = (label, value) => {
+    const at = Number.isFinite(value) ? value : last();
+    bars.push({ label, from: at, to: at, text: Number.isFinite(value) ? minutes(value) : "unknown", kind: "level" });
+  };
+  const step = (label, effect) => {
+    if (!Number.isFinite(effect)) return level(label, NaN);
+    bars.push({ label, from: last(), to: last() + effect, text: minutes(effect, true), kind: effect < 0 ? "loss" : "gain" });
+  };
+  level(`base (${compared})`, figures.base);
+  const features = figures.features.filter((each) => !Number.isNaN(each.value));
+  for (const { name, unit, value, minutes } of features.sort((a, b) => Math.abs(b.minutes) - Math.abs(a.minutes))) {
+    step(`${name} = ${Number(value.toPrecision(7))} ${unit}`, minutes);
+  }
+  level("predicted minutes", figures.predicted);
+  // As in the text, a step is shown if it takes minutes or its value is unknown. Format 1 has no steps.
+  const hasBattery = !Number.isNaN(figures.battery[0].value) && figures.predicted > 0;
+  const steps = hasBattery ? figures.battery.filter((each) => Math.abs(each.minutes) > 0 || Number.isNaN(each.value)) : [];
+  for (const { name, value, minutes } of steps) {
+    step(name + (Number.isNaN(value) ? "" : ` = ${Number((100 * value).toPrecision(3))}%`), minutes);
+  }
+  if (steps.length) level("available minutes", figures.available);
+  return bars;
+}
+
+function drawWaterfall(parent, figures, compared) {
+  const bars = barsOf(figures, compared);
+  const ends = bars.map((bar) => bar.to);
+  const low = Math.min(...ends);
+  const percent = (length) => `${(100 * length) / (Math.max(...ends) - low || 1)}%`;
+  const chart = add(parent, "div", "waterfall");
+  for (const bar of bars) {
+    add(chart, "span", "", bar.label);
+    add(chart, "span", "number", bar.text);
+    const { style } = add(add(chart, "div"), "div", bar.kind);
+    style.marginLeft = percent(Math.min(bar.from, bar.to) - low);
+    style.width = percent(Math.abs(bar.to - bar.from));
+  }
+}

@@ -1,0 +1,100 @@
+"""The seals of format 2: a chain of hashes over a run's messages, with the robot's signature."""
+
+import json
+from array import array
+from collections.abc import Callable, Sequence
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from .definitions import SEAL, Fields, Message
+from .v2.fields import VERSION
+
+KEY_PREFIX = "ed25519:"
+DIGEST_BYTES = 32
+MOST_RECORDS = 2_000  # a seal is due after this many, however little time has passed
+_SIGNED = (
+    *("format_version", "robot", "run_id", "number", "sequence", "ends_run", "run_number"),
+    *("previous_run_id", "previous_run_seals", "previous_run_sequence", "previous_seal", "key"),
+)
+
+
+class Progress(NamedTuple):
+    """How far a run is known to have come."""
+
+    run_id: str = ""
+    run_number: int = 0
+    seals: int = 0
+    sequence: int = 0
+
+
+class Chain:
+    """A run's records so far. Only what has been written is added, so a failure leaves no hole."""
+
+    def __init__(
+        self, robot: str, run_id: str, previous: Progress, signed: Callable[[Fields], bytes]
+    ) -> None:
+        """`signed` completes a seal with its header, key and signature, and encodes it."""
+        self._robot, self._run_id, self._previous, self._signed = robot, run_id, previous, signed
+        self._seals = self._sequence = 0
+        self._last_seal = ""
+        self._digests = bytearray()
+
+    @property
+    def unsealed(self) -> int:
+        return len(self._digests) // DIGEST_BYTES
+
+    @property
+    def progress(self) -> Progress:
+        return Progress(self._run_id, self._previous.run_number + 1, self._seals, self._sequence)
+
+    def answered(self, sequence: int) -> None:
+        self._sequence = max(self._sequence, sequence)
+
+    def add(self, messages: Sequence[Message]) -> None:
+        for kind, data in messages:
+            if kind == SEAL:
+                self._seals, self._last_seal = self._seals + 1, sha256(data).hexdigest()
+                self._digests.clear()
+            else:
+                self._digests += sha256(data).digest()
+
+    def seal(self, messages: Sequence[Message], ends_run: bool) -> Message:
+        """The seal for all that is unsealed, and for `messages`, which go just before it."""
+        digests = self._digests + b"".join(sha256(data).digest() for _, data in messages)
+        return SEAL, self._signed(
+            {
+                "format_version": VERSION,
+                "robot": self._robot,
+                "run_id": self._run_id,
+                "number": self._seals + 1,
+                "sequence": self._sequence,
+                "ends_run": ends_run,
+                "run_number": self.progress.run_number,
+                "previous_run_id": self._previous.run_id,
+                "previous_run_seals": self._previous.seals,
+                "previous_run_sequence": self._previous.sequence,
+                "previous_seal": self._last_seal,
+                "digests": array("B", digests),
+            }
+        )
+
+
+def statement(fields: Fields) -> bytes:
+    """What is signed. It comes from the fields, since padding differs between encoders."""
+    values = ["shap_explainer seal", *fields["header"], *(fields[name] for name in _SIGNED)]
+    return json.dumps(values, separators=(",", ":")).encode() + bytes(fields["digests"])
+
+
+def is_genuine(seal: Any) -> bool:
+    """Whether a decoded seal was signed with the key that it names."""
+    from cryptography.exceptions import InvalidSignature
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+    stamp = seal.header.stamp
+    fields = vars(seal) | {"header": (stamp.sec, stamp.nanosec, seal.header.frame_id)}
+    try:
+        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(seal.key.removeprefix(KEY_PREFIX)))
+        key.verify(bytes.fromhex(seal.signature), statement(fields))
+    except (InvalidSignature, ValueError):
+        return False
+    return True

@@ -1,0 +1,27 @@
+"""What the node and `shap-explainer key` must agree on when nobody says otherwise."""
+
+import os
+from os.path import expanduser
+from pathlib import Path
+
+from .. import limits
+
+
+def robot_name(namespace: str = "") -> str:
+    return (namespace.strip("/") or os.uname().nodename)[-limits.NAME_LENGTH :]
+
+
+def record_dir() -> Path:
+    return _ros_home() / "shap_explainer"
+
+
+def state_dir() -> Path:
+    return _ros_home() / "shap_explainer_state"
+
+
+def absolute(path: str) -> Path:
+    return Path(expanduser(path)).absolute()  # noqa: PTH111 (pathlib raises for ~typo)
+
+
+def _ros_home() -> Path:
+    return absolute(os.getenv("ROS_HOME") or "~/.ros")

@@ -1,0 +1,68 @@
+"""CSV for a spreadsheet, written a column at a time. People's text stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from functools import cache
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import printable
+
+ENCODING = "utf-8-sig"  # the byte-order mark tells Excel that this is UTF-8
+EMPTY = '""'
+Cells = Sequence[str]
+# What a spreadsheet would run as a formula, or turn into another number or a date.
+_NOT_KEPT_AS_TEXT = re.compile(
+    r"\s*[=+\-@'].*|(?![1-9]\d{0,10}$|0$)\s*\d[\d\s.,:/%eE+-]*", re.DOTALL
+)
+
+
+def text(words: str) -> str:
+    words = printable(words)
+    words = f"'{words}" if _NOT_KEPT_AS_TEXT.fullmatch(words) else words
+    return '"' + words.replace('"', '""') + '"'
+
+
+def texts(column: Sequence[str]) -> Cells:
+    cells = {words: text(words) for words in set(column)}
+    return [*map(cells.__getitem__, column)]
+
+
+def numbers(column: Array) -> Cells:
+    """With all their digits. One that is not finite is left empty."""
+    if len(column) > 1 and (column == column[0]).all():
+        return [*numbers(column[:1])] * len(column)
+    cells = [*map(repr, column.tolist())]
+    for row in np.flatnonzero(~np.isfinite(column)).tolist():
+        cells[row] = EMPTY
+    return cells
+
+
+def labels(kind: type[IntEnum], codes: Array) -> Cells:
+    return _label_cells(kind)[codes].tolist()
+
+
+def label(kind: type[IntEnum], number: int) -> str:
+    """A status or verdict in words. A forged one stays a number."""
+    return next(
+        (item.name.lower().replace("_", " ") for item in kind if item == number), str(number)
+    )
+
+
+def feature_headings(names: Iterable[str]) -> list[str]:
+    return [f"{name} ({part})" for name in names for part in ("value", "minutes")]
+
+
+def lines(columns: Iterable[Cells]) -> str:
+    return "\r\n".join([*map(",".join, zip(*columns)), ""])
+
+
+def heading(names: Iterable[str]) -> str:
+    return lines([text(name)] for name in names)
+
+
+@cache
+def _label_cells(kind: type[IntEnum]) -> Array:
+    return np.array([f'"{label(kind, number)}"' for number in range(256)], object)
