@@ -102,7 +102,7 @@ def needed_minutes(model: ModelInfo, inputs: Sequence[Number], need: Need) -> Nu
 
 def margin_minutes(model: ModelInfo, predicted: Number, pack: Pack) -> Number:
     share = pack.margin_share
-    if isinstance(share, float) and math.isnan(share):
+    if math.isnan(share) if isinstance(share, float) else np.isnan(share).all():
         return model.margin(predicted)
     return choose(share == share, share * abs(predicted), model.margin(predicted))
 
@@ -128,4 +128,6 @@ def _usable(model: ModelInfo, when_full: Number, charge: Number) -> Number:
 
 def _positive(number: Number) -> Number:
     """max(number, 0), which keeps NaN and costs a float no call into numpy."""
-    return number / 2 + abs(number) / 2
+    return (
+        np.maximum(number, 0.0) if isinstance(number, np.ndarray) else number / 2 + abs(number) / 2
+    )

@@ -6,24 +6,20 @@ minutes, so that a last digit on another processor cannot tip them into a false 
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from .. import limits
 from ..answers.causes import Status
-from ..answers.missions import request_values
 from ..arrays import Array
-from ..errors import InputError, printable
 from ..explainer import Explainer
-from ..formats.batch import Batch, coded
-from ..formats.decoding import decode
-from ..formats.definitions import REQUEST
-from ..formats.versions import Format
+from ..formats.batch import Batch, Items, coded
+from ..formats.rules import Format
 from ..planning.wear import Wear
+from .differences import Difference, beside, unequal
+from .requests import Requests
 
-Difference = tuple[str, object, object]  # the field, what is recorded, and what is expected
 _REFIT_PRECISION = 1e-7
 
 
@@ -33,7 +29,7 @@ def differences(
     explainer: Explainer,
     answers: Batch,
     wear: Sequence[Wear],
-    requests: Sequence[bytes | None],
+    requests: Requests,
 ) -> dict[int, list[Difference]]:
     """By row, what is wrong with some answers of this explainer's model."""
     names, items = explainer.spec.names, answers.items("contributions")
@@ -47,31 +43,18 @@ def differences(
     for row, difference in _of_minutes(explainer, answers, inputs, ~is_rejected & ~is_misnamed):
         found[row].append(difference)
     for row in _rows(is_misnamed):
-        recorded = [item.name for item in answers.messages[row].contributions[:20]]
+        recorded = [item.name for item in answers.message(row).contributions[:20]]
         found[row] = [("contributions", recorded, names)]
     for row in _rows(~rules.surely_derived(explainer, answers, wear)):
         if row not in found:
-            message = answers.messages[row]
+            message = answers.message(row)
             found[row] = (_of_rejection(message) if is_rejected[row] else []) or unequal(
                 beside(message, rules.derived(explainer, message, wear[row]))
             )
-    asked = zip(requests, answers.messages, inputs.T.tolist(), is_misnamed.tolist())
-    for row, (data, message, values, is_hopeless) in enumerate(asked):
-        if (
-            data
-            and not is_hopeless
-            and (odd := _of_request(rules, explainer, message, values, data))
-        ):
+    for row, odd in requests.differences(rules, explainer, answers, inputs):
+        if not is_misnamed[row]:
             found[row] += odd
     return {row: each for row, each in found.items() if each}
-
-
-def describe(found: Sequence[Difference]) -> str:
-    return "; ".join(
-        f"{printable(field, 80)} is {printable(repr(recorded), 140)}, "
-        f"expected {printable(repr(expected), 140)}"
-        for field, recorded, expected in found[:4]
-    ) + (f"; and {len(found) - 4} more" if len(found) > 4 else "")
 
 
 def _of_minutes(
@@ -99,14 +82,12 @@ def _of_minutes(
     )
     units, unit_of = coded([*model.units.values()])
     is_odd = contributions.places(units, "unit") != unit_of[place]
-    for item in _rows(is_wanted[contributions.rows] & is_odd):
-        name, unit = contributions.messages[item].name, contributions.messages[item].unit
-        yield (
-            int(contributions.rows[item]),
-            (f"contributions[{name}].unit", unit, model.units[name]),
-        )
+    for row in _rows(is_wanted & contributions.any(is_odd)):
+        for item in answers.message(row).contributions:
+            if item.unit != (unit := model.units[item.name]):
+                yield row, (f"contributions[{item.name}].unit", item.unit, unit)
 
-    place = interactions.places(model.pairs, "first", "second")
+    place = interactions.pair_places(model.pairs, ("first", "second"))
     labels = [f"{first} x {second}" for first, second in model.pairs]
     yield from _of_effects(
         "interactions", interactions, place, labels, shares[count:], tolerance, is_wanted
@@ -115,7 +96,7 @@ def _of_minutes(
 
 def _of_effects(
     field: str,
-    items: Batch,
+    items: Items,
     place: Array,
     labels: Sequence[str],
     expected: Array,
@@ -148,48 +129,5 @@ def _of_rejection(message: Any) -> list[Difference]:
     return found
 
 
-def _of_request(
-    rules: Format, explainer: Explainer, message: Any, values: list[float], data: bytes
-) -> list[Difference]:
-    try:
-        request = decode(data, REQUEST, rules.VERSION)
-    except InputError as error:
-        return [("request", str(error), "a request")]
-    expected = rules.of_request(explainer, request, message)
-    expected["mission_id"] = request.mission_id[: limits.MISSION_ID_LENGTH]
-    expected["required_minutes"] = request.required_minutes
-    is_plain = message.status != Status.REJECTED and expected.items() <= vars(message).items()
-    found = [] if is_plain else unequal(beside(message, expected))
-    if message.status != Status.REJECTED:
-        names = explainer.spec.names
-        try:
-            asked = request_values(names, request.names, request.values.tolist())
-        except InputError as error:
-            return [("status", message.status, f"a rejection: {error}")]
-        if asked != values:
-            found += unequal(zip((f"contributions[{n}].value" for n in names), values, asked))
-    return found
-
-
 def _rows(flags: Array) -> list[int]:
     return np.flatnonzero(flags).tolist()
-
-
-def beside(message: Any, expected: dict[str, object]) -> Iterator[Difference]:
-    for field, value in expected.items():
-        recorded = getattr(message, field)
-        if isinstance(recorded, np.ndarray):
-            yield field, recorded.tolist(), value
-        elif not isinstance(value, list):
-            yield field, recorded, value
-        elif [item.name for item in recorded] != [item["name"] for item in value]:
-            yield field, [item.name for item in recorded], [item["name"] for item in value]
-        else:
-            for item, parts in zip(recorded, value):
-                if vars(item) | parts != vars(item):
-                    for part, wanted in parts.items():
-                        yield f"{field}[{item.name}].{part}", getattr(item, part), wanted
-
-
-def unequal(pairs: Iterable[Difference]) -> list[Difference]:
-    return [(f, a, b) for f, a, b in pairs if a != b and (a == a or b == b)]  # NaN equals NaN here

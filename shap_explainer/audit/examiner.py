@@ -2,7 +2,7 @@
 
 import gc
 from array import array
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,22 +17,22 @@ from ..bags.reader import read_bag_file
 from ..bags.records import Damage, Record
 from ..errors import InputError, printable
 from ..formats.batch import Batch
-from ..formats.decoding import decode, decode_explanation
+from ..formats.decoding import AnswerDecoder, decode_marked
 from ..formats.definitions import CARD, EXPLANATION, REQUEST, SEAL, WEAR
-from ..formats.marks import version_after_header
-from ..formats.versions import FORMATS, NewerFormatError, format_numbered
-from .compare import describe, differences
+from ..formats.rules import FORMATS
+from ..formats.versions import NewerFormatError
+from .compare import differences
+from .differences import describe
 from .findings import DAMAGE, MISMATCHED, NEWER, NOTE, UNVERIFIABLE, Remark
 from .ledger import Filed
 from .models import Models
+from .requests import Requests
 from .scratch import Stored
 from .sheets import Fault, Source, sheet_of
 from .trails import Pending, Tracker, Trail
 from .wear_store import WearRow, WearStates
 
-_BATCH_BYTES = 1_000_000
-_SHARES_AT_ONCE = 1_000_000
-_FIRST_SEALED_VERSION = 2
+_BATCH_BYTES = 2_000_000
 _OTHERS = {CARD: "a model card", WEAR: "a wear message", SEAL: "a seal"}
 
 
@@ -69,8 +69,13 @@ class Examined:
         return {filed.source.run_id for filed in self.sheets} | self.trails.keys()
 
 
-# An answer, the request that was recorded with it, its position, and whether its checksum fails.
-_Entry = tuple[Any, bytes | None, int, bool]
+class _Gathered:
+    """What will be one sheet."""
+
+    def __init__(self, layout: int) -> None:
+        self.answers, self.requests = Batch(EXPLANATION, layout), Requests(layout)
+        self.positions: list[int] = []
+        self.suspects: list[int] = []  # the rows whose checksums fail
 
 
 def examine(
@@ -84,8 +89,8 @@ class _Examiner:
     def __init__(self, setting: Setting, path: Path) -> None:
         self._setting, self._found = setting, Examined(path)
         self._tracker, self._wear = Tracker(), WearStates(setting.wear_store)
-        self._batch: dict[tuple[Any, ...], list[_Entry]] = defaultdict(list)
-        self._version = max(FORMATS)
+        self._batch: dict[tuple[str, int, tuple[str, ...]], _Gathered] = {}
+        self._decoder = AnswerDecoder()
 
     def read(self, progress: Callable[[float], None] | None) -> Examined:
         found, tracker, topics = self._found, self._tracker, self._found.topics
@@ -122,17 +127,23 @@ class _Examiner:
         return found
 
     def _add_answer(self, item: Record, request: Record | None) -> None:
+        decoder = self._decoder
         try:
-            self._version, answer = decode_explanation(item.data, self._version)
+            data, fields = decoder.decoded(item.data)
         except InputError as error:
             self._tracker.add(item.data, None)
             self._add_stray(item, error)
             return
-        run_id = answer.run_id[:64]
-        position = self._tracker.add(item.data, run_id)
-        asked = request.data if request and _belong_together(request, item) else None
-        source = item.topic, self._version, run_id, getattr(answer, "robot", ""), answer.model_id
-        self._batch[source].append((answer, asked, position, item.is_suspect))
+        origin = decoder.origin(fields)
+        if not (gathered := self._batch.get(key := (item.topic, decoder.version, origin))):
+            gathered = self._batch[key] = _Gathered(decoder.layout)
+        row = len(gathered.positions)
+        gathered.positions.append(self._tracker.add(item.data, origin[0][:64]))
+        gathered.answers.add(data, fields)
+        if request and _belong_together(request, item):
+            gathered.requests.add(request.data, row)
+        if item.is_suspect:
+            gathered.suspects.append(row)
 
     def _add_stray(self, item: Record, error: InputError) -> None:
         found, digest = self._found, int.from_bytes(sha256(item.data).digest()[:8], "little")
@@ -147,7 +158,7 @@ class _Examiner:
                 tracker.add(data, None)
                 self._setting.models.add_card(data)
             elif not item.is_suspect:
-                message = _decoded(item)
+                message = decode_marked(data, item.type)
                 if item.type == SEAL:
                     tracker.add_seal(data, message)
                 else:
@@ -163,31 +174,30 @@ class _Examiner:
             remarks.append(Remark(kind, where, printable(text)))
 
     def _judge_batch(self) -> None:
-        for source, entries in self._batch.items():
-            features = max(len(entry[0].contributions) for entry in entries[:10]) + 1
-            step = max(1, _SHARES_AT_ONCE // min(features, limits.FEATURES) ** 2)
-            for start in range(0, len(entries), step):
-                self._judge(Source(*source), entries[start : start + step])
+        for (topic, version, (run_id, *rest)), gathered in self._batch.items():
+            self._judge(Source(topic, version, run_id[:64], *rest), gathered)
         self._batch.clear()
         if rows := self._wear.take_rows():
             self._found.wear.append(Stored(self._setting.scratch, rows))
         limits.enforce(len(self._found.sheets), limits.AUDIT_RUNS, "runs", "audit fewer bags")
         gc.collect(0)
 
-    def _judge(self, source: Source, entries: list[_Entry]) -> None:
-        messages, requests, positions, suspects = zip(*entries)
-        answers, is_suspect = Batch(messages), np.array(suspects)
-        faults = self._faults(source, answers, requests)
-        for row in np.flatnonzero(is_suspect).tolist():
+    def _judge(self, source: Source, gathered: _Gathered) -> None:
+        answers = gathered.answers
+        answers.finish()
+        faults, is_suspect = (
+            self._faults(source, answers, gathered.requests),
+            np.zeros(len(answers), bool),
+        )
+        for row in gathered.suspects:
+            is_suspect[row] = True
             if row not in faults or faults[row].outcome == NEWER:
                 faults[row] = Fault(UNVERIFIABLE, "its checksum fails")
         sheet = sheet_of(self._found.path, source, answers, faults, self._setting.is_detailed)
-        sheet.numbers |= {"position": np.array(positions), "is_suspect": is_suspect}
+        sheet.numbers |= {"position": np.array(gathered.positions), "is_suspect": is_suspect}
         self._found.sheets.append(Filed.of(sheet, self._setting.scratch))
 
-    def _faults(
-        self, source: Source, answers: Batch, requests: tuple[bytes | None, ...]
-    ) -> dict[int, Fault]:
+    def _faults(self, source: Source, answers: Batch, requests: Requests) -> dict[int, Fault]:
         models, key = self._setting.models, (source.version, source.model_id)
         wear, unknown = self._wear.states(source.run_id, answers.numbers("wear_number", np.uint64))
         self._found.needs_others |= bool(unknown) or key not in models
@@ -213,12 +223,6 @@ class _Examiner:
             )
             faults[row] = Fault(UNVERIFIABLE, text)
         return faults
-
-
-def _decoded(item: Record) -> Any:
-    version = version_after_header(item.data)
-    format_numbered(version)
-    return decode(item.data, item.type, _FIRST_SEALED_VERSION)
 
 
 def _belong_together(request: Record, answer: Record) -> bool:

@@ -15,7 +15,8 @@ from ..files.model_file import ModelFile
 from ..formats.decoding import decode
 from ..formats.definitions import CARD
 from ..formats.marks import card_mark
-from ..formats.versions import FORMATS, NewerFormatError, format_numbered
+from ..formats.rules import FORMATS, format_numbered
+from ..formats.versions import NewerFormatError
 
 Key = tuple[int, str]  # a format version, and a model_id by its rules
 _NEWER = 0  # in a key: a card that is too new to read, of which only the version is kept

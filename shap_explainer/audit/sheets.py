@@ -10,8 +10,8 @@ import numpy as np
 from .. import limits
 from ..arrays import Array
 from ..errors import printable
-from ..formats.batch import Batch
-from ..formats.versions import FORMATS
+from ..formats.batch import Batch, Items
+from ..formats.versions import NEWEST
 
 BATTERY_STEPS = ("health", "charge", "reserve")
 _WHOLE = ("sequence", "wear_number")
@@ -28,8 +28,8 @@ class Source(NamedTuple):
     topic: str
     version: int  # of the format
     run_id: str
-    robot: str  # empty in format 1
     model_id: str
+    robot: str = ""  # format 1 has none
 
     @property
     def node(self) -> str:
@@ -37,7 +37,7 @@ class Source(NamedTuple):
 
     @property
     def is_newer(self) -> bool:
-        return self.version > max(FORMATS)
+        return self.version > NEWEST
 
     @property
     def name(self) -> str:
@@ -69,13 +69,15 @@ def sheet_of(
 ) -> Sheet:
     """Without detail it has only what the audit itself still needs."""
     items = answers.items("contributions")
-    labels = dict(zip(reversed(items.values("name")), reversed(items.values("unit"))))
+    (names, name_of), (units, unit_of) = items.coded("name"), items.coded("unit")
+    firsts = np.unique(name_of, return_index=True)[1]
+    labels = {name: units[unit] for name, unit in zip(names, unit_of[firsts].tolist())}
     names = sorted(name for name in labels if len(name) <= limits.NAME_LENGTH)[: limits.FEATURES]
     numbers = {field: answers.numbers(field, np.uint64) for field in _WHOLE}
     numbers |= {field: answers.numbers(field).astype(np.uint8) for field in _CODES}
     numbers |= {field: answers.numbers(field) for field in _CHECKED_LATER}
     numbers["values"] = items.spread(names, "value")
-    stamp = [answers.numbers(f"header.stamp.{part}", np.int64) for part in ("sec", "nanosec")]
+    stamp = [answers.numbers(part, np.int64) for part in ("sec", "nanosec")]
     numbers["milliseconds"] = stamp[0] * 1000 + stamp[1] // 10**6
     numbers["fingerprint"] = _fingerprints(answers, stamp)
     texts = {field: answers.values(field) for field in (_TEXTS if is_detailed else _TEXTS[:1])}
@@ -88,7 +90,7 @@ def sheet_of(
     return Sheet(file, source, numbers, texts, {name: labels[name] for name in names}, faults)
 
 
-def _advice(items: Batch) -> list[str]:
+def _advice(items: Items) -> list[str]:
     texts = [""] * len(items.counts)
     ends, said = items.counts.cumsum().tolist(), items.values("text")
     for row in np.flatnonzero(items.counts).tolist():
@@ -101,8 +103,9 @@ def _fingerprints(answers: Batch, stamp: list[Array]) -> Array:
 
     `recorded` is left out: a write can reach the disk after the node has given up on it.
     """
-    texts = zip(*(answers.values(field) for field in (*_TEXTS, "model_id")))
-    columns = [np.fromiter(map(crc32, map(str.encode, map("\0".join, texts))), np.uint64), *stamp]
+    columns = [*stamp]
+    for distinct, codes in map(answers.coded, (*_TEXTS, "model_id")):
+        columns.append(np.fromiter(map(crc32, map(str.encode, distinct)), np.uint64)[codes])
     columns += [answers.numbers(field) for field in (*_CODES, *_CHECKED_LATER, *_ONLY_SHOWN)]
     columns.append(answers.numbers("wear_number", np.uint64))
     for field, part in (

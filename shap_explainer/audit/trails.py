@@ -10,7 +10,7 @@ from ..formats.seals import DIGEST_BYTES, MOST_RECORDS, is_genuine
 # What a file's seals say of a record. Among copies the highest counts.
 LOOSE, UNLISTED, LISTED = range(3)
 _MOST_PENDING = 5 * MOST_RECORDS  # no seal of the node's lists more
-_LINKS_TO_A_SIGNATURE = 64  # a signature vouches for the seals before it too, and is slow to check
+_LINKS_TO_A_SIGNATURE = 200  # a signature vouches for the seals before it too, and is slow to check
 
 Pending = list[tuple[bytes, int]]  # records' digests, each with its position in the file
 

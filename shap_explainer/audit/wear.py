@@ -8,7 +8,7 @@ from ..formats import wear_records
 from ..formats.wear_records import Event
 from ..planning.outcomes import MEASURED
 from ..planning.wear import NEW, Wear
-from .compare import Difference, beside, describe, unequal
+from .differences import Difference, beside, describe, unequal
 from .findings import MISMATCHED, MISSING, SEAL, Findings, Remark
 from .robots import RobotWear
 from .runs import Run

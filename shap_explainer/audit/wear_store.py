@@ -12,12 +12,11 @@ from ..arrays import Array
 from ..errors import InputError
 from ..formats import wear_records
 from ..formats.batch import coded
-from ..formats.decoding import decode
+from ..formats.decoding import decode_marked
 from ..formats.definitions import WEAR
 from ..planning.wear import NEW, Wear
 
 LARGEST = 2**63 - 1  # of SQLite's whole numbers
-_FIRST_VERSION = 2
 _STATES_AT_HAND = 5000
 _TABLES = """
     PRAGMA journal_mode = OFF;
@@ -39,7 +38,7 @@ class WearRow(NamedTuple):
 
 
 def decoded(data: bytes) -> Any:
-    return decode(data, WEAR, _FIRST_VERSION)
+    return decode_marked(data, WEAR)
 
 
 class WearStore:

@@ -31,7 +31,10 @@ _CHUNK_START = re.compile(
     rb"\x06(?!\0{4}).{4}\0{4}.{16}(?!\0{4}).{4}\0{4}.{4}(\0{4}|\x04\0{3}zstd|\x03\0{3}lz4).{4}\0{4}",
     re.DOTALL,
 )
-_CONTENT = (Opcode.MESSAGE, Opcode.SCHEMA, Opcode.CHANNEL)
+# Plain numbers, which compare far sooner than an enum's members.
+_IS_MESSAGE, _IS_CHUNK = int(Opcode.MESSAGE), int(Opcode.CHUNK)
+_CONTENT = {_IS_MESSAGE, int(Opcode.SCHEMA), int(Opcode.CHANNEL)}
+_INDEXES = {int(Opcode.MESSAGE_INDEX), int(Opcode.CHUNK_INDEX)}
 _KNOWN = {*map(int, Opcode)}
 _ADDED_FIELDS = 256  # bytes by which a later MCAP version may lengthen a chunk's record
 _FEWEST_ZEROS = 32  # a whole record can end in fewer
@@ -75,17 +78,21 @@ class McapReader:
 
     def _records(self) -> Contents:
         """Read on to the footer. After a fault, `_position` is where the bad record starts."""
+        seek, read, unpack, head = self._file.seek, self._file.read, _RECORD.unpack, _RECORD.size
         while True:
-            body = self._position + _RECORD.size
+            body = self._position + head
             if body > self._end:
                 raise _TornError("a record is cut short")
-            opcode, length = _RECORD.unpack(self._read(self._position, _RECORD.size))
-            if opcode not in _KNOWN:
+            seek(self._position)
+            opcode, length = unpack(read(head))
+            if opcode in _INDEXES and body + length <= self._end:
+                pass
+            elif opcode == _IS_CHUNK:
+                yield from self._chunk(length)
+            elif opcode not in _KNOWN:
                 if not opcode or body + length > self._end:
                     raise InputError("no record starts there")
                 yield Damage(f"a record of unknown kind {opcode} was skipped", is_harmless=True)
-            elif opcode == Opcode.CHUNK:
-                yield from self._chunk(length)
             elif body + length > self._end:
                 raise _TornError("a record is longer than the rest of the file")
             elif opcode in _CONTENT:
@@ -152,7 +159,7 @@ class McapReader:
 
     def _content(self, opcode: int, body: bytes, is_suspect: bool) -> Record | None:
         try:
-            if opcode != Opcode.MESSAGE:
+            if opcode != _IS_MESSAGE:
                 self._define(opcode, ReadDataStream(io.BytesIO(body[: limits.MB])))
                 return None
             channel, sequence, time = _MESSAGE.unpack_from(body)
@@ -215,9 +222,9 @@ class McapReader:
         return self._size
 
     def _body(self, length: int) -> bytes:
-        limits.enforce(
-            length, limits.BAG_RECORD_BYTES, "bytes in a record", "record smaller chunks"
-        )
+        if length > limits.BAG_RECORD_BYTES:
+            things, mend = "bytes in a record", "record smaller chunks"
+            raise InputError(limits.past(length, limits.BAG_RECORD_BYTES, things, mend))
         return self._file.read(length)
 
     def _read(self, position: int, length: int) -> bytes:

@@ -5,8 +5,9 @@ metadata.yaml is never opened: it is often stale or absent, and it could name an
 
 import os
 import shutil
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -57,25 +58,25 @@ def _is_covered(path: Path, files: dict[Path, Path]) -> bool:
 
 def read_bag_file(path: Path) -> Contents:
     try:
-        with TemporaryDirectory(prefix="shap_explainer_") as scratch:
-            for item in _read(path, Path(scratch, "bag")):
+        with ExitStack() as stack:
+            # Made on first use, as most files need none.
+            folder = cache(
+                lambda: stack.enter_context(TemporaryDirectory(prefix="shap_explainer_"))
+            )
+            for item in _read(path, lambda: Path(folder(), "bag")):
                 # rosbag2 can compress each message. A plain one starts with a zero.
-                if (
-                    isinstance(item, Record)
-                    and item.data.startswith(ZSTD_MAGIC)
-                    and item.type in TYPES
-                ):
-                    with suppress(
-                        InputError
-                    ):  # it will then be reported as one that does not decode
+                if isinstance(item, Record) and item.data[:4] == ZSTD_MAGIC and item.type in TYPES:
+                    with suppress(InputError):  # it is then reported as one that does not decode
                         item.data = expanded(item.data, "zstd", limits.BAG_RECORD_BYTES)
                 yield item
     except (OSError, InputError) as error:
         yield Damage(f"it cannot be read: {error}")
 
 
-def _read(path: Path, copy: Path) -> Contents:
+def _read(path: Path, working_copy: Callable[[], Path]) -> Contents:
+    original = path
     if _format(path) == "zstd":
+        copy = working_copy()
         limit = min(
             _scratch_room(copy), 100 * limits.MB + limits.BAG_EXPANSION * path.stat().st_size
         )
@@ -86,7 +87,7 @@ def _read(path: Path, copy: Path) -> Contents:
                 yield Damage(str(error))
         path = copy
     if _format(path) != "sqlite":
-        with path.open("rb") as file:
+        with path.open("rb", buffering=2**17) as file:
             if not mcap_reader.MAGIC.startswith(file.read(8).rstrip(b"\0")):
                 yield Damage("it does not start as an MCAP or SQLite file does")
             yield from mcap_reader.McapReader(file)
@@ -95,11 +96,12 @@ def _read(path: Path, copy: Path) -> Contents:
     if log.is_symlink():
         yield Damage("its write-ahead log is a link, which is not followed")
     elif log.is_file() and log.stat().st_size:
+        copy = working_copy()
         if path.stat().st_size + 2 * log.stat().st_size > _scratch_room(copy):
             raise InputError("there is no room for a working copy; point TMPDIR to a larger disk")
         shutil.copyfile(log, f"{copy}-wal")
         path = shutil.copyfile(path, copy)
-    yield from sqlite_reader.read_sqlite(path, is_copy=path == copy)
+    yield from sqlite_reader.read_sqlite(path, is_copy=path != original)
 
 
 def _format(path: Path) -> str | None:

@@ -1,66 +1,36 @@
-"""The stored versions, and what each must say about itself."""
+"""The stored versions, and the messages that each has."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import NamedTuple
 
-from ..answers.spec import ModelSpec
-from ..arrays import Array
+from .. import shipped
 from ..errors import InputError
-from ..explainer import Explainer
-from ..files.model_file import ModelFile
-from ..planning.wear import Wear
-from . import v1
-from .batch import Batch
-from .v2 import rules as format_2
+from .definitions import CARD, EXPLANATION, REQUEST, SEAL, WEAR
 
 
-class Format(Protocol):
-    """A module with these names. Messages are as `decoding.decode` gives them."""
-
-    VERSION: int
-    TYPES: tuple[str, ...]  # of the messages that its bags hold
-    MESSAGES: Path  # the folder of its .msg files
-
-    def model_id(self, spec: ModelSpec, /) -> str: ...
-
-    def spec_of_card(self, card: Any, /) -> ModelSpec: ...
-
-    def spec_of_file(self, file: ModelFile, today: ModelSpec, /) -> ModelSpec:
-        """A model file with the defaults of this version. `today` has those of this release."""
-
-    def derived(self, explainer: Explainer, answer: Any, wear: Wear, /) -> dict[str, object]:
-        """The fields that follow from an answer's own inputs and minutes, and from the wear.
-
-        A list of messages is given as dicts of the fields to check.
-        """
-
-    def surely_derived(
-        self, explainer: Explainer, answers: Batch, wear: Sequence[Wear], /
-    ) -> Array:
-        """A quick way past `derived`: flags for answers whose fields are as it gives them."""
-
-    def of_request(self, explainer: Explainer, request: Any, answer: Any, /) -> dict[str, object]:
-        """What a request decides in its answer, beyond the fields that all versions copy."""
-
-    def known_fault(self, explainer: Explainer, fields: Sequence[str], /) -> str:
-        """Why a release that wrote this version got these fields wrong, if it is known to."""
+class Layout(NamedTuple):
+    types: tuple[str, ...]  # of the messages that its bags hold
+    folder: Path  # of its .msg files
 
 
-FORMATS: dict[int, Format] = {1: v1, 2: format_2}
+_LAYOUTS = {
+    1: Layout((REQUEST, EXPLANATION, CARD), Path(__file__).parent / "v1"),
+    2: Layout((REQUEST, EXPLANATION, CARD, WEAR, SEAL), shipped.MESSAGES),
+}
+NEWEST = max(_LAYOUTS)
 
 
 class NewerFormatError(InputError):
     def __init__(self, version: int) -> None:
         super().__init__(
-            f"it is in format {version}, and this version reads up to format {max(FORMATS)}; "
+            f"it is in format {version}, and this version reads up to format {NEWEST}; "
             "upgrade shap_explainer"
         )
 
 
-def format_numbered(version: int) -> Format:
-    if version > max(FORMATS):
+def layout_of(version: int) -> Layout:
+    if version > NEWEST:
         raise NewerFormatError(version)
-    if version not in FORMATS:
+    if version not in _LAYOUTS:
         raise InputError(f"it claims format {version}, and there is none")
-    return FORMATS[version]
+    return _LAYOUTS[version]

@@ -3,20 +3,13 @@
 Its rules are frozen copies. They must not follow today's code, even where the two agree.
 """
 
-from pathlib import Path
-
-from ..definitions import CARD, EXPLANATION, REQUEST
 from .answers import derived, of_request, surely_derived
 from .cards import model_id, spec_of_card, spec_of_file
 from .faults import known_fault
 
 VERSION = 1
-TYPES: tuple[str, ...] = (REQUEST, EXPLANATION, CARD)
-MESSAGES = Path(__file__).parent
 
 __all__ = [
-    "MESSAGES",
-    "TYPES",
     "VERSION",
     "derived",
     "known_fault",

@@ -1,15 +1,11 @@
-"""Format 2 as `versions.Format` asks for it."""
+"""Format 2 as `rules.Format` asks for it."""
 
-from ...shipped import MESSAGES
-from ..definitions import TYPES
 from .answers import derived, known_fault, of_request
 from .cards import model_id, spec_of_card, spec_of_file
 from .fields import VERSION
 from .screen import surely_derived
 
 __all__ = [
-    "MESSAGES",
-    "TYPES",
     "VERSION",
     "derived",
     "known_fault",

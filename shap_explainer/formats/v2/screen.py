@@ -11,7 +11,7 @@ from ...arrays import Array
 from ...explainer import Explainer
 from ...limits import MISSION_ID_LENGTH
 from ...planning.wear import Wear
-from ..batch import Batch, coded, same
+from ..batch import Batch, Items, coded, same
 from .answers import derived
 from .bulk_advice import Missions, first_tries
 
@@ -30,7 +30,7 @@ def surely_derived(explainer: Explainer, answers: Batch, wear: Sequence[Wear]) -
     health, margin_share, is_lost = learnt[state].T
     need = Need(number("required_minutes"), number("distance_m"))
     pack = Pack(number("charge"), health, (), margin_share)
-    cause_lists, causes = coded([*map(np.ndarray.tobytes, answers.values("causes"))])
+    cause_lists, causes = answers.coded("causes")
     has_causes = np.array([*map(bool, cause_lists)])[causes]
     has_doubts = np.array([max(each, default=0) >= _FIRST_DOUBT for each in cause_lists])[causes]
 
@@ -49,7 +49,8 @@ def surely_derived(explainer: Explainer, answers: Batch, wear: Sequence[Wear]) -
     known_pack = pack._replace(charge=np.where(is_unknown, 1.0, pack.charge))
     is_right = can_be_weighed(model, inputs, need, known_pack) & np.isfinite(inputs).all(axis=0)
     is_right &= number("status") != Status.REJECTED
-    is_right &= np.fromiter(map(len, answers.values("mission_id")), int) <= MISSION_ID_LENGTH
+    ids, id_of = answers.coded("mission_id")
+    is_right &= np.fromiter(map(len, ids), int)[id_of] <= MISSION_ID_LENGTH
     for field, values in expected.items():
         is_right &= same(number(field), values)
 
@@ -75,7 +76,7 @@ def surely_derived(explainer: Explainer, answers: Batch, wear: Sequence[Wear]) -
         kind = 2 * kind + flags
     (rows,) = is_right.nonzero()
     for row in rows[np.unique(kind[rows], return_index=True)[1]].tolist():
-        answer = answers.messages[row]
+        answer = answers.message(row)
         due = derived(explainer, answer, wear[row])
         recorded = [answer.status, answer.causes.tolist(), answer.method]
         if recorded != [due["status"], due["causes"], due["method"]]:
@@ -84,10 +85,10 @@ def surely_derived(explainer: Explainer, answers: Batch, wear: Sequence[Wear]) -
 
 
 def _are_listed(
-    items: Batch, labels: list[tuple[str, str]], is_due: Array, fields: dict[str, Array]
+    items: Items, labels: list[tuple[str, str]], is_due: Array, fields: dict[str, Array]
 ) -> Array:
     """Whether each list has just the items that are due, in order. A label is a name and a unit."""
-    place, row = items.places(labels, "name", "unit"), items.rows
+    place, row = items.pair_places(labels, ("name", "unit")), items.rows
     is_wrong = (place < 0) | ~is_due[place, row]
     is_wrong[1:] |= (row[1:] == row[:-1]) & (place[1:] <= place[:-1])
     for field, values in fields.items():
