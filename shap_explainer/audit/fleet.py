@@ -40,7 +40,7 @@ def _runs_in(files: Sequence[Examined], trust: Trust | None, findings: Findings)
     runs: dict[str, Run] = {}
     for file in files:
         for run_id in sorted(file.run_ids):
-            runs.setdefault(run_id, Run(run_id, findings, trust)).seals.files[id(file)] = file
+            runs.setdefault(run_id, Run(run_id, files, findings, trust))
         limits.enforce(len(runs), limits.AUDIT_RUNS, "runs", "audit fewer bags")
         for filed in file.sheets:
             runs[filed.source.run_id].sheets.append((filed, file))
@@ -102,7 +102,7 @@ def _check_empty_files(
     """A sealing node names a file only once it holds a card. Release 0.1.0 did so at once."""
     for file in files:
         if not file.topics and (name := _NODE_FILE.fullmatch(file.path.name)):
-            run = runs.setdefault(name[1], Run(name[1], findings, trust))
+            run = runs.setdefault(name[1], Run(name[1], files, findings, trust))
             run.has_empty_file = True
             if run.seals.last and (run.is_open or run.is_partial):
                 text = "it has been emptied: the node never leaves a file without records"

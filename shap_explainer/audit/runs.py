@@ -1,6 +1,6 @@
 """One run as all files together show it: its seals, its ends, and the answers that it lacks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -33,9 +33,11 @@ from .wear_store import WearStore
 
 
 class Run:
-    def __init__(self, run_id: str, findings: Findings, trust: Trust | None) -> None:
+    def __init__(
+        self, run_id: str, files: Sequence[Examined], findings: Findings, trust: Trust | None
+    ) -> None:
         self.run_id, self._findings, self._trust = run_id, findings, trust
-        self.seals = Seals()
+        self.seals = Seals(files)
         self.sheets: list[tuple[Filed, Examined]] = []
         self.first = self.last = 0  # of its answers' sequence numbers; 0 when there are none
         self.has_empty_file = self.has_failed_seals = False

@@ -1,6 +1,6 @@
 """Joins what several files show of one run's seals."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from .examiner import Examined
 from .findings import plural
@@ -8,11 +8,11 @@ from .trails import LISTED, Claims, Lack, Place, Trail
 
 
 class Seals:
-    def __init__(self) -> None:
+    def __init__(self, files: Sequence[Examined]) -> None:
+        self._files = files
         self.first: Place | None = None  # of the genuine ones
         self.last: Place | None = None
         self.claims: Claims | None = None
-        self.files: dict[int, Examined] = {}  # all that hold something of the run, by identity
         self._trails: list[tuple[Trail, Examined]] = []
 
     def add(self, trail: Trail, file: Examined) -> None:
@@ -45,13 +45,16 @@ class Seals:
 
     def _still_lacking(self, lack: Lack, own: Examined) -> int:
         """A tool that splits a bag puts some records at the end of the file before their seal."""
-        wanted, found = set(lack.elsewhere), set()
-        for file in self.files.values() if wanted else ():
-            for digest, position in file.tail.load() if file.tail and file is not own else ():
+        wanted = set(lack.elsewhere)
+        if not wanted:
+            return lack.records
+        place = next(index for index, file in enumerate(self._files) if file is own)
+        for file in [*self._files[:place][::-1], *self._files[place + 1 :]]:  # the likeliest first
+            for digest, position in file.tail.load() if file.tail and wanted else ():
                 if digest in wanted:
-                    found.add(digest)
+                    wanted.remove(digest)
                     file.marks[position] = LISTED
-        return lack.records - len(found)
+        return len(wanted)
 
     def _broken_links(self) -> Iterator[tuple[Place, str]]:
         trails = [trail for trail, _ in self._trails]

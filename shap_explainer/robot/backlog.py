@@ -53,6 +53,9 @@ class Backlog:
         self._closes_at = self._clock() + grace_seconds
         self.fill(10 * limits.WAITING_REQUESTS)
 
+    def too_late(self) -> Concern | None:
+        return _SHUTTING_DOWN if self._clock() >= self._closes_at else None
+
     def batch(self) -> Iterator[Waiting]:
         """The next few. Each is given only when it is asked for, so the clock counts the work."""
         started = self._clock()
@@ -79,7 +82,7 @@ class Backlog:
             self._longest_wait = max(self._longest_wait, now - arrival)
         if is_overloaded:
             return data, _OVERLOADED
-        return data, _SHUTTING_DOWN if now >= self._closes_at else None
+        return data, self.too_late()
 
     def _fill(self, most: int) -> None:
         now = self._clock()

@@ -40,14 +40,14 @@ class Responder:
         self._link, self._robot = link, robot
         self._run_id = os.urandom(8).hex()
         self._sequence = 0
-        self._disk = Disk()
+        self.disk = Disk()
         self._tally = AnswerTally(board, decider.explainer.info)
-        self._learner = Learner(board, self._disk, state, self._run_id)
+        self._learner = Learner(board, self.disk, state, self._run_id)
         self.recorder: Recorder | None = None
         if recording:
             series = BagSeries(recording, self._run_id, {kind: link.topic(kind) for kind in TYPES})
             signer = Signer(link, robot, self._run_id, state)
-            self.recorder = Recorder(board, self._disk, series, signer)
+            self.recorder = Recorder(board, self.disk, series, signer)
         else:
             board.register("recording", lambda: _NOT_RECORDING)
         self.use(decider, self._learner.start(decider.explainer.info))
@@ -65,12 +65,12 @@ class Responder:
         for fields in [*wear_so_far, *self._learner.use(explainer)]:
             self._tell_wear(fields)
 
-    def answer(self, request: Request | None) -> Fields:
-        return self.answer_together([(request, None)])[0]
+    def answer(self, request: Request | None, refusal: Concern | None = None) -> Fields:
+        return self.answer_together([(request, refusal)])[0]
 
     def answer_together(self, asked: Iterable[Asked]) -> list[Fields]:
         """They share one sync, and each is decided only when its turn comes."""
-        is_hoped = self.recorder is not None and not self._disk.is_stalled
+        is_hoped = self.recorder is not None and not self.disk.is_stalled
         decided: list[tuple[Explanation, float]] = []
         answers: list[Fields] = []
         messages: list[Message] = []
@@ -102,11 +102,11 @@ class Responder:
     def reset_wear(self) -> str:
         """Forget what was learnt. Gives why that could not be saved, if so."""
         self._tell_wear(self._learner.reset())
-        return STALLED if self._disk.is_stalled else self._learner.fault
+        return STALLED if self.disk.is_stalled else self._learner.fault
 
     def tend(self, is_thorough: bool) -> None:
         """The disk's chores, from any thread: often, and about once a second thoroughly."""
-        if self._disk.is_idle:
+        if self.disk.is_idle:
             if is_thorough:
                 self._learner.tend()
             else:
@@ -118,7 +118,7 @@ class Responder:
         if self.recorder:
             self.recorder.close()
         self._learner.close()
-        self._disk.close()
+        self.disk.close()
 
     def _fields(self, result: Explanation, sequence: int, is_recorded: bool = False) -> Fields:
         fields = explanation_fields(result)

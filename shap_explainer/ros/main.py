@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 Stop = SimpleQueue[BaseException | None]
 _LOOK_EVERY_SECONDS = 0.1  # how much older than it is a reading may seem
 _PATIENCE_SECONDS = 0.25  # how long an idle node takes to notice that it should end
-_LAST_CALLS_SECONDS = 1.0
 
 
 @console_that_never_blocks()
@@ -60,20 +59,20 @@ def run(arguments: Namespace, stop: Stop) -> None:
     if failure:
         explainer.responder.close()
         raise failure
-    _serve_what_waits(executor)
+    explainer.finish(partial(_serve_a_call, executor))
     executor.shutdown(timeout_sec=0)
-    explainer.finish()
     node.destroy_node()
     rclpy.shutdown()
 
 
-def _serve_what_waits(executor: SingleThreadedExecutor) -> None:
-    """Until a spin finds nothing to do, or callers have had their time."""
-    deadline = time.monotonic() + _LAST_CALLS_SECONDS
-    with suppress(TimeoutException):
-        while time.monotonic() < deadline:
-            task, _, _ = executor.wait_for_ready_callbacks(timeout_sec=0.02)
-            task()
+def _serve_a_call(executor: SingleThreadedExecutor) -> bool:
+    """As `spin_once`, which does not say whether there was one."""
+    try:
+        task, _, _ = executor.wait_for_ready_callbacks(timeout_sec=0.02)
+    except TimeoutException:
+        return False
+    task()
+    return True
 
 
 def _repeat(work: Callable[[], None], finishing: threading.Event, stop: Stop) -> threading.Thread:

@@ -28,7 +28,7 @@ from .requests import Requests
 _EVERY_ONE = QoSProfile(history=HistoryPolicy.KEEP_ALL)
 _MANY_CALLS = QoSProfile(depth=limits.WAITING_REQUESTS)  # by default, the eleventh drops the first
 # Together they stay under the five seconds after which `ros2 launch` loses patience.
-_GRACE_SECONDS, _DELIVERY_SECONDS = 2.0, 1.0
+_GRACE_SECONDS, _LAST_CALLS_SECONDS, _DELIVERY_SECONDS = 1.5, 1.0, 1.0
 
 
 class ExplainerNode:
@@ -57,10 +57,7 @@ class ExplainerNode:
         decider = self._decider(explainer, is_chosen)
         self._link = RosLink(node)
         self.responder = Responder(board, self._link, robot, decider, recording, state)
-        for name, answer in (
-            ("decide", self.responder.answer),
-            ("explain", self.responder.what_if),
-        ):
+        for name, answer in (("decide", self._decide), ("explain", self.responder.what_if)):
             serve = partial(self._serve, answer)
             node.create_service(srv.Explain, f"~/{name}", serve, qos_profile=_MANY_CALLS)
         node.create_service(srv.ResetWear, "~/reset_wear", self._reset_wear)
@@ -86,12 +83,14 @@ class ExplainerNode:
             backlog.fill(most=1)  # a look for a second would only hold this one up
         self._answer_some()
 
-    def finish(self) -> None:
+    def finish(self, serve_a_call: Callable[[], bool]) -> None:
         """Answer or reject all that has been received, and close the run."""
-        backlog, deadline = self._requests.backlog, time.monotonic() + _GRACE_SECONDS
+        backlog = self._requests.backlog
         backlog.close(_GRACE_SECONDS)
-        while time.monotonic() < deadline and self._learn():
-            pass
+        deadline = time.monotonic() + _GRACE_SECONDS + _LAST_CALLS_SECONDS  # callers may never stop
+        for work in (self._learn, serve_a_call):
+            while time.monotonic() < deadline and work():
+                pass
         while backlog:
             self._answer_some()
         self.responder.close()
@@ -108,6 +107,9 @@ class ExplainerNode:
             with self._turn:
                 self.responder.learn(decoded_outcome(data))
         return data is not None
+
+    def _decide(self, request: Request) -> Fields:
+        return self.responder.answer(request, self._requests.backlog.too_late())
 
     def _reset_wear(self, _: Any, response: Any) -> Any:
         with self._turn:
