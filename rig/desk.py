@@ -27,7 +27,7 @@ class Desk:
         self.gauge = Gauge(self.board, *self._topic("battery_state"))
         self.sensors = {feature: Sensor(*self._topic(feature)) for feature in sensed}
         recording = Recording(folder, f"/{name}/node", file_bytes, reserve)
-        state = StateFolder(state_dir, name) if state_dir else None
+        state = self._state = StateFolder(state_dir, name) if state_dir else None
         self.responder = Responder(
             self.board, self, name, self.decider(explainer), recording, state
         )
@@ -61,6 +61,19 @@ class Desk:
         answer = self.ask(required, charge=1.0, mission_id=mission_id, **changes)
         self.tell(mission_id, level * answer.predicted_minutes * charge_used, charge_used)
         return answer
+
+    def settle(self):
+        """Let the disk's chores be done, as half a second does on a robot."""
+        for _ in range(2):
+            self.responder.disk.now(lambda: None)
+            self.responder.tend(is_thorough=True)
+        self.responder.disk.now(lambda: None)
+
+    def kill(self):
+        """Write no more, and give up `state_dir` as a dead process does."""
+        self.responder.disk.close()
+        if self._state:
+            self._state.release()
 
     def report(self, part):
         self.responder.tend(is_thorough=True)

@@ -160,3 +160,8 @@ def the_clock_jumps_back(folder):
     findings = audit([folder])
     assert findings.passed and findings.explanations == len(operator.answers)
     return findings.explanations
+
+
+def with_slow_syncs(seconds):
+    """The command for a node whose every sync takes this much longer, as on an SD card."""
+    return node_with(f"sync = os.fsync; os.fsync = lambda f: (time.sleep({seconds}), sync(f))")
