@@ -172,3 +172,14 @@ def test_requests_are_answered_while_a_new_model_is_stuck_on_its_disk(tmp_path):
         with (tmp_path / "stuck.yaml").open("w"):
             assert operator.ask(request()).sequence == 1 and not swap.done()
         assert not swap.result().successful
+
+
+def test_without_cryptography_the_node_says_so_and_records_unsigned(tmp_path):
+    with running(command=node_with("sys.modules['cryptography'] = None"), record_dir=tmp_path) as (
+        _,
+        operator,
+    ):
+        assert "pip install cryptography" in recording_is(operator, ERROR)
+        assert operator.ask(request()).recorded
+    findings = audit([tmp_path])
+    assert findings.passed and findings.seals == {"unsigned": 1}
