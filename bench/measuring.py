@@ -46,10 +46,12 @@ def faster(what: str, times: Mapping[str, float], target: float) -> Line:
 
 
 def within(
-    what: str, ours: float, peer: float, target: float, show: Callable[[float], str] = shown
+    what: str, ours: float, peer: float, target: float | None, show: Callable[[float], str] = shown
 ) -> Line:
-    ratio = ours / peer
-    return what, f"{show(ours)} vs {show(peer)}: {ratio:.2f}x, at most {target:g}x", ratio <= target
+    figures = f"{show(ours)} vs {show(peer)}: {ours / peer:.2f}x"
+    if target is None:
+        return what, figures, None
+    return what, f"{figures}, at most {target:g}x", ours / peer <= target
 
 
 def megabytes(size: float) -> str:
@@ -57,10 +59,12 @@ def megabytes(size: float) -> str:
 
 
 def command_cost(*arguments: object) -> tuple[float, float]:
-    """Seconds and peak bytes of one `shap-explainer` command, which must succeed."""
+    """Seconds and peak bytes of one `shap-explainer` command's largest process. It must succeed."""
     code = (
-        "import sys; from shap_explainer.cli import main; status = main();"
-        "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0], file=sys.stderr);"
+        "import resource, sys; from shap_explainer.cli import main; status = main();"
+        "own = int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]);"
+        "others = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss;"
+        "print(max(own, others), file=sys.stderr);"
         "sys.exit(status)"
     )
     command = [sys.executable, "-c", code, *map(str, arguments)]

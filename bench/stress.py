@@ -6,16 +6,22 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 from rig import faults
-from rig.robots import Operator, Robot, request, running
-from rig.synthetic_bags import answers_in
+from rig.robots import NODE, Operator, Robot, request, running
+from rig.synthetic_bags import records_in
+from shap_explainer.audit.auditor import audit
+from shap_explainer.formats.decoding import decode
+from shap_explainer.formats.definitions import EXPLANATION, REQUEST
+from shap_explainer.formats.v2.fields import VERSION
 
 from .measuring import Line, megabytes, run_groups, shown
 
-RATES = (200, 500, 800, 1200, 1600, 2400, 3200, 4800)
+RATES = (1000, 2000, 3000, 4000, 8000)
 RATE_SECONDS = 10
+HELD_RATE, HELD_ON_AN_SD_CARD = 2000, 500
 
 
 def load(scratch: Path) -> Iterator[Line]:
@@ -24,23 +30,24 @@ def load(scratch: Path) -> Iterator[Line]:
     taken = faults.answered_whole_and_in_order(scratch / "steady", 12_000, per_second=200)
     yield "200 a second for a minute, recorded", f"whole and in order in {shown(taken)}", taken < 61
     for rate in RATES:
-        figures, is_counted, lost = _at_rate(scratch / str(rate), rate)
-        yield f"{rate:,} a second for {RATE_SECONDS} s", figures, is_counted
-        if lost:
-            break
+        yield _at_rate(scratch / str(rate), rate, HELD_RATE, NODE, "")
+    for rate in (HELD_ON_AN_SD_CARD, 2 * HELD_ON_AN_SD_CARD):
+        slow, about = faults.with_slow_syncs(0.03), ", with 30 ms added to each sync"
+        yield _at_rate(scratch / f"slow_{rate}", rate, HELD_ON_AN_SD_CARD, slow, about)
     lost = faults.loss_is_counted(scratch / "paused", 8000)
     yield "8,000 sent to a paused node", f"{lost:,} lost, and as many counted", True
 
 
-def _at_rate(folder: Path, rate: int) -> tuple[str, bool, int]:
+def _at_rate(folder: Path, rate: int, held: int, command: list[str], about: str) -> Line:
     """The sender listens only afterwards, so that it keeps its pace and leaves the node a core."""
     count = rate * RATE_SECONDS
-    with Robot(record_dir=folder) as robot, Operator(robot.namespace, qos=1000) as operator:
+    with Robot(command=command, record_dir=folder) as robot, Operator(robot.namespace) as operator:
         operator.connect().ask(request())
         operator.node.destroy_subscription(next(iter(operator.node.subscriptions)))
         message, started = request(), time.monotonic()
         for number in range(count):
             time.sleep(max(0, started + number / rate - time.monotonic()))
+            message.header.stamp.sec, message.header.stamp.nanosec = divmod(time.time_ns(), 10**9)
             operator.requests.publish(message)
         answered = [-1, -2, -3]
         while len(set(answered[-3:])) > 1:
@@ -48,11 +55,20 @@ def _at_rate(folder: Path, rate: int) -> tuple[str, bool, int]:
             answered.append(int(operator.status("answers")[1]["answered"]) - 1)
         counted = int(operator.status("requests")[1]["lost"])
         robot.stop()
-    stamps = [answer.header.stamp for answer in answers_in(folder)]
-    span = stamps[-1].sec - stamps[1].sec + (stamps[-1].nanosec - stamps[1].nanosec) / 1e9
-    lost = count - answered[-1]
-    figures = f"{answered[-1] / span:,.0f} answered a second, {lost:,} lost, {counted:,} counted"
-    return figures, counted == lost, lost
+    decoded = (
+        decode(data, k, VERSION) for k, data in records_in(folder) if k in (REQUEST, EXPLANATION)
+    )
+    times = np.array([m.header.stamp.sec + m.header.stamp.nanosec / 1e9 for m in decoded])
+    asked, told = times[2::2], times[3::2]
+    lost, rejected, wait = count - answered[-1], audit([folder]).rejections, (told - asked).max()
+    figures = f"{len(told) / np.ptp(told):,.0f} answered a second, the longest wait {shown(wait)}, "
+    figures += f"{rejected:,} rejected, {lost:,} lost, {counted:,} counted"
+    is_held = not (lost or rejected) and wait < 1
+    return (
+        f"{rate:,} a second for {RATE_SECONDS} s{about}",
+        figures,
+        counted == lost and (is_held or rate > held),
+    )
 
 
 def endurance(scratch: Path) -> Iterator[Line]:
