@@ -1,5 +1,6 @@
 """Has each file examined by itself, and then settles all that takes several."""
 
+import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..bags.reader import find_bag_files
-from ..errors import printable
+from ..errors import ExplainerError, printable
 from ..files.model_file import ModelFile
 from ..limits import MB
 from .copies import partial_copies
@@ -62,7 +63,7 @@ def auditing(
         findings.problem(Remark(DAMAGE, printable(str(path)), reason))
     sizes = {path: path.stat().st_size for path in found}
     cores = min(cores, len(found), sum(sizes.values()) // _BYTES_FOR_A_CORE)
-    with ExitStack() as stack:
+    with _told_when_full(), ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="shap_explainer_")))
         setting = Setting(scratch, Models(scratch / "models", configs), is_detailed)
         share = stack.enter_context(workers(cores))
@@ -72,6 +73,15 @@ def auditing(
         sheets = _settle(files, wear, trust, findings)
         wear.database.commit()
         yield Audited(findings, sheets, wear.path, share)
+
+
+@contextmanager
+def _told_when_full() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        text = f"the audit's working files cannot be written ({error})"
+        raise ExplainerError(f"{text}; point TMPDIR to a larger disk") from None
 
 
 def _examine_all(

@@ -40,7 +40,8 @@ def differences(
     is_misnamed = ~is_rejected & ((items.counts != len(names)) | ~named[:-1].all(axis=0))
 
     found: dict[int, list[Difference]] = defaultdict(list)
-    for row, difference in _of_minutes(explainer, answers, inputs, ~is_rejected & ~is_misnamed):
+    explained = np.flatnonzero(~is_rejected & ~is_misnamed)
+    for row, difference in _of_minutes(explainer, answers, inputs, explained):
         found[row].append(difference)
     for row in _rows(is_misnamed):
         recorded = [item.name for item in answers.message(row).contributions[:20]]
@@ -58,40 +59,39 @@ def differences(
 
 
 def _of_minutes(
-    explainer: Explainer, answers: Batch, inputs: Array, is_wanted: Array
+    explainer: Explainer, answers: Batch, inputs: Array, rows: Array
 ) -> Iterator[tuple[int, Difference]]:
+    """For the answers in `rows`, which name each feature once."""
     model, count = explainer.info, len(inputs)
-    predicted, shares, _ = explainer.solver.many(inputs, pairs=True)
+    predicted, shares, _ = explainer.solver.many(inputs[:, rows], pairs=True)
     precision = max(explainer.model.precision, _REFIT_PRECISION * (model.method == "refit"))
     sizes = abs(shares[:count]).sum(axis=0) + abs(predicted) + abs(model.base_minutes)
     tolerance = precision * (sizes + 1)
 
-    base = np.full(len(answers), model.base_minutes)
+    base = np.full(len(rows), model.base_minutes)
     for field, expected in (("predicted_minutes", predicted), ("base_minutes", base)):
-        recorded = answers.numbers(field)
-        for row in _rows(is_wanted & ~(abs(recorded - expected) <= tolerance)):
-            yield row, (field, float(recorded[row]), float(expected[row]))
-    required = answers.numbers("required_minutes")
-    for row in _rows(is_wanted & ~((required >= 0) & (required < math.inf))):
-        yield row, ("required_minutes", float(required[row]), "a rejection")
+        recorded = answers.numbers(field)[rows]
+        for at in _rows(~(abs(recorded - expected) <= tolerance)):
+            yield rows.item(at), (field, recorded.item(at), expected.item(at))
+    required = answers.numbers("required_minutes")[rows]
+    for at in _rows(~((required >= 0) & (required < math.inf))):
+        yield rows.item(at), ("required_minutes", required.item(at), "a rejection")
 
-    contributions, interactions = answers.items("contributions"), answers.items("interactions")
-    place = contributions.places(model.names, "name")
+    items = answers.items("contributions")
+    place = items.places(model.names, "name")
     yield from _of_effects(
-        "contributions", contributions, place, model.names, shares[:count], tolerance, is_wanted
+        "contributions", items, place, model.names, shares[:count], tolerance, rows
     )
     units, unit_of = coded([*model.units.values()])
-    is_odd = contributions.places(units, "unit") != unit_of[place]
-    for row in _rows(is_wanted & contributions.any(is_odd)):
+    for row in rows[items.any(items.places(units, "unit") != unit_of[place])[rows]].tolist():
         for item in answers.message(row).contributions:
             if item.unit != (unit := model.units[item.name]):
                 yield row, (f"contributions[{item.name}].unit", item.unit, unit)
 
-    place = interactions.pair_places(model.pairs, ("first", "second"))
+    items = answers.items("interactions")
+    place = items.pair_places(model.pairs, ("first", "second"))
     labels = [f"{first} x {second}" for first, second in model.pairs]
-    yield from _of_effects(
-        "interactions", interactions, place, labels, shares[count:], tolerance, is_wanted
-    )
+    yield from _of_effects("interactions", items, place, labels, shares[count:], tolerance, rows)
 
 
 def _of_effects(
@@ -101,22 +101,23 @@ def _of_effects(
     labels: Sequence[str],
     expected: Array,
     tolerance: Array,
-    is_wanted: Array,
+    rows: Array,
 ) -> Iterator[tuple[int, Difference]]:
     """`place` gives each item's row of `expected`. One that is left out has no effect."""
-    minutes, rows = items.numbers("minutes"), items.rows
-    is_larger = (rows[1:] == rows[:-1]) & (abs(minutes[1:]) > abs(minutes[:-1]))
-    for row in _rows(is_wanted & items.any(np.flatnonzero(is_larger))):
+    minutes, lists = items.numbers("minutes"), items.rows
+    is_larger = (lists[1:] == lists[:-1]) & (abs(minutes[1:]) > abs(minutes[:-1]))
+    for row in rows[items.any(np.flatnonzero(is_larger))[rows]].tolist():
         yield row, (field, "in another order", "largest first")
-    recorded, is_listed = np.zeros((2, len(labels) + 1, len(is_wanted)))
-    recorded[place, rows], is_listed[place, rows] = minutes, 1
-    for row in _rows(is_wanted & (is_listed[:-1].sum(axis=0) != items.counts)):
+
+    column = np.full(len(items.counts), -1)  # a spare row and column take what is not asked about
+    column[rows] = np.arange(len(rows))
+    recorded, is_listed = np.zeros((2, len(labels) + 1, len(rows) + 1))
+    recorded[place, column[lists]], is_listed[place, column[lists]] = minutes, 1
+    for row in rows[is_listed[:-1, :-1].sum(axis=0) != items.counts[rows]].tolist():
         yield row, (field, "one that is unknown or repeated", "each of the model's at most once")
-    for index, row in np.argwhere(
-        is_wanted & ~(abs(recorded[:-1] - expected) <= tolerance)
-    ).tolist():
-        figures = float(recorded[index, row]), float(expected[index, row])
-        yield row, (f"{field}[{labels[index]}].minutes", *figures)
+    for index, at in np.argwhere(~(abs(recorded[:-1, :-1] - expected) <= tolerance)).tolist():
+        figures = recorded.item(index, at), expected.item(index, at)
+        yield rows.item(at), (f"{field}[{labels[index]}].minutes", *figures)
 
 
 def _of_rejection(message: Any) -> list[Difference]:

@@ -92,7 +92,9 @@ def _add_missing_run(following: Run, runs: dict[str, Run], findings: Findings) -
         earlier.answers.neighbour(earlier.last),
         following.answers.neighbour(following.first),
     )
-    findings.problem(replace(remark, seconds=start.seconds, before=before, after=after), answers)
+    findings.problem(
+        replace(remark, seconds=(before or start).seconds, before=before, after=after), answers
+    )
     findings.missing_runs += 1 + max(more, 0)
 
 

@@ -57,6 +57,7 @@ def write_report(path: Path, audited: Audited) -> None:
     }
     page = environment.get_template("report.html").generate(
         findings=findings,
+        problems=sorted(findings.problems, key=lambda problem: problem.seconds or 0),
         charts=charts,
         wear_chart=wear_chart,
         verdicts=sorted(Verdict, key=lambda verdict: verdict is Verdict.UNKNOWN),

@@ -122,6 +122,8 @@ def test_a_missing_answer_has_its_robot_and_time_and_leads_to_its_neighbours(ope
     assert page.inner_text(":focus span") == page.inner_text("#list [open] span") == "robot3-201"
     assert page.locator("#list summary span:first-child").all_inner_texts()[1] == "robot3-199"
     playwright.expect(page.locator(":focus")).to_be_in_viewport()
+    page.go_back()
+    playwright.expect(row).to_be_in_viewport()
 
 
 def test_the_filters_count_exactly(open_report, fleet):

@@ -56,6 +56,7 @@ function goTo(run, sequence) {
   const same = missions.filter((each) => each.sequence === sequence && each.sheet.run === run);
   const mission = same.find((each) => each.result !== "verified") ?? same[0];
   if (!mission) return false;
+  history.pushState(null, "", "#missions"); // so that Back returns to the problem
   showRobot(mission.robot);
   const index = matches.indexOf(mission);
   first = Math.max(0, index - 2);
