@@ -10,6 +10,7 @@ include(cmake/drop_missing_includes.cmake)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Advice.msg
+  msg/Categories.msg
   msg/Contribution.msg
   msg/Explanation.msg
   msg/Feature.msg

@@ -23,6 +23,8 @@
   <exec_depend>python3-numpy</exec_depend>
   <!-- rosdep does not install the pip that its pip keys need. -->
   <exec_depend>python3-pip</exec_depend>
+  <!-- rosdep has no key for charset-normalizer; from Ubuntu 24.04 on, this one brings it. -->
+  <exec_depend>python3-requests</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>

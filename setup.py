@@ -113,7 +113,7 @@ setup(
     package_data={"": ["page/*", "*.csv", "*.msg", "*.yaml", "py.typed"]},
     include_package_data=False,
     data_files=[],
-    install_requires=["numpy>=1.21", "PyYAML>=5.4", "tqdm>=4.57"],
+    install_requires=["charset-normalizer>=2.0.6", "numpy>=1.21", "PyYAML>=5.4", "tqdm>=4.57"],
     setup_requires=BUILD if CAN_BUILD_MESSAGES else [],
     extras_require=EXTRAS | {"all": sorted({r for extra in EXTRAS.values() for r in extra})},
     entry_points={"console_scripts": ["shap-explainer = shap_explainer.cli:main"]},

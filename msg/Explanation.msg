@@ -37,6 +37,7 @@ uint8 CAUSE_BAD_CHARGE=112            # The request's charge is not from 0 to 1.
 uint8 CAUSE_NO_READING=113            # A sensor that fills a feature has no fresh, finite reading.
 uint8 CAUSE_OVERLOADED=114            # Too many requests were waiting. It may be sent again.
 uint8 CAUSE_SHUTTING_DOWN=115         # The node was told to stop before its turn came.
+uint8 CAUSE_UNKNOWN_CATEGORY=116      # A category's value is not the index of one of its words.
 
 std_msgs/Header header        # When the node answered, by its own clock.
 string mission_id             # From the request.
@@ -69,3 +70,4 @@ Contribution[] battery        # health, charge and reserve, which add up from pr
 Advice[] advice               # For SHORT and MARGINAL: changes that each give ENOUGH.
 float64 margin_minutes        # [min] The model's margin, or the one learnt from outcomes.
 uint64 wear_number            # The run's Wear message that health and margin follow from. 0 for none.
+string[] words                # For each contribution, its category's word or nothing. Empty if the model has no categories.

@@ -19,3 +19,4 @@ uint8[] doubts          # The Explanation.CAUSE_* that every explained answer of
 string speed            # The feature that turns distance_m into minutes. May be empty.
 string[] adjustable     # The features that advice may change.
 float64 reserve         # The share of a full battery that is never planned.
+Categories[] categories # For each feature that has them.

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from shap_explainer import Explainer
-from shap_explainer.answers.spec import Feature, ModelSpec
+from shap_explainer.answers.features import Feature
+from shap_explainer.answers.spec import ModelSpec
 from shap_explainer.shipped import EXAMPLE_MODEL
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -58,6 +59,37 @@ def write_model(folder, model, rows, names=None, method="marginal", **more):
         json.dumps({"features": names, "model": model, "background": background, **more})
     )
     return path
+
+
+TERRAIN = ["road", "gravel", "grass"]
+_TERRAIN_FORMULA = """150 - 3*load - 20*speed - 2*load*(terrain == "gravel")
+    - (9 if 'grass' == terrain else 0) + (terrain != "road" and speed > 9)"""
+
+
+def terrain_missions(count):
+    """Load, speed, and the code of the terrain."""
+    random = np.random.default_rng(5)
+    return np.c_[
+        random.uniform(LOW[:2], HIGH[:2], (count, 2)).round(1), random.integers(3, size=count)
+    ]
+
+
+def terrain_minutes(rows):
+    load, speed, terrain = np.asarray(rows).T
+    return 150 - 3 * load - 20 * speed - 2 * load * (terrain == 1) - 9 * (terrain == 2)
+
+
+def write_terrain_model(folder, model=None, words=TERRAIN):
+    features = {"load": {"unit": "kg", "min": 0, "max": 10}, "speed": {"min": 0.2, "max": 2}}
+    features["terrain"] = {"categories": words}
+    rows = [
+        {"load": load, "speed": speed, "terrain": words[int(code)], "minutes": 1}
+        for load, speed, code in terrain_missions(12).tolist()
+    ]
+    file = {"features": features, "model": model or {"formula": _TERRAIN_FORMULA}}
+    file |= {"background": {"rows": rows}, "planning": {"adjustable": ["terrain", "load"]}}
+    (folder / "terrain.yaml").write_text(json.dumps(file, ensure_ascii=False), encoding="utf-8")
+    return folder / "terrain.yaml"
 
 
 class Case(NamedTuple):

@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from . import limits
-from .answers.batch import Explanations
+from .answers.batch import Explanations, one_of
 from .answers.causes import Cause, Concern, RejectionError, Verdict
 from .answers.decision import FULL_AND_NEW, NOTHING, Need, Pack
 from .answers.explanation import Explanation
 from .answers.missions import (
+    as_column,
     as_number,
+    can_be_weighed,
     check_id,
     check_need,
     check_pack,
@@ -23,7 +25,7 @@ from .answers.missions import (
     request_values,
 )
 from .answers.spec import ModelInfo, ModelSpec
-from .arrays import Array
+from .arrays import Array, Number
 from .errors import InputError, located, quoted
 from .files.checks import settled
 from .files.defaults import flags, with_ranges
@@ -65,7 +67,7 @@ class Explainer:
 
     def explain(
         self,
-        mission: Mapping[str, float],
+        mission: Mapping[str, float | str],
         required_minutes: float = 0.0,
         mission_id: str = "",
         *,
@@ -83,7 +85,7 @@ class Explainer:
             need = Need(as_number(required_minutes), as_number(distance_m))
         if charge != 1 or health != 1:
             pack = Pack(as_number(charge), as_number(health))
-        inputs = mission_values(self.spec.names, mission)
+        inputs = mission_values(self.info, mission)
         return self._explain(inputs, mission_id, need, pack, interactions)
 
     def answer(
@@ -97,7 +99,7 @@ class Explainer:
         """Answer a request as the node does: a bad one gets a rejection instead of an error."""
         try:
             check_id(mission_id)
-            inputs = request_values(self.spec.names, names, values)
+            inputs = request_values(self.info, names, values)
             return self._explain(inputs, mission_id, need, pack, True)
         except RejectionError as error:
             return Explanation.rejected(self.info, error.concern, mission_id, need, pack)
@@ -114,12 +116,52 @@ class Explainer:
         except RejectionError as error:
             return Explanation.rejected(self.info, error.concern, mission_id, need, pack)
 
-    def explain_many(self, missions: Any, *, interactions: bool = True) -> Explanations:
-        """Explain a mapping of columns, or a DataFrame. A bad row is rejected, with NaN minutes."""
-        columns = mission_columns(self.spec.names, missions)
-        return Explanations(self.info, columns, *self.solver.many(columns, interactions))
+    def explain_many(
+        self,
+        missions: Any,
+        required_minutes: Any = 0.0,
+        *,
+        distance_m: Any = 0.0,
+        charge: Any = 1.0,
+        health: Any = 1.0,
+        interactions: bool = True,
+    ) -> Explanations:
+        """Explain a mapping of columns, or a DataFrame. A bad row is rejected, with NaN minutes.
 
-    def coalition_values(self, mission: Mapping[str, float]) -> Array:
+        The need and the battery are each one number, a column, or the name of one in `missions`.
+        """
+        columns, rejections = mission_columns(self.info, missions)
+
+        def given(name: str, values: Any) -> Number:
+            if isinstance(values, str):
+                if values not in missions:
+                    raise InputError(f"{name}: there is no column {quoted(values)}; check its name")
+                values = missions[values]
+            return (
+                as_column(name, values, columns.shape[1]) if np.ndim(values) else as_number(values)
+            )
+
+        need = Need(given("required_minutes", required_minutes), given("distance_m", distance_m))
+        pack = Pack(given("charge", charge), given("health", health))
+        return self.explain_columns(columns, need, pack, interactions, rejections)
+
+    def explain_columns(
+        self, columns: Array, need: Need, pack: Pack, pairs: bool, rejected: Mapping[int, Concern]
+    ) -> Explanations:
+        """In the model's order, with codes for categories. `rejected` says why some hold NaN."""
+        predicted, shares, rejections = self.solver.many(columns, pairs)
+        rejections |= rejected
+        for row in np.flatnonzero(~can_be_weighed(self.info, columns, need, pack)).tolist():
+            try:
+                own_need, own_pack = one_of(need, pack, row)
+                check_pack(own_pack)
+                check_need(own_need, self.info, columns[:, row].tolist())
+            except RejectionError as error:
+                rejections.setdefault(row, error.concern)
+                predicted[row] = shares[:, row] = np.nan
+        return Explanations(self.info, columns, predicted, shares, rejections, need, pack)
+
+    def coalition_values(self, mission: Mapping[str, float | str]) -> Array:
         """v(S) for every coalition, where bit i of the index says that feature i is known."""
         count = len(self.spec.features)
         limits.enforce(count, limits.STEPS_FEATURES, "features", "leave out --steps")
@@ -127,7 +169,7 @@ class Explainer:
         with np.errstate(all="ignore"):
             if not isinstance(game, RefitGame):
                 game = EnumeratedGame(self.model.predict, range(count), self.solver.rows)
-            return game.values(mission_values(self.spec.names, mission))
+            return game.values(mission_values(self.info, mission))
 
     def _explain(
         self, inputs: list[float], mission_id: str, need: Need, pack: Pack, pairs: bool

@@ -63,6 +63,8 @@ class Solver:
         predicted = np.empty(count)
         shares = np.empty((features + pairs * len(self.game.pairs), count))
         usable = np.asarray(np.isfinite(columns).all(axis=0))
+        for index, feature in self._spec.categorical.items():
+            usable &= feature.are_codes(columns[index])
         for rows in batches(count, _BATCH):
             batch = np.where(usable[rows], columns[:, rows], self.rows[:, :1])
             predicted[rows], solved = self.game.solve(batch, pairs)
@@ -76,7 +78,7 @@ class Solver:
             values = columns[:, row].tolist()
             try:
                 if not is_finite[row]:
-                    raise self._why_not_finite(values)
+                    raise self._why_unusable(values)
                 predicted[row], shares[:, row] = self.one(values, pairs)
             except RejectionError as error:
                 rejections[row] = error.concern
@@ -98,10 +100,13 @@ class Solver:
         except InputError:
             return None  # too much work
 
-    def _why_not_finite(self, values: list[float]) -> RejectionError:
+    def _why_unusable(self, values: list[float]) -> RejectionError:
         for name, value in zip(self._spec.names, values):
             if not math.isfinite(value):
                 return not_finite(name, value)
+        for index, feature in self._spec.categorical.items():
+            if not feature.word(values[index]):
+                return feature.unknown(values[index])
         return RejectionError(Cause.RESULT_NOT_FINITE, _NOT_FINITE)
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array
-from .causes import Concern, Status
-from .decision import FULL_AND_NEW, NOTHING, is_out_of_range
+from ..arrays import Array, Number
+from .causes import Concern, Status, Verdict
+from .decision import FULL_AND_NEW, NOTHING, Need, Pack, is_out_of_range, weigh
 from .explanation import Explanation
 from .spec import ModelInfo
 
@@ -21,6 +22,8 @@ class Explanations:
     predicted_minutes: Array
     shares: Array  # a row for each feature and then, if they were asked for, for each pair
     rejections: dict[int, Concern]  # by mission
+    need: Need = NOTHING  # its fields, and the pack's, are each a number or an array
+    pack: Pack = FULL_AND_NEW
 
     @property
     def base_minutes(self) -> float:
@@ -30,12 +33,29 @@ class Explanations:
     def contributions(self) -> dict[str, Array]:
         return dict(zip(self.model.names, self.shares))
 
-    @property
+    @cached_property
     def status(self) -> Array:
         is_outside = is_out_of_range(self.model, [*self.columns]).any(axis=0)
-        doubtful = is_outside | (self.predicted_minutes <= 0)
-        explained = np.where(doubtful, Status.OUT_OF_RANGE, Status.OK)
+        explained = np.where(
+            is_outside | (self.predicted_minutes <= 0), Status.OUT_OF_RANGE, Status.OK
+        )
         return np.where(np.isnan(self.predicted_minutes), Status.REJECTED, explained)
+
+    @property
+    def verdict(self) -> Array:
+        return np.where(self.status == Status.REJECTED, Verdict.UNKNOWN, self._weighed[0])
+
+    @property
+    def available_minutes(self) -> Array:
+        return self._weighed[1]
+
+    @property
+    def safe_minutes(self) -> Array:
+        return self._weighed[2]
+
+    @property
+    def needed_minutes(self) -> Array:
+        return np.where(self.status == Status.REJECTED, np.nan, self._weighed[3])
 
     def __len__(self) -> int:
         return len(self.predicted_minutes)
@@ -44,10 +64,34 @@ class Explanations:
         return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, index: int) -> Explanation:
+        """It has no advice, which takes a search of its own."""
+        need, pack = one_of(self.need, self.pack, index)
         if rejection := self.rejections.get(range(len(self))[index]):
-            return Explanation.rejected(self.model, rejection)
+            return Explanation.rejected(self.model, rejection, "", need, pack)
         inputs, shares = self.columns[:, index].tolist(), self.shares[:, index].tolist()
         predicted = float(self.predicted_minutes[index])
         return Explanation(
-            self.model, inputs, predicted, self.base_minutes, shares, "", NOTHING, FULL_AND_NEW, []
+            self.model, inputs, predicted, self.base_minutes, shares, "", need, pack, []
         )
+
+    @cached_property
+    def _weighed(self) -> tuple[Array, ...]:
+        is_in_doubt = (self.status != Status.OK) | bool(self.model.doubts)
+        with np.errstate(all="ignore"):
+            return weigh(
+                self.model,
+                [*self.columns],
+                self.predicted_minutes,
+                self.need,
+                self.pack,
+                is_in_doubt,
+            )
+
+
+def one_of(need: Need, pack: Pack, index: int) -> tuple[Need, Pack]:
+    def own(values: Number) -> float:
+        return values.item(index) if isinstance(values, np.ndarray) else values
+
+    if need is NOTHING and pack is FULL_AND_NEW:
+        return need, pack
+    return Need(*map(own, need)), Pack(own(pack.charge), own(pack.health))

@@ -51,6 +51,7 @@ class Cause(IntEnum):
     NO_READING = 113
     OVERLOADED = 114
     SHUTTING_DOWN = 115
+    UNKNOWN_CATEGORY = 116
 
 
 MODEL_DOUBTS = frozenset(cause for cause in Cause if 20 <= cause < 50)

@@ -9,7 +9,8 @@ import numpy as np
 from ..arrays import Number, choose
 from . import wording
 from .causes import CHARGE_DOUBTS, Concern, Status, Verdict
-from .spec import Feature, ModelInfo
+from .features import Feature
+from .spec import ModelInfo
 
 
 class Pack(NamedTuple):

@@ -96,6 +96,17 @@ class Explanation:
         return dict(zip(self.model.names, self.inputs))
 
     @property
+    def words(self) -> dict[str, str]:
+        """The category of each feature that has them. `values` holds its code."""
+        features = self.model.categorical if self.inputs else {}
+        return {feature.name: feature.word(self.inputs[i]) for i, feature in features.items()}
+
+    @property
+    def mission(self) -> dict[str, float | str]:
+        """As `explain` takes it, with words for categories."""
+        return {**self.values, **self.words}
+
+    @property
     def method(self) -> str:
         return self.model.method
 

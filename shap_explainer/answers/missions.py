@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ import numpy as np
 from .. import limits
 from ..arrays import Array
 from ..errors import InputError, printable
-from .causes import Cause, RejectionError
+from .causes import Cause, Concern, RejectionError
 from .decision import Need, Pack
+from .features import Feature
 from .spec import ModelInfo
 
 
@@ -34,15 +36,27 @@ def pair_up(
     return mission
 
 
-def request_values(
-    features: tuple[str, ...], names: Sequence[str], values: Sequence[float]
-) -> list[float]:
-    if tuple(names) == features and len(values) == len(names) and math.isfinite(sum(values)):
-        return [*map(float, values)]
-    return mission_values(features, pair_up(features, names, values))
+def request_values(model: ModelInfo, names: Sequence[str], values: Sequence[float]) -> list[float]:
+    """A message gives each category as its code."""
+    if tuple(names) == model.names and len(values) == len(names) and math.isfinite(sum(values)):
+        inputs = [*map(float, values)]
+    else:
+        inputs = _numbers(model.names, pair_up(model.names, names, values))
+    for index, feature in model.categorical.items():
+        if not feature.word(inputs[index]):
+            raise feature.unknown(inputs[index])
+    return inputs
 
 
-def mission_values(features: Sequence[str], mission: Mapping[str, float]) -> list[float]:
+def mission_values(model: ModelInfo, mission: Mapping[str, Any]) -> list[float]:
+    """People may also give a category's word."""
+    if model.categorical:
+        present = (feature for feature in model.categorical.values() if feature.name in mission)
+        mission = {**mission, **{each.name: each.code(mission[each.name]) for each in present}}
+    return _numbers(model.names, mission)
+
+
+def _numbers(features: Sequence[str], mission: Mapping[str, float]) -> list[float]:
     values = []
     for name in features:
         if name not in mission:
@@ -61,18 +75,43 @@ def as_number(value: Any) -> float:
         return math.nan
 
 
-def mission_columns(features: Sequence[str], missions: Any) -> Array:
-    if any(name not in missions for name in features):
-        raise _missing(features, missions)
+def mission_columns(model: ModelInfo, missions: Any) -> tuple[Array, dict[int, Concern]]:
+    """With NaN for each unknown category, and by mission why it is rejected."""
+    if any(name not in missions for name in model.names):
+        raise _missing(model.names, missions)
     columns: list[Array] = []
-    for name in features:
+    unknown: dict[int, Concern] = {}
+    for feature in model.features:
+        values = missions[feature.name]
+        if feature.categories and np.ndim(values) == 1:
+            values = _codes(feature, [*values], unknown)
+        columns.append(as_column(feature.name, values, len(columns[0]) if columns else None))
+    return np.array(columns), unknown
+
+
+def as_column(name: str, values: Any, length: int | None) -> Array:
+    try:
+        column = np.asarray(values, dtype=float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"column {name} is not all numbers: {error}") from None
+    if column.ndim != 1 or length not in (None, len(column)):
+        raise InputError(f"column {name} must be flat, and as long as the other columns")
+    return column
+
+
+def _codes(feature: Feature, given: list[Any], unknown: dict[int, Concern]) -> list[float]:
+    @cache
+    def code(word: str) -> float | Concern:
         try:
-            columns.append(np.asarray(missions[name], dtype=float))
-        except (TypeError, ValueError, OverflowError) as error:
-            raise InputError(f"column {name} is not all numbers: {error}") from None
-        if columns[-1].ndim != 1 or len(columns[-1]) != len(columns[0]):
-            raise InputError(f"column {name} must be flat, and as long as the other columns")
-    return np.array(columns)
+            return feature.code(word)
+        except RejectionError as error:
+            return error.concern
+
+    codes = [*map(code, map(str, given))]
+    for row, each in enumerate(codes):
+        if isinstance(each, Concern):
+            unknown.setdefault(row, each)
+    return [math.nan if isinstance(each, Concern) else each for each in codes]
 
 
 def not_finite(name: str, value: object) -> RejectionError:

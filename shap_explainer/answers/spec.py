@@ -12,6 +12,7 @@ from .. import limits
 from ..arrays import Array, Number
 from ..errors import InputError, located, quoted, suggestion
 from .causes import Concern
+from .features import Feature, check_label
 
 DEFAULT_MARGIN = 0.1  # of the prediction
 _SECONDS_A_METRE = {"m/s": 1.0, "mps": 1.0, "km/h": 3.6, "kmh": 3.6, "kph": 3.6}
@@ -21,29 +22,6 @@ COMPARED_WITH = {
     "marginal": "average prediction",
     "refit": "observed average",
 }
-
-
-@dataclass(frozen=True)
-class Feature:
-    name: str
-    unit: str = ""
-    min: float = -math.inf
-    max: float = math.inf
-
-    def __post_init__(self) -> None:
-        if not self.name:
-            raise InputError("a feature has no name; give it one")
-        check_label(self.name)
-        check_label(self.unit)
-        if not self.min <= self.max:
-            raise InputError(f"min {self.min:g} is above max {self.max:g}; swap them")
-
-    def show(self, value: float) -> str:
-        return f"{value:g} {self.unit}".rstrip()
-
-    @property
-    def range(self) -> str:
-        return f"{self.min:g} to {self.show(self.max)}"
 
 
 class _WithFeatures:
@@ -56,6 +34,15 @@ class _WithFeatures:
     @cached_property
     def units(self) -> dict[str, str]:
         return {feature.name: feature.unit for feature in self.features}
+
+    @cached_property
+    def categorical(self) -> dict[int, Feature]:
+        """The features that have categories, by their place."""
+        return {index: feature for index, feature in enumerate(self.features) if feature.categories}
+
+    @property
+    def categorical_by_name(self) -> dict[str, Feature]:
+        return {feature.name: feature for feature in self.categorical.values()}
 
 
 @dataclass(frozen=True)
@@ -121,6 +108,19 @@ class ModelSpec(_WithFeatures):
         if self.margin_minutes < 0 or self.margin_minutes == math.inf:
             raise InputError("margin_minutes: it must be a number of zero or more")
         self.planning.check(self.units)
+        for index, feature in self.categorical.items():
+            self._check_categorical(feature, self.background[:, index])
+
+    def _check_categorical(self, feature: Feature, column: Array) -> None:
+        if self.method != "marginal":
+            raise InputError(
+                f"background.method: {self.method} needs numbers, and {quoted(feature.name)} has "
+                "categories, which have no average; write method: marginal, or remove the line"
+            )
+        if not feature.are_codes(column).all():
+            raise InputError(
+                f"background: {feature.unknown(column[~feature.are_codes(column)][0])}"
+            )
 
     @cached_property
     def model_id(self) -> str:
@@ -131,6 +131,7 @@ class ModelSpec(_WithFeatures):
         words = ["format 2", self.units, self.kind, self.inputs, self.method, self.degree]
         words += [sorted(self.options.items()), self.doubt_codes]
         words += [self.planning.speed, self.planning.adjustable]
+        words += [(index, feature.categories) for index, feature in self.categorical.items()]
         parts = [json.dumps(words).encode(), self.source]
         # Adding 0.0 makes -0.0 and 0.0 the same bytes.
         parts += [(np.asarray(part, float) + 0.0).astype("<f8").tobytes() for part in numbers]
@@ -190,12 +191,6 @@ def background_rows(values: Array, features: int) -> Array:
     if not features or len(values) % features:
         raise InputError("its background does not have one value for each feature")
     return np.array(values, dtype=float).reshape(-1, features)
-
-
-def check_label(text: str) -> None:
-    limits.enforce(len(text), limits.NAME_LENGTH, "characters", "shorten it")
-    if not text.isprintable():
-        raise InputError(f"{quoted(text)} has an invisible or control character; remove it")
 
 
 def check_features(names: tuple[str, ...]) -> None:

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from ..errors import printable
 from .causes import Cause, Concern, Verdict
-from .spec import COMPARED_WITH, Feature
+from .features import Feature
+from .spec import COMPARED_WITH
 
 SUMMARY_LENGTH = 128  # `ros2 topic echo` cuts longer strings
 NO_MINUTES = Concern(Cause.NO_MINUTES, "the prediction is zero or less")
@@ -68,6 +69,8 @@ def lead(
 
 def change(feature: Feature, value: float, side: int, is_speed: bool) -> str:
     """`side` is 1 when all higher values do as well, -1 when all lower ones do, or else 0."""
+    if feature.categories:
+        return f"set {_short(feature.name)} to {_short(feature.word(value))}"
     amount = f"{value:.15g} {feature.unit}".rstrip()
     bound = ("", "at least ", "at most ")[side]
     if is_speed:

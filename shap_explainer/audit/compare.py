@@ -88,10 +88,27 @@ def _of_minutes(
             if item.unit != (unit := model.units[item.name]):
                 yield row, (f"contributions[{item.name}].unit", item.unit, unit)
 
+    yield from _of_words(explainer, answers, rows)
+
     items = answers.items("interactions")
     place = items.pair_places(model.pairs, ("first", "second"))
     labels = [f"{first} x {second}" for first, second in model.pairs]
     yield from _of_effects("interactions", items, place, labels, shares[count:], tolerance, rows)
+
+
+def _of_words(
+    explainer: Explainer, answers: Batch, rows: Array
+) -> Iterator[tuple[int, Difference]]:
+    model, items = explainer.info, answers.items("contributions")
+    if not (model.categorical or any(answers.coded("words")[0])):
+        return
+    place, values = items.places(model.names, "name").tolist(), items.numbers("value").tolist()
+    due = [model.features[index].word(value) for index, value in zip(place, values)]
+    ends, recorded = items.counts.cumsum().tolist(), answers.values("words")
+    for row in rows.tolist():
+        expected = due[ends[row] - len(model.names) : ends[row]] if model.categorical else []
+        if [*recorded[row]] != expected:
+            yield row, ("words", [*recorded[row][:20]], expected)
 
 
 def _of_effects(

@@ -1,6 +1,7 @@
 """One row for each mission, for a spreadsheet."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from functools import partial
@@ -15,25 +16,37 @@ from ..arrays import Array
 from ..formats.wear_records import outcome_of
 from ..planning.outcomes import MEASURED, Lesson
 from ..views import spreadsheet
-from ..views.spreadsheet import EMPTY, Cells, feature_headings, labels, numbers, text, texts
+from ..views.spreadsheet import (
+    BATTERY,
+    EMPTY,
+    MINUTES,
+    Cells,
+    feature_cells,
+    feature_headings,
+    labels,
+    numbers,
+    text,
+    texts,
+)
 from .auditor import Audited
 from .findings import SEAL_STATES, VERIFIED
 from .ledger import Filed
 from .missions import judged
 from .wear_store import LARGEST, WearStore, decoded
 
-_MINUTES = ["predicted_minutes", "base_minutes", "required_minutes", "low_minutes", "high_minutes"]
-_BATTERY = ["distance_m", "charge", "health", "available_minutes", "safe_minutes"]
-_BATTERY += ["margin_minutes", "needed_minutes"]
 _OUTCOME = ["outcome", "minutes_driven", "charge_used", "observed_minutes"]
-_COLUMNS = ["time_utc", "node", "mission_id", "audit", "status", "verdict", *_MINUTES]
+_COLUMNS = ["time_utc", "node", "mission_id", "audit", "status", "verdict", *MINUTES]
 _COLUMNS += ["summary", "method", "model_id", "run_id", "sequence", "problem", "file"]
-_COLUMNS += ["robot", *_BATTERY, "advice", "reason", "seal", *_OUTCOME]
+_COLUMNS += ["robot", *BATTERY, "advice", "reason", "seal", *_OUTCOME]
 
 
 def write_export(path: Path, audited: Audited) -> None:
     """An outcome joins its answer's row. It has its own if there is none, or it is unsound."""
-    names = {name for filed in audited.sheets for name in filed.features}
+    words: dict[str, dict[float, str]] = defaultdict(dict)
+    for filed in audited.sheets:
+        for name, own in filed.features.items():
+            words[name] |= own
+    names = {*words}
     for record in _lone_outcomes(audited.wear_store):
         names.update(
             name for name in record.names[: limits.FEATURES] if len(name) <= limits.NAME_LENGTH
@@ -43,7 +56,7 @@ def write_export(path: Path, audited: Audited) -> None:
         file.write(spreadsheet.heading(headings))
         file.writelines(audited.map(partial(_rows, headings, audited.wear_store), audited.sheets))
         for record in _lone_outcomes(audited.wear_store):
-            file.write(_lines(headings, _lone_columns(record), 1))
+            file.write(_lines(headings, _lone_columns(record, words), 1))
 
 
 def _rows(headings: list[str], wear_store: Path, filed: Filed) -> str:
@@ -53,7 +66,7 @@ def _rows(headings: list[str], wear_store: Path, filed: Filed) -> str:
     constant = {"node": source.node, "model_id": source.model_id, "run_id": source.run_id}
     constant |= {"file": str(sheet.file), "robot": source.robot or source.node}
     cells: dict[str, Cells] = {name: [text(words)] * count for name, words in constant.items()}
-    cells |= {name: numbers(column[name]) for name in ("sequence", *_MINUTES, *_BATTERY)}
+    cells |= {name: numbers(column[name]) for name in ("sequence", *MINUTES, *BATTERY)}
     cells |= {name: texts([own[row] for row in chosen]) for name, own in sheet.texts.items()}
     cells["time_utc"] = _times(column["milliseconds"])
     cells["status"], cells["verdict"] = (
@@ -63,8 +76,8 @@ def _rows(headings: list[str], wear_store: Path, filed: Filed) -> str:
     cells["audit"] = texts([faults[row].outcome if row in faults else VERIFIED for row in chosen])
     cells["problem"] = texts([faults[row].detail if row in faults else "" for row in chosen])
     cells["seal"] = texts([SEAL_STATES[code] for code in seal[rows].tolist()])
-    by_feature = np.stack([column["values"], column["minutes"]], axis=1)
-    cells |= zip(feature_headings(sheet.units), (numbers(c) for pair in by_feature for c in pair))
+    for name, values, minutes in zip(sheet.units, column["values"], column["minutes"]):
+        cells |= feature_cells(name, values, minutes, sheet.words.get(name, {}))
     if outcomes := _outcomes(wear_store, filed):
         found = [outcomes.get(sequence, [EMPTY] * 4) for sequence in column["sequence"].tolist()]
         cells |= zip(_OUTCOME, zip(*found))
@@ -100,11 +113,15 @@ def _outcome_cells(record: Any) -> Cells:
     return [text(Lesson(record.lesson).words), *figures]
 
 
-def _lone_columns(record: Any) -> dict[str, Cells]:
+def _lone_columns(record: Any, words: dict[str, dict[float, str]]) -> dict[str, Cells]:
     stamp = record.header.stamp
     cells = {"robot": text(record.robot), "mission_id": text(record.mission_id)}
     cells |= zip(_OUTCOME, _outcome_cells(record))
-    cells |= zip(feature_headings(record.names)[::2], numbers(record.values))
+    for name, value in zip(record.names, record.values[:, None]):
+        cells |= {
+            k: v
+            for k, (v,) in feature_cells(name, value, value * np.nan, words.get(name, {})).items()
+        }
     time = _times(np.array([stamp.sec * 1000 + stamp.nanosec // 10**6]))
     return {name: [cell] for name, cell in cells.items()} | {"time_utc": time}
 

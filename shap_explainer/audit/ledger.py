@@ -29,7 +29,7 @@ class Filed:
 
     stored: Stored[Sheet]
     source: Source
-    features: tuple[str, ...]
+    features: dict[str, dict[float, str]]  # each with the words of its codes, if it has any
     first: int  # of its sequence numbers
     last: int
     standing: Array = field(default_factory=lambda: np.empty(0, np.uint8))
@@ -38,7 +38,12 @@ class Filed:
     @classmethod
     def of(cls, sheet: Sheet, scratch: Path) -> "Filed":
         span = int(sheet.numbers["sequence"].min()), int(sheet.numbers["sequence"].max())
-        return cls(Stored(scratch, sheet), sheet.source, (*sheet.units,), *span)
+        return cls(
+            Stored(scratch, sheet),
+            sheet.source,
+            {name: sheet.words.get(name, {}) for name in sheet.units},
+            *span,
+        )
 
 
 class Block(NamedTuple):

@@ -24,7 +24,7 @@ from .charts import Charts, wear_chart
 from .findings import OUTCOMES, SEAL_STATES, Findings, plural
 from .missions import Judged, judged
 from .robots import in_natural_order, moment
-from .sheets import BATTERY_STEPS
+from .sheets import BATTERY_STEPS, Sheet
 
 # In the order in which page/missions.js reads them.
 _FIGURES = [f"{which}_minutes" for which in ("predicted", "base", "needed", "available", "safe")]
@@ -111,7 +111,10 @@ def _packed(answers: Judged, rows: Array) -> dict[str, Any]:
         "run": source.run_id,
         "model": printable(source.model_id, 64),
         "compared": COMPARED_WITH.get(texts["method"][chosen[0]], ""),
-        "features": [[printable(name), printable(unit, 100)] for name, unit in sheet.units.items()],
+        "features": [
+            [printable(name), printable(unit, 100), _worded(sheet, name)]
+            for name, unit in sheet.units.items()
+        ],
         "ids": [printable(texts["mission_id"][row], length) for row in chosen],
         "details": _once_each([details[row] for row in chosen]),
         "advice": _once_each([texts["advice"][row] for row in chosen]),
@@ -119,6 +122,10 @@ def _packed(answers: Judged, rows: Array) -> dict[str, Any]:
         "codes": _bytes([numbers["status"], numbers["verdict"], results, answers.seal], rows, "u1"),
         "figures": _bytes([numbers[name] for name in _FIGURES], rows, "<f4"),
     }
+
+
+def _worded(sheet: Sheet, name: str) -> dict[str, str]:
+    return {f"{code:g}": printable(word, 100) for code, word in sheet.words.get(name, {}).items()}
 
 
 def _once_each(texts: Sequence[str]) -> tuple[list[str], list[int]]:

@@ -88,7 +88,7 @@ def _of_one(
     if answer.status != Status.REJECTED:
         names = explainer.spec.names
         try:
-            asked = request_values(names, request.names, request.values.tolist())
+            asked = request_values(explainer.info, request.names, request.values.tolist())
         except InputError as error:
             return [("status", answer.status, f"a rejection: {error}")]
         pairs += zip((f"contributions[{name}].value" for name in names), values, asked)

@@ -1,6 +1,7 @@
 """Some answers of one run and model in one file, as columns."""
 
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -58,6 +59,7 @@ class Sheet:
     numbers: dict[str, Array]  # by field, with NaN for what a format lacks
     texts: dict[str, list[str]]
     units: dict[str, str]  # by feature, in the order of the rows of "values" and "minutes"
+    words: dict[str, dict[float, str]]  # by feature, the words of the codes that occur
     faults: dict[int, Fault]  # by row
 
     def __len__(self) -> int:
@@ -87,7 +89,22 @@ def sheet_of(
         for part in ("value", "minutes"):
             numbers[f"battery {part}"] = answers.items("battery").spread(BATTERY_STEPS, part)
         texts["advice"] = _advice(answers.items("advice"))
-    return Sheet(file, source, numbers, texts, {name: labels[name] for name in names}, faults)
+    words = _words(answers) if is_detailed else {}
+    return Sheet(
+        file, source, numbers, texts, {name: labels[name] for name in names}, words, faults
+    )
+
+
+def _words(answers: Batch) -> dict[str, dict[float, str]]:
+    found: dict[str, dict[float, str]] = {}
+    if any(answers.coded("words")[0]):
+        items = answers.items("contributions")
+        pairs = zip(items.values("name"), items.numbers("value").tolist())
+        for count, words in zip(items.counts.tolist(), answers.values("words")):
+            for (name, code), word in zip([*islice(pairs, count)], words):
+                if word:
+                    found.setdefault(name, {})[code] = word
+    return found
 
 
 def _advice(items: Items) -> list[str]:

@@ -37,6 +37,7 @@ _CONTENT = {_IS_MESSAGE, int(Opcode.SCHEMA), int(Opcode.CHANNEL)}
 _INDEXES = {int(Opcode.MESSAGE_INDEX), int(Opcode.CHUNK_INDEX)}
 _KNOWN = {*map(int, Opcode)}
 _ADDED_FIELDS = 256  # bytes by which a later MCAP version may lengthen a chunk's record
+_NOT_YET_KNOWN = 2**64 - 1  # the Rust writer's lengths and, cut to size, checksum of an open chunk
 _FEWEST_ZEROS = 32  # a whole record can end in fewer
 _INDEX_BYTES = 128  # what follows each chunk of the node's
 _BLOCK = 2**16
@@ -122,7 +123,8 @@ class McapReader:
             (stored,) = struct.unpack_from("<Q", body, start - 8)
         except struct.error:
             raise (_TornError if is_torn else InputError)("a chunk is cut short") from None
-        if start <= available and not 0 <= length - start - stored <= _ADDED_FIELDS:
+        is_open = length == stored == _NOT_YET_KNOWN
+        if not is_open and start <= available and not 0 <= length - start - stored <= _ADDED_FIELDS:
             raise InputError("a chunk disagrees with its own length")
 
         data = body[start : start + stored]
@@ -137,7 +139,7 @@ class McapReader:
             yield Damage(f"the chunk at byte {self._position:,} fails its checksum")
         leftover = yield from self._chunk_records(data, is_suspect)
         if is_torn:
-            self._last_write = max(self._last_write, length // 2)
+            self._last_write = max(self._last_write, 0 if is_open else length // 2)
             raise _TornError("a chunk is longer than the rest of the file")
         if leftover and not is_suspect:
             raise InputError("a chunk ends inside a record")

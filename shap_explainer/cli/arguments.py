@@ -33,6 +33,10 @@ def parse_arguments(argv: list[str]) -> Namespace:
     explain.add_argument("values", nargs="*", metavar="NAME=VALUE")
     explain.add_argument("--config", type=Path, metavar="FILE", help="default: the example model")
     explain.add_argument("--csv", type=Path, metavar="MISSIONS", help="explain every row")
+    explain.add_argument(
+        "--export", type=Path, metavar="OUT.csv", help="with --csv, write a row for each mission"
+    )
+    explain.add_argument("--id", metavar="COLUMN", help="the ids in --csv; default: mission_id")
     explain.add_argument("--required", metavar="MINUTES", help="give a verdict on this need")
     explain.add_argument("--distance", metavar="METRES", help="add the time of a route to the need")
     explain.add_argument("--charge", metavar="SHARE", help="such as 0.8 or 80%%; default: full")

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..errors import InputError, needs_extra
 from ..files.model_file import read_model_file
 from . import FAILED, FINE, UNUSABLE
+from .outputs import check_output
 from .progress import progress_bar
 
 with needs_extra("audit", "The audit"):
@@ -20,8 +21,8 @@ with needs_extra("audit", "The audit"):
 
 
 def run(arguments: Namespace) -> int:
-    _check_output(arguments.report, "--report", (".html", ".htm"))
-    _check_output(arguments.export, "--export", (".csv",))
+    check_output(arguments.report, "--report", (".html", ".htm"))
+    check_output(arguments.export, "--export", (".csv",))
     if arguments.jobs is not None and arguments.jobs < 1:
         raise InputError(f"--jobs is {arguments.jobs}; give 1 or more")
     with (
@@ -44,11 +45,3 @@ def run(arguments: Namespace) -> int:
             write_export(arguments.export, audited)
     print(json.dumps(findings.as_json()) if arguments.json else describe(findings))
     return FINE if findings.passed else FAILED if findings.has_failed else UNUSABLE
-
-
-def _check_output(path: Path | None, option: str, suffixes: tuple[str, ...]) -> None:
-    """Before the long work. The suffix keeps a slip of the hand from overwriting a bag."""
-    if path and path.resolve().suffix.lower() not in suffixes:
-        raise InputError(f"{option} would write to {path}; give a name that ends in {suffixes[0]}")
-    if path and not path.parent.is_dir():
-        raise InputError(f"{option}: there is no folder {path.parent}; create it first")

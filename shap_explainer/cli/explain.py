@@ -2,22 +2,20 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 
-from ..answers.causes import Cause, Concern, Status
+from ..answers.causes import Concern, RejectionError, Status
 from ..answers.decision import Need, Pack
 from ..answers.explanation import Explanation
 from ..answers.missions import check_pack
-from ..arrays import batches
 from ..errors import InputError, located, needs_extra, quoted
 from ..explainer import Explainer
 from ..files.numbers import parse_number, parse_share
-from ..files.table import read_table
 from ..shipped import EXAMPLE_MODEL
 from ..views import text
 from ..views.json_lines import json_line
 from . import FAILED, FINE
-from .progress import progress_bar
 
 _NOT_FINITE = ("nan", "inf", "infinity")
 _SHARES = {"charge": "full", "health": "new"}
@@ -28,6 +26,8 @@ _OPTIONS |= {"required_minutes": "--required", "distance_m": "--distance"}
 def run(arguments: Namespace) -> int:
     if arguments.csv and (arguments.values or arguments.steps or arguments.plot):
         raise InputError("NAME=VALUE, --steps and --plot are for one mission; drop them or --csv")
+    if not arguments.csv and (arguments.export or arguments.id):
+        raise InputError("--export and --id are for a table; give it with --csv MISSIONS")
     explainer = Explainer.from_yaml(arguments.config or EXAMPLE_MODEL)
     if not (arguments.csv or arguments.values):
         example = " ".join(f"{name}=..." for name in explainer.spec.names)
@@ -41,16 +41,9 @@ def run(arguments: Namespace) -> int:
         check_pack(pack)
     if not arguments.csv:
         return _explain_one(explainer, need, pack, arguments)
-    status = FINE
-    for result in _explain_table(explainer, need, pack, arguments):
-        rejection = result.reason if result.rejection else ""
-        if arguments.json:
-            print(json_line(result))
-        else:
-            print(text.headline(result.mission_id, result.summary, rejection))
-        if result.rejection:
-            status = FAILED
-    return status
+    from .explain_table import explain_table  # here, as one mission should not wait for it
+
+    return explain_table(explainer, need, pack, arguments, partial(_assumed, arguments))
 
 
 def _option(
@@ -72,16 +65,19 @@ def _assumed(arguments: Namespace, has_charges: bool = False) -> str:
 
 
 def _explain_one(explainer: Explainer, need: Need, pack: Pack, arguments: Namespace) -> int:
-    names, values = zip(*map(_name_and_value, arguments.values), strict=True)
+    names, values = zip(*(_name_and_value(word, explainer) for word in arguments.values))
     for name, option in _OPTIONS.items():  # ignoring one of these would flatter the verdict
         if name in names and name not in explainer.spec.names:
             raise InputError(f"{name} is no feature of this model; give it as {option}")
-    result = explainer.answer(names, values, need, pack=pack)
+    if unknown := [value for value in values if isinstance(value, Concern)]:
+        result = Explanation.rejected(explainer.info, unknown[0], "", need, pack)
+    else:
+        result = explainer.answer(names, values, need, pack=pack)
     is_explained = result.status is not Status.REJECTED
     if is_explained and (ignored := [n for n in names if n not in explainer.spec.names]):
         print(f"Ignored, as no feature: {', '.join(map(quoted, ignored))}", file=sys.stderr)
     coalitions = (
-        explainer.coalition_values(result.values) if is_explained and arguments.steps else None
+        explainer.coalition_values(result.mission) if is_explained and arguments.steps else None
     )
     if is_explained and arguments.plot:
         with needs_extra("plot", "--plot"):
@@ -98,7 +94,13 @@ def _explain_one(explainer: Explainer, need: Need, pack: Pack, arguments: Namesp
     return FINE if is_explained else FAILED
 
 
-def _name_and_value(word: str) -> tuple[str, float]:
+def _name_and_value(word: str, explainer: Explainer) -> tuple[str, float | Concern]:
+    for name, feature in explainer.spec.categorical_by_name.items():
+        if word.startswith(f"{name}="):
+            try:
+                return name, feature.code(word[len(name) + 1 :])
+            except RejectionError as error:
+                return name, error.concern
     name, _, value = word.rpartition("=")
     if not name:
         raise InputError(
@@ -108,37 +110,3 @@ def _name_and_value(word: str) -> tuple[str, float]:
         return name, float(value)
     with located(quoted(name)):
         return name, parse_number(value)
-
-
-def _explain_table(
-    explainer: Explainer, need: Need, pack: Pack, arguments: Namespace
-) -> Iterator[Explanation]:
-    names = explainer.spec.names
-    given = {**need._asdict(), "charge": pack.charge, "health": pack.health}
-    defaults = {name: value for name, value in given.items() if name not in names}
-    table = read_table(arguments.csv, explainer.spec.units, optional=["mission_id", *defaults])
-    if note := _assumed(arguments, has_charges="charge" in defaults and "charge" in table.cells):
-        print(note, file=sys.stderr)
-    count = len(table.lines)
-    ids = [cell.strip() for cell in table.cells.get("mission_id", map(str, range(1, count + 1)))]
-    numbers, problems = table.numbers(
-        [*names, *defaults], defaults, shares=_SHARES.keys() & defaults
-    )
-
-    with progress_bar(count, " missions") as bar:
-        # Hundreds of batches keep the bar moving when the model is slow.
-        for rows in batches(count, min(count // 100, 5000)):
-            columns = dict(zip(names, numbers[rows].T, strict=False))
-            results = explainer.explain_many(columns, interactions=arguments.json)
-            bar.clear()  # or the lines below would be printed after it
-            for result, row in zip(results, range(rows.start, rows.stop)):
-                if row in problems:
-                    why = Concern(Cause.UNREADABLE, str(problems[row]))
-                    yield Explanation.rejected(explainer.info, why, ids[row])
-                    continue
-                own = given | dict(zip(defaults, numbers[row, len(names) :].tolist()))
-                required, distance, charge, health = own.values()
-                yield explainer.redecide(
-                    result, ids[row], Need(required, distance), Pack(charge, health)
-                )
-            bar.update(len(results))

@@ -15,16 +15,17 @@ from ..fit.reporting import are_few, held_out_settings, warnings_about
 from ..fit.selection import FOLDS, error_of_the_mean
 from ..fit.writing import formula_lines, model_files
 from . import FINE
+from .outputs import replacing
 
 
 def run(arguments: Namespace) -> int:
     like = read_model_file(arguments.config).stated if arguments.config else None
     if not (names := arguments.features or (like and like.names)):
         raise InputError("name the features with --features, or take a model's with --config")
-    missions = read_missions(
-        arguments.missions, names, arguments.target, like.units if like else {}
+    missions = read_missions(arguments.missions, names, arguments.target, like)
+    chosen = best_fit(
+        missions.design.columns, missions.target, missions.misses, missions.design.choices
     )
-    chosen = best_fit(missions.columns, missions.target, missions.misses)
     mean_mae = error_of_the_mean(missions.target)
     warnings = warnings_about(missions, chosen, mean_mae)
     files = model_files(arguments.output, missions, chosen, like)
@@ -76,8 +77,5 @@ def _write(files: dict[Path, str], table: Path, force: bool) -> None:
         if not path.parent.is_dir():
             raise InputError(f"there is no folder {path.parent}; create it first")
     for path, text in files.items():
-        # Written aside and then renamed, so that a full disk cannot destroy the old model.
-        with TemporaryDirectory(dir=path.parent) as scratch:
-            draft = Path(scratch, path.name)
-            draft.write_text(text, encoding="utf-8")
-            draft.replace(path)
+        with replacing(path, "utf-8") as file:
+            file.write(text)

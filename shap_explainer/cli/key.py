@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from ..answers.spec import check_label
+from ..answers.features import check_label
 from ..errors import located, needs_extra, quoted
 from ..robot import defaults
 from ..robot.key import RobotKey, robots_in

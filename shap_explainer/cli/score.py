@@ -6,14 +6,14 @@ from collections import defaultdict
 
 import numpy as np
 
-from ..arrays import batches
+from ..answers.decision import FULL_AND_NEW, NOTHING
 from ..errors import InputError, printable, quoted
 from ..explainer import Explainer
 from ..files.observed import Observed, read_observed, remarks
 from ..planning.score import Replay, figures
 from ..views.score import scored
 from . import FINE
-from .progress import progress_bar
+from .progress import Pace, progress_bar
 
 _CHARGE = "charge_used"
 _NO_OUTCOME = f"the minutes must be above 0, and {_CHARGE} above 0 and at most 1"
@@ -27,7 +27,12 @@ def run(arguments: Namespace) -> int:
         )
     labels = [arguments.battery] if arguments.battery else []
     past = read_observed(
-        arguments.missions, explainer.spec.units, arguments.target, labels, {_CHARGE: 1.0}
+        arguments.missions,
+        explainer.spec.units,
+        arguments.target,
+        labels,
+        {_CHARGE: 1.0},
+        {each.name: each for each in explainer.spec.features},
     )
     batteries, dropped = _replayed(explainer, past)
     if not batteries:
@@ -57,9 +62,10 @@ def _replayed(explainer: Explainer, past: Observed) -> tuple[dict[str, Replay], 
     names = past.labels[0] if past.labels else [""] * count
     delivered, charges = past.target.tolist(), past.optional.get(_CHARGE, np.ones(count)).tolist()
     with progress_bar(count, " missions") as bar:
-        for rows in batches(count, min(count // 100, 5000)):
-            columns = dict(zip(explainer.spec.names, past.columns[:, rows]))
-            results = explainer.explain_many(columns, interactions=False)
+        for rows in Pace().batches(count):
+            results = explainer.explain_columns(
+                past.columns[:, rows], NOTHING, FULL_AND_NEW, False, {}
+            )
             for result, row in zip(results, range(rows.start, rows.stop)):
                 if result.rejection or not (delivered[row] > 0 and 0 < charges[row] <= 1):
                     why = result.reason if result.rejection else _NO_OUTCOME

@@ -1,18 +1,21 @@
 """Reads the files that people write: model files and tables of missions."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedReader, TextIOWrapper
+from os.path import expanduser
 from pathlib import Path
+from typing import Any, TextIO
 
-from ..errors import InputError
+from ..errors import InputError, NotInstalledError
 from ..limits import MB
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(limit + 1)
-    except (OSError, ValueError) as error:
-        cause = error.strerror if isinstance(error, OSError) else error
-        raise InputError(f"{path}: cannot be read ({cause}); check the path") from None
+    with _opened(path) as file:
+        data = file.read(limit + 1)
     if len(data) > limit:
         raise InputError(
             f"{path}: it is larger than the limit of {limit // MB} MB; make it smaller"
@@ -21,8 +24,45 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
+    data = read_bytes(path, limit)
+    return data.decode(_encoding(data, path)).removeprefix("\ufeff")
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    """For a file of any size, whose encoding is told from its first lines."""
+    with _opened(path) as file:
+        head = file.peek()
+        end = max(head.rfind(b"\n"), head.rfind(b"\r"))
+        lines = head[: end + end % 2] if end > 0 else head  # no character is cut, even in UTF-16
+        try:
+            yield TextIOWrapper(file, _encoding(lines, path), newline="")
+        except UnicodeDecodeError:
+            raise InputError(
+                f"{path}: its encoding changes further down; save it as UTF-8"
+            ) from None
+
+
+def home_expanded(path: str) -> Path:
+    return Path(expanduser(path))  # noqa: PTH111 (pathlib raises for ~typo)
+
+
+def _opened(path: Path) -> "BufferedReader[Any]":
     try:
-        return read_bytes(path, limit).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: this is not UTF-8 text; save it as UTF-8") from None
+        return BufferedReader(path.open("rb", buffering=0), 4 * MB)
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise InputError(f"{path}: cannot be read ({cause}); check the path") from None
+
+
+def _encoding(data: bytes, path: Path) -> str:
+    try:
+        from charset_normalizer import from_bytes
+    except ImportError as error:
+        mend = "run apt install python3-charset-normalizer, or pip install charset-normalizer"
+        raise NotInstalledError(f"{error}; {mend}") from None
+    # With no sample it goes by what decodes. A table of numbers is no language to judge.
+    options: dict[str, Any] = {"steps": 1, "chunk_size": 0, "preemptive_behaviour": False}
+    if (match := from_bytes(data, cp_isolation=_ENCODINGS, **options).best()) is None:
+        raise InputError(f"{path}: this is not text in a known encoding; save it as UTF-8")
+    return match.encoding

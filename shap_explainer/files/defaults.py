@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..answers.causes import Cause, Concern
-from ..answers.spec import Feature, ModelSpec
+from ..answers.features import Feature
+from ..answers.spec import ModelSpec
 from ..arrays import Array
 from ..errors import printable
 
@@ -43,7 +44,7 @@ def _with_range(feature: Feature, column: Array, ends: Sequence[str]) -> Feature
 def flags(spec: ModelSpec) -> list[str]:
     """The features that are 0 in some rows and 1 in all others. Their mean is no real mission."""
     return [
-        name
-        for name, column in zip(spec.names, spec.background.T)
-        if ((column == 0) | (column == 1)).all() and np.ptp(column)
+        feature.name
+        for feature, column in zip(spec.features, spec.background.T)
+        if not feature.categories and ((column == 0) | (column == 1)).all() and np.ptp(column)
     ]

@@ -8,15 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from .. import limits
-from ..answers.spec import Feature, ModelSpec, Planning, check_background_size, check_features
+from ..answers.features import Feature
+from ..answers.spec import ModelSpec, Planning, check_background_size, check_features
 from ..arrays import Array
 from ..errors import located, quoted
-from ..models import KINDS, OPTIONS
-from . import read_bytes
+from ..models import KINDS, OPTIONS, self_contained
+from . import home_expanded, read_bytes
 from .checks import Check
 from .defaults import Unstated
+from .header import folded
 from .numbers import parse_share
-from .table import folded, read_table
+from .table import Categorical, read_table
 from .yaml_tree import Entry, read_yaml
 
 _CHECK_TOLERANCE = 1e-4  # relative; float32 models differ by about 1e-6
@@ -25,7 +27,7 @@ _NO_BOUND = re.compile(r"([+-]?)\.?inf(inity)?", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class ModelFile:
-    """What the file says, with nothing filled in but the method `mean`."""
+    """What the file says, with nothing filled in but the method `mean`, or `marginal`."""
 
     path: Path
     stated: ModelSpec
@@ -43,15 +45,19 @@ def read_model_file(path: Path) -> ModelFile:
     kind, source, inputs, options = _model(top["model"])
 
     background = top["background"].section([], ["method", "csv", "rows", "target", "degree"])
-    method = background["method"].text().lower() if "method" in background else "mean"
+    categorical = {feature.name: feature for feature in features if feature.categories}
+    method = "marginal" if categorical else "mean"
+    method = background["method"].text().lower() if "method" in background else method
     target, degree = _refit(top["background"], background, units) if method == "refit" else ({}, 0)
-    table = _background(top["background"], background, units | target)
+    table = _background(top["background"], background, units | target, categorical)
     rows, observed = table[:, : len(units)], table[:, len(units) :].ravel()
 
     name = top["name"].words() if "name" in top else path.stem
     margin = top["margin_minutes"].number() if "margin_minutes" in top else math.nan
     checks = (
-        [_check(entry, list(units)) for entry in top["checks"].items()] if "checks" in top else []
+        [_check(entry, list(units), categorical) for entry in top["checks"].items()]
+        if "checks" in top
+        else []
     )
     planning = _planning(top["planning"]) if "planning" in top else Planning()
     with located(path):
@@ -82,14 +88,27 @@ def _features(entry: Entry) -> tuple[tuple[Feature, ...], Unstated]:
         check_features(tuple(name for name, _ in named))
     features, unstated = [], {}
     for name, details in named:
-        given = details.section([], ["unit", "min", "max"]) if details else {}
+        given = details.section([], ["unit", "min", "max", "categories"]) if details else {}
+        if "categories" in given:
+            features.append(_categorical(name, given))
+            continue
         unit = given.pop("unit").words() if "unit" in given else ""
         bounds = {key: _bound(key, bound) for key, bound in given.items()}
         with located((details or entry).where):
-            features.append(Feature(name, unit, **bounds))
+            features.append(
+                Feature(name, unit, bounds.get("min", -math.inf), bounds.get("max", math.inf))
+            )
         if ends := [end for end in ("min", "max") if end not in bounds]:
             unstated[name] = ends
     return tuple(features), unstated
+
+
+def _categorical(name: str, given: dict[str, Entry]) -> Feature:
+    for key in given.keys() - {"categories"}:
+        raise given[key].error("a feature with categories has no unit and no range; remove this")
+    words = tuple(item.words() for item in given["categories"].items())
+    with located(given["categories"].where):
+        return Feature.of_categories(name, words)
 
 
 def _bound(end: str, entry: Entry) -> float:
@@ -115,7 +134,8 @@ def _model(entry: Entry) -> tuple[str, bytes, tuple[str, ...], dict[str, str]]:
     inputs = tuple(item.text() for item in model["inputs"].items()) if "inputs" in model else ()
     path = _file(model[kind])
     with located(model[kind].where):
-        return kind, read_bytes(path, limits.TRAINED_MODEL_BYTES), inputs, options
+        source = read_bytes(path, limits.TRAINED_MODEL_BYTES)
+        return kind, self_contained(kind, source, path.parent, read_bytes), inputs, options
 
 
 def _planning(entry: Entry) -> Planning:
@@ -145,40 +165,48 @@ def _refit(
     return {target: "min"}, int(degree)
 
 
-def _background(entry: Entry, background: dict[str, Entry], units: dict[str, str]) -> Array:
+def _background(
+    entry: Entry, background: dict[str, Entry], units: dict[str, str], categorical: Categorical
+) -> Array:
     if _one_of(entry, background, ("csv", "rows")) == "rows":
         rows = background["rows"].items()
         with located(background["rows"].where):
             check_background_size(len(rows), len(units))
-        return np.array([_row(row, list(units)) for row in rows])
+        return np.array([_row(row, list(units), categorical) for row in rows])
     path = _file(background["csv"])
     with located(background["csv"].where):
-        table = read_table(path, units)
+        table = read_table(path, units, worded=categorical)
         check_background_size(len(table.lines), len(units))
-        numbers, problems = table.numbers(list(units))
+        numbers, problems = table.numbers(list(units), categorical=categorical)
         for problem in problems.values():
             raise problem
     return numbers
 
 
-def _row(entry: Entry, names: list[str]) -> list[float]:
+def _row(entry: Entry, names: list[str], categorical: Categorical) -> list[float]:
     cells = entry.mapping()
     values = []
     for name in names:
         keys = [name] if name in cells else [k for k in cells if folded(k) == folded(name)]
         if len(keys) != 1 or (keys[0] != name and keys[0] in names):
             raise entry.error(f"{quoted(name)} must be here once; give it a number")
-        values.append(cells[keys[0]].number())
+        cell = cells[keys[0]]
+        if name in categorical:
+            word = cell.words()
+            with located(cell.where):
+                values.append(categorical[name].code(word))
+        else:
+            values.append(cell.number())
     return values
 
 
-def _check(entry: Entry, names: list[str]) -> Check:
+def _check(entry: Entry, names: list[str], categorical: Categorical) -> Check:
     check = entry.section(["features", "minutes"], ["tolerance"])
     minutes = check["minutes"].number()
     tolerance = _CHECK_TOLERANCE * max(1.0, abs(minutes))
     if "tolerance" in check:
         tolerance = check["tolerance"].number()
-    return Check(entry.where, _row(check["features"], names), minutes, tolerance)
+    return Check(entry.where, _row(check["features"], names, categorical), minutes, tolerance)
 
 
 def _one_of(entry: Entry, section: dict[str, Entry], keys: tuple[str, ...]) -> str:
@@ -190,4 +218,4 @@ def _one_of(entry: Entry, section: dict[str, Entry], keys: tuple[str, ...]) -> s
 
 
 def _file(entry: Entry) -> Path:
-    return entry.path.parent / entry.text()
+    return entry.path.parent / home_expanded(entry.text())

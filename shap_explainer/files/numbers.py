@@ -2,12 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
+import numpy as np
+
+from ..arrays import Array
 from ..errors import InputError, quoted
 
 _PLAIN = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_STARTS_AS_A_NUMBER = re.compile(r"[+-]?[.,]?[0-9](?!/[^\W\d])")  # but 1/min is a unit
 _GROUPED = re.compile(
     r"[+-]?[1-9][0-9]{0,2}([\s.,'\u2019_])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]*)?"
 )
@@ -42,16 +46,35 @@ def parse_share(text: str, decimal_mark: str | None = ".") -> float:
     return parse_number(number, decimal_mark) / (100 if number != text.strip() else 1)
 
 
-def decimal_marks(texts: Iterable[str]) -> set[str]:
+def plain_numbers(texts: Sequence[str], decimal_mark: str | None) -> Array | None:
+    """As `parse_number` reads them, but far quicker. None unless all are simply written."""
+    mark, joined = decimal_mark or "", "\n".join(texts)
+    if not re.fullmatch(rf"[-+0-9eE \n{mark}]*", joined):
+        return None
+    try:
+        numbers = np.fromiter(map(float, joined.replace(",", ".").split("\n")), float)
+    except ValueError:
+        return None
+    return numbers if len(numbers) == len(texts) and np.isfinite(numbers).all() else None
+
+
+def is_numeric(text: str) -> bool:
+    """Whether it is meant as a number, however it is written."""
+    return bool(_STARTS_AS_A_NUMBER.match(_tidy(text)))
+
+
+def decimal_marks(texts: Sequence[str]) -> set[str]:
     """The marks that these numbers use beyond doubt for their decimals."""
-    marks: set[str] = set()
-    for text in texts:
-        mark = "," if "," in text else "." if "." in text else None
-        if mark and mark not in marks:
-            digits = _tidy(text)
-            if _PLAIN.fullmatch(digits) and not _AMBIGUOUS.fullmatch(digits):
-                marks.add(mark)
-    return marks
+    joined = "".join(texts)
+    return {
+        mark
+        for mark in ".,"
+        if mark in joined
+        and any(
+            _PLAIN.fullmatch(digits) and not _AMBIGUOUS.fullmatch(digits)
+            for digits in (_tidy(text) for text in texts if mark in text)
+        )
+    }
 
 
 def _tidy(text: str) -> str:

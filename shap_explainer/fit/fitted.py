@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import limits
 from ..arrays import Array
+from .design import Choices
 from .ranges import probes
 from .selection import Candidate, choose
 from .settings import Settings
@@ -43,9 +44,9 @@ class Fit:
         return np.clip(self.polynomial.predict(columns), self.floor, self.ceiling)
 
 
-def best_fit(columns: Array, target: Array, misses: int = 0) -> Fit:
+def best_fit(columns: Array, target: Array, misses: int = 0, choices: Choices = ()) -> Fit:
     """`misses` counts missions that were left out as outliers, which no margin would cover."""
-    chosen, settings = choose(columns, target)
+    chosen, settings = choose(columns, target, choices)
     floor = 0.0 if target.min() >= 0 else -math.inf
     errors = abs(chosen.by_row - target)
     setting_errors = abs(np.maximum(chosen.by_setting, floor) - target) if settings else errors
@@ -58,7 +59,7 @@ def best_fit(columns: Array, target: Array, misses: int = 0) -> Fit:
     if (unknown := _STANDARD_ERRORS * chosen.unknown) > row_margin / 2 or settings:
         margin = max(margin, math.hypot(row_margin, unknown))
     fit = Fit(chosen, settings, errors, float(setting_errors.mean()), row_margin, margin)
-    return _bounded(fit, columns, target, floor) if fit.is_in_doubt else fit
+    return _bounded(fit, columns, target, floor, choices) if fit.is_in_doubt else fit
 
 
 def _conformal(errors: Array, misses: int) -> float:
@@ -73,9 +74,9 @@ def _by_setting(errors: Array, settings: Settings) -> float:
     return float(errors[order[np.searchsorted(shares, COVERAGE - 1e-9)]])
 
 
-def _bounded(fit: Fit, columns: Array, target: Array, floor: float) -> Fit:
+def _bounded(fit: Fit, columns: Array, target: Array, floor: float, choices: Choices) -> Fit:
     """Where the polynomial strays, hold it between nothing and the longest mission."""
-    reached = fit.predict(probes(columns, towards_edges=True))
+    reached = fit.predict(probes(columns, choices, towards_edges=True))
     is_too_low = reached.min() < floor
     is_too_high = reached.max() > target.max() + _OVERSHOOT * np.ptp(target)
     if not (is_too_low or is_too_high):

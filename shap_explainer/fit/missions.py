@@ -1,16 +1,20 @@
 """The usable rows of a table of past missions, and what is wrong with the rest."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import compress
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import compress, repeat
 from pathlib import Path
 
 import numpy as np
 
-from ..answers.spec import check_background_size, check_features, check_label
+from ..answers.features import Feature, check_label
+from ..answers.spec import ModelSpec, check_background_size, check_features
 from ..arrays import Array
 from ..errors import InputError, located, quoted
 from ..files.observed import read_observed
+from ..files.table import Categorical
+from .design import Design, design_of
 from .outliers import far_targets, far_values
 from .selection import FOLDS
 
@@ -29,56 +33,109 @@ class Missions:
     dropped: list[str]
     misses: int  # of the dropped rows, how many had a target that no model would predict
     unobserved: int = 0  # rows with no target
+    categorical: Categorical = field(default_factory=dict)
+
+    @cached_property
+    def design(self) -> Design:
+        return design_of(self.names, self.columns, self.categorical)
 
     @property
     def warnings(self) -> list[str]:
-        varies = np.ptp(self.columns, axis=1) > 0
+        columns, names = self.design.columns, self.design.names
+        varies = np.ptp(columns, axis=1) > 0
         found = [
             f"{quoted(name)} is constant, so the model ignores it and trusts no other value."
-            for name, is_varied in zip(self.names, varies)
+            for name, is_varied in zip(names, varies)
             if not is_varied
         ]
-        correlations = np.atleast_2d(np.corrcoef(self.columns[varies]))
+        correlations = np.atleast_2d(np.corrcoef(columns[varies]))
         own_shares = 1 / np.diag(np.linalg.inv(correlations + 1e-9 * np.eye(varies.sum())))
-        if redundant := list(compress(compress(self.names, varies), own_shares < _REDUNDANT)):
+        if redundant := dict.fromkeys(compress(compress(names, varies), own_shares < _REDUNDANT)):
             found.append(
                 f"Some features follow from the others ({', '.join(map(quoted, redundant))}), "
                 "so their shares are arbitrary; leave one out."
             )
-        wanted = max(_ROWS_FOR_AN_INTERVAL, _ROWS_FOR_EACH_FEATURE * len(self.names))
+        wanted = max(_ROWS_FOR_AN_INTERVAL, _ROWS_FOR_EACH_FEATURE * len(names))
         if len(self.target) < wanted:
             found.append(
                 f"{len(self.target)} missions are too little data to trust; aim for {wanted}."
             )
+        for name, word, count in _category_counts(self.names, self.columns, self.categorical):
+            if count < _ROWS_FOR_EACH_FEATURE:
+                found.append(
+                    f"{quoted(name)} is {quoted(word)} in only {count} missions; "
+                    "check its spelling, or record more."
+                )
         return found
 
 
 def read_missions(
-    path: Path, names: Sequence[str], target: str, units: Mapping[str, str] = {}
+    path: Path, names: Sequence[str], target: str, like: ModelSpec | None = None
 ) -> Missions:
+    """The features that `like` has keep its units, and its categories in their order."""
     with located("--features and --target"):
         check_features(tuple(names))
         for name in (*names, target):
             check_label(name)
         if target in names:
             raise InputError(f"{quoted(target)} is in both; a model cannot predict its own input")
-    units = {name: units.get(name, "") for name in names}
-    wanted, past = [*names, target], read_observed(path, units, target)
+    units = {name: like.units.get(name, "") if like else "" for name in names}
+    stated = {f.name: f for f in like.features if f.name in names} if like else {}
+    wanted, past = [*names, target], read_observed(path, units, target, features=stated)
     columns, dropped, lines = np.vstack([past.columns, past.target]), [*past.dropped], past.lines
     with located(path):
         _check_enough(columns, dropped)
 
-    causes, misses = _outliers(columns, wanted)
+    causes, misses = _outliers(columns, wanted, past.categorical)
     dropped += [f"{path}, row {lines[row]}, {cause}" for row, cause in sorted(causes.items())]
     columns = np.delete(columns, list(causes), axis=1)
     with located(path):
         _check_enough(columns, dropped)
+        categorical = _those_that_occur(names, columns, past.categorical, stated)
     return Missions(
-        tuple(names), target, columns[:-1], columns[-1], dropped, misses, past.unobserved
+        tuple(names),
+        target,
+        columns[:-1],
+        columns[-1],
+        dropped,
+        misses,
+        past.unobserved,
+        categorical,
     )
 
 
-def _outliers(columns: Array, names: list[str]) -> tuple[dict[int, str], int]:
+def _category_counts(
+    names: Sequence[str], columns: Array, categorical: Categorical
+) -> Iterator[tuple[str, str, int]]:
+    for name, feature in categorical.items():
+        counts = np.bincount(
+            columns[names.index(name)].astype(int), minlength=len(feature.categories)
+        )
+        yield from zip(repeat(name), feature.categories, counts.tolist())
+
+
+def _those_that_occur(
+    names: Sequence[str], columns: Array, categorical: Categorical, stated: Categorical
+) -> Categorical:
+    """A word whose rows were all dropped goes too, and `columns` get the new codes."""
+    for name, word, count in _category_counts(names, columns, categorical):
+        if not count and name in stated:  # leaving it out would shift the codes that robots send
+            raise InputError(
+                f"no usable mission has the category {quoted(word)} of {quoted(name)}; record "
+                "some, or remove it from the model file in --config"
+            )
+    kept = {}
+    for name, feature in categorical.items():
+        codes, columns[names.index(name)] = np.unique(
+            columns[names.index(name)], return_inverse=True
+        )
+        kept[name] = Feature.of_categories(name, tuple(map(feature.word, codes)))
+    return kept
+
+
+def _outliers(
+    columns: Array, names: list[str], categorical: Categorical
+) -> tuple[dict[int, str], int]:
     """What is wrong with each outlying row, and for how many of them it is the target."""
 
     def cause(column: int, row: int, others: str) -> str:
@@ -88,10 +145,12 @@ def _outliers(columns: Array, names: list[str]) -> tuple[dict[int, str], int]:
     causes = {
         row: cause(column, row, "the other values")
         for column, values in enumerate(columns[:-1])
+        if names[column] not in categorical
         for row in np.flatnonzero(far_values(values)).tolist()
     }
     rest = np.delete(np.arange(columns.shape[1]), list(causes))
-    missed = rest[far_targets(columns[:-1, rest], columns[-1, rest])].tolist()
+    design = design_of(names, columns[:-1, rest], categorical)
+    missed = rest[far_targets(design.columns, columns[-1, rest], design.choices)].tolist()
     return causes | {row: cause(-1, row, "similar missions") for row in missed}, len(missed)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import Array
+from .design import Choices
 from .selection import affordable_degrees, candidates, choose
 from .settings import find_settings
 
@@ -30,7 +31,7 @@ def _last_before_a_gap(tail: Array, start: float) -> float:
     return float(tail[gaps[0] if len(gaps) else -1])
 
 
-def far_targets(columns: Array, target: Array) -> Array:
+def far_targets(columns: Array, target: Array, choices: Choices = ()) -> Array:
     """Which missions are missed by over half the target's spread, and far more than the others."""
     far = nothing = np.zeros(len(target), bool)
     spread = np.ptp(np.quantile(target, [_FEW, 1 - _FEW]))
@@ -38,7 +39,7 @@ def far_targets(columns: Array, target: Array) -> Array:
         return nothing
     degree = min(2, affordable_degrees(columns)[-1])
     for _ in range(_ROUNDS):
-        fits = candidates(columns[:, ~far], target[~far], degree)
+        fits = candidates(columns[:, ~far], target[~far], degree, choices=choices)
         rough = next(fit for fit in fits if fit.penalty >= _LIGHT_PENALTY)
         predicted = np.empty(len(target))
         predicted[~far], predicted[far] = rough.by_row, rough.predict(columns[:, far])
@@ -52,7 +53,7 @@ def far_targets(columns: Array, target: Array) -> Array:
     if not 0 < far.sum() <= _FEW * len(target):
         return nothing
     # The rough fit may be at fault, and not the mission.
-    careful, _ = choose(columns[:, ~far], target[~far])
+    careful, _ = choose(columns[:, ~far], target[~far], choices)
     far[far] = abs(careful.predict(columns[:, far]) - target[far]) > most
     return far & ~_in_an_odd_setting(columns, far)
 

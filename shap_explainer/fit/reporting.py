@@ -19,7 +19,7 @@ def held_out_settings(missions: Missions, fit: Fit, settings: Settings) -> str:
             "The missions fill little of the ranges. "
             f"Mean error on a held-out region: {fit.setting_mae:.3g}."
         )
-    names = ", ".join(quoted(missions.names[i]) for i in settings.features)
+    names = ", ".join(quoted(missions.design.names[i]) for i in settings.features)
     only = "only " if are_few(settings) else ""
     return (
         f"The missions have {only}{settings.count:,} distinct settings of {names}. "

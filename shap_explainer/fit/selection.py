@@ -9,6 +9,7 @@ import numpy as np
 from .. import limits
 from ..arrays import Array
 from ..games.polynomial import Monomials, term_count
+from .design import Choices
 from .ranges import probes
 from .ridge import PENALTIES, Ridge
 from .settings import Labels, Settings, distinct_values, find_settings
@@ -33,7 +34,9 @@ class Candidate:
         return self.monomials.of(columns) @ self.coefficients
 
 
-def choose(columns: Array, target: Array) -> tuple[Candidate, Settings | None]:
+def choose(
+    columns: Array, target: Array, choices: Choices = ()
+) -> tuple[Candidate, Settings | None]:
     """The plainest polynomial that is about as good as the best."""
     degrees = affordable_degrees(columns)
     settings = find_settings(columns, degrees[-1])
@@ -44,7 +47,7 @@ def choose(columns: Array, target: Array) -> tuple[Candidate, Settings | None]:
 
     finalists, best_scores = [], []
     for degree in degrees:
-        found = [*candidates(columns, target, degree, settings)]
+        found = [*candidates(columns, target, degree, settings, choices)]
         scores = [each.score for each in found]
         finalists.append(found[plainest(scores)])
         best_scores.append(min(scores))
@@ -57,20 +60,32 @@ def affordable_degrees(columns: Array) -> list[int]:
 
 
 def candidates(
-    columns: Array, target: Array, degree: int, settings: Settings | None = None
+    columns: Array,
+    target: Array,
+    degree: int,
+    settings: Settings | None = None,
+    choices: Choices = (),
 ) -> Iterator[Candidate]:
     """One for each penalty, from none upwards."""
-    monomials = Monomials.around(np.array([*map(_round_centre, columns)]), columns, degree)
+    centres = np.array([*map(_round_centre, columns)])
+    centres[[flag for flags in choices for flag in flags]] = 0
+    monomials = Monomials.around(centres, columns, degree)
     # A feature with k distinct values says nothing about its powers from k up.
     levels = [distinct_values(column) for column in columns]
-    usable = np.flatnonzero([all(t.count(i) < levels[i] for i in t) for t in monomials.terms])
+    usable = np.flatnonzero(
+        [
+            all(t.count(i) < levels[i] for i in t)
+            and all(sum(i in flags for i in t) < 2 for flags in choices)
+            for t in monomials.terms
+        ]
+    )
     ridge = Ridge(monomials, usable, columns, target)
 
     rows, moments = ridge.hold_out(_row_folds(len(target)))
     groups = ridge.hold_out(_setting_folds(settings))[0] if settings else rows
     fitted = ridge.solve(moments)
 
-    anywhere = ridge.design(probes(columns))
+    anywhere = ridge.design(probes(columns, choices))
     noise = np.sqrt(((rows.predicted - target[:, None]) ** 2).mean(axis=0).min())
     unknown = ridge.unknown(moments, anywhere, noise)
     if settings and settings.features:

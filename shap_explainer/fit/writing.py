@@ -12,7 +12,6 @@ import numpy as np
 import yaml
 
 from ..answers.spec import ModelSpec, Planning
-from ..models.formula.parser import spelled
 from .fitted import COVERAGE, Fit
 from .missions import Missions
 from .reporting import held_out_settings
@@ -30,13 +29,19 @@ def model_files(
     It takes the units and the planning of `like`, as far as it has the same features.
     """
     units = {name: {"unit": unit} for name, unit in (like.units if like else {}).items() if unit}
-    ranges = {
+    ranges: dict[str, dict[str, Any]] = {
         name: units.get(name, {}) | {"min": float(column.min()), "max": float(column.max())}
         for name, column in zip(missions.names, missions.columns)
     }
+    ranges |= {
+        name: {"categories": [*each.categories]} for name, each in missions.categorical.items()
+    }
     header = [*missions.names, missions.target_name]
     rows = np.vstack([missions.columns, missions.target]).T.tolist()
-    # With no method named, the loader takes `marginal` if a feature is a flag, and else `mean`.
+    for name, feature in missions.categorical.items():
+        for row in rows:
+            row[header.index(name)] = feature.word(row[header.index(name)])
+    # With no method named, the loader takes `marginal` for flags and categories, and else `mean`.
     background: dict[str, Any] = {"target": missions.target_name}
     files = {}
     if len(rows) * len(header) <= _INLINE_CELLS:
@@ -84,8 +89,8 @@ def _term_lines(missions: Missions, polynomial: Candidate) -> list[str]:
     """Terms that round to nothing are left out."""
     monomials = polynomial.monomials
     centred = [
-        f"({spelled(name)} {_signed(-centre)})" if centre else spelled(name)
-        for name, centre in zip(missions.names, monomials.centre)
+        f"({spelling} {_signed(-centre)})" if centre else spelling
+        for spelling, centre in zip(missions.design.spellings, monomials.centre)
     ]
     lines = []
     for term, coefficient in zip(monomials.terms, polynomial.coefficients):

@@ -49,6 +49,13 @@ def interactions(values: Array) -> Array:
 
 
 @cache
+def matrix(players: int) -> Array:
+    """Times the coalitions' values, it gives the contributions and then the interactions."""
+    units = np.eye(2**players)
+    return np.hstack([contributions(units), interactions(units)]).T.copy()
+
+
+@cache
 def _steps(players: int) -> list[tuple[int, int, int, float]]:
     without, joined, weights = (part.tolist() for part in lattice(players))
     return [(i, *step) for i in range(players) for step in zip(without[i], joined[i], weights)]

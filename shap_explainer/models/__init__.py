@@ -1,7 +1,8 @@
 """The kinds of model. Each is a module with a `load(spec)` that returns a `Model`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -15,7 +16,7 @@ KINDS = {
     "formula": ".formula.model",
     "xgboost": ".trees.xgboost",
     "lightgbm": ".trees.lightgbm",
-    "onnx": ".onnx",
+    "onnx": ".onnx.model",
 }
 OPTIONS = {"rounds": "xgboost", "missing": "xgboost"}  # keys under `model`, and whose they are
 
@@ -48,3 +49,12 @@ def load_model(spec: ModelSpec) -> Model:
         raise InputError(f"{quoted(spec.kind)} is no kind of model; use one of {', '.join(KINDS)}")
     model: Model = import_module(KINDS[spec.kind], __name__).load(spec)
     return model
+
+
+def self_contained(
+    kind: str, source: bytes, folder: Path, read: Callable[[Path, int], bytes]
+) -> bytes:
+    """A trained file with all that it keeps in `folder`, so that a card can hold it whole."""
+    if kind != "onnx":
+        return source
+    return import_module(".onnx.weights", __name__).with_weights(source, folder, read)

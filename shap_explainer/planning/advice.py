@@ -11,7 +11,8 @@ from ..answers import wording
 from ..answers.causes import RejectionError, Verdict
 from ..answers.decision import decide, needed_minutes, safe_minutes
 from ..answers.explanation import Advice, Explanation
-from ..answers.spec import Feature, ModelSpec
+from ..answers.features import Feature
+from ..answers.spec import ModelSpec
 from ..arrays import Curve
 from ..errors import InputError
 from ..files.defaults import flags
@@ -51,7 +52,10 @@ class Advisor:
             is_enough &= probes > 0
 
         present = inputs[dial.index]
-        distances = np.where(is_enough, abs(probes - present), np.inf)
+        # No category is nearer than another, so the one with the most minutes is best.
+        distances = np.where(
+            is_enough, -predicted if feature.categories else abs(probes - present), np.inf
+        )
         for _ in range(_TRIES):
             if distances[nearest := distances.argmin()] == np.inf:
                 break

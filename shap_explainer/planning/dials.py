@@ -7,7 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..answers.spec import Feature, ModelSpec
+from ..answers.features import Feature
+from ..answers.spec import ModelSpec
 from ..arrays import Array, Number
 
 WHOLE_PER_CENTS: Number = np.arange(101) / 100  # the charges that advice tries
@@ -52,6 +53,8 @@ def roundest_first(value: float, is_up: bool, decimals: int) -> Iterator[float]:
 def dial_of(spec: ModelSpec, name: str, is_flag: bool) -> Dial:
     index = spec.names.index(name)
     feature = spec.features[index]
+    if feature.categories:
+        return Dial(index, feature, np.arange(float(len(feature.categories))), 15)
     low, high = _finite_range(feature, spec.background[:, index])
     if is_flag or not 1e-100 < high - low < 1e100:
         values = [v for v in ((0.0, 1.0) if is_flag else (low, high)) if low <= v <= high]

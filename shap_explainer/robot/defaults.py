@@ -1,10 +1,10 @@
 """What the node and `shap-explainer key` must agree on when nobody says otherwise."""
 
 import os
-from os.path import expanduser
 from pathlib import Path
 
 from .. import limits
+from ..files import home_expanded
 
 
 def robot_name(namespace: str = "") -> str:
@@ -20,7 +20,7 @@ def state_dir() -> Path:
 
 
 def absolute(path: str) -> Path:
-    return Path(expanduser(path)).absolute()  # noqa: PTH111 (pathlib raises for ~typo)
+    return home_expanded(path).absolute()
 
 
 def _ros_home() -> Path:

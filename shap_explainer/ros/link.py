@@ -29,6 +29,7 @@ _ITEMS = {
     "battery": msg.Contribution,
     "advice": msg.Advice,
     "features": msg.Feature,
+    "categories": msg.Categories,
 }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
-from ..answers.spec import check_label
+from ..answers.features import check_label
 from ..bags.series import Recording
 from ..errors import InputError, located
 from ..explainer import Explainer

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from .. import limits
 from ..answers.spec import COMPARED_WITH, DEFAULT_MARGIN, ModelSpec
 from ..answers.wording import minutes
@@ -28,6 +30,8 @@ def _facts(file: ModelFile, explainer: Explainer) -> list[tuple[str, str]]:
     method = spec.method + (f", degree {spec.degree}" if spec.degree else "")
     if spec.method != file.stated.method:
         method += f", since {flags(spec)[0]} is a flag"
+    elif spec.categorical and not file.names_method:
+        method += f", since {next(iter(spec.categorical.values())).name} has categories"
     return [
         ("name", spec.name),
         ("model_id", spec.model_id),
@@ -65,6 +69,11 @@ def _features(file: ModelFile, explainer: Explainer) -> list[tuple[str, ...]]:
             notes.append("the model ignores it")
         if outside := ((column < feature.min) | (column > feature.max)).sum():
             notes.append(f"{outside} background rows are out of range")
-        seen = f"{column.min():.4g} to {column.max():.4g}"
-        rows.append((feature.name, feature.range, seen, f"{column.mean():.4g}", "; ".join(notes)))
+        seen, mean = f"{column.min():.4g} to {column.max():.4g}", f"{column.mean():.4g}"
+        if feature.categories:
+            shares = np.bincount(column.astype(int), minlength=len(feature.categories)) / len(
+                column
+            )
+            seen, mean = printable(", ".join(f"{share:.0%}" for share in shares), 60), ""
+        rows.append((feature.name, printable(feature.range, 100), seen, mean, "; ".join(notes)))
     return rows

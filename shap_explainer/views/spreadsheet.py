@@ -1,7 +1,7 @@
 """CSV for a spreadsheet, written a column at a time. People's text stays text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 from functools import cache
 
@@ -13,6 +13,10 @@ from ..errors import printable
 ENCODING = "utf-8-sig"  # the byte-order mark tells Excel that this is UTF-8
 EMPTY = '""'
 Cells = Sequence[str]
+# Columns of numbers that an audit and `explain` both export.
+MINUTES = ["predicted_minutes", "base_minutes", "required_minutes", "low_minutes", "high_minutes"]
+BATTERY = ["distance_m", "charge", "health", "available_minutes", "safe_minutes"]
+BATTERY += ["margin_minutes", "needed_minutes"]
 # What a spreadsheet would run as a formula, or turn into another number or a date.
 _NOT_KEPT_AS_TEXT = re.compile(
     r"\s*[=+\-@'].*|(?![1-9]\d{0,10}$|0$)\s*\d[\d\s.,:/%eE+-]*", re.DOTALL
@@ -53,6 +57,17 @@ def label(kind: type[IntEnum], number: int) -> str:
 
 def feature_headings(names: Iterable[str]) -> list[str]:
     return [f"{name} ({part})" for name in names for part in ("value", "minutes")]
+
+
+def feature_cells(
+    name: str, values: Array, minutes: Array, words: Mapping[float, str]
+) -> dict[str, Cells]:
+    """`words` are those of its codes, if it has categories."""
+    cells = numbers(values)
+    if words:
+        known = {code: text(word) for code, word in words.items()}
+        cells = [known.get(code, cell) for code, cell in zip(values.tolist(), cells)]
+    return dict(zip(feature_headings([name]), (cells, numbers(minutes))))
 
 
 def lines(columns: Iterable[Cells]) -> str:

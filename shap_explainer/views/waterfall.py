@@ -6,6 +6,7 @@ They come from an answer's fields, so a message that was heard is drawn as it wa
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import chain, repeat
 
 from ..answers.spec import COMPARED_WITH
 from ..answers.wording import minutes
@@ -41,8 +42,8 @@ def steps(answer: Fields, outside: Collection[str] = ()) -> list[Step]:
         path.append(Step(printable(label), path[-1].end, path[-1].end + effect, effect))
 
     level(f"base ({COMPARED_WITH.get(answer['method'], '?')})", answer["base_minutes"])
-    for item in answer["contributions"]:
-        label = f"{item['name']} = {item['value']:g} {item['unit']}".rstrip()
+    for item, word in zip(answer["contributions"], chain(answer["words"], repeat(""))):
+        label = f"{item['name']} = {word or format(item['value'], 'g')} {item['unit']}".rstrip()
         step(label + " (out of range)" * (item["name"] in outside), item["minutes"])
     level("predicted minutes", answer["predicted_minutes"])
     # A step is shown if it takes minutes, or if it is the charge and that is unknown.

@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shap_explainer import ExplainerError
-from shap_explainer.files.table import read_table
+from shap_explainer.files import open_text, read_text
+from shap_explainer.files.numbers import parse_number, plain_numbers
+from shap_explainer.files.table import read_in_parts, read_table
 
 UNITS = {"load": "kg", "top_speed": "m/s"}
 CLEAN = "load,top_speed\n8.125,1.5\n1200,-0.25\n"
@@ -18,6 +20,9 @@ def read(folder, content):
     numbers, problems = read_table(path, UNITS).numbers(list(UNITS))
     for problem in problems.values():
         raise problem
+    with open_text(path) as file:  # a row at a time gives the same
+        parts = [part.numbers(list(UNITS))[0] for part in read_in_parts(path, file, UNITS, rows=1)]
+    assert np.array_equal(np.vstack(parts), numbers)
     return numbers.tolist()
 
 
@@ -40,6 +45,20 @@ def read(folder, content):
         CLEAN.replace("load,top_speed", "Load (kg),top-speed [m/s]"),
         ',note,top_speed,load,\n0,"a, b\nc",1.5,8.125,\n1,é,-0.25,1200,\n',
         "load,top_speed\n8.125,1.5,,\nload,top_speed\n1200,-0.25",
+        *(
+            "load;top_speed;cell (°C)\n8,125;1,5;é\n1200;-0,25;µ\n".encode(e)
+            for e in ("cp1252", "utf-16")
+        ),
+        b"\xfe\xff" + CLEAN.encode("utf-16-be"),
+        "load,top_speed,\n[kg],[m/s],\n8.125,1.5,\n1200,-0.25,\n",
+        "t,load,top_speed,turns\nTS,KG,mps,1/min\n,Avg,Smp,\n0,8.125,1.5,3\n1,1200,-0.25,4\n",
+        "load,top_speed\n,m/s\n8.125,1.5\nload,top_speed\n,m/s\n1200,-0.25\n",
+        "".join(f'load cell {n}: 5" dial\n' for n in range(3000))
+        + "[Data]\n"
+        + CLEAN.replace(",", ";"),
+        "".join(f'"{line}"\r\n' for line in CLEAN.splitlines()),
+        "".join(f'"{line}",,\r\n' for line in CLEAN.splitlines()),
+        'load,top_speed,note\n"8.125,1.5,""a, b"""\n1200,-0.25,c\n',
     ],
 )
 def test_a_table_as_people_save_it_gives_the_same_numbers(tmp_path, text):
@@ -65,7 +84,16 @@ def test_a_table_as_people_save_it_gives_the_same_numbers(tmp_path, text):
         ('load,top_speed,note\n1,2,"open\n3,4,x\n', "row 2 is not CSV"),
         ("load,top_speed\n", "no rows below the header"),
         ("", "holds no table"),
-        (CLEAN.encode("utf-16"), "save it as UTF-8"),
+        (b"load,top_speed\n\x81\x8d,1\n", "save it as UTF-8"),
+        (
+            "load,top_speed\n[g],[m/s]\n1,2\n",
+            "row 2: it gives 'load' in '[g]', where 'kg' is needed",
+        ),
+        ("load,top_speed\nn/a,\n1,2\n", "row 2, column 'load': 'n/a' is not a number"),
+        ("load,top_speed\nkg,m/s\n", "row 2, column 'load': 'kg' is not a number"),
+        ("8.125,1.5\n1200,-0.25\n", "it has no header; add a first row that names load, top_speed"),
+        ("0,0,,a,load,top_speed,2.0,0.5\n", "it has no header: the names stand in each row"),
+        ("0,0,,a,load,top_speed,2.0,0.5\n" * 3, "as `ros2 topic echo --csv` prints"),
     ],
 )
 def test_what_is_ambiguous_or_wrong_is_named(tmp_path, content, message):
@@ -85,3 +113,18 @@ def test_any_number_survives_both_spellings(tmp_path, row):
 def test_fuzzed_tables_give_finite_numbers_or_are_refused(tmp_path, text):
     with contextlib.suppress(ExplainerError):
         assert np.isfinite(read(tmp_path, "load,top_speed\n" + text)).all()
+
+
+@given(st.text(max_size=30), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+def test_any_unicode_text_is_read_as_it_was_written(tmp_path, text, encoding):
+    (tmp_path / "text").write_bytes(f"#{text}".encode(encoding))
+    assert read_text(tmp_path / "text", 1000) == f"#{text}"
+
+
+@given(
+    st.lists(st.text("019.,-+e _\n", max_size=6), min_size=1, max_size=3),
+    st.sampled_from([".", ",", None]),
+)
+def test_the_quick_way_to_read_numbers_agrees_with_the_careful_one(texts, mark):
+    if (numbers := plain_numbers(texts, mark)) is not None:
+        assert numbers.tolist() == [parse_number(text, mark) for text in texts]

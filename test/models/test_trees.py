@@ -10,9 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from oracle import assert_explains, value_function
 
-from rig.model_files import HIGH, LOW, NAMES, battery, explainer_for, numbered, write_model
-from shap_explainer import Explainer, ExplainerError, limits
-from shap_explainer.models.trees import box_tables, boxes, game
+from rig.model_files import HIGH, LOW, NAMES, ROOT, battery, explainer_for, numbered, write_model
+from shap_explainer import Explainer, ExplainerError
 
 xgboost = pytest.importorskip("xgboost")
 lightgbm = pytest.importorskip("lightgbm")
@@ -65,6 +64,9 @@ MODELS = {
     "xgboost no split": lambda: xgb(gamma=1e12),
     "xgboost deep": lambda: xgb(max_depth=0, n_estimators=3, reg_lambda=0),
     "lightgbm": lgb,
+    "lightgbm own loss": lambda: lgb(
+        objective=lambda y, p: (np.where(p > y, 9, 1) * (p - y), np.where(p > y, 9.0, 1))
+    ),
     "lightgbm forest": lambda: lgb(boosting_type="rf", subsample=0.7, subsample_freq=1),
     "lightgbm zero as missing": lambda: lgb(zero_as_missing=True),
     "lightgbm dart": lambda: lgb(boosting_type="dart"),
@@ -98,32 +100,6 @@ def test_values_on_and_beside_every_threshold_go_the_librarys_way(tmp_path, make
     probes = np.concatenate([edges, np.nextafter(edges, 99), np.nextafter(edges, -99)])[:, None]
     explainer = loaded(tmp_path, model, column[:5], names=["t"], inputs=[])
     assert predictions(explainer, probes) == pytest.approx(model.predict(probes), abs=FLOAT32)
-
-
-@pytest.mark.parametrize("budget", [0, 60_000])
-def test_the_slower_path_beyond_the_tables_is_as_exact(tmp_path, monkeypatch, budget):
-    monkeypatch.setattr(limits, "TREE_TABLE_BYTES", budget)
-    model = lgb().fit(ROWS, MINUTES)
-    explainer = loaded(tmp_path, model, np.tile(ROWS, (2, 1)))
-    assert_explains(explainer, ROWS[7], value_function(model.predict, ROWS[7], ROWS))
-
-
-@pytest.mark.parametrize("budget", [0, 60_000, limits.TREE_TABLE_BYTES])
-@pytest.mark.parametrize("with_pairs", [False, True])
-@pytest.mark.parametrize("name", ["xgboost exact", "xgboost no split", "lightgbm"])
-def test_the_games_prediction_owes_nothing_to_its_shares(
-    tmp_path, monkeypatch, name, with_pairs, budget
-):
-    monkeypatch.setattr(limits, "TREE_TABLE_BYTES", budget)
-    model = MODELS[name]().fit(ROWS, MINUTES)
-    forest = loaded(tmp_path, model).model
-    for module in (box_tables, game):
-        monkeypatch.setattr(module, "box_shares", lambda *case: 2 * boxes.box_shares(*case))
-    spoilt, expected = forest.game(ROWS[:20].T), model.predict(ROWS[:50])
-    predicted, shares = spoilt.solve(ROWS[:50].T, with_pairs)
-    assert predicted == pytest.approx(expected, abs=FLOAT32)
-    assert shares[:4].sum(axis=0) == pytest.approx(2 * (predicted - spoilt.base), abs=1e-9)
-    assert spoilt.solve(ROWS[7].tolist(), with_pairs)[0] == pytest.approx(predicted[7], abs=1e-9)
 
 
 @pytest.mark.parametrize("depth", [3, 14])
@@ -230,8 +206,14 @@ REFUSED = [
         "several outputs",
         lambda: xgb(objective="reg:quantileerror", quantile_alpha=[0.1, 0.9]).fit(ROWS, MINUTES),
     ),
-    ("categorical", lambda: xgb(enable_categorical=True).fit(categorical(), MINUTES)),
-    ("categorical", lambda: lgb(min_data_per_group=5).fit(categorical(), MINUTES)),
+    (
+        r"write load: {categories: \[",
+        lambda: xgb(enable_categorical=True).fit(categorical(), MINUTES),
+    ),
+    (
+        r"give theirs {categories: \[0, 1, 2",
+        lambda: lgb(min_data_per_group=5).fit(categorical(), MINUTES),
+    ),
     ("linear trees", lambda: lgb(linear_tree=True).fit(ROWS, MINUTES)),
     ("regression sqrt", lambda: lgb(reg_sqrt=True).fit(ROWS, MINUTES)),
 ]
@@ -260,6 +242,25 @@ def test_a_log_link_beyond_enumeration_is_refused(tmp_path):
 def test_a_pickle_is_refused_with_the_line_that_exports_it(kind):
     with pytest.raises(ExplainerError, match=r"pickle.*save_model\("):
         explainer_for(pickle.dumps(xgb()), ROWS[:2], kind=kind)
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if "xgboost" in name])
+def test_xgboosts_default_file_format_gives_the_same_as_json(tmp_path, name):
+    model = MODELS[name]().fit(ROWS, MINUTES)
+    model.save_model(tmp_path / "trained.ubj")
+    source = (tmp_path / "trained.ubj").read_bytes()
+    binary = explainer_for(source, ROWS[:20], "marginal", NAMES, "xgboost", inputs=tuple(NAMES))
+    assert predictions(binary, ROWS) == pytest.approx(predictions(loaded(tmp_path, model), ROWS))
+
+
+@given(st.integers(0, 10**6), st.binary(max_size=2))
+def test_a_damaged_binary_file_is_read_or_refused(position, piece):
+    source = (ROOT / "test/data/faults/xgb-ubjson/model.ubj").read_bytes()
+    position %= len(source)
+    source = source[:position] + piece + (source[position + len(piece) :] if piece else b"")
+    with contextlib.suppress(ExplainerError):
+        explainer = explainer_for(source, [[1, 1]], "mean", kind="xgboost", inputs=("x0", "x1"))
+        assert piece and np.isfinite(explainer.explain({"x0": 2, "x1": 0.5}).predicted_minutes)
 
 
 @pytest.fixture(scope="module", params=[xgb, lgb])

@@ -35,7 +35,7 @@ function figuresOf({ sheet, row }) {
   const next = () => sheet.unpacked[column++ * sheet.ids.length + row];
   const steps = (labels) => {
     const values = labels.map(next);
-    return labels.map(([name, unit], index) => ({ name, unit, value: values[index], minutes: next() }));
+    return labels.map(([name, unit, words], index) => ({ name, unit, word: words?.[values[index]], value: values[index], minutes: next() }));
   };
   const [predicted, base, needed, available, safe] = [next(), next(), next(), next(), next()];
   const battery = steps(words.battery.map((name) => [name, ""]));

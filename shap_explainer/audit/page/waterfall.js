@@ -25,8 +25,8 @@ function barsOf(figures, compared) {
   };
   level(`base (${compared})`, figures.base);
   const features = figures.features.filter((each) => !Number.isNaN(each.value));
-  for (const { name, unit, value, minutes } of features.sort((a, b) => Math.abs(b.minutes) - Math.abs(a.minutes))) {
-    step(`${name} = ${Number(value.toPrecision(7))} ${unit}`, minutes);
+  for (const { name, unit, word, value, minutes } of features.sort((a, b) => Math.abs(b.minutes) - Math.abs(a.minutes))) {
+    step(`${name} = ${word ?? Number(value.toPrecision(7))} ${unit}`.trim(), minutes);
   }
   level("predicted minutes", figures.predicted);
   // As in the text, a step is shown if it takes minutes or its value is unknown. Format 1 has no steps.

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ...answers.causes import Cause
-from ...answers.spec import Feature, ModelSpec
+from ...answers.features import Feature
+from ...answers.spec import ModelSpec
 from ...arrays import Array
 from ...explainer import Explainer
 from ..batch import Batch

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...answers.spec import Feature, ModelSpec, background_rows
+from ...answers.features import Feature
+from ...answers.spec import ModelSpec, background_rows
 from ...files.model_file import ModelFile
 
 

@@ -38,7 +38,7 @@ def first_tries(explainer: Explainer, missions: Missions) -> Array:
         can_help = outside.sum(axis=0) == outside[dial.index]
         if dial.feature.name == explainer.info.planning.speed:
             can_help &= missions.need.distance_m != 0
-        if not explainer.model.broadcasts:
+        if dial.feature.categories or not explainer.model.broadcasts:
             values[can_help] = UNSURE
         elif can_help.any():
             values[can_help] = _values(explainer, dial, missions.part(can_help))

@@ -19,7 +19,10 @@ def spec_of_card(card: Any) -> ModelSpec:
     options = dict(option.partition("=")[::2] for option in card.options)
     doubts = doubts_among(card.doubts, MODEL_DOUBTS)
     planning = Planning(card.speed, tuple(card.adjustable), card.reserve)
-    return replace(format_1.spec_of_card(card), options=options, planning=planning, doubts=doubts)
+    words = {each.name: tuple(each.words) for each in card.categories}
+    plain = format_1.spec_of_card(card)
+    features = tuple(replace(each, categories=words.get(each.name, ())) for each in plain.features)
+    return replace(plain, features=features, options=options, planning=planning, doubts=doubts)
 
 
 def spec_of_file(file: ModelFile, today: ModelSpec) -> ModelSpec:

@@ -16,7 +16,9 @@ def card_fields(spec: ModelSpec) -> Fields:
         "name": spec.name,
         "model_id": spec.model_id,
         "method": spec.method,
-        "features": [vars(feature) for feature in spec.features],
+        "features": [
+            {"name": f.name, "unit": f.unit, "min": f.min, "max": f.max} for f in spec.features
+        ],
         "kind": spec.kind,
         "formula": spec.source.decode() if is_formula else "",
         "trained_model": array("B", b"" if is_formula else spec.source),
@@ -30,6 +32,9 @@ def card_fields(spec: ModelSpec) -> Fields:
         "speed": spec.planning.speed,
         "adjustable": list(spec.planning.adjustable),
         "reserve": spec.planning.reserve,
+        "categories": [
+            {"name": f.name, "words": [*f.categories]} for f in spec.categorical.values()
+        ],
     }
 
 
@@ -70,7 +75,13 @@ def explanation_fields(result: Explanation) -> Fields:
         "battery": battery_fields(result),
         "advice": [vars(advice) for advice in result.advice],
         "margin_minutes": result.margin_minutes,
+        "words": _words(result) if model.categorical else [],
     }
+
+
+def _words(result: Explanation) -> list[str]:
+    words = result.words
+    return [words.get(name, "") for name in result.contributions]
 
 
 def battery_fields(result: Explanation) -> list[Fields]:

@@ -18,7 +18,7 @@ class Formula:
 
     def __init__(self, spec: ModelSpec) -> None:
         text = spec.source.decode(errors="replace")
-        self._expression = parse(text, spec.names)
+        self._expression = parse(text, spec.features)
         self.description = f"formula {printable(text, 2000)}"
         self.undecided: Mapping[str, Sequence[str]] = {}
         self.used = self._expression.features

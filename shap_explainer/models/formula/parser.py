@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import limits
-from ...errors import InputError, quoted, suggestion
+from ...answers.features import Feature
+from ...errors import InputError, printable, quoted, suggestion
 from . import expression as ex
 from .expression import Expression, Operation
 
@@ -39,7 +40,8 @@ _KEYWORDS = ("if", "else", "and", "or", "not")
 _NAME = r"[^\W\d²³][^\W²³]*"
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)"
-    rf"|(?P<name>{_NAME}|`[^`]+`)|(?P<symbol>\*\*|[<>=!]=|\S)"
+    rf"|(?P<name>{_NAME}|`[^`]+`)"
+    r"""|(?P<word>"[^"]*"|'[^']*'|“[^”]*”)|(?P<symbol>\*\*|[<>=!]=|\S)"""
 )
 _TYPESET = {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{MULTIPLICATION SIGN}": "*", "·": "*"}
 
@@ -49,9 +51,9 @@ _BINDING = {"if": _IF, "or": _OR, "and": _AND, "+": _SUM, "-": _SUM, "*": _PRODU
 _BINDING |= {"**": _POWER, "^": _POWER} | dict.fromkeys(_COMPARISONS, _COMPARE)
 
 
-def parse(text: str, names: Sequence[str]) -> Expression:
+def parse(text: str, features: Sequence[Feature]) -> Expression:
     limits.enforce(len(text), limits.FORMULA_LENGTH, "characters", "use a trained model instead")
-    parser = _Parser(text, names)
+    parser = _Parser(text, features)
     formula = parser.expression(0)
     parser.expect("", "put an operator such as * or + before it, and use a point for decimals")
     return formula
@@ -62,6 +64,11 @@ def spelled(name: str) -> str:
     return name if re.fullmatch(_NAME, name) and name not in _KEYWORDS else f"`{name}`"
 
 
+def in_quotes(word: str) -> str:
+    """A category's word as a formula must write it."""
+    return f"'{word}'" if '"' in word else f'"{word}"'
+
+
 class _Token(NamedTuple):
     kind: str
     text: str
@@ -69,25 +76,26 @@ class _Token(NamedTuple):
 
 
 class _Parser:
-    def __init__(self, text: str, names: Sequence[str]) -> None:
+    def __init__(self, text: str, features: Sequence[Feature]) -> None:
         self._text = text
-        self._features = {name: ex.feature(index) for index, name in enumerate(names)}
+        self._features = {each.name: ex.feature(index) for index, each in enumerate(features)}
+        self._categorical = {each.name: each for each in features if each.categories}
         tokens = [
             _Token(match.lastgroup or "", _TYPESET.get(match[0], match[0]), match.start())
             for match in _TOKEN.finditer(text)
         ]
         self._pending = [_Token("end", "", len(text)), *reversed(tokens)]
-        self._nesting = 0
+        self._binding: list[int] = []  # of each expression that is being read
 
     def expression(self, binding: int) -> Expression:
         """Everything up to the next operator that holds no tighter than `binding`."""
-        self._nesting += 1
-        self._check_depth(self._nesting)
+        self._binding.append(binding)
+        self._check_depth(len(self._binding))
         left = self._operand()
         while self._next_binding() > binding:
             left = self._extend(left)
             self._check_depth(left.depth)
-        self._nesting -= 1
+        self._binding.pop()
         return left
 
     def expect(self, text: str, mend: str) -> None:
@@ -135,17 +143,44 @@ class _Parser:
             return ex.apply(operator.neg, self.expression(_SIGN))
         if token.text == "not":
             return ex.apply(ex.negate, self.expression(_NOT))
+        if token.kind == "word":
+            return self._category_test(token)
         if token.kind != "name" or token.text in _KEYWORDS:
             raise self._unexpected(token, "a number, a feature or a bracket belongs here")
         name = token.text.strip("`")
         if self._pending[-1].text == "(" and (name in _FUNCTIONS or name not in self._features):
             return self._call(token)
+        if name in self._categorical:
+            return self._category_test(token)
         if name in self._features:
             return self._features[name]
         if name == "pi":
             return ex.constant(math.pi)
         mend = suggestion(name, map(spelled, self._features))
         raise self._error(token, f"{quoted(name)} is not a feature", mend)
+
+    def _category_test(self, first: _Token) -> Expression:
+        """All that a category can do is be compared, so its code never enters arithmetic."""
+        symbol, second = (self._pending.pop() if self._pending[1:] else first for _ in range(2))
+        name, word = (second, first) if first.kind == "word" else (first, second)
+        feature = self._categorical.get(name.text.strip("`"))
+        if not feature:
+            mend = "compare it with a feature that has `categories`"
+            raise self._error(first, f"{printable(first.text, 60)} is a category's word", mend)
+        if symbol.text not in ("==", "!=") or word.kind != "word":
+            example = f"{spelled(feature.name)} == {in_quotes(feature.categories[0])}"
+            raise self._error(name, f"{quoted(feature.name)} has categories", f"write {example}")
+        if self._binding[-1] >= _COMPARE or self._next_binding() >= _COMPARE:
+            mend = "put brackets around the comparison"
+            raise self._error(name, f"{quoted(feature.name)} is no number", mend)
+        try:
+            code = feature.code(word.text[1:-1])
+        except InputError:
+            mend = suggestion(word.text[1:-1], feature.categories)
+            what = f"{printable(word.text, 60)} is no category of {quoted(feature.name)}"
+            raise self._error(word, what, mend) from None
+        test = ex.comparison([_COMPARISONS[symbol.text]])
+        return ex.apply(test, self._features[feature.name], ex.constant(code))
 
     def _call(self, token: _Token) -> Expression:
         name = token.text

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from ...arrays import Array
-from .boxes import Missing, Nodes
+from .nodes import Nodes
 
 
 def staircases(
-    nodes: Nodes, depth: int, mission: Array, missing: Missing | None, probes: Mapping[int, Array]
+    nodes: Nodes, depth: int, mission: Array, probes: Mapping[int, Array]
 ) -> Iterator[tuple[Array, Array]]:
     """For each feature: the rising edges among its probes, and the sum up to each and beyond.
 
@@ -28,7 +28,7 @@ def staircases(
         swept, low, high = walkers
         cut, split = nodes.threshold.take(at), nodes.feature.take(at)
         is_own = split == swept
-        is_right = nodes.goes_right(at, mission.take(split), cut, missing)
+        is_right = nodes.goes_right(at, mission.take(split), cut)
         np.copyto(is_right, cut <= low, where=is_own)
         left = nodes.children.take(at + at + is_right)
         (forks,) = (is_own & (low < cut) & (cut < high) & (left != at)).nonzero()

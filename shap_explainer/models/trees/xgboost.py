@@ -1,17 +1,20 @@
-"""Reads the JSON that XGBoost's `save_model` writes."""
+"""Reads the JSON or UBJSON that XGBoost's `save_model` writes."""
 
 import json
 import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from ...answers.features import Feature
 from ...answers.spec import ModelSpec
-from ...arrays import Array
 from ...errors import InputError, quoted
 from ..inputs import match_inputs, refuse_pickle
-from .boxes import Missing
-from .forest import Forest, Tree
+from . import ubjson
+from .categories import trained_codes
+from .forest import Forest
+from .nodes import Missing, Tree, last_to_go_left
 from .xgboost_missing import known_missing, saw_missing_values, zero_matters
 from .xgboost_rounds import read_rounds
 
@@ -31,11 +34,14 @@ _IS_LOG |= dict.fromkeys(["count:poisson", "reg:gamma", "reg:tweedie"], True)
 def load(spec: ModelSpec) -> Forest:
     refuse_pickle(spec.source, _EXPORT)
     try:
-        return _forest(spec, json.loads(spec.source))
+        loads = ubjson.loads if ubjson.is_ubjson(spec.source) else json.loads
+        return _forest(spec, loads(spec.source))
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
-        raise InputError(f"this is not a whole XGBoost model in JSON; use {_EXPORT}") from None
+        raise InputError(
+            f"this is not a whole XGBoost model in JSON or UBJSON; use {_EXPORT}"
+        ) from None
 
 
 def _forest(spec: ModelSpec, document: dict[str, Any]) -> Forest:
@@ -43,12 +49,13 @@ def _forest(spec: ModelSpec, document: dict[str, Any]) -> Forest:
     _refuse_unsupported(learner)
     booster, settings = learner["gradient_booster"], learner["learner_model_param"]
     model = booster.get("gbtree", booster)["model"]
-    weights = booster.get("weight_drop") or model.get("weight_drop") or [1.0] * len(model["trees"])
+    weights = booster.get("weight_drop", model.get("weight_drop", ()))
+    weights = weights if len(weights) else [1.0] * len(model["trees"])
     stored = [_tree(tree, float(weights[index])) for index, tree in enumerate(model["trees"])]
 
     attributes = learner.get("attributes", {})
     wrapper = json.loads(attributes.get("scikit_learn", "{}"))
-    rounds = read_rounds(document.get("version", [1, 4]), attributes, wrapper, model)
+    rounds = read_rounds([*document.get("version", [1, 4])], attributes, wrapper, model)
     trees = rounds.trees(stored, spec.options.get("rounds"))
     missing = known_missing(spec.options.get("missing"), wrapper)
 
@@ -57,7 +64,10 @@ def _forest(spec: ModelSpec, document: dict[str, Any]) -> Forest:
     base = float(np.float32(settings["base_score"].strip("[]")))
     is_log = _IS_LOG[learner["objective"]["name"]]
     offset = math.log(base) if is_log else base
-    forest = Forest("XGBoost", trees, features, offset, is_log, _same_in_float32(missing))
+    codes = trained_codes(
+        spec, features, trees, _stored_words(model, [spec.features[i] for i in features])
+    )
+    forest = Forest("XGBoost", trees, features, codes, offset, is_log, _same_in_float32(missing))
 
     undecided = {}
     if "rounds" not in spec.options and (choices := rounds.left_open(stored)):
@@ -82,13 +92,9 @@ def _refuse_unsupported(learner: dict[str, Any]) -> None:
     booster = learner["gradient_booster"]
     if booster["name"] not in ("gbtree", "dart"):
         raise InputError(f"the booster {quoted(booster['name'])} has no trees; use a formula")
-    if "c" in learner.get("feature_types", []):
-        raise InputError("categorical splits are not supported; train on numeric features")
 
 
 def _tree(tree: dict[str, Any], weight: float) -> Tree:
-    if any(tree.get("split_type", [])):
-        raise InputError("categorical splits are not supported; train on numeric features")
     numbers = np.array(tree["split_conditions"], dtype=np.float32)  # a leaf keeps its value here
     left, right, inputs = (
         np.array(tree[key], dtype=np.intp)
@@ -96,7 +102,20 @@ def _tree(tree: dict[str, Any], weight: float) -> Tree:
     )
     defaults = np.array(tree["default_left"], dtype=bool)
     values = weight * numbers.astype(float)
-    return Tree(left, right, inputs, _last_to_go_left(numbers), defaults, values)
+    thresholds, codes = (
+        last_to_go_left(numbers),
+        np.asarray(tree.get("categories", ()), int).tolist(),
+    )
+    spans = zip(
+        *(map(int, tree.get(f"categories_{key}", ())) for key in ("nodes", "segments", "sizes"))
+    )
+    sets = {
+        node: ({*codes[start : start + size]}, False)
+        for node, start, size in spans
+        if left[node] >= 0
+    }
+    thresholds[[*sets]] = 0
+    return Tree(left, right, inputs, thresholds, defaults, values, sets)
 
 
 def _same_in_float32(missing: float | None) -> Missing | None:
@@ -105,12 +124,31 @@ def _same_in_float32(missing: float | None) -> Missing | None:
     if not np.isfinite(single).all():
         return None
     following = np.nextafter(single, np.float32(np.inf))
-    return Missing(single.item(), *_last_to_go_left(np.append(single, following)).tolist())
+    return Missing(single.item(), *last_to_go_left(np.append(single, following)).tolist())
 
 
-def _last_to_go_left(thresholds: Array) -> Array:
-    """The largest float64 x for which XGBoost's test, float32(x) < threshold, holds."""
-    below = np.nextafter(thresholds, np.float32(-np.inf))
-    halfway = (below.astype(float) + thresholds.astype(float)) / 2
-    rounds_down = halfway.astype(np.float32) < thresholds
-    return np.where(rounds_down, halfway, np.nextafter(halfway, -np.inf))
+def _stored_words(model: dict[str, Any], features: list[Feature]) -> dict[int, list[Any]]:
+    """By input. Version 3.1 and later keep the categories of a DataFrame, as text or as numbers."""
+    words = {}
+    for column, (own, feature) in enumerate(zip(model.get("cats", {}).get("enc", ()), features)):
+        values = np.asarray(own["values"])
+        if "offsets" in own:
+            spans = [*pairwise(map(int, own["offsets"]))]
+            words[column] = _split_words(values.astype(np.uint8).tobytes(), spans, feature)
+        else:
+            words[column] = values.tolist()
+    return words
+
+
+def _split_words(text: bytes, spans: list[tuple[int, int]], feature: Feature) -> list[str]:
+    """Versions 3.1 and 3.2 count letters but store as many bytes, so an umlaut cuts the end off."""
+    by_bytes = [text[start:end].decode(errors="replace") for start, end in spans]
+    if text.isascii() or {*feature.categories} <= {*by_bytes}:
+        return by_bytes
+    letters = text.decode(errors="ignore")
+    words = [letters[start:end] for start, end in spans]
+    for place, (start, end) in enumerate(spans):
+        rest = (word for word in feature.categories if word not in words)
+        fitting = [w for w in rest if len(w) == end - start and w.startswith(words[place])]
+        words[place] = fitting[0] if len(fitting) == 1 else words[place]
+    return words

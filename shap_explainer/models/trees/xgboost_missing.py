@@ -9,7 +9,7 @@ import numpy as np
 from ...answers.spec import ModelSpec
 from ...arrays import Array
 from ...errors import InputError, quoted
-from .forest import Tree
+from .nodes import Tree
 
 # With uneven sample weights, rounding turns the default of a weak split now and then. A split
 # that tells of missing values has this much of the best gain in its tree, and in the model.
@@ -36,7 +36,9 @@ def saw_missing_values(trees: Sequence[Tree], gains: Sequence[Array]) -> bool:
     least = _OF_MODEL * max(gain.max(initial=0) for gain in gains)
     leading = []  # the default of each tree's best split
     for tree, all_gains in zip(trees, gains):
-        defaults, gain = tree.missing_goes_left[tree.left >= 0], all_gains[tree.left >= 0]
+        is_numeric = tree.left >= 0
+        is_numeric[[*tree.sets]] = False  # a split on categories picks its default in another way
+        defaults, gain = tree.missing_goes_left[is_numeric], all_gains[is_numeric]
         if (gain > least).any():
             is_rarer = 2 * np.where(defaults, defaults.sum(), (~defaults).sum()) <= len(defaults)
             if (gain[is_rarer] > max(least, _OF_TREE * gain.max())).any():
@@ -58,6 +60,9 @@ def zero_matters(spec: ModelSpec, trees: Sequence[Tree], features: list[int]) ->
         while pending:
             node, box = pending.pop()
             if tree.left[node] < 0:
+                continue
+            if node in tree.sets:
+                pending += [(tree.left[node], box), (tree.right[node], box)]
                 continue
             split, cut = tree.input[node], tree.threshold[node]
             low, high = box.get(split, ranges[split])

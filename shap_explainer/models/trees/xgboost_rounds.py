@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...errors import InputError, quoted
-from .forest import Tree
+from .nodes import Tree
 
 _CHOICES = ("all", "best")
 
@@ -42,7 +42,7 @@ def read_rounds(
         rounds = int(attributes["best_iteration"]) + 1
         if rounds < 1:
             raise ValueError("the best round is negative")
-        if ends := model.get("iteration_indptr"):  # from version 2.0
+        if len(ends := model.get("iteration_indptr", ())):  # from version 2.0
             best_trees = int(ends[min(rounds, len(ends) - 1)])
         else:
             best_trees = rounds * int(model["gbtree_model_param"].get("num_parallel_tree", 1))

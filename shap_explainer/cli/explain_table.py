@@ -1,0 +1,134 @@
+"""`shap-explainer explain --csv`, which holds only some rows at a time."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from itertools import chain
+
+import numpy as np
+
+from ..answers.batch import Explanations
+from ..answers.causes import Cause, Concern, RejectionError
+from ..answers.decision import Need, Pack
+from ..errors import InputError
+from ..explainer import Explainer
+from ..files import open_text
+from ..files.table import Table, read_in_parts
+from ..views import results, spreadsheet, text
+from ..views.json_lines import json_line
+from . import FAILED, FINE
+from .outputs import check_output, replacing
+from .progress import Pace, progress_bar
+
+Explained = Iterator[tuple[list[str], Explanations]]  # some missions' ids, and their results
+_SHARES = ("charge", "health")
+
+
+def explain_table(
+    explainer: Explainer,
+    need: Need,
+    pack: Pack,
+    arguments: Namespace,
+    assumed: Callable[[bool], str],
+) -> int:
+    """`assumed` words what is taken for granted, given whether the table has charges."""
+    check_output(arguments.export, "--export", (".csv",), [arguments.csv])
+    if arguments.export and arguments.json:
+        raise InputError("--export writes a table in place of the lines of --json; choose one")
+    spec = explainer.spec
+    given = {**need._asdict(), "charge": pack.charge, "health": pack.health}
+    defaults = {name: value for name, value in given.items() if name not in spec.names}
+    id_column = arguments.id or "mission_id"
+    units = ({arguments.id: ""} if arguments.id else {}) | spec.units
+    worded = {*spec.categorical_by_name, id_column} - (spec.units.keys() - spec.categorical_by_name)
+    size = arguments.csv.stat().st_size if arguments.csv.is_file() else 0
+    with open_text(arguments.csv) as file, progress_bar(size, "B") as bar:
+        parts = read_in_parts(arguments.csv, file, units, [id_column, *defaults], worded)
+        first = next(parts)
+        if note := assumed("charge" in defaults and "charge" in first.cells):
+            print(note, file=sys.stderr)
+
+        def explained() -> Explained:
+            pace, done = Pace(), 0
+            for table in chain([first], parts):
+                numbers = range(done + 1, (done := done + len(table.lines)) + 1)
+                ids = [cell.strip() for cell in table.cells.get(id_column, map(str, numbers))]
+                ahead = (file.buffer.tell() - bar.n) / len(ids) if size else 0
+                for rows, found in _in_steps(
+                    explainer, table, given, defaults, arguments.json, pace
+                ):
+                    if not arguments.export:
+                        bar.clear()  # or the lines would be printed after it
+                    yield ids[rows], found
+                    bar.update(ahead * len(found))
+
+        if not arguments.export:
+            return _print(explainer, explained(), arguments.json)
+        count, rejected = _export(explainer, explained(), arguments)
+    print(
+        f"Wrote {count:,} missions to {arguments.export}"
+        + (f"; {rejected:,} rejected, each with its `reason`." if rejected else ".")
+    )
+    return FAILED if rejected else FINE
+
+
+def _in_steps(
+    explainer: Explainer,
+    table: Table,
+    given: dict[str, float],
+    defaults: dict[str, float],
+    with_pairs: bool,
+    pace: Pace,
+) -> Iterator[tuple[slice, Explanations]]:
+    names, categorical = explainer.spec.names, explainer.spec.categorical_by_name
+    numbers, problems = table.numbers(
+        [*names, *defaults], defaults, defaults.keys() & _SHARES, categorical
+    )
+    for rows in pace.batches(len(numbers)):
+        columns = np.ascontiguousarray(numbers[rows].T)
+        required, distance, charge, health = (
+            given | dict(zip(defaults, columns[len(names) :]))
+        ).values()
+        rejected = {
+            row - rows.start: _concern(problems[row])
+            for row in problems
+            if rows.start <= row < rows.stop
+        }
+        need, pack = Need(required, distance), Pack(charge, health)
+        yield (
+            rows,
+            explainer.explain_columns(columns[: len(names)], need, pack, with_pairs, rejected),
+        )
+
+
+def _print(explainer: Explainer, explained: Explained, as_json: bool) -> int:
+    status = FINE
+    for ids, found in explained:
+        for mission_id, result in zip(ids, found):
+            result = explainer.redecide(result, mission_id, result.need, result.pack)
+            rejection = result.reason if result.rejection else ""
+            print(
+                json_line(result)
+                if as_json
+                else text.headline(result.mission_id, result.summary, rejection)
+            )
+            status = FAILED if rejection else status
+    return status
+
+
+def _export(explainer: Explainer, explained: Explained, arguments: Namespace) -> tuple[int, int]:
+    count = rejected = 0
+    with replacing(arguments.export, spreadsheet.ENCODING) as file:
+        file.write(spreadsheet.heading(results.headings(explainer.info)))
+        for ids, found in explained:
+            file.write(results.rows(ids, found))
+            count, rejected = count + len(ids), rejected + len(found.rejections)
+    return count, rejected
+
+
+def _concern(problem: InputError) -> Concern:
+    return (
+        problem.concern
+        if isinstance(problem, RejectionError)
+        else Concern(Cause.UNREADABLE, str(problem))
+    )

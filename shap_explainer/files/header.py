@@ -1,0 +1,131 @@
+"""Finds a table's header, its separator, and the rows of units that may follow it."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from ..errors import InputError, printable, quoted
+from .numbers import is_numeric
+
+SEPARATORS = ",;\t|"
+_ALWAYS_LOOKED_AT = 50  # rows; a later one only if it has a column's name in it
+NO_VALUE = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "inf", "-inf"}
+_UNIT_SPELLINGS = {
+    "°c": "c",
+    "degc": "c",
+    "celsius": "c",
+    "mps": "m/s",
+    "kph": "km/h",
+    "kmh": "km/h",
+}
+_UNIT_SPELLINGS |= {"percent": "%", "pct": "%", "minutes": "min", "mins": "min", "deg": "°"}
+
+
+class Header(NamedTuple):
+    separator: str
+    line: int  # where it starts, as an editor counts
+    last_line: int
+    cells: list[str]
+
+
+def find_header(start: str, units: Mapping[str, str]) -> Header:
+    """The first row that names every column, under whichever separator makes it do so."""
+    any_name = re.compile("|".join(re.escape(folded(name)) for name in units))
+    nearest: tuple[int, bool, int, list[str]] | None = None
+    for separator in SEPARATORS:
+        rows = _rows(start, separator)
+        for count, (line, last_line, row) in enumerate(rows):
+            if count >= _ALWAYS_LOOKED_AT and not any_name.search(folded("".join(row))):
+                continue
+            found = positions(row, units)
+            if len(found) == len(units):
+                _refuse_echo(row, next(rows, (0, 0, row))[2], [at for at, *_ in found.values()])
+                return Header(separator, line, last_line, row)
+            nearest = max(nearest or (0, False, -line, row), (len(found), len(row) > 1, -line, row))
+    if not nearest:
+        raise InputError(f"it holds no table; it needs the columns {', '.join(units)}")
+    count, _, line, header = nearest
+    if not count and any(map(is_numeric, header)):
+        raise InputError(f"it has no header; add a first row that names {', '.join(units)}")
+    missing = [quoted(name) for name in units if name not in positions(header, units)]
+    raise InputError(
+        f"there is no column {', '.join(missing)} in row {-line} "
+        f"({printable(', '.join(header), 200)}); add or rename it"
+    )
+
+
+def positions(header: list[str], units: Mapping[str, str]) -> dict[str, list[int]]:
+    """Where each name stands. A heading may add the feature's own unit, as in `Load (kg)`.
+
+    An export heads a feature `load (value)`, which wins over a column of the bare name.
+    """
+    spellings: dict[str, list[str]] = {}
+    for name, unit in units.items():
+        for spelling in {name, f"{name}({unit})", f"{name}[{unit}]"}:
+            spellings.setdefault(folded(spelling), []).append(name)
+    found: dict[str, list[int]] = {}
+    for index, heading in enumerate(header):
+        names = [heading.strip()] if heading.strip() in units else spellings.get(folded(heading))
+        if names and len(names) == 1:
+            found.setdefault(names[0], []).append(index)
+    exported = {f"{name} (value)": name for name in units}
+    for index, heading in enumerate(header):
+        if (name := exported.get(heading.removeprefix("'"), "")) and heading not in units:
+            found[name] = [index]
+    return found
+
+
+def is_row_of_units(row: list[str], numeric: Collection[int]) -> bool:
+    """It has no number, and a word where one belongs."""
+    cells = [row[at].strip().casefold() for at in numeric if at < len(row)]
+    return not any(map(is_numeric, row)) and not NO_VALUE.issuperset(cells)
+
+
+def check_unit(name: str, stated: str, unit: str) -> None:
+    """Grams taken for kilograms would give wrong minutes, and no sign of it."""
+    spellings = [folded(text.strip(" []()")) for text in (stated, unit)]
+    given, wanted = (_UNIT_SPELLINGS.get(text, text) for text in spellings)
+    if given not in NO_VALUE and wanted and given != wanted:
+        raise InputError(
+            f"it gives {quoted(name)} in {quoted(stated)}, where {quoted(unit)} is needed; "
+            "convert the column, or remove this row if it is in that unit"
+        )
+
+
+def unwrapped(row: list[str], separator: str) -> list[str]:
+    """A spreadsheet that has not split a line saves all of it as one quoted cell."""
+    if separator in row[0] and not any(row[1:]):
+        return next(
+            csv.reader([" ".join(row[0].splitlines())], delimiter=separator, skipinitialspace=True)
+        )
+    return row
+
+
+def folded(name: str) -> str:
+    """A name without what people vary: letter case, spaces, hyphens and underscores."""
+    return re.sub(r"[\s_-]+", "", name.casefold())
+
+
+def _refuse_echo(header: list[str], following: list[str], named: list[int]) -> None:
+    """`ros2 topic echo --csv` repeats a request's names in each row, before its values."""
+    is_repeated = all(following[at : at + 1] == header[at : at + 1] for at in named)
+    if is_repeated and sum(map(is_numeric, header)) >= len(named):
+        raise InputError(
+            "it has no header: the names stand in each row, as `ros2 topic echo --csv` prints "
+            "them; put them in a first row above their values, or use `audit --export` on a bag"
+        )
+
+
+def _rows(text: str, separator: str) -> Iterator[tuple[int, int, list[str]]]:
+    """Each row's first and last line, and its cells."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    start = 1
+    try:
+        for row in reader:
+            if "".join(row).strip():
+                yield start, reader.line_num, unwrapped(row, separator)
+            start = reader.line_num + 1
+    except csv.Error:
+        return

@@ -1,0 +1,158 @@
+"""An ONNX regressor that onnxruntime runs, as a black box."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...answers.features import Feature
+from ...answers.spec import ModelSpec
+from ...arrays import Array, Columns, Curve, Number, as_matrix, batches, with_column
+from ...errors import InputError, printable, quoted
+from ...games import Game
+from ...games.distinct import DistinctRowsGame, are_few_enough
+from ...games.enumerated import BlackBoxGame, enforce_work
+from ..inputs import match_inputs, match_labelled_inputs
+from .runtime import runtime_error
+
+_KINDS: dict[str, type] = {"tensor(float)": np.float32, "tensor(double)": np.float64}
+_KINDS |= {"tensor(float16)": np.float16}
+_FLOATS = [*_KINDS]
+_KINDS |= {
+    f"tensor({name})": getattr(np, name) for name in ("int64", "int32", "int16", "int8", "uint8")
+}
+_KINDS |= {"tensor(bool)": np.bool_, "tensor(string)": object}
+_ROWS_AT_ONCE = 1024  # whose layers stay in the processor's cache
+_MEND = "use fewer inputs, a formula or trees"
+
+
+class _Input(NamedTuple):
+    name: str
+    kind: type
+    shape: tuple[int, ...]  # with -1 for the missions, if it takes several
+    columns: slice  # among the model's
+
+
+class Network:
+    is_always_finite = broadcasts = False
+    # A float64 input says nothing of the operators inside, so float32 is assumed throughout.
+    precision = 1e-5
+
+    def __init__(self, spec: ModelSpec, session: Any) -> None:
+        self._session, inputs, outputs = session, session.get_inputs(), session.get_outputs()
+        if len(outputs) != 1 or outputs[0].type not in _FLOATS:
+            raise InputError(
+                "this is a classifier or has several outputs; export a regressor with one"
+            )
+        if not inputs or any(each.type not in _KINDS for each in inputs):
+            raise InputError("the inputs must be one matrix or one for each feature, of numbers")
+        self._outputs = [outputs[0].name]
+        count = (
+            _width(inputs[0].shape, len(spec.inputs or spec.names))
+            if len(inputs) == 1
+            else len(inputs)
+        )
+        if count == len(inputs):
+            self.features = match_labelled_inputs(spec, [each.name for each in inputs])
+        else:
+            self.features = match_inputs(spec, [], count)
+        width = count // len(inputs)
+        self.inputs = [
+            _Input(each.name, _KINDS[each.type], _shape(each.shape, width), slice(n, n + width))
+            for n, each in enumerate(inputs)
+        ]
+        self._described = [spec.features[index] for index in self.features]
+        for each in self.inputs:
+            _check_words(each, self._described[each.columns])
+
+        self._batch = _ROWS_AT_ONCE if all(-1 in each.shape for each in self.inputs) else 1
+        self._is_plain = all(each.kind in (np.float32, np.float64) for each in self.inputs)
+        self._kind = np.float32 if all(each.kind is np.float32 for each in self.inputs) else float
+        self.undecided: Mapping[str, Sequence[str]] = {}
+        self.used = frozenset(self.features)
+        layout = "one matrix" if len(inputs) == 1 else "one input for each feature"
+        self.description = f"ONNX, {layout}" + (", one row at a time" if self._batch == 1 else "")
+
+    def predict(self, columns: Columns) -> Number:
+        minutes = self._run(as_matrix(columns)[self.features].T.astype(self._kind, order="C"))
+        return minutes[0] if isinstance(columns, list) else minutes
+
+    def sweep(self, mission: list[float], probes: Mapping[int, Array]) -> Iterator[Curve]:
+        for feature, values in probes.items():
+            yield values, self.predict(with_column(mission, feature, values))
+
+    def game(self, rows: Array) -> Game:
+        enforce_work([len(self.used)], rows.shape[1], _MEND)
+        for each in self.inputs:
+            for feature, column in zip(
+                self._described[each.columns], rows[self.features][each.columns]
+            ):
+                if each.kind is not object and not _fits(column, each.kind).all():
+                    raise InputError(
+                        f"the model takes only whole numbers for {quoted(feature.name)}, and the "
+                        "background or its mean has others; use marginal, with whole numbers"
+                    )
+        if are_few_enough(len(self.features), rows.shape[1]):
+            return DistinctRowsGame(self._run, self.features, rows, self._kind)
+        return BlackBoxGame(self.predict, self.used, rows, _MEND)
+
+    def _run(self, matrix: Array) -> Array:
+        """A row for each mission, and the model's own columns. NaN for what it cannot be given."""
+        minutes = np.empty(len(matrix))
+        for part in batches(len(matrix), self._batch):
+            feed = {each.name: self._fed(each, matrix[part, each.columns]) for each in self.inputs}
+            try:
+                (output,) = self._session.run(self._outputs, feed)
+            except Exception as error:  # onnxruntime's errors share no narrower class
+                raise runtime_error(
+                    "the ONNX model failed; test it with onnxruntime", error
+                ) from None
+            if output.size != part.stop - part.start:
+                raise InputError("the model has several outputs; export one for the minutes")
+            minutes[part] = output.ravel()
+        for each in () if self._is_plain else self.inputs:
+            minutes[~_fits(matrix[:, each.columns], each.kind).all(axis=1)] = np.nan
+        return minutes
+
+    def _fed(self, own: _Input, values: Array) -> Array:
+        if own.kind is object:
+            words = (
+                np.array(feature.categories, object) for feature in self._described[own.columns]
+            )
+            values = np.column_stack([w[codes.astype(int)] for w, codes in zip(words, values.T)])
+        return np.ascontiguousarray(values, own.kind).reshape(own.shape)
+
+
+def _width(shape: list[Any], listed: int) -> int:
+    """How many features a model's only input takes. It is `listed` where it does not say."""
+    if len(shape) == 1:  # a vector with no batch, or one feature's column
+        return shape[0] if isinstance(shape[0], int) else 1
+    sizes = [size if isinstance(size, int) else listed for size in shape[1:]]
+    return prod(sizes)
+
+
+def _shape(shape: list[Any], width: int) -> tuple[int, ...]:
+    sizes = [size if isinstance(size, int) else width for size in shape[1:]]
+    if not shape or (len(shape) == 1 and shape[0] == width):
+        return (*shape,)
+    if isinstance(shape[0], int) and shape[0] != 1:
+        raise InputError(f"the batch size is fixed at {shape[0]}; export it with 1 or any size")
+    if prod(sizes) != width:
+        raise InputError("the inputs must be one matrix or one for each feature, of numbers")
+    return (1 if shape[0] == 1 else -1, *sizes)
+
+
+def _check_words(own: _Input, features: list[Feature]) -> None:
+    for feature in features:
+        if own.kind is object and not feature.categories:
+            raise InputError(
+                f"the input {quoted(own.name)} takes words; under `features`, "
+                f"write {printable(feature.name)}: {{categories: [...]}}"
+            )
+
+
+def _fits(values: Array, kind: type) -> Array:
+    """Whether an input of this kind takes each value as it is, apart from a float's rounding."""
+    is_exact = np.issubdtype(kind, np.integer) or kind is np.bool_
+    return values.astype(kind) == values if is_exact else np.ones(values.shape, bool)

@@ -1,0 +1,112 @@
+"""Shares of cases. A case is a leaf, seen from a mission and one background row.
+
+A feature is *needed* when only the mission is inside the leaf's side, and *barred* when only the
+row is. The leaf is reached by the coalitions that have every needed feature and no barred one.
+
+Totals are the value that the mission reaches, each feature's share, and then each pair's.
+"""
+
+from functools import cache
+from itertools import combinations, product
+
+import numpy as np
+
+from ...arrays import Array
+from ...games import shapley
+
+TERNARY_FEATURES = 12  # each further one triples the time that `Histogram` takes
+
+
+def shares_of_each(needed: Array, barred: Array, order: int) -> Array:
+    """Of leaves of value 1, for each feature (order 1) or pair (order 2).
+
+    The flags have shape (cases, features), and the result has shape (cases, subsets).
+    """
+    chosen = subsets(needed.shape[1], order)
+    needed_here, barred_here = needed[:, chosen].sum(axis=2), barred[:, chosen].sum(axis=2)
+    before = needed.sum(axis=1)[:, None] - needed_here
+    after = barred.sum(axis=1)[:, None] - barred_here
+    sign = (needed_here + barred_here == order) * (1 - 2 * (barred_here % 2))
+    return sign * _chances(needed.shape[1])[before, after]
+
+
+def summed_shares(flags: Array, values: Array, with_pairs: bool) -> Array:
+    """`flags` has shape (2, features, cases): which are needed, and which are barred."""
+    count = flags.shape[1]
+    sizes = flags.sum(axis=1, dtype=np.uint8)
+    weights = _weights(count).take(sizes[0] * np.intp(count + 1) + sizes[1], axis=1)
+    weights *= values
+    needed, barred = flags.astype(float)
+    shares = needed @ weights[0] - barred @ weights[1]
+    if not with_pairs:
+        return shares
+    mixed = (needed * weights[3]) @ barred.T
+    effects = (needed * weights[2]) @ needed.T + (barred * weights[4]) @ barred.T - mixed - mixed.T
+    return np.concatenate([shares, effects.take(_upper(count))])
+
+
+class Histogram:
+    """Adds up very many cases of few features, by the 3^n kinds that there are.
+
+    A kind's share is an integral over t from 0 to 1. Each needed feature gives a factor t and each
+    barred one 1 - t, but those whose share it is give 1 and -1. That splits into two halves of the
+    features, and a few Gauss points make it exact.
+    """
+
+    def __init__(self, count: int) -> None:
+        bits = np.arange(2**count)[:, None] >> np.arange(count) & 1
+        self.kind_of = bits @ 3 ** np.arange(
+            count
+        )  # a kind is this of needed, plus twice of barred
+        self.kinds = 3**count
+        points, weights = np.polynomial.legendre.leggauss(count // 2 + 1)
+        low, low_subsets = _factors(range(count // 2), (points + 1) / 2)
+        high, high_subsets = _factors(range(count // 2, count), (points + 1) / 2)
+        self._low, self._high = low, high * weights[:, None, None] / 2
+        self._singles = 1 + count // 2  # of the low half's subsets, with the empty one
+        found = [(*a, *b) for b in high_subsets for a in low_subsets[: self._singles]] + low_subsets
+        wanted = [subset for order in (1, 2) for subset in combinations(range(count), order)]
+        self._wanted = np.array([*map(found.index, wanted)])
+
+    def shares(self, sums: Array) -> Array:
+        """Of the features and the pairs, from the sum of the values of each kind."""
+        grid, low, high = sums.reshape(-1, self._low.shape[2]), self._low, self._high
+        singles = low[:, : self._singles]
+        by_high = (singles.reshape(-1, low.shape[2]) @ grid.T).reshape(*singles.shape[:2], -1)
+        with_high = (high @ by_high.transpose(0, 2, 1)).sum(axis=0)
+        only_low = (low @ (high[:, 0] @ grid)[:, :, None]).sum(axis=0)
+        return np.concatenate([with_high.ravel(), only_low.ravel()]).take(self._wanted)
+
+
+def _factors(features: range, points: Array) -> tuple[Array, list[tuple[int, ...]]]:
+    """Shape (points, subsets of up to two features, kinds), and those subsets."""
+    digits = np.array([*product(range(3), repeat=len(features))], int)[:, ::-1]
+    plain = np.array([1 + 0 * points, points, 1 - points]).T[:, digits]
+    own = np.array([0.0, 1.0, -1.0])[digits]
+    chosen = [subset for order in range(3) for subset in combinations(features, order)]
+    factors = [np.where(np.isin(features, subset), own, plain).prod(axis=2) for subset in chosen]
+    return np.stack(factors, axis=1), chosen
+
+
+def subsets(count: int, order: int) -> Array:
+    """Shape (subsets, order)."""
+    return np.array([*combinations(range(count), order)], dtype=np.intp).reshape(-1, order)
+
+
+@cache
+def _upper(count: int) -> Array:
+    return subsets(count, 2) @ [count, 1]
+
+
+@cache
+def _chances(count: int) -> Array:
+    """That `before` given players all come before one more, and `after` all after it."""
+    counts = range(count + 1)
+    return np.array([[shapley.weight(b, b + a + 1) for a in counts] for b in counts])
+
+
+@cache
+def _weights(count: int) -> Array:
+    """By the numbers of needed and barred features, for one or two of those in turn."""
+    taken = [(1, 0), (0, 1), (2, 0), (1, 1), (0, 2)]
+    return np.array([np.roll(_chances(count), shift, (0, 1)).ravel() for shift in taken])

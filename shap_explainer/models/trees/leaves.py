@@ -1,0 +1,217 @@
+"""Trees as boxes. A leaf adds its value when each feature lies inside the leaf's side on its axis.
+
+A feature's thresholds cut its axis into cells. A category, and the missing value, are cells too.
+Sets of leaves are kept as bits, and neighbours in a tree are neighbours here.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ... import limits
+from ...arrays import Array, Number, batches
+from .nodes import Missing, Nodes
+
+_MASK_BYTES = 40 * limits.MB  # for every cell's set of leaves; beyond that they are worked out anew
+EVERY = slice(None)
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The first cells lie between the `cuts`, unless the feature has categories."""
+
+    feature: int
+    cuts: Array
+    first: Array  # by leaf: its first cell between the cuts
+    span: Array  # and how many follow it
+    others: Array  # shape (cells, leaves): whether each is inside, for the remaining cells
+    missing: Missing | None
+    has_categories: bool
+    on_path: Array  # by leaf: whether a split above it tests this feature
+
+    @property
+    def ordered(self) -> int:
+        return 0 if self.has_categories else len(self.cuts) + 1
+
+    @property
+    def size(self) -> int:
+        return self.ordered + len(self.others)
+
+    def cells(self, values: Array) -> Array:
+        if self.has_categories:
+            return values.astype(np.intp)
+        cells = self.cuts.searchsorted(values)
+        return np.where(self.missing.covers(values), self.ordered, cells) if self.missing else cells
+
+    def inside(self, cells: Array, part: Number = EVERY) -> Array:
+        """Shape (cells, leaves in `part`)."""
+        # Unsigned numbers wrap around, so one comparison tests both ends.
+        inside = cells.astype(self.first.dtype)[:, None] - self.first[part] <= self.span[part]
+        if len(self.others) and (is_other := cells >= self.ordered).any():
+            inside[is_other] = self.others[:, part][cells[is_other] - self.ordered]
+        return inside
+
+    def steps(self) -> Iterator[tuple[Number, Number]]:
+        """Cells and signs by leaf. Added up along the axis, they give 1 inside and 0 outside."""
+        if self.ordered:
+            is_open = 1.0 * (self.first < self.ordered)
+            yield self.first.clip(0, self.ordered).astype(np.intp), is_open
+            yield (self.first + (self.span + 1.0)).clip(0, self.ordered).astype(np.intp), -is_open
+        before = np.zeros(len(self.first))
+        for cell, inside in enumerate(self.others, self.ordered):
+            yield np.full(len(before), cell), inside - before
+            before = 1.0 * inside
+
+
+class Leaves:
+    """Their number is a multiple of 64. The spare ones are worth nothing, and nothing is inside."""
+
+    def __init__(self, nodes: Nodes) -> None:
+        levels = [*nodes.levels()]
+        splits = np.concatenate([nodes.roots[:0], *levels])
+        self.features: list[int] = np.unique(nodes.feature[splits]).tolist()
+        is_stump = nodes.children[nodes.roots, 0] == nodes.roots
+        self.constant = float(nodes.value[nodes.roots[is_stump]].sum())  # of trees with no split
+        place, self.count = _places(nodes, levels)
+        limits.enforce(self.count, limits.TREE_CONDITIONS, "leaf conditions", "use fewer trees")
+        size = self.count + -self.count % 64
+
+        children = nodes.children[splits]
+        is_leaf = nodes.children[children, 0] == children
+        self.values, self.has_twin = np.zeros(size), np.zeros(size, bool)
+        self.values[place[children[is_leaf]]] = nodes.value[children[is_leaf]]
+        self.has_twin[place[children[is_leaf.all(axis=1), 0]]] = True  # the next is its sibling
+        self.last_axis = np.zeros(size, np.intp)  # of the split just above
+        self.last_axis[place[children[is_leaf]]] = np.searchsorted(
+            self.features, nodes.feature[splits]
+        ).repeat(2)[is_leaf.ravel()]
+        self.axes = _axes(nodes, levels, self.features, place, size) if levels else []
+        self.widths = np.sum([axis.on_path for axis in self.axes], axis=0, dtype=np.uint8)
+        conditions = int(self.widths.sum(dtype=np.intp))
+        limits.enforce(conditions, limits.TREE_CONDITIONS, "leaf conditions", "use fewer trees")
+
+        self._cuts = [(axis.feature, axis.cuts.tolist()) for axis in self.axes]
+        self._unordered = [(i, a) for i, a in enumerate(self.axes) if len(a.others)]
+        self._starts = np.cumsum([0, *(axis.size for axis in self.axes)])
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def cells(self, mission: Sequence[float]) -> list[int]:
+        cells = [bisect_left(cuts, mission[feature]) for feature, cuts in self._cuts]
+        for index, axis in self._unordered:
+            value = mission[axis.feature]
+            if axis.has_categories:
+                cells[index] = int(value)
+            elif axis.missing and axis.missing.low < value <= axis.missing.high:
+                cells[index] = axis.ordered
+        return cells
+
+    def masks(self, cells: list[int]) -> Array:
+        """For each axis, the leaves that its cell is inside, in words of 64 bits."""
+        if self._masks is not None:
+            return self._masks.take(self._starts[:-1] + cells, axis=0)
+        return np.vstack([packed(axis.inside(np.array([c]))) for axis, c in zip(self.axes, cells)])
+
+    @cached_property
+    def _masks(self) -> Array | None:
+        if self._starts[-1] * len(self) > 8 * _MASK_BYTES:
+            return None
+        return np.vstack(
+            [
+                packed(axis.inside(np.arange(part.start, part.stop)))
+                for axis in self.axes
+                for part in batches(axis.size, 2**19 // len(self))
+            ]
+        )
+
+
+def packed(flags: Array) -> Array:
+    return np.packbits(flags, axis=-1, bitorder="little").view(np.uint64)
+
+
+def unpacked(words: Array) -> Array:
+    """As bytes that are 0 or 1."""
+    return np.unpackbits(words.view(np.uint8), axis=-1, bitorder="little")
+
+
+def _places(nodes: Nodes, levels: list[Array]) -> tuple[Array, int]:
+    """For each node, the place of its first leaf from the left. And how many leaves there are."""
+    below, place = np.ones((2, len(nodes.value)), np.intp)
+    for splits in reversed(levels):
+        below[splits] = below[nodes.children[splits]].sum(axis=1)
+    roots = levels[0] if levels else nodes.roots[:0]
+    place[roots] = below[roots].cumsum() - below[roots]
+    for splits in levels:
+        left, right = nodes.children[splits].T
+        place[left], place[right] = place[splits], place[splits] + below[left]
+    return place, int(below[roots].sum())
+
+
+def _axes(
+    nodes: Nodes, levels: list[Array], features: list[int], place: Array, size: int
+) -> list[Axis]:
+    """All trees are walked together, a depth at a time, with a row of bounds for each node."""
+    splits, count = np.concatenate(levels), len(features)
+    axis_of = np.searchsorted(features, nodes.feature)
+    cuts, rank = [], np.zeros(len(place), np.intp)
+    for index, feature in enumerate(features):
+        own = splits[axis_of[splits] == index][: 0 if feature in nodes.categories else None]
+        distinct, rank[own] = np.unique(nodes.threshold[own], return_inverse=True)
+        cuts.append(distinct)
+    others = [nodes.categories.get(feature, int(bool(nodes.missing))) for feature in features]
+    starts = np.cumsum([count, *others])  # among the flags, which begin with `on_path` negated
+    limits.enforce(
+        size * int(starts[-1]),
+        limits.TREE_CELLS,
+        "leaves times features and categories",
+        "use fewer trees",
+    )
+
+    kind = np.min_scalar_type(max(map(len, cuts)) + 1)
+    beyond = np.array([len(own) + 1 for own in cuts], kind)
+    bounds = np.tile(np.stack([0 * beyond, beyond]), (len(levels[0]), 1, 1))  # first, and past last
+    flags = np.ones((len(levels[0]), starts[-1]), bool)
+    leaf_bounds, leaf_flags = np.zeros((size, 2, count), kind), np.zeros((size, starts[-1]), bool)
+    leaf_flags[:, :count] = True
+    for at in levels:
+        children, rows, axis = nodes.children[at].ravel(), np.arange(0, 2 * len(at), 2), axis_of[at]
+        bounds, flags, edge = bounds.repeat(2, axis=0), flags.repeat(2, axis=0), rank[at] + 1
+        bounds[rows, 1, axis] = np.minimum(bounds[rows, 1, axis], edge)
+        bounds[rows + 1, 0, axis] = np.maximum(bounds[rows + 1, 0, axis], edge)
+        flags[rows, axis] = flags[rows + 1, axis] = False
+        for index in np.flatnonzero(others).tolist():
+            own, columns = axis == index, slice(starts[index], starts[index + 1])
+            go_right = _others_go_right(nodes, at[own], features[index])
+            flags[rows[own], columns] &= ~go_right
+            flags[rows[own] + 1, columns] &= go_right
+        is_leaf = nodes.children[children, 0] == children
+        leaf_bounds[place[children[is_leaf]]] = bounds[is_leaf]
+        leaf_flags[place[children[is_leaf]]] = flags[is_leaf]
+        bounds, flags = bounds[~is_leaf], flags[~is_leaf]
+
+    axes = []
+    for index, feature in enumerate(features):
+        first, past = leaf_bounds[:, :, index].T.copy()
+        span = np.where(past > first, past - first - 1, 0).astype(kind)
+        first[past <= first] = beyond[index]
+        rest, on_path = (
+            leaf_flags[:, starts[index] : starts[index + 1]].T.copy(),
+            ~leaf_flags[:, index],
+        )
+        has_categories = feature in nodes.categories
+        axes.append(
+            Axis(feature, cuts[index], first, span, rest, nodes.missing, has_categories, on_path)
+        )
+    return axes
+
+
+def _others_go_right(nodes: Nodes, splits: Array, feature: int) -> Array:
+    if feature in nodes.categories:
+        return nodes.sends_right[
+            nodes.flags_at[splits, None] + np.arange(nodes.categories[feature])
+        ]
+    return ~nodes.missing_goes_left[splits, None]

@@ -1,0 +1,161 @@
+"""Every route through trees gives what brute force gives, and so what each other gives."""
+
+import numpy as np
+import pytest
+from oracle import assert_explains, value_function
+
+from rig.model_files import explainer_for, numbered
+from shap_explainer.games.enumerated import EnumeratedGame
+from shap_explainer.models.trees import by_case, by_coalition, game, leaves
+from shap_explainer.models.trees.by_case import AgainstOneRow, ByCase
+from shap_explainer.models.trees.by_coalition import ByCoalition
+from shap_explainer.models.trees.by_table import ByTable
+from shap_explainer.models.trees.forest import Forest
+from shap_explainer.models.trees.nodes import Missing, Tree
+
+ZERO = Missing(0.0, -1e-30, 1e-30)
+
+
+def random_tree(random, features, categories, depth):
+    """Thresholds repeat and contradict each other, so some leaves can never be reached."""
+    left, right, sets, pending = [-1], [-1], {}, [(0, 0)]
+    while pending:
+        node, level = pending.pop()
+        if level < depth and random.random() < 0.85:
+            left[node], right[node] = len(left), len(left) + 1
+            pending += [(len(left), level + 1), (len(left) + 1, level + 1)]
+            left, right = [*left, -1, -1], [*right, -1, -1]
+    count = len(left)
+    inputs = random.integers(features, size=count)
+    for node in range(count):
+        if inputs[node] in categories and left[node] >= 0 and random.random() < 0.8:
+            sets[node] = ({*np.flatnonzero(random.random(5) < 0.5).tolist()}, random.random() < 0.5)
+    arrays = [np.array(left), np.array(right), inputs, random.integers(-2, 9, count) / 2]
+    return Tree(*arrays, random.random(count) < 0.5, random.normal(size=count), sets)
+
+
+def by_hand(trees, codes, missing, row):
+    total = 0.0
+    for tree in trees:
+        node = 0
+        while tree.left[node] >= 0:
+            value = row[tree.input[node]]
+            value = codes[tree.input[node]][int(value)] if tree.input[node] in codes else value
+            if missing and value == 0:
+                is_left = tree.missing_goes_left[node]
+            elif node in tree.sets:
+                is_left = (value in tree.sets[node][0]) == tree.sets[node][1]
+            else:
+                is_left = value <= tree.threshold[node]
+            node = tree.left[node] if is_left else tree.right[node]
+        total += tree.value[node]
+    return total
+
+
+def everything(own):
+    return np.flatnonzero(own.widths)
+
+
+ROUTES = {
+    "coalitions": lambda own, rows: [ByCoalition(own, rows)],
+    "tables": lambda own, rows: [ByTable(own, 8, rows)],
+    "cases": lambda own, rows: [ByCase(own, everything(own), rows, 10**8)],
+    "cases, none kept": lambda own, rows: [ByCase(own, everything(own), rows, 0)],
+    "tables and cases": lambda own, rows: [
+        ByTable(own, own.widths[everything(own)].min(), rows),
+        ByCase(own, np.flatnonzero(own.widths > own.widths[everything(own)].min()), rows, 10**8),
+    ],
+    "one row": lambda own, rows: [AgainstOneRow(own, rows)],
+}
+
+
+@pytest.mark.parametrize("is_cramped", [False, True], ids=["roomy", "cramped"])
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize("seed", range(12))
+def test_each_route_matches_brute_force(monkeypatch, route, seed, is_cramped):
+    random = np.random.default_rng(seed)
+    count, missing = [1, 2, 3, 4, 5, 6][seed % 6], ZERO if seed % 4 > 1 else None
+    codes = {
+        f: random.permutation(5)[:4].astype(float) for f in range(count) if random.random() < 0.3
+    }
+    trees = [random_tree(random, count, codes, 6) for _ in range(6)]
+    rows = (
+        random.integers(-1, 9, (1 if route == "one row" else 14, count + 1)) / 2
+    )  # the last is unused
+    missions = random.integers(-1, 9, (3, count + 1)) / 2
+    for values in (rows, missions):
+        values[:, [*codes]] = random.integers(4, size=(len(values), len(codes)))
+    if is_cramped:
+        monkeypatch.setattr(leaves, "_MASK_BYTES", 0)
+        monkeypatch.setattr(by_coalition, "_GRID_CELLS", 0)
+        monkeypatch.setattr(by_case, "TERNARY_FEATURES", 0)
+        monkeypatch.setattr(by_case, "_PATTERNS_AT_ONCE", 300)
+    monkeypatch.setattr(game, "routes", lambda own, rows, _: ROUTES[route](own, rows))
+    forest = Forest("test", trees, [*range(count)], codes, 0.0, False, missing)
+    monkeypatch.setattr("shap_explainer.explainer.load_model", lambda _: forest)
+    monkeypatch.setattr("shap_explainer.solver.Solver._whole_game", None)
+    explainer = explainer_for("", rows)
+    for mission in missions:
+        value = value_function(
+            lambda mixed: [by_hand(trees, codes, missing, r) for r in mixed], mission, rows
+        )
+        if count < 6:
+            assert_explains(explainer, mission, value)
+        else:
+            assert_matches_enumeration(forest, explainer.solver.game, rows.T, mission)
+
+
+def assert_matches_enumeration(forest, quick, rows, mission):
+    used = sorted(forest.used)
+    predicted, shares = quick.solve(mission.tolist(), True)
+    expected = EnumeratedGame(forest.predict, used, rows).solve(mission.tolist(), True)
+    assert predicted == pytest.approx(expected[0], abs=1e-10)
+    assert [*np.array(shares)[used], *shares[len(mission) :]] == pytest.approx(
+        expected[1], abs=1e-10
+    )
+
+
+@pytest.mark.parametrize(
+    ("count", "rows", "budget", "expected"),
+    [
+        (4, 9, 10**8, [ByCoalition]),
+        (4, 9, 10**4, [ByCase]),
+        (9, 1, 10**8, [AgainstOneRow]),
+        (7, 9, 10**8, [ByTable]),
+        (12, 5, 10**6, [ByCase]),
+        (13, 3, 10**6, [ByTable, ByCase]),
+    ],
+)
+def test_the_route_is_chosen_by_what_fits(monkeypatch, count, rows, budget, expected):
+    random = np.random.default_rng(count)
+    forest = Forest(
+        "test", [random_tree(random, count, (), 10) for _ in range(5)], [*range(count)], {}
+    )
+    background, mission = random.uniform(-1, 4, (count, rows)), random.uniform(-1, 4, count)
+    monkeypatch.setattr("shap_explainer.limits.TREE_TABLE_BYTES", budget)
+    quick = forest.game(background)
+    assert [*map(type, quick._routes)] == expected
+    assert_matches_enumeration(forest, quick, background, mission)
+
+
+def test_the_routes_agree_beyond_enumeration():
+    random = np.random.default_rng(0)
+    forest = Forest("test", [random_tree(random, 40, (), 8) for _ in range(20)], [*range(40)], {})
+    own, rows = leaves.Leaves(forest._nodes), random.uniform(-1, 4, (40, 6))
+    cells = own.cells(random.uniform(-1, 4, 40).tolist())
+    each_row = [AgainstOneRow(own, rows[:, [n]]).totals(cells, True) for n in range(6)]
+    for name in ("tables", "cases", "cases, none kept"):
+        (route,) = ROUTES[name](own, rows)
+        assert route.totals(cells, True) == pytest.approx(np.mean(each_row, axis=0), abs=1e-12)
+
+
+def test_what_has_no_effect_gets_exactly_nothing(monkeypatch):
+    random = np.random.default_rng(1)
+    forest = Forest("test", [random_tree(random, 4, (), 1) for _ in range(40)], [*range(4)], {})
+    monkeypatch.setattr("shap_explainer.explainer.load_model", lambda _: forest)
+    result = explainer_for("", [[1.1, 2, 3, 0]], "mean").explain(
+        dict(zip(numbered(4), [1.1, 0, 0, 3]))
+    )
+    assert (
+        result.interactions == {} and result.contributions["x0"] == 0 != result.contributions["x1"]
+    )
