@@ -4,7 +4,7 @@ import gc
 import sys
 import warnings
 
-from . import audits, fitting, formulas, growth, node, trained, wear
+from . import audits, fitting, formulas, growth, interfaces, networks, node, trees, wear
 from .measuring import run_groups
 
 warnings.simplefilter("ignore")  # the peers' own
@@ -15,8 +15,11 @@ GROUPS = {
     "planning": node.measure_planning,
     "wear": wear.measure,
     "audit": audits.measure,
-    "trees": trained.measure_trees,
-    "onnx": trained.measure_onnx,
+    "trees": trees.measure,
+    "batches": trees.measure_batches,
+    "onnx": networks.measure,
+    "commands": interfaces.measure_commands,
+    "kinds": interfaces.measure_kinds,
     "fit": fitting.measure,
     "growth": growth.measure,
 }
