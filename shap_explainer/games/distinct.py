@@ -11,8 +11,9 @@ import numpy as np
 from ..arrays import Array, Columns, Number, average
 from . import shapley
 
-_MOST_CELLS = 2**21
+_MOST_CELLS = 2**22
 _MOST_FEATURES = 12
+_ROWS_IN_A_LINE = 32
 
 
 def are_few_enough(features: int, rows: int) -> bool:
@@ -28,16 +29,19 @@ class DistinctRowsGame:
         players = sorted(features)
         self.pairs = list(combinations(players, 2))
         matrix: Array = rows[features].T.astype(kind, order="C")
-        self.base = average(run(matrix))
+        self.base = average(run(matrix).astype(float))
         columns = [features.index(player) for player in players]
         chosen, counts = zip(*_distinct_rows(matrix[:, columns]))
-        self._mixed, sizes = matrix[np.concatenate(chosen)], np.array([*map(len, chosen)])
+        sizes = np.array([*map(len, chosen)])
         self._weights, self._starts = np.concatenate(counts) / len(matrix), sizes.cumsum() - sizes
-        coalitions = np.arange(1, len(sizes) + 1).repeat(sizes)
-        self._known = [
-            np.flatnonzero(coalitions >> players.index(feature) & 1) * len(features) + column
-            for column, feature in enumerate(features)
-        ]
+        self.rows, bits = int(sizes.sum()), np.array([players.index(each) for each in features])
+        is_known = np.arange(1, len(sizes) + 1).repeat(sizes)[:, None] >> bits & 1
+        # Several rows to a line, since numpy is slow along short ones.
+        spare, line = ((0, -self.rows % _ROWS_IN_A_LINE), (0, 0)), _ROWS_IN_A_LINE * len(features)
+        self._is_known: Array = np.pad(is_known, spare).astype(kind).reshape(-1, line)
+        others = np.where(is_known, 0, matrix[np.concatenate(chosen)])
+        self._others: Array = np.pad(others, spare).astype(kind).reshape(-1, line)
+        self._line = np.tile(features, _ROWS_IN_A_LINE)
         # Features that the model never reads get rows of zeros.
         to_shares = shapley.matrix(len(players))[:, 1:]
         self._to_shares = np.zeros((len(rows) + len(self.pairs), len(sizes)))
@@ -46,23 +50,24 @@ class DistinctRowsGame:
     def solve(self, columns: Columns, with_pairs: bool) -> tuple[Number, Number]:
         to_shares = self._to_shares if with_pairs else self._to_shares[: len(columns)]
         if isinstance(columns, list):
-            mixed = self._mixed.copy()
-            cells = mixed.ravel()
-            for known, feature in zip(self._known, self._features):
-                cells[known] = columns[feature]
-            values = np.add.reduceat(self._run(mixed) * self._weights, self._starts)
+            mixed = self._is_known * np.array(columns, self._others.dtype).take(self._line)
+            mixed += self._others
+            minutes = self._run(mixed.reshape(-1, len(self._features))[: self.rows])
+            values = np.add.reduceat(minutes * self._weights, self._starts)
             return values[-1], _shares(to_shares, values, self.base).tolist()
-        step = max(1, 2**16 // self._mixed.size)
+        step = max(1, 2**16 // self._others.size)
         parts = [self._values(columns[:, n : n + step]) for n in range(0, columns.shape[1], step)]
         values = np.vstack(parts).T
         return values[-1], _shares(to_shares, values, self.base)
 
     def _values(self, missions: Array) -> Array:
-        cells = np.tile(self._mixed.ravel(), (missions.shape[1], 1))
-        for known, feature in zip(self._known, self._features):
-            cells[:, known] = missions[feature, :, None]
-        minutes = self._run(cells.reshape(-1, len(self._features))).reshape(len(cells), -1)
-        return np.add.reduceat(minutes * self._weights, self._starts, axis=1)
+        count, width = missions.shape[1], len(self._features)
+        mixed = (
+            self._is_known * missions[self._line].T[:, None].astype(self._others.dtype)
+            + self._others
+        )
+        minutes = self._run(mixed.reshape(count, -1, width)[:, : self.rows].reshape(-1, width))
+        return np.add.reduceat(minutes.reshape(count, -1) * self._weights, self._starts, axis=1)
 
 
 def _shares(to_shares: Array, values: Array, base: float) -> Array:

@@ -51,8 +51,16 @@ def interactions(values: Array) -> Array:
 @cache
 def matrix(players: int) -> Array:
     """Times the coalitions' values, it gives the contributions and then the interactions."""
-    units = np.eye(2**players)
-    return np.hstack([contributions(units), interactions(units)]).T.copy()
+    is_in = np.arange(2**players) >> np.arange(players)[:, None] & 1
+    rows = []
+    for order in range(1, min(players, 2) + 1):
+        weights = np.array(
+            [weight(size, players - order + 1) for size in range(players - order + 1)]
+        )
+        for subset in combinations(is_in, order):
+            members = sum(subset)
+            rows.append((-1.0) ** (order - members) * weights[is_in.sum(axis=0) - members])
+    return np.array(rows)
 
 
 @cache

@@ -57,3 +57,9 @@ def test_linearity(values, factor):
     other = np.cos(values)
     expected = shapley.contributions(values) + factor * shapley.contributions(other)
     assert shapley.contributions(values + factor * other) == pytest.approx(expected, abs=1e-9)
+
+
+@given(games)
+def test_one_matrix_gives_the_contributions_and_the_interactions(values):
+    expected = [*shapley.contributions(values), *shapley.interactions(values)]
+    assert shapley.matrix(players(values)) @ values == pytest.approx(expected, abs=1e-9)

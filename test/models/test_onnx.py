@@ -223,7 +223,7 @@ def test_an_input_with_no_batch_axis_or_with_a_spare_one(shape):
 def test_repeated_rows_of_the_background_are_run_once():
     rows = np.c_[ROWS[:, 0], np.resize([[0, 1, 5], [1, 1, 7]], (12, 3))]
     explainer = loaded(largest(), rows=rows)
-    assert len(explainer.solver.game._mixed) == 7 * 12 + 6 * 2 + 2 * 1
+    assert explainer.solver.game.rows == 7 * 12 + 6 * 2 + 2 * 1
     assert_explains(
         explainer, MISSION, value_function(lambda r: r.max(axis=1), MISSION, rows), 1e-5
     )

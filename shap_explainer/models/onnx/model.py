@@ -23,7 +23,9 @@ def load(spec: ModelSpec) -> Forest | Network:
             inspect(part)
         is_changed = rewrite_ensembles(model) | widen_integers(model.graph)
         session = start_session(model.SerializeToString() if is_changed else spec.source)
-    network = Network(spec, session)
+    network = Network(
+        spec, session, max([1, *(n for each in model.graph.initializer for n in each.dims)])
+    )
     _check_words_are_known(model.graph, network, spec)
     return as_forest(model.graph, network, spec) or network
 

@@ -23,7 +23,7 @@ _KINDS |= {
     f"tensor({name})": getattr(np, name) for name in ("int64", "int32", "int16", "int8", "uint8")
 }
 _KINDS |= {"tensor(bool)": np.bool_, "tensor(string)": object}
-_ROWS_AT_ONCE = 1024  # whose layers stay in the processor's cache
+_VALUES_IN_A_LAYER = 2**16  # for all rows that are run at once, so that it stays in the cache
 _MEND = "use fewer inputs, a formula or trees"
 
 
@@ -39,7 +39,7 @@ class Network:
     # A float64 input says nothing of the operators inside, so float32 is assumed throughout.
     precision = 1e-5
 
-    def __init__(self, spec: ModelSpec, session: Any) -> None:
+    def __init__(self, spec: ModelSpec, session: Any, widest_layer: int) -> None:
         self._session, inputs, outputs = session, session.get_inputs(), session.get_outputs()
         if len(outputs) != 1 or outputs[0].type not in _FLOATS:
             raise InputError(
@@ -66,9 +66,12 @@ class Network:
         for each in self.inputs:
             _check_words(each, self._described[each.columns])
 
-        self._batch = _ROWS_AT_ONCE if all(-1 in each.shape for each in self.inputs) else 1
+        rows_at_once = min(max(_VALUES_IN_A_LAYER // widest_layer, 256), 4096)
+        self._batch = rows_at_once if all(-1 in each.shape for each in self.inputs) else 1
         self._is_plain = all(each.kind in (np.float32, np.float64) for each in self.inputs)
         self._kind = np.float32 if all(each.kind is np.float32 for each in self.inputs) else float
+        only = (self.inputs[0].kind, self.inputs[0].shape) if len(inputs) == 1 else None
+        self._takes_the_matrix = only in [(np.float32, (-1, count)), (np.float64, (-1, count))]
         self.undecided: Mapping[str, Sequence[str]] = {}
         self.used = frozenset(self.features)
         layout = "one matrix" if len(inputs) == 1 else "one input for each feature"
@@ -76,7 +79,7 @@ class Network:
 
     def predict(self, columns: Columns) -> Number:
         minutes = self._run(as_matrix(columns)[self.features].T.astype(self._kind, order="C"))
-        return minutes[0] if isinstance(columns, list) else minutes
+        return float(minutes[0]) if isinstance(columns, list) else minutes.astype(float)
 
     def sweep(self, mission: list[float], probes: Mapping[int, Array]) -> Iterator[Curve]:
         for feature, values in probes.items():
@@ -99,18 +102,19 @@ class Network:
 
     def _run(self, matrix: Array) -> Array:
         """A row for each mission, and the model's own columns. NaN for what it cannot be given."""
-        minutes = np.empty(len(matrix))
-        for part in batches(len(matrix), self._batch):
-            feed = {each.name: self._fed(each, matrix[part, each.columns]) for each in self.inputs}
-            try:
-                (output,) = self._session.run(self._outputs, feed)
-            except Exception as error:  # onnxruntime's errors share no narrower class
-                raise runtime_error(
-                    "the ONNX model failed; test it with onnxruntime", error
-                ) from None
-            if output.size != part.stop - part.start:
-                raise InputError("the model has several outputs; export one for the minutes")
-            minutes[part] = output.ravel()
+        if len(matrix) > self._batch:
+            parts = batches(len(matrix), self._batch)
+            return np.concatenate([self._run(matrix[part]) for part in parts])
+        if self._takes_the_matrix:
+            feed = {self.inputs[0].name: matrix}
+        else:
+            feed = {each.name: self._fed(each, matrix[:, each.columns]) for each in self.inputs}
+        try:
+            minutes = self._session.run(self._outputs, feed)[0].ravel()
+        except Exception as error:  # onnxruntime's errors share no narrower class
+            raise runtime_error("the ONNX model failed; test it with onnxruntime", error) from None
+        if len(minutes) != len(matrix):
+            raise InputError("the model has several outputs; export one for the minutes")
         for each in () if self._is_plain else self.inputs:
             minutes[~_fits(matrix[:, each.columns], each.kind).all(axis=1)] = np.nan
         return minutes
