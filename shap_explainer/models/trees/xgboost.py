@@ -29,19 +29,33 @@ _PLAIN = (
 )
 _IS_LOG = {f"reg:{name}": False for name in _PLAIN}
 _IS_LOG |= dict.fromkeys(["count:poisson", "reg:gamma", "reg:tweedie"], True)
+_TREE_KEYS: dict[str, type] = {"split_conditions": np.float32, "loss_changes": float}
+_TREE_KEYS |= dict.fromkeys(
+    ["left_children", "right_children", "split_indices", "default_left"], int
+)
+_TREE_KEYS |= {f"categories{part}": int for part in ("", "_nodes", "_segments", "_sizes")}
 
 
 def load(spec: ModelSpec) -> Forest:
     refuse_pickle(spec.source, _EXPORT)
     try:
-        loads = ubjson.loads if ubjson.is_ubjson(spec.source) else json.loads
-        return _forest(spec, loads(spec.source))
+        if ubjson.is_ubjson(spec.source):
+            return _forest(spec, ubjson.loads(spec.source))
+        return _forest(spec, json.loads(spec.source, object_hook=_compacted))
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
         raise InputError(
             f"this is not a whole XGBoost model in JSON or UBJSON; use {_EXPORT}"
         ) from None
+
+
+def _compacted(part: dict[str, Any]) -> dict[str, Any]:
+    """A tree's lists become arrays as it is read. Millions of Python numbers would not be freed."""
+    if "left_children" not in part:
+        return part
+    kinds = {key: _TREE_KEYS[key] for key in _TREE_KEYS.keys() & part}
+    return {key: np.array(part[key], kind) for key, kind in kinds.items()}
 
 
 def _forest(spec: ModelSpec, document: dict[str, Any]) -> Forest:
