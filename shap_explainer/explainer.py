@@ -110,8 +110,9 @@ class Explainer:
             check_id(mission_id)
             if result.rejection:
                 raise RejectionError(*result.rejection)
+            minutes = result.predicted_minutes, result.base_minutes, result.shares
             return self._advised(
-                replace(result, mission_id=mission_id, need=need, pack=pack, advice=[])
+                Explanation(self.info, result.inputs, *minutes, mission_id, need, pack, [])
             )
         except RejectionError as error:
             return Explanation.rejected(self.info, error.concern, mission_id, need, pack)

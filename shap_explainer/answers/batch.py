@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Number
+from ..arrays import Array
 from .causes import Concern, Status, Verdict
 from .decision import FULL_AND_NEW, NOTHING, Need, Pack, is_out_of_range, weigh
 from .explanation import Explanation
@@ -89,9 +89,8 @@ class Explanations:
 
 
 def one_of(need: Need, pack: Pack, index: int) -> tuple[Need, Pack]:
-    def own(values: Number) -> float:
-        return values.item(index) if isinstance(values, np.ndarray) else values
-
-    if need is NOTHING and pack is FULL_AND_NEW:
-        return need, pack
-    return Need(*map(own, need)), Pack(own(pack.charge), own(pack.health))
+    required, distance, charge, health = [
+        values.item(index) if isinstance(values, np.ndarray) else values
+        for values in (*need, pack.charge, pack.health)
+    ]
+    return Need(required, distance), Pack(charge, health)

@@ -1,8 +1,10 @@
 """`explain --csv --export`, and `explain_many` with needs and batteries."""
 
 import csv
+import itertools
 import json
 import math
+import sys
 
 import numpy as np
 import pytest
@@ -223,3 +225,14 @@ def test_fit_finds_categories_and_score_replays_them(cli, tmp_path):
         *fit, "--config", write_terrain_model(tmp_path, words=[*TERRAIN, "ice"])
     )
     assert status == 2 and "no usable mission has the category 'ice'" in errors
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_long_export_shows_its_progress_only_on_a_terminal(
+    cli, tmp_path, monkeypatch, is_terminal
+):
+    monkeypatch.setattr("tqdm.std.time", itertools.count().__next__)  # a second for each look
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    (tmp_path / "in.csv").write_text("load,speed,temperature,slope\n" + "1,1,1,1\n" * 100)
+    errors = cli("explain", "--csv", tmp_path / "in.csv", "--export", tmp_path / "out.csv")[2]
+    assert ("%|" in errors) == is_terminal
