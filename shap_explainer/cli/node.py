@@ -1,5 +1,6 @@
 """`shap-explainer node`."""
 
+import os
 import signal
 from argparse import Namespace
 from importlib import import_module
@@ -16,6 +17,8 @@ def run(arguments: Namespace) -> int:
     stop: SimpleQueue[BaseException | None] = SimpleQueue()
     for number in _SIGNALS:
         signal.signal(number, lambda *_: stop.put(None))
+    # Its matrices are small, and the robot has other work for its cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     check_ros()
     from ..ros.main import run as run_node
 

@@ -43,11 +43,12 @@ class RobotKey:
         return self._private.sign(statement).hex()
 
     def _derive_public(self) -> str:
-        # A running node is spared this import, as the key's file holds the result.
+        public = self._private.public_key()
+        if hasattr(public, "public_bytes_raw"):  # from version 40; it spares a slow import
+            return KEY_PREFIX + public.public_bytes_raw().hex()
         from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-        raw = self._private.public_key().public_bytes(Encoding.Raw, PublicFormat.Raw)
-        return KEY_PREFIX + raw.hex()
+        return KEY_PREFIX + public.public_bytes(Encoding.Raw, PublicFormat.Raw).hex()
 
 
 def robots_in(state_dir: Path) -> list[str]:

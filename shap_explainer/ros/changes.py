@@ -11,6 +11,8 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from ..errors import ExplainerError, printable
+from ..robot.diagnostics import Level
+from .log import log
 
 Commit = Callable[[], None]
 
@@ -57,7 +59,7 @@ class Changes:
                 for commit in commits:
                     commit()
         else:
-            node.get_logger().warning(f"Keeping the old parameters: {result.reason}")
+            log(node, f"Keeping the old parameters: {result.reason}", Level.WARN)
         return result
 
     def _is_current(self, parameter: Any) -> bool:

@@ -7,6 +7,7 @@ from rclpy.node import Node
 
 from ..robot.diagnostics import Board, Level, Report
 from .endpoints import publisher
+from .log import log
 
 
 class Diagnostics:
@@ -24,7 +25,7 @@ class Diagnostics:
         self._publisher.publish(array)
         for part, report in reports.items():
             if report.level != self._levels.get(part, Level.OK):
-                self._log(f"{part}: {report.message}", report.level)
+                log(self._node, f"{part}: {report.message}", report.level)
             self._levels[part] = report.level
 
     def _status(self, part: str, report: Report) -> DiagnosticStatus:
@@ -35,12 +36,3 @@ class Diagnostics:
             hardware_id=os.uname().nodename,
             values=[KeyValue(key=key, value=str(value)) for key, value in report.values.items()],
         )
-
-    def _log(self, text: str, level: Level) -> None:
-        # rclpy ties each line of code to one severity.
-        if level is Level.ERROR:
-            self._node.get_logger().error(text)
-        elif level is Level.WARN:
-            self._node.get_logger().warning(text)
-        else:
-            self._node.get_logger().info(text)

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 Stop = SimpleQueue[BaseException | None]
 _LOOK_EVERY_SECONDS = 0.1  # how much older than it is a reading may seem
+_FIRST_REPORT_SECONDS = 0.25  # a request that was waiting for the node goes first
 _PATIENCE_SECONDS = 0.25  # how long an idle node takes to notice that it should end
 
 
@@ -89,13 +90,14 @@ def _repeat(work: Callable[[], None], finishing: threading.Event, stop: Stop) ->
 
 
 def _keep_watch(explainer: "ExplainerNode", stop: Stop) -> BaseException | None:
-    report_due = time.monotonic()
+    report_due, report = time.monotonic() + _FIRST_REPORT_SECONDS, None
     while True:
         explainer.look_around()
         is_due = (now := time.monotonic()) >= report_due
         explainer.responder.tend(is_thorough=is_due)
         if is_due:
-            explainer.diagnostics.publish()
+            report = report or explainer.start_diagnostics()
+            report()
             report_due += 1 + (now - report_due) // 1
         with suppress(Empty):
             return stop.get(timeout=min(_LOOK_EVERY_SECONDS, report_due - now))

@@ -20,9 +20,9 @@ from ..robot.responder import Responder
 from ..shipped import EXAMPLE_MODEL
 from . import parameters, readings
 from .changes import Changes, Commit
-from .diagnostics import Diagnostics
 from .endpoints import Inbox, Waiter
 from .link import RosLink, decoded_outcome, to_message, to_request
+from .log import log
 from .requests import Requests
 
 _EVERY_ONE = QoSProfile(history=HistoryPolicy.KEEP_ALL)
@@ -33,13 +33,13 @@ _GRACE_SECONDS, _LAST_CALLS_SECONDS, _DELIVERY_SECONDS = 1.5, 1.0, 1.0
 
 class ExplainerNode:
     def __init__(self, node: Node, config: str | None, or_example: bool) -> None:
-        self._log = node.get_logger()
+        self._log = partial(log, node)
         config = parameters.declare_config(node, config)
         is_chosen = bool(config) or not or_example
         explainer = parameters.load_model(config if is_chosen else str(EXAMPLE_MODEL))
         self._turn = threading.Lock()  # for an answer, or a change to what answers depend on
         board, changes = Board(), Changes(node, self._turn)
-        self.diagnostics = Diagnostics(node, board)
+        self._node, self._board = node, board
 
         rules = parameters.declare_reading_rules(node, changes)
         gauge = readings.battery(node, board, rules)
@@ -63,8 +63,14 @@ class ExplainerNode:
         node.create_service(srv.ResetWear, "~/reset_wear", self._reset_wear)
         changes.allow("config", self._prepare_model)
         if recorder := self.responder.recorder:
-            self._log.info(f"Audit bags go to {printable(str(recorder.folder))}")
+            self._log(f"Audit bags go to {printable(str(recorder.folder))}")
         self._announce(explainer)
+
+    def start_diagnostics(self) -> Callable[[], None]:
+        """Gives what publishes them. Their message types are slow to load, so this comes late."""
+        from .diagnostics import Diagnostics
+
+        return Diagnostics(self._node, self._board).publish
 
     def look_around(self) -> None:
         """Date the readings, and the requests that came while an answer was being worked out."""
@@ -139,4 +145,4 @@ class ExplainerNode:
 
     def _announce(self, explainer: Explainer) -> None:
         model = explainer.info
-        self._log.info(f"Explaining {model.name} ({model.model_id}), method {model.method}.")
+        self._log(f"Explaining {model.name} ({model.model_id}), method {model.method}.")
