@@ -6,7 +6,7 @@ from hashlib import sha256
 import pytest
 
 from rig.fleets import write_run
-from rig.model_files import MISSION_9
+from rig.model_files import MISSION_9, write_terrain_model
 from rig.synthetic_bags import (
     START,
     card,
@@ -16,7 +16,7 @@ from rig.synthetic_bags import (
     write_like_the_node,
     write_stock_mcap,
 )
-from shap_explainer import limits
+from shap_explainer import Explainer, limits
 from shap_explainer.audit.robots import moment
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -235,3 +235,10 @@ def test_the_report_shows_wear_and_the_waterfall_goes_on_through_it(open_report,
         *("charge = 80%", "-11.8", "available minutes", "47.2"),
     ]
     assert "Advice: carry at most 2.6 kg." in page.inner_text("#list")
+
+
+def test_a_category_shows_as_its_word(open_report, desk, tmp_path_factory):
+    robot = desk(Explainer.from_yaml(write_terrain_model(tmp_path_factory.mktemp("model"))))
+    robot.ask(90, charge=1.0, load=8.0, speed=1.5, terrain=1.0)
+    robot.responder.close()
+    assert "terrain = gravel" in waterfall(open_report())
