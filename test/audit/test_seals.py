@@ -293,7 +293,7 @@ def test_with_a_trust_file_only_each_robots_own_key_passes(
     assert "with the key of 'r3', not of 'r1'" in texts(audit(own, trust=swapped))
     stripped = [record for record in records_in(*own) if record[0] != SEAL]
     assert rewritten(stripped).passed and texts(rewritten(stripped, trust)) == "it is not signed"
-    assert texts(audit([ROOT / "test/fixtures"], trust=trust)) == "it is not signed"
+    assert texts(audit([ROOT / "test/fixtures/format_1"], trust=trust)) == "it is not signed"
 
 
 def test_unsigned_answers_cannot_stand_in_for_a_sealed_start(run, trusting, tmp_path):
