@@ -38,7 +38,7 @@ def write_run(
         series.write(standing, [encode(request), encode(answer)], sync=False)
         chain.answered(sequence)
         if sequence % seal_every == 0:
-            series.write(standing, [chain.seal([], ends_run=False)], sync=False)
+            series.tend()
     series.close(standing)
     signer.note(chain.progress, sync=False)
     if state:
