@@ -89,7 +89,8 @@ def test_each_route_matches_brute_force(monkeypatch, route, seed, is_cramped):
         monkeypatch.setattr(leaves, "_MASK_BYTES", 0)
         monkeypatch.setattr(by_coalition, "_GRID_CELLS", 0)
         monkeypatch.setattr(by_case, "TERNARY_FEATURES", 0)
-        monkeypatch.setattr(by_case, "_PATTERNS_AT_ONCE", 300)
+        monkeypatch.setattr(by_case, "_PATTERN_BYTES_AT_ONCE", 300)
+        monkeypatch.setattr(by_case, "_CASES_GATHERED", 20)
     monkeypatch.setattr(game, "routes", lambda own, rows, _: ROUTES[route](own, rows))
     forest = Forest("test", trees, [*range(count)], codes, 0.0, False, missing)
     monkeypatch.setattr("shap_explainer.explainer.load_model", lambda _: forest)
@@ -138,11 +139,13 @@ def test_the_route_is_chosen_by_what_fits(monkeypatch, count, rows, budget, expe
     assert_matches_enumeration(forest, quick, background, mission)
 
 
-def test_the_routes_agree_beyond_enumeration():
+@pytest.mark.parametrize("count", [16, 20, 40, 70])
+def test_the_routes_agree_beyond_enumeration(count):
     random = np.random.default_rng(0)
-    forest = Forest("test", [random_tree(random, 40, (), 8) for _ in range(20)], [*range(40)], {})
-    own, rows = leaves.Leaves(forest._nodes), random.uniform(-1, 4, (40, 6))
-    cells = own.cells(random.uniform(-1, 4, 40).tolist())
+    trees = [random_tree(random, count, (), 8) for _ in range(20)]
+    own = leaves.Leaves(Forest("test", trees, [*range(count)], {})._nodes)
+    rows = random.uniform(-1, 4, (count, 6))
+    cells = own.cells(random.uniform(-1, 4, count).tolist())
     each_row = [AgainstOneRow(own, rows[:, [n]]).totals(cells, True) for n in range(6)]
     for name in ("tables", "cases", "cases, none kept"):
         (route,) = ROUTES[name](own, rows)

@@ -1,6 +1,7 @@
 """The routes that go through the leaves which the mission and a background row reach together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -8,12 +9,12 @@ from ...arrays import Array, Number, batches
 from .cases import TERNARY_FEATURES, Histogram, summed_shares
 from .leaves import Leaves, unpacked
 
-_WORD = 16  # features in one number of a pattern
-_PATTERNS_AT_ONCE = 2**24
-_CASES_AT_ONCE = 2**12
+_PATTERN_BYTES_AT_ONCE = 2**25
+_CASES_GATHERED, _CASES_AT_ONCE = 2**20, 2**11
 
 # Patterns of a block's first leaves, with shape (words, leaves), and how many rows have each.
 _Slot = tuple[Array, Number]
+_Cases = tuple[Array, Array, Array]  # what is needed, what is barred, and the values
 
 
 class AgainstOneRow:
@@ -48,7 +49,7 @@ class ByCase:
         self._cells = np.array([axis.cells(rows[axis.feature]) for axis in leaves.axes])
         self._histogram = Histogram(count) if count <= TERNARY_FEATURES else None
         self._blocks: list[tuple[Array, Array, list[_Slot] | None]] = []
-        for part in batches(len(chosen), _PATTERNS_AT_ONCE // rows.shape[1] // -(-count // _WORD)):
+        for part in batches(len(chosen), _PATTERN_BYTES_AT_ONCE // bytes_for_a_leaf(leaves, rows)):
             own, slots = chosen[part], None
             if budget > 0:
                 own, slots = self._distinct(own)
@@ -65,19 +66,18 @@ class ByCase:
             self._leaves.values[own[~patterns[:, own].any(axis=0)]].sum()
             for own, *_ in self._blocks
         )
-        cases = self._cases(patterns)
-        if self._histogram:
-            shares = _by_histogram(self._histogram, cases)[: None if with_pairs else count]
-        else:
-            shares = np.zeros(count + with_pairs * count * (count - 1) // 2)
-            for needed, barred, values in cases:
-                for part in batches(len(values), _CASES_AT_ONCE):
-                    flags = _bits(np.stack([needed[:, part], barred[:, part]]), count)
-                    shares += summed_shares(flags, values[part], with_pairs)
+        shares = np.zeros(count + with_pairs * count * (count - 1) // 2)
+        for needed, barred, values in _gathered(self._cases(patterns)):
+            if self._histogram:
+                shares += self._histogram.shares(needed[0], barred[0], values)[: len(shares)]
+                continue
+            for part in batches(len(values), _CASES_AT_ONCE):
+                flags = _bits(np.stack([needed[:, part], barred[:, part]]), count)
+                shares += summed_shares(flags, values[part], with_pairs)
         return np.concatenate([[value], shares])
 
-    def _cases(self, mission: Array) -> Iterator[tuple[Array, Array, Array]]:
-        """What is needed and barred, and the value. Nothing reaches a side that both miss."""
+    def _cases(self, mission: Array) -> Iterator[_Cases]:
+        """Nothing reaches a leaf with a side that both the mission and the row miss."""
         for own, values, slots in self._blocks:
             barred = mission.take(own, axis=1)
             for needed, counts in slots or self._each_row(own):
@@ -92,7 +92,8 @@ class ByCase:
     def _patterns(self, own: Array) -> Array:
         """Shape (words, rows, leaves)."""
         axes, rows = self._leaves.axes, self._cells.shape[1]
-        patterns = np.empty((-(-len(axes) // _WORD), rows, len(own)), np.uint16)
+        words, kind = _layout(len(axes))
+        patterns = np.empty((words, rows, len(own)), kind)
         for part in batches(len(own), 2**17 // rows):
             outside = [~axis.inside(cells, own[part]) for axis, cells in zip(axes, self._cells)]
             patterns[:, :, part] = _words(np.array(outside).view(np.uint8))
@@ -100,10 +101,10 @@ class ByCase:
 
     def _distinct(self, own: Array) -> tuple[Array, list[_Slot]]:
         """Slot j has each leaf's jth pattern. Those with the most come first, to leave no gaps."""
-        if len(self._leaves.axes) > _WORD:
+        if _layout(len(self._leaves.axes))[0] > 1:
             return own, [*self._each_row(own)]
         patterns = np.ascontiguousarray(self._patterns(own)[0].T)
-        patterns.sort(axis=1)
+        patterns.sort(axis=1, kind="stable" if patterns.itemsize == 1 else None)
         is_new = np.ones(patterns.shape, bool)
         is_new[:, 1:] = patterns[:, 1:] != patterns[:, :-1]
         sizes, (starts,) = is_new.sum(axis=1), is_new.ravel().nonzero()
@@ -114,33 +115,48 @@ class ByCase:
         return own[order], [(distinct.take(at)[None], counts.take(at)) for at in places]
 
 
-def _by_histogram(histogram: Histogram, cases: Iterator[tuple[Array, Array, Array]]) -> Array:
-    sums, kinds, worths, waiting = np.zeros(histogram.kinds), [], [], 0
-    needed_kind, barred_kind = histogram.kind_of, 2 * histogram.kind_of
-    for needed, barred, values in cases:
-        kinds.append(needed_kind.take(needed[0]) + barred_kind.take(barred[0]))
-        worths.append(values)
-        if (waiting := waiting + len(values)) > 2**20:
-            sums += np.bincount(np.concatenate(kinds), np.concatenate(worths), len(sums))
-            kinds, worths, waiting = [], [], 0
-    if kinds:
-        sums += np.bincount(np.concatenate(kinds), np.concatenate(worths), len(sums))
-    return histogram.shares(sums)
+def bytes_for_a_leaf(leaves: Leaves, rows: Array) -> int:
+    """Of its patterns, if every row has its own."""
+    words, kind = _layout(len(leaves.axes))
+    return int(rows.shape[1] * words * kind.itemsize)
+
+
+def _gathered(cases: Iterable[_Cases]) -> Iterator[_Cases]:
+    """Fewer and longer, since each call to numpy costs as much as a thousand cases."""
+
+    def joined() -> _Cases:
+        needed, barred, values = (np.concatenate(parts, axis=-1) for parts in zip(*waiting))
+        return needed, barred, values
+
+    waiting, count = [], 0
+    for some in cases:
+        waiting.append(some)
+        if (count := count + len(some[2])) > _CASES_GATHERED:
+            yield joined()
+            waiting, count = [], 0
+    if waiting:
+        yield joined()
+
+
+def _layout(features: int) -> tuple[int, "np.dtype[Any]"]:
+    """How many numbers a pattern takes, and their type."""
+    return -(-features // 64), np.min_scalar_type(2 ** min(features, 64) - 1)
 
 
 def _words(flags: Array) -> Array:
     """From a byte for each feature, which comes first, to a bit for each."""
-    words = np.zeros((-(-len(flags) // _WORD), *flags.shape[1:]), np.uint16)
+    count, kind = _layout(len(flags))
+    words = np.zeros((count, *flags.shape[1:]), kind)
     for start in range(0, len(flags), 8):
         byte = flags[start].copy()
         for bit, row in enumerate(flags[start + 1 : start + 8], 1):
             byte += row * np.uint8(1 << bit)
-        words[start // _WORD] += byte * np.uint16(1 << start % _WORD)
+        words[start // 64] += byte.astype(kind, copy=False) << kind.type(start % 64)
     return words
 
 
 def _bits(words: Array, count: int) -> Array:
     """The other way, for shape (2, words, cases)."""
     features = np.arange(count)
-    bits = (1 << features % _WORD).astype(np.uint16)[:, None]
-    return (words.take(features // _WORD, axis=1) & bits != 0).view(np.uint8)
+    bits = (np.uint64(1) << (features % 64).astype(np.uint64)).astype(words.dtype)[:, None]
+    return (words.take(features // 64, axis=1) & bits != 0).view(np.uint8)

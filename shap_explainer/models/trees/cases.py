@@ -55,10 +55,8 @@ class Histogram:
 
     def __init__(self, count: int) -> None:
         bits = np.arange(2**count)[:, None] >> np.arange(count) & 1
-        self.kind_of = bits @ 3 ** np.arange(
-            count
-        )  # a kind is this of needed, plus twice of barred
-        self.kinds = 3**count
+        self._needed_kind = bits @ 3 ** np.arange(count)
+        self._barred_kind, self._kinds = 2 * self._needed_kind, 3**count
         points, weights = np.polynomial.legendre.leggauss(count // 2 + 1)
         low, low_subsets = _factors(range(count // 2), (points + 1) / 2)
         high, high_subsets = _factors(range(count // 2, count), (points + 1) / 2)
@@ -68,8 +66,10 @@ class Histogram:
         wanted = [subset for order in (1, 2) for subset in combinations(range(count), order)]
         self._wanted = np.array([*map(found.index, wanted)])
 
-    def shares(self, sums: Array) -> Array:
-        """Of the features and the pairs, from the sum of the values of each kind."""
+    def shares(self, needed: Array, barred: Array, values: Array) -> Array:
+        """Of the features and the pairs. A case's features are the bits of a number."""
+        kinds = self._needed_kind.take(needed) + self._barred_kind.take(barred)
+        sums = np.bincount(kinds, values, self._kinds)
         grid, low, high = sums.reshape(-1, self._low.shape[2]), self._low, self._high
         singles = low[:, : self._singles]
         by_high = (singles.reshape(-1, low.shape[2]) @ grid.T).reshape(*singles.shape[:2], -1)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ... import limits
 from ...arrays import Array, Columns, Number, average
-from .by_case import AgainstOneRow, ByCase
+from .by_case import AgainstOneRow, ByCase, bytes_for_a_leaf
 from .by_coalition import ByCoalition
 from .by_table import ByTable, widest_that_fits
 from .cases import TERNARY_FEATURES
@@ -59,10 +59,13 @@ def routes(leaves: Leaves, rows: Array, with_pairs: bool) -> list[Route]:
         return [ByCoalition(leaves, rows)]
     if rows.shape[1] == 1:
         return [AgainstOneRow(leaves, rows)]
-    widest, size = widest_that_fits(leaves, with_pairs, budget * 3 // 4)
+    budget = budget * 3 // 4
+    widest, _ = widest_that_fits(leaves, with_pairs, budget)
     if widest == leaves.widths.max():
         return [ByTable(leaves, widest, rows)]
+    # The patterns of the wide leaves come first, as finding them anew is the slowest of all.
     # With a histogram, the narrow leaves add too little to be worth tables of their own.
-    widest, size = (0, 0) if count <= TERNARY_FEATURES else (widest, size)
-    rest = ByCase(leaves, np.flatnonzero(leaves.widths > widest), rows, budget * 3 // 4 - size)
+    spare = budget - len(leaves) * bytes_for_a_leaf(leaves, rows)
+    widest, size = widest_that_fits(leaves, with_pairs, spare * (count > TERNARY_FEATURES))
+    rest = ByCase(leaves, np.flatnonzero(leaves.widths > widest), rows, budget - size)
     return [ByTable(leaves, widest, rows), rest] if widest else [rest]
