@@ -1,4 +1,4 @@
-"""`make stress`: load and faults on real nodes, over loopback. Every wait has a deadline."""
+"""`make stress`: load and faults on real nodes, over loopback."""
 
 import signal
 import sys
