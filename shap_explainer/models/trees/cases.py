@@ -34,7 +34,7 @@ def summed_shares(flags: Array, values: Array, with_pairs: bool) -> Array:
     """`flags` has shape (2, features, cases): which are needed, and which are barred."""
     count = flags.shape[1]
     sizes = flags.sum(axis=1, dtype=np.uint8)
-    weights = _weights(count).take(sizes[0] * np.intp(count + 1) + sizes[1], axis=1)
+    weights = _weights(count).take(sizes[0].astype(np.intp) * (count + 1) + sizes[1], axis=1)
     weights *= values
     needed, barred = flags.astype(float)
     shares = needed @ weights[0] - barred @ weights[1]
