@@ -99,7 +99,7 @@ def test_the_margin_is_a_tenth_unless_it_is_stated(tmp_path, line, low, verdict)
 
 def test_the_shipped_models_state_their_margin():
     paths = EXAMPLE_MODEL.parent.glob("delivery_robot*.yaml")
-    assert [Explainer.from_yaml(path).spec.margin_minutes for path in paths] == [5, 5]
+    assert [Explainer.from_yaml(path).spec.margin_minutes for path in paths] == [5, 5, 5]
 
 
 RAIN = [1] + [0] * 9
