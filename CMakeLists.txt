@@ -8,18 +8,15 @@ find_package(rosidl_default_generators REQUIRED)
 find_package(std_msgs REQUIRED)
 include(cmake/drop_missing_includes.cmake)
 
+# The node speaks the newest stored format, whose folder holds the messages.
+file(GLOB formats CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/${PROJECT_NAME}/formats/v[0-9]*")
+list(SORT formats COMPARE NATURAL)
+list(GET formats -1 newest)
+file(GLOB messages RELATIVE "${newest}" CONFIGURE_DEPENDS "${newest}/msg/*.msg")
+list(TRANSFORM messages PREPEND "${newest}:")
+
 rosidl_generate_interfaces(${PROJECT_NAME}
-  msg/Advice.msg
-  msg/Categories.msg
-  msg/Contribution.msg
-  msg/Explanation.msg
-  msg/Feature.msg
-  msg/Interaction.msg
-  msg/MissionFeatures.msg
-  msg/MissionOutcome.msg
-  msg/ModelCard.msg
-  msg/Seal.msg
-  msg/Wear.msg
+  ${messages}
   srv/Explain.srv
   srv/ResetWear.srv
   DEPENDENCIES std_msgs
@@ -38,7 +35,7 @@ else()
     rosidl_generator_py/${PROJECT_NAME}/__init__.py COPYONLY)
   # ament_python_install_package would collide with the generator's package of the same name.
   install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${python_package} PATTERN __pycache__ EXCLUDE)
-  install(DIRECTORY config msg DESTINATION ${python_package}/share)
+  install(DIRECTORY config DESTINATION ${python_package}/share)
   install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
   install(PROGRAMS scripts/explainer_node DESTINATION lib/${PROJECT_NAME})
   install(PROGRAMS scripts/shap-explainer DESTINATION bin)

@@ -31,7 +31,7 @@ bench:
 benchmarks: $(VENV)/.bench
 	$(BIN)/python -m bench $(ONLY)
 
-$(VENV)/.ros: setup.py CMakeLists.txt $(wildcard msg/* srv/* requirements/ros*)
+$(VENV)/.ros: setup.py CMakeLists.txt $(wildcard shap_explainer/formats/*/msg/* srv/* requirements/ros*)
 	@$(PYTHON) -c 'import platform, sys; sys.exit(None if (3, 10) <= sys.version_info < (3, 14) \
 	  and (sys.platform, platform.machine()) == ("linux", "x86_64") else \
 	  "The ROS wheels need Linux x86-64 and Python 3.10 to 3.13; try make PYTHON=python3.12")'

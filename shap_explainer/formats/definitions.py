@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..shipped import MESSAGES
-
+MESSAGES = Path(__file__).parent / "v2/msg"
 REQUEST = "shap_explainer/msg/MissionFeatures"
 EXPLANATION = "shap_explainer/msg/Explanation"
 CARD = "shap_explainer/msg/ModelCard"

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import shipped
 from ..errors import InputError
-from .definitions import CARD, EXPLANATION, REQUEST, SEAL, WEAR
+from .definitions import CARD, EXPLANATION, MESSAGES, REQUEST, SEAL, WEAR
 
 
 class Layout(NamedTuple):
@@ -14,8 +13,8 @@ class Layout(NamedTuple):
 
 
 _LAYOUTS = {
-    1: Layout((REQUEST, EXPLANATION, CARD), Path(__file__).parent / "v1"),
-    2: Layout((REQUEST, EXPLANATION, CARD, WEAR, SEAL), shipped.MESSAGES),
+    1: Layout((REQUEST, EXPLANATION, CARD), Path(__file__).parent / "v1/msg"),
+    2: Layout((REQUEST, EXPLANATION, CARD, WEAR, SEAL), MESSAGES),
 }
 NEWEST = max(_LAYOUTS)
 

@@ -7,7 +7,8 @@ import pytest
 
 from rig.model_files import MISSION_9_WORDS, REFERENCE, ROOT, example_with
 from shap_explainer import Verdict, __version__
-from shap_explainer.shipped import EXAMPLE_MODEL, MESSAGES
+from shap_explainer.formats.definitions import MESSAGES
+from shap_explainer.shipped import EXAMPLE_MODEL
 
 
 def test_explain_prints_a_waterfall(cli):
