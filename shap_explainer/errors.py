@@ -1,4 +1,4 @@
-"""The errors that users are meant to read: each says where, what, and how to mend it."""
+"""The errors that users are meant to read: each says where, what, and how to fix it."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager

@@ -204,7 +204,7 @@ def load(file: ModelFile) -> Explainer:
         except InputError as error:
             text = (
                 f"{quoted(found[0])} is a flag, whose mean is no real mission, and method marginal "
-                f"fails ({error}); mend that, or state background.method"
+                f"fails ({error}); fix that, or state background.method"
             )
             spec = spec.doubting(Concern(Cause.FLAG_AVERAGED, text))
     with located(file.path):

@@ -57,10 +57,10 @@ LISTED_PROBLEMS = 10_000
 REPORT_LIST_BYTES = 50 * MB
 
 
-def enforce(count: int, limit: int, things: str, mend: str) -> None:
+def enforce(count: int, limit: int, things: str, fix: str) -> None:
     if count > limit:
-        raise InputError(past(count, limit, things, mend))
+        raise InputError(past(count, limit, things, fix))
 
 
-def past(count: int, limit: int, things: str, mend: str) -> str:
-    return f"{count:,} {things}, and the limit is {limit:,}; {mend}"
+def past(count: int, limit: int, things: str, fix: str) -> str:
+    return f"{count:,} {things}, and the limit is {limit:,}; {fix}"

@@ -96,7 +96,7 @@ class Solver:
         if self._spec.method == "refit":
             return None
         try:
-            return BlackBoxGame(self._model.predict, self._model.used, self.rows, mend="")
+            return BlackBoxGame(self._model.predict, self._model.used, self.rows, fix="")
         except InputError:
             return None  # too much work
 

@@ -62,7 +62,7 @@ TURNED_AWAY = frozenset([Cause.OVERLOADED, Cause.SHUTTING_DOWN])  # whatever the
 
 
 class Concern(NamedTuple):
-    """A cause, with the words for people: what is wrong, and how to mend it."""
+    """A cause, with the words for people: what is wrong, and how to fix it."""
 
     cause: Cause
     text: str

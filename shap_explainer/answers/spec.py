@@ -58,8 +58,8 @@ class Planning:
         ):
             for name in names:
                 if name not in units:
-                    mend = suggestion(name, units)
-                    raise InputError(f"planning.{key}: {quoted(name)} is not a feature; {mend}")
+                    fix = suggestion(name, units)
+                    raise InputError(f"planning.{key}: {quoted(name)} is not a feature; {fix}")
         if len(set(self.adjustable)) < len(self.adjustable):
             raise InputError("planning.adjustable: a feature is listed twice; remove one")
         if self.speed and _speed_unit(units[self.speed]) not in _SECONDS_A_METRE:
@@ -99,8 +99,8 @@ class ModelSpec(_WithFeatures):
         with located("features"):
             check_features(self.names)
         if self.method not in COMPARED_WITH:
-            mend = suggestion(self.method, COMPARED_WITH)
-            raise InputError(f"background.method: {quoted(self.method)} is unknown; {mend}")
+            fix = suggestion(self.method, COMPARED_WITH)
+            raise InputError(f"background.method: {quoted(self.method)} is unknown; {fix}")
         with located("background"):
             check_background_size(len(self.background), len(self.features))
             if not (np.isfinite(self.background).all() and np.isfinite(self.observed).all()):

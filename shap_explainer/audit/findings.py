@@ -190,8 +190,8 @@ class Findings:
         line = ", ".join(f"{seals[state]:,} {state}" for state in SEAL_STATES if seals[state])
         if self.trust_file:
             return f"Answers: {line or 'none'}. Keys were checked against the trust file."
-        mend = " Pass --trust to check whose keys signed them." if seals[SEALED] else ""
-        return f"Answers: {line or 'none'}.{mend}"
+        fix = " Pass --trust to check whose keys signed them." if seals[SEALED] else ""
+        return f"Answers: {line or 'none'}.{fix}"
 
     def robot(self, name: str) -> RobotTally:
         return self.robots.setdefault(name, RobotTally())

@@ -11,7 +11,7 @@ from ..formats.seals import KEY_PREFIX
 
 _KEY = re.compile(rf"[\"']?{KEY_PREFIX}([0-9a-f]{{64}})\b[\"']?", re.IGNORECASE)
 _SEPARATORS = " \t,;:=\ufeff"
-_MEND = "put in what `shap-explainer key` prints on that robot"
+_FIX = "put in what `shap-explainer key` prints on that robot"
 
 
 class Trust:
@@ -24,7 +24,7 @@ class Trust:
                 key, robot = _parsed(line, f"{path}, line {number}")
                 self._robots[key].add(robot)
         if not self._robots:
-            raise InputError(f"{path}: it lists no key; {_MEND.replace('that', 'each')}")
+            raise InputError(f"{path}: it lists no key; {_FIX.replace('that', 'each')}")
 
     def objection(self, robot: str, key: str) -> str:
         """Why this robot's records may not be signed with this key, if so."""
@@ -40,9 +40,9 @@ def _parsed(line: str, where: str) -> tuple[str, str]:
     before, *rest = _KEY.split(line)
     if len(rest) != 2:
         count = "several keys" if rest else f"no key, which is {KEY_PREFIX} and 64 hex digits"
-        raise InputError(f"{where}: it has {count}; {_MEND}")
+        raise InputError(f"{where}: it has {count}; {_FIX}")
     digits, after = rest
     if not (robot := after.strip(_SEPARATORS) or before.strip(_SEPARATORS)):
-        raise InputError(f"{where}: the key has no robot's name; {_MEND}")
+        raise InputError(f"{where}: the key has no robot's name; {_FIX}")
     is_quoted = len(robot) > 2 and robot[0] == robot[-1] and robot[0] in "\"'"
     return KEY_PREFIX + digits.lower(), robot[1:-1] if is_quoted else robot

@@ -225,8 +225,8 @@ class McapReader:
 
     def _body(self, length: int) -> bytes:
         if length > limits.BAG_RECORD_BYTES:
-            things, mend = "bytes in a record", "record smaller chunks"
-            raise InputError(limits.past(length, limits.BAG_RECORD_BYTES, things, mend))
+            things, fix = "bytes in a record", "record smaller chunks"
+            raise InputError(limits.past(length, limits.BAG_RECORD_BYTES, things, fix))
         return self._file.read(length)
 
     def _read(self, position: int, length: int) -> bytes:

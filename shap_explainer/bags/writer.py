@@ -32,13 +32,13 @@ class BagFile:
         self, path: Path, topics: Mapping[str, str], first: Sequence[Message], clock: LogClock
     ) -> None:
         """Start a new file. `topics` maps each message type to its topic."""
-        mend = "run rosdep install, or pip install mcap --upgrade"
+        fix = "run rosdep install, or pip install mcap --upgrade"
         try:
             from mcap.writer import CompressionType, Writer
         except ImportError as error:
-            raise NotInstalledError(f"{error}; {mend}") from None
+            raise NotInstalledError(f"{error}; {fix}") from None
         if not hasattr(Writer, "flush"):  # rosdep cannot ask for a version
-            raise NotInstalledError(f"this mcap is too old to flush a chunk; {mend}")
+            raise NotInstalledError(f"this mcap is too old to flush a chunk; {fix}")
 
         self._path, self._clock = str(path), clock
         self._lengths, self._unsynced = lengths.Lengths(), 0

@@ -31,14 +31,14 @@ def run(arguments: Namespace) -> int:
 
 
 def check_ros() -> None:
-    mends = {
+    fixes = {
         "rclpy": 'ROS 2 is missing. Source your ROS installation, or run pip install ".[ros]" in a '
         "clone; that needs Linux x86-64 and Python 3.10 to 3.13",
         "shap_explainer.msg": "The ROS messages were not built. Run colcon build, or install a C++ "
         "compiler, make and the Python headers, and then reinstall with pip's --no-cache-dir",
     }
-    for module, mend in mends.items():
+    for module, fix in fixes.items():
         try:
             import_module(module)
         except ImportError as error:
-            raise NotInstalledError(f"{mend} ({error})") from None
+            raise NotInstalledError(f"{fix} ({error})") from None

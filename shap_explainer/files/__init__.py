@@ -59,8 +59,8 @@ def _encoding(data: bytes, path: Path) -> str:
     try:
         from charset_normalizer import from_bytes
     except ImportError as error:
-        mend = "run apt install python3-charset-normalizer, or pip install charset-normalizer"
-        raise NotInstalledError(f"{error}; {mend}") from None
+        fix = "run apt install python3-charset-normalizer, or pip install charset-normalizer"
+        raise NotInstalledError(f"{error}; {fix}") from None
     # With no sample it goes by what decodes. A table of numbers is no language to judge.
     options: dict[str, Any] = {"steps": 1, "chunk_size": 0, "preemptive_behaviour": False}
     if (match := from_bytes(data, cp_isolation=_ENCODINGS, **options).best()) is None:

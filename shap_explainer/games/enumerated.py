@@ -11,10 +11,10 @@ from .coalitions import CoalitionGame
 _CELLS_AT_ONCE = 2**17  # bounds memory, and keeps a batch in the processor's cache
 
 
-def enforce_work(player_counts: list[int], rows: int, mend: str) -> None:
+def enforce_work(player_counts: list[int], rows: int, fix: str) -> None:
     """Refuse games that together are too large to enumerate."""
     most = max(player_counts, default=0)
-    limits.enforce(most, limits.ENTANGLED_FEATURES, "features are entangled", mend)
+    limits.enforce(most, limits.ENTANGLED_FEATURES, "features are entangled", fix)
     limits.enforce(
         sum(2**count for count in player_counts) * rows,
         limits.EVALUATIONS,
@@ -59,9 +59,9 @@ class BlackBoxGame:
     """A whole model by enumeration. Features that it never reads cost nothing and get nothing."""
 
     def __init__(
-        self, predict: Callable[[Columns], Number], used: frozenset[int], rows: Array, mend: str
+        self, predict: Callable[[Columns], Number], used: frozenset[int], rows: Array, fix: str
     ) -> None:
-        enforce_work([len(used)], rows.shape[1], mend)
+        enforce_work([len(used)], rows.shape[1], fix)
         self._game = EnumeratedGame(predict, used or [0], rows)
         self.base, self.pairs = self._game.base, self._game.pairs
 

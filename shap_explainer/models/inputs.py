@@ -103,8 +103,8 @@ def _spellings(feature: str) -> set[str]:
 def _all_known(spec: ModelSpec, names: Sequence[str], found: list[str]) -> list[str]:
     for index, (name, feature) in enumerate(zip(names, found)):
         if not feature:
-            mend = suggestion(name, spec.names)
-            raise InputError(f"the model's input {quoted(name)} is not in `features`; {mend}")
+            fix = suggestion(name, spec.names)
+            raise InputError(f"the model's input {quoted(name)} is not in `features`; {fix}")
         if (first := found.index(feature)) < index:
             raise InputError(
                 f"the inputs {quoted(names[first])} and {quoted(name)} both stand for "

@@ -98,17 +98,17 @@ class Gauge(Reading):
             return 1.0
         value, age = self.latest()
         if age == math.inf:
-            mend = "set battery_topic, or assume_full_battery:=true"
-            return _unknown(f"{self.why_old(age)}; {mend}")
+            fix = "set battery_topic, or assume_full_battery:=true"
+            return _unknown(f"{self.why_old(age)}; {fix}")
         if why := self.why_old(age):
             return _unknown(f"{why}; check the driver, or raise that", Cause.CHARGE_STALE)
         if not 0 <= value < math.inf:
-            mend = "have the driver fill it in, or send a charge with the request"
-            return _unknown(f"the percentage on {self.topic} is {value:g}; {mend}")
+            fix = "have the driver fill it in, or send a charge with the request"
+            return _unknown(f"the percentage on {self.topic} is {value:g}; {fix}")
         if value > _OVERSHOOT * rules.battery_full:
             is_per_cent = value <= _OVERSHOOT * _FULL_IN_PER_CENT
-            mend = "set battery_full:=100" if is_per_cent else "set battery_full to what means full"
-            return _unknown(f"the percentage on {self.topic} is {value:g}, over full; {mend}")
+            fix = "set battery_full:=100" if is_per_cent else "set battery_full to what means full"
+            return _unknown(f"the percentage on {self.topic} is {value:g}, over full; {fix}")
         # Such a gauge would read as full at 1%.
         if rules.battery_full == 1 and self._steps_down >= _STEPS_DOWN:
             return _unknown(f"{self.topic} has been counting in per cent; set battery_full:=100")

@@ -34,8 +34,8 @@ class Signer:
         try:
             key = self._key()
         except ImportError as error:
-            mend = "run rosdep install, or pip install cryptography"
-            self._key_trouble = f"not sealing: {error}; {mend}"
+            fix = "run rosdep install, or pip install cryptography"
+            self._key_trouble = f"not sealing: {error}; {fix}"
             return None
         self.public_key = key.public
         return Chain(self._robot, self._run_id, self._previous, self._signing(key))

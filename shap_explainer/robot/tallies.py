@@ -101,15 +101,15 @@ class RequestTally:
         values: dict[str, object] = {"topic": topic, "publishers": publishers, "lost": lost}
         values |= {"waiting": waiting, "longest wait (s)": f"{wait:.3f}", _TURNED_AWAY: turned_away}
         values |= {f"unheard publisher {n}": cause for n, cause in enumerate(unheard, 1)}
-        mend = "send them more slowly"
+        fix = "send them more slowly"
         if incidents.is_recent("lost"):
-            return Report(Level.ERROR, f"{lost} requests were lost; {mend}", values)
+            return Report(Level.ERROR, f"{lost} requests were lost; {fix}", values)
         if incidents.is_recent(_TURNED_AWAY):
-            text = f"{turned_away} requests were rejected, as too many were waiting; {mend}"
+            text = f"{turned_away} requests were rejected, as too many were waiting; {fix}"
             return Report(Level.WARN, text, values)
         if incidents.is_recent("late"):
             text = f"requests have waited over {_LONG_WAIT_SECONDS:g} s, and {waiting} wait now"
-            return Report(Level.WARN, f"{text}; {mend}", values)
+            return Report(Level.WARN, f"{text}; {fix}", values)
         if unheard:
             return Report(Level.WARN, unheard[0], values)
         return Report(Level.OK, "listening", values)

@@ -97,9 +97,9 @@ class Requests:
         if verdict != QoSCompatibility.ERROR:
             return ""
         parameter = f"qos_overrides.{self.topic}.subscription"
-        mends = [
+        fixes = [
             f"{parameter}.{policy}:={getattr(offered, policy).name.lower()}"
             for policy in ("reliability", "durability")
             if getattr(offered, policy) > getattr(wanted, policy)  # the higher value promises less
         ]
-        return f"has incompatible QoS; set {' and '.join(mends)}" if mends else reason
+        return f"has incompatible QoS; set {' and '.join(fixes)}" if fixes else reason

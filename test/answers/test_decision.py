@@ -73,7 +73,7 @@ def test_a_distance_takes_the_speed_in_its_own_unit(tmp_path, unit, needed):
 
 
 @pytest.mark.parametrize(
-    ("speed", "need", "pack", "cause", "mend"),
+    ("speed", "need", "pack", "cause", "fix"),
     [
         (0, Need(0, 10), Pack(), Cause.NO_SPEED, "give a speed above 0"),
         (-1, Need(0, 10), Pack(), Cause.NO_SPEED, "give a speed above 0"),
@@ -85,10 +85,10 @@ def test_a_distance_takes_the_speed_in_its_own_unit(tmp_path, unit, needed):
     ],
 )
 def test_a_need_or_a_battery_that_makes_no_sense_is_rejected(
-    example, speed, need, pack, cause, mend
+    example, speed, need, pack, cause, fix
 ):
     result = example.answer(NAMES, [8.1, speed, 4, 5], need, pack=pack)
-    assert (result.status, result.causes) == (Status.REJECTED, [cause]) and mend in result.reason
+    assert (result.status, result.causes) == (Status.REJECTED, [cause]) and fix in result.reason
 
 
 def test_a_distance_needs_planning_speed(tmp_path):

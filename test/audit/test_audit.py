@@ -72,7 +72,7 @@ EDITS = {
 
 
 @pytest.mark.parametrize("field", EDITS)
-def test_an_edit_with_mended_checksums_is_found_in_its_field(run, tmp_path, example, field):
+def test_an_edit_with_fixed_checksums_is_found_in_its_field(run, tmp_path, example, field):
     pairs = exchanges(example, 3, values=list(MISSION_9.values()))
     EDITS[field](pairs[1][1])
     write_like_the_node(tmp_path / "a.mcap", card(example), pairs)

@@ -102,7 +102,7 @@ def test_words_that_yaml_takes_for_booleans_are_names(tmp_path):
         (SMALL, "- a", ["`key: value`"]),
     ],
 )
-def test_a_bad_file_is_refused_with_where_what_and_the_mend(tmp_path, old, new, parts):
+def test_a_bad_file_is_refused_with_where_what_and_the_fix(tmp_path, old, new, parts):
     assert old in SMALL
     with pytest.raises(ExplainerError) as refusal:
         load(tmp_path, SMALL.replace(old, new))

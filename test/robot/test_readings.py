@@ -21,7 +21,7 @@ def test_the_latest_reading_is_the_charge(desk, full, percentage, charge):
 
 
 @pytest.mark.parametrize(
-    ("readings", "age", "cause", "mend"),
+    ("readings", "age", "cause", "fix"),
     [
         ([], 0, Cause.CHARGE_UNKNOWN, "assume_full_battery:=true"),
         ([1], 10.1, Cause.CHARGE_STALE, "max_reading_age is 10"),
@@ -33,14 +33,14 @@ def test_the_latest_reading_is_the_charge(desk, full, percentage, charge):
         ([4, 4, 3, 2, 1], 0, Cause.CHARGE_UNKNOWN, "battery_full:=100"),  # 1% is not full
     ],
 )
-def test_an_unknown_charge_is_never_enough_and_says_why(desk, tmp_path, readings, age, cause, mend):
+def test_an_unknown_charge_is_never_enough_and_says_why(desk, tmp_path, readings, age, cause, fix):
     robot = desk()
     for reading in readings:
         robot.hear(reading)
     robot.seconds += age
     answer, report = robot.ask(1), robot.report("battery")
     assert (answer.verdict, list(answer.causes)) == (Verdict.UNKNOWN, [cause])
-    assert math.isnan(answer.charge) and "/battery_state" in answer.reason and mend in answer.reason
+    assert math.isnan(answer.charge) and "/battery_state" in answer.reason and fix in answer.reason
     assert (report.level, report.message) == (Level.WARN, answer.reason)
     assert robot.report("answers").message == "recent missions were in doubt"
     assert robot.ask(66).verdict == Verdict.SHORT

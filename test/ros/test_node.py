@@ -107,15 +107,15 @@ def test_diagnostics_keep_coming_during_a_slow_explanation(tmp_path):
         assert not operator.answers
 
 
-def test_an_incompatible_publisher_is_named_with_the_parameter_that_mends_it():
+def test_an_incompatible_publisher_is_named_with_the_parameter_that_fixs_it():
     with Robot() as robot, Operator(robot.namespace, qos=qos_profile_sensor_data) as operator:
         status, _ = operator.status(
             "requests", lambda s: s.level == DiagnosticStatus.WARN and "operator" in s.message
         )
     assert status.message.startswith(f"{robot.namespace}/operator has incompatible QoS")
-    mend = dict([status.message.split()[-1].split(":=")])
+    fix = dict([status.message.split()[-1].split(":=")])
     with (
-        Robot(robot.namespace, **mend),
+        Robot(robot.namespace, **fix),
         Operator(robot.namespace, qos=qos_profile_sensor_data) as operator,
     ):
         operator.connect().status("requests", lambda status: status.level == DiagnosticStatus.OK)

@@ -98,9 +98,9 @@ class _Parser:
         self._binding.pop()
         return left
 
-    def expect(self, text: str, mend: str) -> None:
+    def expect(self, text: str, fix: str) -> None:
         if self._pending[-1].text != text:
-            raise self._unexpected(self._pending[-1], mend)
+            raise self._unexpected(self._pending[-1], fix)
         self._pending.pop()
 
     def _extend(self, left: Expression) -> Expression:
@@ -156,8 +156,8 @@ class _Parser:
             return self._features[name]
         if name == "pi":
             return ex.constant(math.pi)
-        mend = suggestion(name, map(spelled, self._features))
-        raise self._error(token, f"{quoted(name)} is not a feature", mend)
+        fix = suggestion(name, map(spelled, self._features))
+        raise self._error(token, f"{quoted(name)} is not a feature", fix)
 
     def _category_test(self, first: _Token) -> Expression:
         """All that a category can do is be compared, so its code never enters arithmetic."""
@@ -165,28 +165,28 @@ class _Parser:
         name, word = (second, first) if first.kind == "word" else (first, second)
         feature = self._categorical.get(name.text.strip("`"))
         if not feature:
-            mend = "compare it with a feature that has `categories`"
-            raise self._error(first, f"{printable(first.text, 60)} is a category's word", mend)
+            fix = "compare it with a feature that has `categories`"
+            raise self._error(first, f"{printable(first.text, 60)} is a category's word", fix)
         if symbol.text not in ("==", "!=") or word.kind != "word":
             example = f"{spelled(feature.name)} == {in_quotes(feature.categories[0])}"
             raise self._error(name, f"{quoted(feature.name)} has categories", f"write {example}")
         if self._binding[-1] >= _COMPARE or self._next_binding() >= _COMPARE:
-            mend = "put brackets around the comparison"
-            raise self._error(name, f"{quoted(feature.name)} is no number", mend)
+            fix = "put brackets around the comparison"
+            raise self._error(name, f"{quoted(feature.name)} is no number", fix)
         try:
             code = feature.code(word.text[1:-1])
         except InputError:
-            mend = suggestion(word.text[1:-1], feature.categories)
+            fix = suggestion(word.text[1:-1], feature.categories)
             what = f"{printable(word.text, 60)} is no category of {quoted(feature.name)}"
-            raise self._error(word, what, mend) from None
+            raise self._error(word, what, fix) from None
         test = ex.comparison([_COMPARISONS[symbol.text]])
         return ex.apply(test, self._features[feature.name], ex.constant(code))
 
     def _call(self, token: _Token) -> Expression:
         name = token.text
         if name not in _FUNCTIONS:
-            mend = suggestion(name, _FUNCTIONS)
-            raise self._error(token, f"{quoted(name)} is not an allowed function", mend)
+            fix = suggestion(name, _FUNCTIONS)
+            raise self._error(token, f"{quoted(name)} is not an allowed function", fix)
         arguments: list[Expression] = []
         while self._pending[-1].text == ("," if arguments else "("):
             self._pending.pop()
@@ -194,8 +194,8 @@ class _Parser:
         self.expect(")", "close the bracket, or put an operator here")
         takes_many = name in ("min", "max")
         if takes_many != (len(arguments) > 1):
-            mend = "give it two or more" if takes_many else "give it one"
-            raise self._error(token, f"{name} has {len(arguments)} arguments", mend)
+            fix = "give it two or more" if takes_many else "give it one"
+            raise self._error(token, f"{name} has {len(arguments)} arguments", fix)
         if not takes_many:
             return ex.apply(_FUNCTIONS[name], *arguments)
         # Two at a time, so that a long list does not hold an array for each argument.
@@ -208,10 +208,10 @@ class _Parser:
     def _check_depth(self, depth: int) -> None:
         limits.enforce(depth, limits.FORMULA_DEPTH, "levels of nesting", "flatten the formula")
 
-    def _unexpected(self, token: _Token, mend: str) -> InputError:
+    def _unexpected(self, token: _Token, fix: str) -> InputError:
         what = f"{quoted(token.text)} is unexpected" if token.text else "the formula ends early"
-        return self._error(token, what, mend)
+        return self._error(token, what, fix)
 
-    def _error(self, token: _Token, what: str, mend: str) -> InputError:
+    def _error(self, token: _Token, what: str, fix: str) -> InputError:
         near = self._text[max(0, token.position - 15) : token.position + 20]
-        return InputError(f"{what} at character {token.position + 1}, near {quoted(near)}; {mend}")
+        return InputError(f"{what} at character {token.position + 1}, near {quoted(near)}; {fix}")

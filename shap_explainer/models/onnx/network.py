@@ -24,7 +24,7 @@ _KINDS |= {
 }
 _KINDS |= {"tensor(bool)": np.bool_, "tensor(string)": object}
 _VALUES_IN_A_LAYER = 2**16  # for all rows that are run at once, so that it stays in the cache
-_MEND = "use fewer inputs, a formula or trees"
+_FIX = "use fewer inputs, a formula or trees"
 
 
 class _Input(NamedTuple):
@@ -86,7 +86,7 @@ class Network:
             yield values, self.predict(with_column(mission, feature, values))
 
     def game(self, rows: Array) -> Game:
-        enforce_work([len(self.used)], rows.shape[1], _MEND)
+        enforce_work([len(self.used)], rows.shape[1], _FIX)
         for each in self.inputs:
             for feature, column in zip(
                 self._described[each.columns], rows[self.features][each.columns]
@@ -98,7 +98,7 @@ class Network:
                     )
         if are_few_enough(len(self.features), rows.shape[1]):
             return DistinctRowsGame(self._run, self.features, rows, self._kind)
-        return BlackBoxGame(self.predict, self.used, rows, _MEND)
+        return BlackBoxGame(self.predict, self.used, rows, _FIX)
 
     def _run(self, matrix: Array) -> Array:
         """A row for each mission, and the model's own columns. NaN for what it cannot be given."""

@@ -84,8 +84,8 @@ class Forest:
     def game(self, rows: Array) -> Game:
         if not self._is_log:
             return TreesGame(self.predict, Leaves(self._nodes), self._offset, rows)
-        mend = "a log link must be enumerated, so train with a plain regression objective"
-        return BlackBoxGame(self.predict, self.used, rows, mend)
+        fix = "a log link must be enumerated, so train with a plain regression objective"
+        return BlackBoxGame(self.predict, self.used, rows, fix)
 
     def _walk(self, values: Array, starts: Number, at: Array) -> Number:
         nodes = self._nodes

@@ -43,7 +43,7 @@ std_msgs/Header header        # When the node answered, by its own clock.
 string mission_id             # From the request.
 string summary                # One line for people, of at most 128 characters.
 uint8 status                  # One of STATUS_*.
-string reason                 # The causes in words, each with its mend. Empty when there are none.
+string reason                 # The causes in words, each with its fix. Empty when there are none.
 bool recorded                 # True when this answer was synced to the node's bag before it was sent.
 float64 predicted_minutes     # [min] The model's prediction, for a full and new battery.
 float64 base_minutes          # [min] What the prediction is compared with. See `method`.
