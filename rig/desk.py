@@ -5,8 +5,7 @@ from rig.synthetic_bags import START, encode, message_of, topics
 from shap_explainer.bags.series import Recording
 from shap_explainer.formats.decoding import decode
 from shap_explainer.formats.definitions import EXPLANATION
-from shap_explainer.formats.v2.fields import VERSION
-from shap_explainer.planning.outcomes import Outcome
+from shap_explainer.formats.newest import VERSION, Outcome
 from shap_explainer.robot.decider import Decider
 from shap_explainer.robot.diagnostics import Board
 from shap_explainer.robot.link import Request

@@ -9,13 +9,14 @@ from mcap.writer import CompressionType, Writer
 
 from rig.model_files import HIGH, LOW
 from shap_explainer.answers.decision import FULL_AND_NEW, Need
+from shap_explainer.answers.fields import card_fields, explanation_fields
 from shap_explainer.audit.auditor import auditing
-from shap_explainer.audit.missions import judged
+from shap_explainer.audit.by_run.results import with_results
 from shap_explainer.bags.reader import find_bag_files, read_bag_file
 from shap_explainer.bags.records import Record
 from shap_explainer.formats.decoding import decode, typestore
 from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, SEAL, WEAR, definition
-from shap_explainer.formats.v2.fields import VERSION, card_fields, explanation_fields
+from shap_explainer.formats.newest import VERSION
 from shap_explainer.robot.link import Request
 
 START = 1_790_000_000
@@ -167,10 +168,10 @@ def audited_missions(*paths):
     with auditing(paths) as audited:
         return audited.findings, [
             (
-                sheet.texts["mission_id"][row],
-                sheet.numbers["predicted_minutes"][row],
+                batch.texts["mission_id"][row],
+                batch.numbers["predicted_minutes"][row],
                 faults.get(row),
             )
-            for sheet, rows, faults, _ in map(judged, audited.sheets)
+            for batch, rows, faults, _ in map(with_results, audited.batches)
             for row in rows
         ]

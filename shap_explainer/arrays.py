@@ -36,10 +36,3 @@ def with_column(mission: list[float], feature: int, values: Array) -> Array:
     columns = np.repeat(as_matrix(mission), len(values), axis=1)
     columns[feature] = values
     return columns
-
-
-def choose(condition: Number, then: Number, otherwise: Number) -> Number:
-    """`np.where`, which costs one mission no call into numpy."""
-    if isinstance(condition, np.ndarray):
-        return np.where(condition, then, otherwise)
-    return then if condition else otherwise

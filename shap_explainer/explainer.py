@@ -16,10 +16,8 @@ from .answers.explanation import Explanation
 from .answers.missions import (
     as_column,
     as_number,
-    can_be_weighed,
+    check_conditions,
     check_id,
-    check_need,
-    check_pack,
     mission_columns,
     mission_values,
     request_values,
@@ -30,6 +28,7 @@ from .errors import InputError, located, quoted
 from .files.checks import settled
 from .files.defaults import flags, with_ranges
 from .files.model_file import ModelFile, read_model_file
+from .formats.newest import Rules
 from .games.enumerated import EnumeratedGame
 from .games.refit import RefitGame
 from .models import Model, load_model
@@ -56,9 +55,9 @@ class Explainer:
             spec.features,
             pairs,
             game.base,
-            spec.margin_minutes,
             spec.planning,
             spec.doubts,
+            Rules(spec),
         )
 
     @classmethod
@@ -98,7 +97,7 @@ class Explainer:
     ) -> Explanation:
         """Answer a request as the node does: a bad one gets a rejection instead of an error."""
         try:
-            check_id(mission_id)
+            check_id(self.info, mission_id)
             inputs = request_values(self.info, names, values)
             return self._explain(inputs, mission_id, need, pack, True)
         except RejectionError as error:
@@ -107,7 +106,7 @@ class Explainer:
     def redecide(self, result: Explanation, mission_id: str, need: Need, pack: Pack) -> Explanation:
         """An explained mission's answer for another need and battery, with the same minutes."""
         try:
-            check_id(mission_id)
+            check_id(self.info, mission_id)
             if result.rejection:
                 raise RejectionError(*result.rejection)
             minutes = result.predicted_minutes, result.base_minutes, result.shares
@@ -152,11 +151,12 @@ class Explainer:
         """In the model's order, with codes for categories. `rejected` says why some hold NaN."""
         predicted, shares, rejections = self.solver.many(columns, pairs)
         rejections |= rejected
-        for row in np.flatnonzero(~can_be_weighed(self.info, columns, need, pack)).tolist():
+        is_accepted = np.ones(len(predicted), bool)
+        for is_met, _, _ in self.info.rules.conditions([*columns], need, pack):
+            is_accepted &= is_met
+        for row in np.flatnonzero(~is_accepted).tolist():
             try:
-                own_need, own_pack = one_of(need, pack, row)
-                check_pack(own_pack)
-                check_need(own_need, self.info, columns[:, row].tolist())
+                check_conditions(self.info, columns[:, row].tolist(), *one_of(need, pack, row))
             except RejectionError as error:
                 rejections.setdefault(row, error.concern)
                 predicted[row] = shares[:, row] = np.nan
@@ -183,11 +183,9 @@ class Explainer:
         return result if need is NOTHING and pack is FULL_AND_NEW else self._advised(result)
 
     def _advised(self, result: Explanation) -> Explanation:
-        check_pack(result.pack)
-        if result.need != NOTHING:
-            check_need(result.need, self.info, result.inputs)
-            if result.verdict in (Verdict.SHORT, Verdict.MARGINAL):
-                result.advice = self.advisor.advise(result)
+        check_conditions(self.info, result.inputs, result.need, result.pack)
+        if result.verdict in (Verdict.SHORT, Verdict.MARGINAL):
+            result.advice = self.advisor.advise(result)
         return result
 
 

@@ -1,4 +1,4 @@
-"""Every stated limit. docs/limits.md lists them for users."""
+"""The stated limits, but for those that a stored format fixes. docs/limits.md lists them."""
 
 from .errors import InputError
 
@@ -37,8 +37,6 @@ POLYNOMIAL_TERMS = 300
 STEPS_FEATURES = 10
 LATTICE_FEATURES = 5
 
-MISSION_ID_LENGTH = 256
-REQUEST_FEATURES = 2_000
 REQUEST_BYTES = 1 * MB
 OPEN_MISSIONS = 2_000
 WAITING_REQUESTS = 5_000

@@ -20,7 +20,7 @@ if os.getenv("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
 
 # Tests that need a library are left out where it is absent.
-NEEDS = {"ros": "rclpy"} | dict.fromkeys(["audit", "bags", "formats", "robot"], "rosbags")
+NEEDS = {"ros": "rclpy"} | dict.fromkeys(["audit", "bags", "formats", "report", "robot"], "rosbags")
 collect_ignore = [folder for folder, library in NEEDS.items() if not find_spec(library)]
 
 settings.register_profile(

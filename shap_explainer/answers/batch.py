@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
 from .causes import Concern, Status, Verdict
-from .decision import FULL_AND_NEW, NOTHING, Need, Pack, is_out_of_range, weigh
+from .decision import FULL_AND_NEW, NOTHING, Need, Pack
 from .explanation import Explanation
 from .spec import ModelInfo
 
@@ -35,27 +36,23 @@ class Explanations:
 
     @cached_property
     def status(self) -> Array:
-        is_outside = is_out_of_range(self.model, [*self.columns]).any(axis=0)
-        explained = np.where(
-            is_outside | (self.predicted_minutes <= 0), Status.OUT_OF_RANGE, Status.OK
-        )
-        return np.where(np.isnan(self.predicted_minutes), Status.REJECTED, explained)
+        return np.where(self._is_rejected, Status.REJECTED, self._decision.status)
 
     @property
     def verdict(self) -> Array:
-        return np.where(self.status == Status.REJECTED, Verdict.UNKNOWN, self._weighed[0])
+        return np.where(self._is_rejected, Verdict.UNKNOWN, self._decision.verdict)
 
     @property
     def available_minutes(self) -> Array:
-        return self._weighed[1]
+        return self._decision.available_minutes
 
     @property
     def safe_minutes(self) -> Array:
-        return self._weighed[2]
+        return self._decision.safe_minutes
 
     @property
     def needed_minutes(self) -> Array:
-        return np.where(self.status == Status.REJECTED, np.nan, self._weighed[3])
+        return np.where(self._is_rejected, np.nan, self._decision.needed_minutes)
 
     def __len__(self) -> int:
         return len(self.predicted_minutes)
@@ -74,18 +71,15 @@ class Explanations:
             self.model, inputs, predicted, self.base_minutes, shares, "", need, pack, []
         )
 
+    @property
+    def _is_rejected(self) -> Array:
+        return np.isnan(self.predicted_minutes)
+
     @cached_property
-    def _weighed(self) -> tuple[Array, ...]:
-        is_in_doubt = (self.status != Status.OK) | bool(self.model.doubts)
-        with np.errstate(all="ignore"):
-            return weigh(
-                self.model,
-                [*self.columns],
-                self.predicted_minutes,
-                self.need,
-                self.pack,
-                is_in_doubt,
-            )
+    @np.errstate(all="ignore")
+    def _decision(self) -> Any:
+        columns, predicted = [*self.columns], self.predicted_minutes
+        return self.model.rules.decide(columns, predicted, self.need, self.pack)
 
 
 def one_of(need: Need, pack: Pack, index: int) -> tuple[Need, Pack]:

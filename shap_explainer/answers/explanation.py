@@ -6,19 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from .. import limits
+from ..formats.newest import MISSION_ID_LENGTH, battery_steps
 from . import wording
 from .causes import Cause, Concern, Status, Verdict
-from .decision import (
-    FULL_AND_NEW,
-    NOTHING,
-    Decision,
-    Need,
-    Pack,
-    battery_steps,
-    decide,
-    margin_minutes,
-)
+from .decision import FULL_AND_NEW, NOTHING, Decision, Need, Pack, decide
 from .spec import ModelInfo
 
 Key = TypeVar("Key")
@@ -61,7 +52,7 @@ class Explanation:
         need: Need = NOTHING,
         pack: Pack = FULL_AND_NEW,
     ) -> "Explanation":
-        mission_id = mission_id[: limits.MISSION_ID_LENGTH]
+        mission_id = mission_id[:MISSION_ID_LENGTH]
         return cls(model, (), math.nan, math.nan, (), mission_id, need, pack, [], why)
 
     def __repr__(self) -> str:
@@ -132,15 +123,15 @@ class Explanation:
 
     @property
     def low_minutes(self) -> float:
-        return self.predicted_minutes - self.model.margin(self.predicted_minutes)
+        return self.predicted_minutes - self.model.rules.model_margin(self.predicted_minutes)
 
     @property
     def high_minutes(self) -> float:
-        return self.predicted_minutes + self.model.margin(self.predicted_minutes)
+        return self.predicted_minutes + self.model.rules.model_margin(self.predicted_minutes)
 
     @property
     def margin_minutes(self) -> float:
-        return margin_minutes(self.model, self.predicted_minutes, self.pack)
+        return self.model.rules.margin_minutes(self.predicted_minutes, self.pack)
 
     @property
     def available_minutes(self) -> float:

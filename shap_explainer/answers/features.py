@@ -10,6 +10,7 @@ import numpy as np
 from .. import limits
 from ..arrays import Array
 from ..errors import InputError, printable, quoted
+from ..formats.newest import is_code
 from .causes import Cause, RejectionError
 
 
@@ -52,12 +53,11 @@ class Feature:
 
     def word(self, code: float) -> str:
         """Empty for a number, and for a code that stands for none."""
-        return (
-            self.categories[int(code)] if 0 <= code < len(self.categories) and code % 1 == 0 else ""
-        )
+        return self.categories[int(code)] if is_code(code, len(self.categories)) else ""
 
     def are_codes(self, values: Array) -> Array:
-        return (values >= 0) & (values < len(self.categories)) & (values == np.floor(values))
+        with np.errstate(invalid="ignore"):  # the remainder of infinity
+            return is_code(values, len(self.categories))
 
     def code(self, given: Any) -> float:
         """Of a category as people give it: its word, in any letter case, or else its code.
@@ -68,7 +68,7 @@ class Feature:
             return code
         if isinstance(key := loosely(given), float) and not self._has_numerals and self.word(key):
             return key
-        raise self.unknown(given, is_code=False)
+        raise self.unknown(given, with_codes=False)
 
     def code_of_word(self, given: Any) -> float | None:
         if isinstance(given, str) and given in self._exact:
@@ -76,8 +76,8 @@ class Feature:
         codes = self._loose.get(loosely(given), ())
         return codes[0] if len(codes) == 1 else None
 
-    def unknown(self, given: Any, is_code: bool = True) -> RejectionError:
-        known = [f"{n} ({word})" if is_code else word for n, word in enumerate(self.categories)]
+    def unknown(self, given: Any, with_codes: bool = True) -> RejectionError:
+        known = [f"{n} ({word})" if with_codes else word for n, word in enumerate(self.categories)]
         shown = f"{given:g}" if isinstance(given, float) else quoted(str(given))
         text = f"{self.name} is {shown}; give one of {printable(', '.join(known), 1000)}"
         return RejectionError(Cause.UNKNOWN_CATEGORY, text)

@@ -10,41 +10,20 @@ import numpy as np
 from .. import limits
 from ..arrays import Array
 from ..errors import InputError, printable
+from ..formats.newest import MISSION_ID_LENGTH, MOST_NAMES, Rejection, id_rejection, inputs_of
 from .causes import Cause, Concern, RejectionError
 from .decision import Need, Pack
 from .features import Feature
 from .spec import ModelInfo
 
-
-def pair_up(
-    features: Sequence[str], names: Sequence[str], values: Sequence[float]
-) -> dict[str, float]:
-    if len(names) > limits.REQUEST_FEATURES:
-        text = limits.past(
-            len(names), limits.REQUEST_FEATURES, "names", "send the model's features"
-        )
-        raise RejectionError(Cause.PAST_LIMIT, text)
-    if len(names) != len(values):
-        text = f"{len(names)} names but {len(values)} values; send them in pairs"
-        raise RejectionError(Cause.UNEVEN_ARRAYS, text)
-    mission = dict(zip(names, values))
-    if len(mission) < len(names):
-        for name in features:
-            if names.count(name) > 1:
-                text = f"{name} is given more than once; send it once"
-                raise RejectionError(Cause.FEATURE_REPEATED, text)
-    return mission
+_SHARE_EXAMPLES = {"charge": "0.8 for 80%", "health": "0.9 for 90%"}
 
 
 def request_values(model: ModelInfo, names: Sequence[str], values: Sequence[float]) -> list[float]:
     """A message gives each category as its code."""
-    if tuple(names) == model.names and len(values) == len(names) and math.isfinite(sum(values)):
-        inputs = [*map(float, values)]
-    else:
-        inputs = _numbers(model.names, pair_up(model.names, names, values))
-    for index, feature in model.categorical.items():
-        if not feature.word(inputs[index]):
-            raise feature.unknown(inputs[index])
+    inputs = inputs_of(model.rules, names, values)
+    if isinstance(inputs, Rejection):
+        raise _error(model, inputs)
     return inputs
 
 
@@ -53,18 +32,13 @@ def mission_values(model: ModelInfo, mission: Mapping[str, Any]) -> list[float]:
     if model.categorical:
         present = (feature for feature in model.categorical.values() if feature.name in mission)
         mission = {**mission, **{each.name: each.code(mission[each.name]) for each in present}}
-    return _numbers(model.names, mission)
-
-
-def _numbers(features: Sequence[str], mission: Mapping[str, float]) -> list[float]:
-    values = []
-    for name in features:
-        if name not in mission:
-            raise _missing(features, mission)
-        if not math.isfinite(value := as_number(mission[name])):
-            raise not_finite(name, mission[name])
-        values.append(value)
-    return values
+    names = [name for name in model.names if name in mission]
+    inputs = inputs_of(model.rules, names, [as_number(mission[name]) for name in names])
+    if not isinstance(inputs, Rejection):
+        return inputs
+    if inputs.cause is Cause.VALUE_NOT_FINITE:  # it may have been a word, so show it as given
+        raise not_finite(inputs.field, mission[inputs.field])
+    raise _error(model, inputs)
 
 
 def as_number(value: Any) -> float:
@@ -77,8 +51,8 @@ def as_number(value: Any) -> float:
 
 def mission_columns(model: ModelInfo, missions: Any) -> tuple[Array, dict[int, Concern]]:
     """With NaN for each unknown category, and by mission why it is rejected."""
-    if any(name not in missions for name in model.names):
-        raise _missing(model.names, missions)
+    if absent := [name for name in model.names if name not in missions]:
+        raise _missing(absent)
     columns: list[Array] = []
     unknown: dict[int, Concern] = {}
     for feature in model.features:
@@ -119,53 +93,51 @@ def not_finite(name: str, value: object) -> RejectionError:
     return RejectionError(Cause.VALUE_NOT_FINITE, text)
 
 
-def check_id(mission_id: str) -> None:
-    if len(mission_id) > limits.MISSION_ID_LENGTH:
-        things = "characters in mission_id"
-        text = limits.past(len(mission_id), limits.MISSION_ID_LENGTH, things, "shorten it")
-        raise RejectionError(Cause.PAST_LIMIT, text)
+def check_id(model: ModelInfo, mission_id: str) -> None:
+    if rejection := id_rejection(mission_id):
+        raise _error(model, rejection)
 
 
-def check_need(need: Need, model: ModelInfo, inputs: Sequence[float]) -> None:
-    required, distance = need
-    if not 0 <= required < math.inf:
-        text = f"required_minutes is {required:g}; give a positive number, or 0 for none"
-        raise RejectionError(Cause.BAD_REQUIRED_MINUTES, text)
-    if not 0 <= distance < math.inf:
-        text = f"distance_m is {distance:g}; give a positive number, or 0 for none"
-        raise RejectionError(Cause.BAD_DISTANCE, text)
-    if distance and not model.planning.speed:
-        text = "distance_m needs a speed; set planning.speed in the model file, or give minutes"
-        raise RejectionError(Cause.NO_SPEED, text)
-    if distance and (speed := inputs[model.speed[0]]) <= 0:
-        text = (
-            f"{model.planning.speed} is {speed:g}, which covers no distance; give a speed above 0"
-        )
-        raise RejectionError(Cause.NO_SPEED, text)
+def check_conditions(model: ModelInfo, inputs: Sequence[float], need: Need, pack: Pack) -> None:
+    """Rejects a need or a battery that makes no sense."""
+    for is_met, cause, field in model.rules.conditions(inputs, need, pack):
+        if not is_met:
+            speed = dict(zip(model.names, inputs)).get(model.planning.speed)
+            given = need._asdict() | pack._asdict() | {"speed": speed}
+            raise _error(model, Rejection(cause, field, given[field]))
 
 
-def check_pack(pack: Pack) -> None:
-    charge, health = pack.charge, pack.health
-    if not (0 <= charge <= 1 or (math.isnan(charge) and pack.says_why_unknown)):
-        text = f"charge is {charge:g}; give a share from 0 to 1, such as 0.8 for 80%"
-        raise RejectionError(Cause.BAD_CHARGE, text)
-    if not 0 <= health <= 1:
-        text = f"health is {health:g}; give a share from 0 to 1, such as 0.9 for 90%"
-        raise RejectionError(Cause.BAD_CHARGE, text)
+def _error(model: ModelInfo, rejection: Rejection) -> RejectionError:
+    cause, field, value = rejection
+    match cause:
+        case Cause.FEATURE_MISSING:
+            return _missing(value)
+        case Cause.VALUE_NOT_FINITE:
+            return not_finite(field, value)
+        case Cause.UNKNOWN_CATEGORY:
+            return model.categorical_by_name[field].unknown(value)
+        case Cause.PAST_LIMIT if field == "names":
+            text = limits.past(value, MOST_NAMES, "names", "send the model's features")
+        case Cause.PAST_LIMIT:
+            text = limits.past(value, MISSION_ID_LENGTH, "characters in mission_id", "shorten it")
+        case Cause.UNEVEN_ARRAYS:
+            text = "{} names but {} values; send them in pairs".format(*value)
+        case Cause.FEATURE_REPEATED:
+            text = f"{field} is given more than once; send it once"
+        case Cause.BAD_CHARGE:
+            text = (
+                f"{field} is {value:g}; give a share from 0 to 1, such as {_SHARE_EXAMPLES[field]}"
+            )
+        case Cause.NO_SPEED if value is None:
+            text = "distance_m needs a speed; set planning.speed in the model file, or give minutes"
+        case Cause.NO_SPEED:
+            name = model.planning.speed
+            text = f"{name} is {value:g}, which covers no distance; give a speed above 0"
+        case _:
+            text = f"{field} is {value:g}; give a positive number, or 0 for none"
+    return RejectionError(cause, text)
 
 
-def can_be_weighed(model: ModelInfo, columns: Array, need: Need, pack: Pack) -> Array:
-    """Which of many missions surely pass `check_need` and `check_pack`."""
-    required, distance = need
-    speed = columns[model.speed[0]] if model.planning.speed else np.zeros(columns.shape[1])
-    is_sound = (distance == 0) | ((distance > 0) & (distance < math.inf) & (speed > 0))
-    is_sound &= (required >= 0) & (required < math.inf)
-    return (
-        is_sound & (pack.charge >= 0) & (pack.charge <= 1) & (pack.health >= 0) & (pack.health <= 1)
-    )
-
-
-def _missing(features: Sequence[str], mission: Any) -> RejectionError:
-    absent = ", ".join(name for name in features if name not in mission)
-    text = f"missing {absent}; give every feature by its exact name"
+def _missing(names: Sequence[str]) -> RejectionError:
+    text = f"missing {', '.join(names)}; give every feature by its exact name"
     return RejectionError(Cause.FEATURE_MISSING, text)

@@ -1,7 +1,5 @@
 """All that decides an explanation's numbers, whether it came from a model file or a bag."""
 
-import hashlib
-import json
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,13 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from .. import limits
-from ..arrays import Array, Number
+from ..arrays import Array
 from ..errors import InputError, located, quoted, suggestion
+from ..formats.newest import SECONDS_A_METRE, Rules, model_id, speed_unit
 from .causes import Concern
 from .features import Feature, check_label
 
-DEFAULT_MARGIN = 0.1  # of the prediction
-_SECONDS_A_METRE = {"m/s": 1.0, "mps": 1.0, "km/h": 3.6, "kmh": 3.6, "kph": 3.6}
 # What the base value is under each method.
 COMPARED_WITH = {
     "mean": "average mission",
@@ -62,7 +59,7 @@ class Planning:
                     raise InputError(f"planning.{key}: {quoted(name)} is not a feature; {fix}")
         if len(set(self.adjustable)) < len(self.adjustable):
             raise InputError("planning.adjustable: a feature is listed twice; remove one")
-        if self.speed and _speed_unit(units[self.speed]) not in _SECONDS_A_METRE:
+        if self.speed and speed_unit(units[self.speed]) not in SECONDS_A_METRE:
             raise InputError(
                 f"planning.speed: the unit of {quoted(self.speed)} is {quoted(units[self.speed])}; "
                 "give that feature the unit m/s or km/h"
@@ -71,10 +68,6 @@ class Planning:
             raise InputError(
                 f"planning.reserve: {self.reserve:g} is no share of a battery; write 0.1 for 10%"
             )
-
-
-def _speed_unit(unit: str) -> str:
-    return unit.casefold().replace(" ", "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +81,7 @@ class ModelSpec(_WithFeatures):
     inputs: tuple[str, ...] = ()  # the order of a trained model's unnamed inputs
     observed: Array = field(default_factory=lambda: np.empty(0))  # refit: minutes for each row
     degree: int = 0  # refit: of the polynomials
-    margin_minutes: float = math.nan  # NaN for `DEFAULT_MARGIN`
+    margin_minutes: float = math.nan  # NaN for the default share of each prediction
     options: dict[str, str] = field(default_factory=dict)  # how a trained model's file is read
     planning: Planning = Planning()
     doubts: tuple[Concern, ...] = ()
@@ -124,19 +117,7 @@ class ModelSpec(_WithFeatures):
 
     @cached_property
     def model_id(self) -> str:
-        """A hash of the inputs, never of anything computed, so it is the same on any machine."""
-        numbers = [[(f.min, f.max) for f in self.features], self.background, self.observed]
-        numbers.append([] if math.isnan(self.margin_minutes) else [self.margin_minutes])
-        numbers.append([self.planning.reserve])
-        words = ["format 2", self.units, self.kind, self.inputs, self.method, self.degree]
-        words += [sorted(self.options.items()), self.doubt_codes]
-        words += [self.planning.speed, self.planning.adjustable]
-        words += [(index, feature.categories) for index, feature in self.categorical.items()]
-        parts = [json.dumps(words).encode(), self.source]
-        # Adding 0.0 makes -0.0 and 0.0 the same bytes.
-        parts += [(np.asarray(part, float) + 0.0).astype("<f8").tobytes() for part in numbers]
-        digests = b"".join(hashlib.sha256(part).digest() for part in parts)
-        return hashlib.sha256(digests).hexdigest()[:16]
+        return model_id(self)
 
     def doubting(self, doubt: Concern) -> "ModelSpec":
         return replace(self, doubts=(*self.doubts, doubt))
@@ -171,26 +152,9 @@ class ModelInfo(_WithFeatures):
     features: tuple[Feature, ...]
     pairs: tuple[tuple[str, str], ...]  # the features that can interact
     base_minutes: float
-    margin_minutes: float
     planning: Planning
     doubts: tuple[Concern, ...]
-
-    @cached_property
-    def speed(self) -> tuple[int, float]:
-        """Which feature is the speed, and the seconds that a metre takes at a speed of 1."""
-        name = self.planning.speed
-        return self.names.index(name), _SECONDS_A_METRE[_speed_unit(self.units[name])]
-
-    def margin(self, predicted: Number) -> Number:
-        is_stated = not math.isnan(self.margin_minutes)
-        return self.margin_minutes if is_stated else DEFAULT_MARGIN * abs(predicted)
-
-
-def background_rows(values: Array, features: int) -> Array:
-    """A card's background, which is stored row after row."""
-    if not features or len(values) % features:
-        raise InputError("its background does not have one value for each feature")
-    return np.array(values, dtype=float).reshape(-1, features)
+    rules: Rules = field(compare=False)
 
 
 def check_features(names: tuple[str, ...]) -> None:

@@ -10,7 +10,6 @@ from .spec import COMPARED_WITH
 
 SUMMARY_LENGTH = 128  # `ros2 topic echo` cuts longer strings
 NO_MINUTES = Concern(Cause.NO_MINUTES, "the prediction is zero or less")
-NO_CHARGE = Concern(Cause.CHARGE_UNKNOWN, "the charge is unknown")
 WEAR_LOST = Concern(
     Cause.WEAR_LOST,
     "health unknown: its saved state was damaged and is set aside; "
@@ -29,9 +28,12 @@ _CARRIED = re.compile(r"(load|payload|cargo)([ _](kg|g|lb|t|mass|weight))?", re.
 _MASSES = ("kg", "g", "lb", "t")
 
 
-def doubt(cause: Cause) -> Concern:
-    """A doubt of which only the code is known."""
-    return Concern(cause, _DOUBTS[cause])
+def doubt(concern: Concern) -> Concern:
+    """With the standard words, if it has none of its own."""
+    if concern.text:
+        return concern
+    is_wear = concern.cause == Cause.WEAR_LOST
+    return WEAR_LOST if is_wear else Concern(concern.cause, _DOUBTS[concern.cause])
 
 
 def minutes(value: float, sign: str = "") -> str:

@@ -1,4 +1,4 @@
-"""Has each file examined by itself, and then settles all that takes several."""
+"""Checks each file by itself, and then all that takes several files."""
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
@@ -12,16 +12,16 @@ from ..bags.reader import find_bag_files
 from ..errors import ExplainerError, printable
 from ..files.model_file import ModelFile
 from ..limits import MB
-from .copies import partial_copies
-from .examiner import Examined, Setting, examine
+from .batches import StoredBatch
+from .by_file.models import Models
+from .by_file.reading import FileResult, Workspace, check_file
+from .by_run.copies import partial_copies
+from .by_run.counting import count_answers, count_files
+from .by_run.fleet import check_runs
+from .by_run.results import with_results
+from .by_run.wear import WearCheck
 from .findings import DAMAGE, NOTE, FileSummary, Findings, Remark
-from .fleet import check_runs
-from .ledger import Filed
-from .missions import judged
-from .models import Models
-from .tally import count_answers, count_files
 from .trust import Trust
-from .wear import WearCheck
 from .wear_store import WearStore
 from .workers import Map, workers
 
@@ -33,7 +33,7 @@ class Audited:
     """A finished audit, while its answers can still be read."""
 
     findings: Findings
-    sheets: list[Filed]  # in the order of the files
+    batches: list[StoredBatch]  # in the order of the files
     wear_store: Path
     map: Map
 
@@ -63,20 +63,20 @@ def auditing(
         findings.problem(Remark(DAMAGE, printable(str(path)), reason))
     sizes = {path: path.stat().st_size for path in found}
     cores = min(cores, len(found), sum(sizes.values()) // _BYTES_FOR_A_CORE)
-    with _told_when_full(), ExitStack() as stack:
+    with _disk_errors_explained(), ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="shap_explainer_")))
-        setting = Setting(scratch, Models(scratch / "models", configs), is_detailed)
+        workspace = Workspace(scratch, Models(scratch / "models", configs), is_detailed)
         share = stack.enter_context(workers(cores))
-        files = [*_examine_all(setting, sizes, share, progress)]
+        files = [*_check_files(workspace, sizes, share, progress)]
         wear = stack.enter_context(closing(WearStore(scratch / "wear.db")))
-        _examine_again(files, setting, wear, share)
-        sheets = _settle(files, wear, trust, findings)
+        _check_again(files, workspace, wear, share)
+        batches = _check_across_files(files, wear, trust, findings)
         wear.database.commit()
-        yield Audited(findings, sheets, wear.path, share)
+        yield Audited(findings, batches, wear.path, share)
 
 
 @contextmanager
-def _told_when_full() -> Iterator[None]:
+def _disk_errors_explained() -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:
@@ -84,35 +84,39 @@ def _told_when_full() -> Iterator[None]:
         raise ExplainerError(f"{text}; point TMPDIR to a larger disk") from None
 
 
-def _examine_all(
-    setting: Setting, sizes: dict[Path, int], share: Map, progress: Callable[[float], None]
-) -> Iterator[Examined]:
+def _check_files(
+    workspace: Workspace, sizes: dict[Path, int], share: Map, progress: Callable[[float], None]
+) -> Iterator[FileResult]:
     done, total = 0, sum(sizes.values()) or 1
 
-    def with_progress(path: Path) -> Examined:
-        return examine(setting, path, lambda part: progress((done + part * sizes[path]) / total))
+    def with_progress(path: Path) -> FileResult:
+        return check_file(
+            workspace, path, lambda part: progress((done + part * sizes[path]) / total)
+        )
 
-    for file in share(with_progress if share is map else partial(examine, setting), sizes):
+    for file in share(with_progress if share is map else partial(check_file, workspace), sizes):
         done += sizes[file.path]
         progress(done / total)
         yield file
 
 
-def _examine_again(files: list[Examined], setting: Setting, wear: WearStore, share: Map) -> None:
+def _check_again(
+    files: list[FileResult], workspace: Workspace, wear: WearStore, share: Map
+) -> None:
     """Those whose answers need a card or a wear message that another file may hold."""
     for index, file in enumerate(files):
         for stored in file.wear:
             wear.add(stored.load(), index)
     wear.database.commit()
     again = [index for index, file in enumerate(files) if file.needs_others]
-    work = partial(examine, replace(setting, wear_store=wear.path))
+    work = partial(check_file, replace(workspace, wear_store=wear.path))
     for index, file in zip(again, share(work, [files[index].path for index in again])):
         files[index] = file
 
 
-def _settle(
-    files: list[Examined], wear: WearStore, trust: Trust | None, findings: Findings
-) -> list[Filed]:
+def _check_across_files(
+    files: list[FileResult], wear: WearStore, trust: Trust | None, findings: Findings
+) -> list[StoredBatch]:
     findings.file_list = [FileSummary(printable(str(f.path)), f.size, f.sha256) for f in files]
     copies = partial_copies(files)
     for path, whole in copies.items():
@@ -121,12 +125,12 @@ def _settle(
     counted = [file for file in files if file.path not in copies]
     count_files(counted, findings)
     runs = check_runs(counted, wear, trust, findings)
-    sheets = [filed for file in counted for filed in file.sheets]
-    for filed in sheets:
-        count_answers(judged(filed), findings)
-    WearCheck(wear, runs, findings).check([None if f.path in copies else f.marks for f in files])
+    batches = [kept for file in counted for kept in file.batches]
+    for kept in batches:
+        count_answers(with_results(kept), findings)
+    WearCheck(wear, runs, findings).check([None if f.path in copies else f.coverage for f in files])
     findings.run_list = [run.summary() for run in runs.values()]
     for summary in findings.run_list:
         if summary.robot:
             findings.robot(summary.robot).runs.append(summary)
-    return sheets
+    return batches

@@ -1,26 +1,66 @@
-"""A field that is not as expected, and how to say so."""
+"""Compares fields with what a format expects of them, and says how they differ."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from ..arrays import Array
 from ..errors import printable
+from ..formats.definitions import Fields
+from .table import Table
 
 Difference = tuple[str, object, object]  # the field, what is recorded, and what is expected
 
 
 def describe(found: Sequence[Difference]) -> str:
     return "; ".join(
-        f"{printable(field, 80)} is {printable(repr(recorded), 140)}, "
-        f"expected {printable(repr(expected), 140)}"
+        f"{printable(field, 80)} is {_shown(recorded)}, expected {_shown(expected)}"
         for field, recorded, expected in found[:4]
     ) + (f"; and {len(found) - 4} more" if len(found) > 4 else "")
 
 
-def beside(message: Any, expected: dict[str, object]) -> Iterator[Difference]:
+def differences_in(message: Any, expected: Fields) -> list[Difference]:
+    try:
+        if expected.items() <= vars(message).items():
+            return []
+    except ValueError:  # one of the fields is an array
+        pass
+    return unequal(_pairs(message, expected))
+
+
+def unequal(pairs: Iterable[Difference]) -> list[Difference]:
+    return [(f, a, b) for f, a, b in pairs if a != b and (a == a or b == b)]  # NaN equals NaN here
+
+
+def are_as_expected(table: Table, rows: Array, expected: Fields) -> Array:
+    """For each of these rows, whether it matches fields that hold one value or an array."""
+    is_right = np.ones(len(rows), bool)
+    for field, value in expected.items():
+        if isinstance(value, str):
+            is_right &= table.places([value], field)[rows] == 0
+        elif isinstance(value, dict):  # whether each code is listed, in rows that list the same
+            listed = getattr(table.messages[rows[0]], field).tolist()
+            is_right &= listed == sorted(value.keys() & listed)
+            for code, is_due in value.items():
+                is_right &= is_due == (code in listed)
+        elif isinstance(value, list):
+            items = table.items(field)
+            is_right &= items.counts[rows] == len(value)
+            firsts = (items.counts.cumsum() - items.counts)[rows]
+            for place, item in enumerate(value if is_right.any() else []):
+                is_right &= are_as_expected(items, (firsts + place).clip(max=len(items) - 1), item)
+        else:
+            recorded = table.numbers(field)[rows]
+            is_right &= (recorded == value) | ((recorded != recorded) & (value != value))
+    return is_right
+
+
+def _pairs(message: Any, expected: Fields) -> Iterator[Difference]:
     for field, value in expected.items():
         recorded = getattr(message, field)
+        if isinstance(value, dict):
+            value = sorted(code for code, is_due in value.items() if is_due)
         if isinstance(recorded, np.ndarray):
             yield field, recorded.tolist(), value
         elif not isinstance(value, list):
@@ -29,10 +69,15 @@ def beside(message: Any, expected: dict[str, object]) -> Iterator[Difference]:
             yield field, [item.name for item in recorded], [item["name"] for item in value]
         else:
             for item, parts in zip(recorded, value):
-                if vars(item) | parts != vars(item):
-                    for part, wanted in parts.items():
-                        yield f"{field}[{item.name}].{part}", getattr(item, part), wanted
+                for part, own, wanted in _pairs(item, parts):
+                    yield f"{field}[{item.name}].{part}", own, wanted
 
 
-def unequal(pairs: Iterable[Difference]) -> list[Difference]:
-    return [(f, a, b) for f, a, b in pairs if a != b and (a == a or b == b)]  # NaN equals NaN here
+def _shown(value: object) -> str:
+    """As it reads in a message, without the names of numpy's types and our enums."""
+
+    def plain(each: object) -> object:
+        each = each.item() if isinstance(each, np.generic) else each
+        return int(each) if isinstance(each, int) and not isinstance(each, bool) else each
+
+    return printable(repr([*map(plain, value)] if isinstance(value, list) else plain(value)), 140)

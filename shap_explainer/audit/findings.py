@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from .. import limits
 from ..answers.causes import Verdict
-from .robots import DrivenLog, Period, RobotWear, in_natural_order, moment, widened
+from .outcomes import MissionLog, RobotWear
+from .times import Period, in_natural_order, moment, widened
 
 VERIFIED, MISMATCHED, UNVERIFIABLE, NEWER = "verified", "mismatched", "unverifiable", "newer"
 OUTCOMES = (VERIFIED, MISMATCHED, UNVERIFIABLE, NEWER)
@@ -120,7 +121,7 @@ class Findings:
     run_list: list[RunSummary] = field(default_factory=list)
     robots: dict[str, RobotTally] = field(default_factory=dict)
     wear: dict[str, RobotWear] = field(default_factory=dict)  # by robot, if it has any
-    driven: DrivenLog = field(default_factory=DrivenLog)
+    finished: MissionLog = field(default_factory=MissionLog)
     _listed: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -163,7 +164,7 @@ class Findings:
         verified = f"{counts[VERIFIED]:,} of {plural(self.explanations, 'explanation')} verified"
         if self.passed:
             lead = "Passed" if self.is_whole else "Passed, but not whole"
-            return f"{lead}: {verified}, and none is missing between two others.{self._loose_ends}"
+            return f"{lead}: {verified}, and none is missing between two others.{self._incomplete}"
         faults = [f"{counts[k]:,} {k}" for k in (MISMATCHED, UNVERIFIABLE, MISSING) if counts[k]]
         if self.missing_runs:
             faults.append(f"{plural(self.missing_runs, 'whole run')} missing")
@@ -174,7 +175,7 @@ class Findings:
         if counts[NEWER] or not faults:
             faults.append(f"{counts[NEWER]:,} in a newer format, so upgrade shap_explainer")
         lead = "Failed" if self.has_failed else "Unfinished"
-        return f"{lead}: {verified}; {', '.join(faults)}.{self._loose_ends}"
+        return f"{lead}: {verified}; {', '.join(faults)}.{self._incomplete}"
 
     @property
     def scope(self) -> str:
@@ -235,7 +236,7 @@ class Findings:
         }
 
     @property
-    def _loose_ends(self) -> str:
+    def _incomplete(self) -> str:
         sentences = ""
         for state in ("open", "partial"):
             runs = [run for run in self.run_list if getattr(run, f"is_{state}")]

@@ -5,9 +5,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from .. import limits
+from ..bags.seal_chain import KEY_PREFIX
 from ..errors import InputError, quoted
 from ..files import read_text
-from ..formats.seals import KEY_PREFIX
 
 _KEY = re.compile(rf"[\"']?{KEY_PREFIX}([0-9a-f]{{64}})\b[\"']?", re.IGNORECASE)
 _SEPARATORS = " \t,;:=\ufeff"
@@ -26,7 +26,7 @@ class Trust:
         if not self._robots:
             raise InputError(f"{path}: it lists no key; {_FIX.replace('that', 'each')}")
 
-    def objection(self, robot: str, key: str) -> str:
+    def key_problem(self, robot: str, key: str) -> str:
         """Why this robot's records may not be signed with this key, if so."""
         owners = self._robots.get(key, set())
         if robot in owners:

@@ -4,41 +4,88 @@ import marshal
 import sqlite3
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
-from zlib import crc32
 
-from ..arrays import Array
-from ..errors import InputError
-from ..formats import wear_records
-from ..formats.batch import coded
-from ..formats.decoding import decode_marked
+from ..formats.decoding import Decoder
 from ..formats.definitions import WEAR
-from ..planning.wear import NEW, Wear
+from ..formats.newest import Event
+from ..formats.versions import FORMATS
+from .batches import run_key
 
 LARGEST = 2**63 - 1  # of SQLite's whole numbers
-_STATES_AT_HAND = 5000
+WearRow = tuple[str, int, bytes, bytes]  # a run, a number, a marshalled summary and the message
+# What an outcome copies from its answer, in the order of `Batch.summaries`.
+_copied = attrgetter(
+    *("status", "verdict", "answer_health", "predicted_minutes", "margin_minutes"),
+    *("available_minutes", "needed_minutes", "answer_model_id", "mission_id"),
+)
 _TABLES = """
     PRAGMA journal_mode = OFF;
     PRAGMA synchronous = OFF;
-    CREATE TABLE wear(run, number, fingerprint, position, data, file);
+    CREATE TABLE wear(run, number, summary, data, file);
     CREATE INDEX wear_in_order ON wear(run, number);
     CREATE TABLE used(run, number, last_sequence, PRIMARY KEY(run, number)) WITHOUT ROWID;
     CREATE TABLE outcomes(run, sequence, has_row, data);
     CREATE INDEX outcomes_by_answer ON outcomes(run, sequence);
 """
+_IN_ORDER = """
+    SELECT run, number, summary, data, file, (
+        SELECT last_sequence FROM used WHERE used.run = wear.run AND used.number < wear.number
+        ORDER BY used.number DESC LIMIT 1
+    ) FROM wear ORDER BY run, number, rowid
+"""
 
 
-class WearRow(NamedTuple):
-    run: str
-    number: int
-    fingerprint: int
+class WearSummary(NamedTuple):
+    """What the checks across files need of a message, so that they need not decode it again."""
+
     position: int  # in its file
+    is_checked: bool  # its state follows from the one before
+    robot: str
+    sequence: int
+    seconds: float
+    health: float
+    outcome_status: int | None  # None for other events
+    answer_run_id: str
+    answer_sequence: int
+    answer: tuple[Any, ...]
+    finished: tuple[Any, ...] | None  # the fields of a `FinishedMission`
+
+    @staticmethod
+    def of(record: Any, position: int, is_checked: bool, finished: object) -> tuple[Any, ...]:
+        """As a plain tuple, which is what `marshal` takes."""
+        stamp, is_outcome = record.header.stamp, record.event == Event.OUTCOME
+        return (
+            *(position, is_checked, record.robot, record.sequence, stamp.sec + stamp.nanosec / 1e9),
+            *(record.health, record.lesson if is_outcome else None, run_key(record.answer_run_id)),
+            record.answer_sequence if is_outcome else 0,
+            (*_copied(record), dict(zip(record.names, record.values.tolist()))),
+            finished,
+        )
+
+
+class StoredWear(NamedTuple):
+    run_id: str
+    number: int
+    summary: WearSummary
     data: bytes
+    file: int
+    earlier_answer: int  # the last that follows from the message before
 
 
-def decoded(data: bytes) -> Any:
-    return decode_marked(data, WEAR)
+def decoded(data: bytes) -> tuple[Any, Any]:
+    """A Wear message's format, and the message."""
+    version, record = Decoder().decoded(data, WEAR)
+    return FORMATS[version], record
+
+
+def predecessor(record: Any) -> tuple[str, int]:
+    """The run and the number of the message whose state this one goes on from."""
+    if record.number == 1 and record.event == Event.START:
+        return run_key(record.earlier_run_id), record.earlier_number
+    return run_key(record.run_id), record.number - 1
 
 
 class WearStore:
@@ -51,71 +98,29 @@ class WearStore:
             self.database.executescript(_TABLES)
 
     def add(self, rows: Iterable[WearRow], file: int) -> None:
-        self.database.executemany(f"INSERT INTO wear VALUES (?, ?, ?, ?, ?, {file})", rows)
+        self.database.executemany(f"INSERT INTO wear VALUES (?, ?, ?, ?, {file})", rows)
 
-    def state(self, run: str, number: int) -> Wear | None:
+    def state(self, run_id: str, number: int) -> Any:
         query = "SELECT data FROM wear WHERE run = ? AND number = ? LIMIT 1"
-        row = self.database.execute(query, (run, min(number, LARGEST))).fetchone()
-        return wear_records.wear_of(decoded(row[0])) if row else None
+        if not (row := self.database.execute(query, (run_id, min(number, LARGEST))).fetchone()):
+            return None
+        stored, record = decoded(row[0])
+        return stored.wear_of(record)
 
-    def note_use(self, run: str, last_sequences: dict[int, int]) -> None:
+    def note_use(self, run_id: str, last_sequences: dict[int, int]) -> None:
         """By wear number, the latest answer so far that follows from it."""
-        rows = ((run, min(n, LARGEST), min(s, LARGEST)) for n, s in last_sequences.items())
+        rows = ((run_id, min(n, LARGEST), min(s, LARGEST)) for n, s in last_sequences.items())
         self.database.executemany("REPLACE INTO used VALUES (?, ?, ?)", rows)
 
-    def last_use(self, run: str, start: int, stop: int) -> int:
-        query = "SELECT max(last_sequence) FROM used WHERE run = ? AND number >= ? AND number < ?"
-        return self.database.execute(query, (run, start, stop)).fetchone()[0] or 0
-
-    def in_order(self) -> Iterator[list[tuple[WearRow, int]]]:
-        """For each run and number, its copies, each with the index of its file."""
-        rows = self.database.execute("SELECT * FROM wear ORDER BY run, number, rowid")
-        for _, copies in groupby(rows, key=lambda row: row[:2]):
-            yield [(WearRow(*row[:-1]), row[-1]) for row in copies]
+    def in_order(self) -> Iterator[list[StoredWear]]:
+        """For each run and number, its copies."""
+        for _, copies in groupby(self.database.execute(_IN_ORDER), key=itemgetter(0, 1)):
+            yield [
+                StoredWear(
+                    run_id, number, WearSummary._make(marshal.loads(summary)), data, file, last or 0
+                )
+                for run_id, number, summary, data, file, last in copies
+            ]
 
     def close(self) -> None:
         self.database.close()
-
-
-class WearStates:
-    """What one file's answers follow from: its own recent messages, and then the store's."""
-
-    def __init__(self, store: Path | None) -> None:
-        self._store = WearStore(store) if store else None
-        self._at_hand: dict[tuple[str, int], Wear] = {}
-        self._rows: list[WearRow] = []
-
-    def add(self, record: Any, data: bytes, position: int) -> None:
-        """Or raise `InputError`."""
-        wear, run = wear_records.wear_of(record), record.run_id[:64]
-        if not wear_records.is_possible(wear) or not 0 < record.number < LARGEST:
-            raise InputError("its state is impossible")
-        self._at_hand.setdefault((run, record.number), wear)
-        fields = vars(record) | {"header": vars(record.header.stamp)}
-        # Of the fields, as padding differs between writers. Version 2 has no shared references.
-        self._rows.append(
-            WearRow(run, record.number, crc32(marshal.dumps(fields, 2)), position, data)
-        )
-
-    def take_rows(self) -> list[WearRow]:
-        if len(self._at_hand) > 2 * _STATES_AT_HAND:
-            self._at_hand = dict([*self._at_hand.items()][-_STATES_AT_HAND:])
-        rows, self._rows = self._rows, []
-        return rows
-
-    def states(self, run: str, numbers: Array) -> tuple[list[Wear], dict[int, int]]:
-        """Each answer's state, and by row the numbers that are in no bag."""
-        distinct, codes = coded(numbers.tolist())
-        known = [self._state(run, number) for number in distinct]
-        unknown = {
-            row: distinct[code] for row, code in enumerate(codes.tolist()) if not known[code]
-        }
-        return [known[code] or NEW for code in codes.tolist()], unknown
-
-    def close(self) -> None:
-        if self._store:
-            self._store.close()
-
-    def _state(self, run: str, number: int) -> Wear | None:
-        wear = self._at_hand.get((run, number)) if number else NEW
-        return wear or (self._store.state(run, number) if self._store else None)

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..formats.definitions import CARD, Message
-from ..formats.seals import MOST_RECORDS, Chain
 from ..limits import MB
 from .recent import RecentFiles
+from .seal_chain import MOST_RECORDS, Chain
 from .writer import BagFile, LogClock
 
 Made = TypeVar("Made")

@@ -11,13 +11,11 @@ from .outputs import check_output
 from .progress import progress_bar
 
 with needs_extra("audit", "The audit"):
-    import cryptography  # noqa: F401 (so that its absence shows before the long work)
-
     from ..audit.auditor import auditing
-    from ..audit.export import write_export
-    from ..audit.text import describe
     from ..audit.trust import Trust
     from ..audit.workers import usable_cores
+    from ..report.export import write_export
+    from ..report.text import describe
 
 
 def run(arguments: Namespace) -> int:
@@ -39,7 +37,7 @@ def run(arguments: Namespace) -> int:
         findings = audited.findings
         if (findings.explanations or findings.has_failed) and arguments.report:
             with needs_extra("audit", "A report"):
-                from ..audit.report import write_report
+                from ..report.html import write_report
             write_report(arguments.report, audited)
         if findings.explanations and arguments.export:
             write_export(arguments.export, audited)

@@ -38,7 +38,7 @@ def run(_: Namespace) -> int:
         print("\nAuditing the bag that the node recorded.\n", flush=True)
         with needs_extra("audit", "The audit"):
             from ..audit.auditor import audit
-            from ..audit.text import describe
+            from ..report.text import describe
         findings = audit([bags])
         print(describe(findings))
     return FINE if findings.passed else FAILED

@@ -8,7 +8,7 @@ from functools import partial
 from ..answers.causes import Concern, RejectionError, Status
 from ..answers.decision import Need, Pack
 from ..answers.explanation import Explanation
-from ..answers.missions import check_pack
+from ..answers.missions import check_conditions
 from ..errors import InputError, located, needs_extra, quoted
 from ..explainer import Explainer
 from ..files.numbers import parse_number, parse_share
@@ -38,7 +38,7 @@ def run(arguments: Namespace) -> int:
     charge, health = (_option(arguments, name, 1.0, parse_share) for name in _SHARES)
     pack = Pack(charge, health)
     with located("--charge and --health"):
-        check_pack(pack)
+        check_conditions(explainer.info, explainer.spec.background[0].tolist(), Need(), pack)
     if not arguments.csv:
         return _explain_one(explainer, need, pack, arguments)
     from .explain_table import explain_table  # here, as one mission should not wait for it

@@ -1,1 +1,1 @@
-"""Each stored version's definitions and rules. A released version is never edited."""
+"""The stored formats. Each `vN` folder stands alone, and is never edited once it is released."""

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-MESSAGES = Path(__file__).parent / "v2/msg"
+from .newest import MESSAGES
+
 REQUEST = "shap_explainer/msg/MissionFeatures"
 EXPLANATION = "shap_explainer/msg/Explanation"
 CARD = "shap_explainer/msg/ModelCard"

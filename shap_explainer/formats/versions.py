@@ -1,22 +1,12 @@
-"""The stored versions, and the messages that each has."""
+"""Every stored format by its number. Each is a module with the names that `v2` exports."""
 
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from ..errors import InputError
-from .definitions import CARD, EXPLANATION, MESSAGES, REQUEST, SEAL, WEAR
+from . import v1, v2
 
-
-class Layout(NamedTuple):
-    types: tuple[str, ...]  # of the messages that its bags hold
-    folder: Path  # of its .msg files
-
-
-_LAYOUTS = {
-    1: Layout((REQUEST, EXPLANATION, CARD), Path(__file__).parent / "v1/msg"),
-    2: Layout((REQUEST, EXPLANATION, CARD, WEAR, SEAL), MESSAGES),
-}
-NEWEST = max(_LAYOUTS)
+FORMATS: dict[int, Any] = {module.VERSION: module for module in (v1, v2)}
+NEWEST = max(FORMATS)
 
 
 class NewerFormatError(InputError):
@@ -27,9 +17,9 @@ class NewerFormatError(InputError):
         )
 
 
-def layout_of(version: int) -> Layout:
+def format_numbered(version: int) -> Any:
     if version > NEWEST:
         raise NewerFormatError(version)
-    if version not in _LAYOUTS:
+    if version not in FORMATS:
         raise InputError(f"it claims format {version}, and there is none")
-    return _LAYOUTS[version]
+    return FORMATS[version]

@@ -9,7 +9,6 @@ import numpy as np
 
 from ..answers import wording
 from ..answers.causes import RejectionError, Verdict
-from ..answers.decision import decide, needed_minutes, safe_minutes
 from ..answers.explanation import Advice, Explanation
 from ..answers.features import Feature
 from ..answers.spec import ModelSpec
@@ -18,7 +17,7 @@ from ..errors import InputError
 from ..files.defaults import flags
 from ..models import Model
 from ..solver import Solver
-from .dials import WHOLE_PER_CENTS, Dial, dial_of, roundest_first
+from .adjustable import WHOLE_PER_CENTS, Adjustable, adjustable, roundest_first
 
 _TRIES = 3  # the nearest probe can fail on a tie, or where the model is undefined
 
@@ -26,32 +25,33 @@ _TRIES = 3  # the nearest probe can fail on a tie, or where the model is undefin
 class Advisor:
     def __init__(self, spec: ModelSpec, model: Model, solver: Solver) -> None:
         self._model, self._solver = model, solver
-        either_or = flags(spec) if spec.planning.adjustable else []
-        self.dials = [dial_of(spec, name, name in either_or) for name in spec.planning.adjustable]
+        names = spec.planning.adjustable
+        flag_names = flags(spec) if names else []
+        self._adjustable = [adjustable(spec, name, name in flag_names) for name in names]
 
     @np.errstate(all="ignore")
     def advise(self, result: Explanation) -> list[Advice]:
         if result.pack.doubts or result.model.doubts:  # no change gets past a doubt
             return []
-        dials = [dial for dial in self.dials if _can_help(dial.feature, result)]
+        useful = [each for each in self._adjustable if _can_help(each.feature, result)]
         found = [_for_charge(result)]
         with suppress(InputError):  # the model's runtime fails somewhere in a range
-            probes = {dial.index: dial.probes for dial in dials}
-            for dial, curve in zip(dials, self._model.sweep(list(result.inputs), probes)):
-                found.append(self._for_feature(result, dial, curve))
+            probes = {each.index: each.probes for each in useful}
+            for each, curve in zip(useful, self._model.sweep(list(result.inputs), probes)):
+                found.append(self._for_feature(result, each, curve))
         return [advice for advice in found if advice]
 
-    def _for_feature(self, result: Explanation, dial: Dial, curve: Curve) -> Advice | None:
-        model, inputs, feature = result.model, list(result.inputs), dial.feature
+    def _for_feature(self, result: Explanation, varied: Adjustable, curve: Curve) -> Advice | None:
+        model, inputs, feature = result.model, list(result.inputs), varied.feature
         probes, predicted = curve
         is_speed = feature.name == model.planning.speed
-        swept = [probes if index == dial.index else value for index, value in enumerate(inputs)]
-        needed = needed_minutes(model, swept, result.need)
-        is_enough = safe_minutes(model, predicted, result.pack) >= needed
+        swept = [probes if index == varied.index else value for index, value in enumerate(inputs)]
+        needed = model.rules.needed_minutes(swept, result.need)
+        is_enough = model.rules.safe_minutes(predicted, result.pack) >= needed
         if is_speed:
             is_enough &= probes > 0
 
-        present = inputs[dial.index]
+        present = inputs[varied.index]
         # No category is nearer than another, so the one with the most minutes is best.
         distances = np.where(
             is_enough, -predicted if feature.categories else abs(probes - present), np.inf
@@ -61,8 +61,8 @@ class Advisor:
                 break
             distances[nearest] = np.inf
             is_up = probes[nearest] > present
-            for value in roundest_first(float(probes[nearest]), is_up, dial.decimals):
-                inputs[dial.index] = value
+            for value in roundest_first(float(probes[nearest]), is_up, varied.decimals):
+                inputs[varied.index] = value
                 if feature.min <= value <= feature.max and self._is_enough(result, inputs):
                     beyond = is_enough[probes > value if is_up else probes < value]
                     side = (1 if is_up else -1) if len(beyond) and beyond.all() else 0
@@ -72,14 +72,14 @@ class Advisor:
 
     def _is_enough(self, result: Explanation, inputs: list[float]) -> bool:
         """Whether the changed mission would get ENOUGH if it were sent."""
-        model, need = result.model, result.need
-        if need.distance_m and inputs[model.speed[0]] <= 0:
+        rules, need = result.model.rules, result.need
+        if not all(is_met for is_met, _, _ in rules.conditions(inputs, need, result.pack)):
             return False
 
         def is_enough(predicted: float) -> bool:
-            return decide(model, inputs, predicted, need, result.pack).verdict is Verdict.ENOUGH
+            return rules.decide(inputs, predicted, need, result.pack).verdict is Verdict.ENOUGH
 
-        # Such a model need be explained in full only near a tie, where the last digit decides.
+        # If the explanation cannot fail, the prediction is enough, except at a near tie.
         if self._model.is_always_finite:
             predicted = float(self._model.predict(inputs))
             if is_enough(predicted - self._model.precision * abs(predicted)):
@@ -99,9 +99,11 @@ def _can_help(feature: Feature, result: Explanation) -> bool:
 
 def _for_charge(result: Explanation) -> Advice | None:
     model, predicted, pack = result.model, result.predicted_minutes, result.pack
-    safe = safe_minutes(model, predicted, pack._replace(charge=WHOLE_PER_CENTS))
+    safe = model.rules.safe_minutes(predicted, pack._replace(charge=WHOLE_PER_CENTS))
     charge = min(int(safe.searchsorted(result.needed_minutes)), 100) / 100
-    decision = decide(model, result.inputs, predicted, result.need, pack._replace(charge=charge))
+    decision = model.rules.decide(
+        result.inputs, predicted, result.need, pack._replace(charge=charge)
+    )
     if decision.verdict is not Verdict.ENOUGH:
         return None
     return Advice("charge", charge, "", f"charge to {charge:.0%}")

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from ..answers.causes import Status
 from ..answers.explanation import Explanation
-from .outcomes import Answered, Lesson, Outcome, learn
-from .wear import NEW
+from ..formats.newest import NEW, AnswerSummary, Outcome, OutcomeStatus, learn, safe_when_full
 
 _COUNTS = ("missions", "out_of_range", "not_learnt")
 
@@ -21,10 +20,10 @@ class Replay:
     def add(self, explained: Explanation, delivered: float, charge_used: float = 1.0) -> None:
         """`explained` is the mission's answer for a full and new battery."""
         result = replace(explained, pack=self.wear.pack())
-        answered = Answered.of(result, "", 0, (), ())
+        answered = AnswerSummary.of(result, "", 0, (), ())
         outcome = Outcome("", delivered * charge_used, charge_used)
-        lesson, self.wear = learn(self.wear, result.model_id, answered, outcome)
-        safe, unlearnt_safe = answered.safe_when_full, max(result.low_minutes, 0.0)
+        status, self.wear = learn(self.wear, result.model_id, answered, outcome)
+        safe, unlearnt_safe = safe_when_full(answered), max(result.low_minutes, 0.0)
         self.sums.update(
             {
                 "missions": 1,
@@ -35,7 +34,7 @@ class Replay:
                 "too_high_without_learning": int(delivered < unlearnt_safe),
                 "held_back_minutes_without_learning": max(delivered - unlearnt_safe, 0.0),
                 "out_of_range": int(result.status is Status.OUT_OF_RANGE),
-                "not_learnt": int(lesson is not Lesson.LEARNT),
+                "not_learnt": int(status is not OutcomeStatus.LEARNT),
             }
         )
 

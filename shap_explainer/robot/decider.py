@@ -8,7 +8,7 @@ from ..answers.causes import Cause, Concern
 from ..answers.decision import Need, Pack
 from ..answers.explanation import Explanation
 from ..explainer import Explainer
-from ..planning.wear import Wear
+from ..formats.newest import Wear
 from .link import Request
 from .readings import Gauge, Sensor
 

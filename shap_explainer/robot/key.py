@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 from urllib.parse import unquote
 
+from ..bags.seal_chain import KEY_PREFIX
 from ..errors import InputError
-from ..formats.seals import KEY_PREFIX
-from .state import StateFolder, read_lines
+from .state import StateFile, StateFolder, read_lines
 
-_FILE = "key.json"
+_FILE = StateFile("key.json")
 
 
 class RobotKey:
@@ -27,7 +27,7 @@ class RobotKey:
     @classmethod
     def kept_in(cls, folder: StateFolder) -> "RobotKey":
         """It is made on first use. One that is damaged is never replaced."""
-        path = folder.path / _FILE
+        path = folder.path / _FILE.name
         if not os.path.lexists(path):
             seed = os.urandom(32)
             entry = {"robot": folder.robot, "public": cls(seed).public, "private": seed.hex()}
@@ -43,18 +43,16 @@ class RobotKey:
         return self._private.sign(statement).hex()
 
     def _derive_public(self) -> str:
-        public = self._private.public_key()
-        if hasattr(public, "public_bytes_raw"):  # from version 40; it spares a slow import
-            return KEY_PREFIX + public.public_bytes_raw().hex()
         from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-        return KEY_PREFIX + public.public_bytes(Encoding.Raw, PublicFormat.Raw).hex()
+        raw = self._private.public_key().public_bytes(Encoding.Raw, PublicFormat.Raw)
+        return KEY_PREFIX + raw.hex()
 
 
 def robots_in(state_dir: Path) -> list[str]:
     """The names of the robots that have a key there."""
     robots = []
-    for path in sorted(state_dir.glob(f"*/{_FILE}")):
-        saved = read_lines(path).data
+    for path in sorted(state_dir.glob(f"*/{_FILE.name}")):
+        saved = read_lines(path.parent, _FILE).data
         robots.append(saved[0]["robot"] if saved else unquote(path.parent.name))
     return robots

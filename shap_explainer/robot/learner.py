@@ -6,25 +6,37 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from .. import limits
 from ..answers.causes import Status
 from ..answers.explanation import Explanation
 from ..answers.spec import ModelInfo
 from ..explainer import Explainer
 from ..formats.definitions import Fields
-from ..formats.wear_records import Event, wear_fields
-from ..planning.outcomes import Answered, Lesson, Outcome, learn
-from ..planning.wear import LOST, NEW, Wear
+from ..formats.newest import (
+    LOST,
+    MISSION_ID_LENGTH,
+    NEW,
+    VERSION,
+    AnswerSummary,
+    Event,
+    Outcome,
+    OutcomeStatus,
+    Wear,
+    learn,
+    wear_fields,
+)
 from .diagnostics import Board
 from .disk import Disk
 from .open_missions import OpenMissions
-from .state import StateFolder
+from .state import StateFile, StateFolder
 from .wear_tally import WearTally
 
-_FILE = "wear.json"
+_FILE = StateFile("wear.json")
 _EXAMPLES = 20  # missions on which a new model is compared with the old
 # These may be followed by a corrected outcome.
-_LEAVES_IT_OPEN = (Lesson.BAD_MINUTES, Lesson.BAD_CHARGE, Lesson.IMPLAUSIBLE)
+_LEAVES_IT_OPEN = (OutcomeStatus.BAD_MINUTES, OutcomeStatus.BAD_CHARGE, OutcomeStatus.IMPLAUSIBLE)
+# The fields of a Wear message that only some events fill.
+_BLANK: Fields = {"earlier_run_id": "", "earlier_number": 0, "rescale": 1.0, "lesson": 0}
+_BLANK |= Outcome("", 0.0, 0.0)._asdict() | AnswerSummary()._asdict()
 
 
 class Learner:
@@ -74,27 +86,27 @@ class Learner:
     def remember(self, result: Explanation, sequence: int) -> None:
         if result.mission_id:
             names = result.model.names[: len(result.inputs)]
-            answered = Answered.of(result, self._run_id, sequence, names, result.inputs)
+            answered = AnswerSummary.of(result, self._run_id, sequence, names, result.inputs)
             self._missions.note(result.mission_id, answered)
 
     def hear(self, outcome: Outcome | None) -> Fields:
-        """`outcome` is None when it did not decode."""
-        found = self._missions.find(outcome.mission_id) if outcome else Lesson.UNREADABLE
+        """`outcome` is None for a message that could not be decoded."""
+        found = self._missions.find(outcome.mission_id) if outcome else OutcomeStatus.UNREADABLE
         outcome = outcome or Outcome("", math.nan, math.nan)
-        if isinstance(found, Lesson):
-            lesson, wear, answered = found, self.wear, Answered()
+        if isinstance(found, OutcomeStatus):
+            status, wear, answered = found, self.wear, AnswerSummary()
         else:
-            (lesson, wear), answered = learn(self.wear, self._model_id, found, outcome), found
-            if lesson not in _LEAVES_IT_OPEN:
+            (status, wear), answered = learn(self.wear, self._model_id, found, outcome), found
+            if status not in _LEAVES_IT_OPEN:
                 self._missions.note(outcome.mission_id, None)
-        if lesson is Lesson.LEARNT:
+        if status is OutcomeStatus.LEARNT:
             self._examples.append(
                 (dict(zip(answered.names, answered.values)), answered.predicted_minutes)
             )
-        self._tally.add(lesson)
-        outcome = outcome._replace(mission_id=outcome.mission_id[: limits.MISSION_ID_LENGTH])
+        self._tally.add(status)
+        outcome = outcome._replace(mission_id=outcome.mission_id[:MISSION_ID_LENGTH])
         details = outcome._asdict() | answered._asdict()
-        return self._changed(Event.OUTCOME, wear, lesson=int(lesson), **details)
+        return self._changed(Event.OUTCOME, wear, lesson=int(status), **details)
 
     def reset(self) -> Fields:
         self._examples.clear()
@@ -134,7 +146,8 @@ class Learner:
             # During a stall the newest state waits for `tend`, and nothing piles up.
             if not self._disk.is_stalled:
                 self._disk.now(self._attempt(sync=True))
-        return wear_fields(event, self._model_id, wear, number=self.number, **details)
+        about = {"format_version": VERSION, "number": self.number, "event": int(event)}
+        return _BLANK | about | {"model_id": self._model_id} | wear_fields(wear) | details
 
     def _attempt(self, sync: bool) -> Callable[[], bool]:
         def save() -> bool:

@@ -3,17 +3,19 @@
 from collections import deque
 
 from .. import limits
-from ..planning.outcomes import Answered, Lesson
-from .state import StateFolder
+from ..formats.newest import AnswerSummary, OutcomeStatus
+from .state import StateFile, StateFolder
 
-_FILE = "missions.jsonl"
+_FILE = StateFile("missions.jsonl")
 
 
 class OpenMissions:
     def __init__(self, folder: StateFolder | None) -> None:
         self._folder = folder
-        self._answers: dict[str, Answered | None] = {}  # oldest first; None once it has its outcome
-        self._unsaved: deque[tuple[str, Answered | None]] = deque(maxlen=limits.OPEN_MISSIONS)
+        self._answers: dict[
+            str, AnswerSummary | None
+        ] = {}  # oldest first; None once it has its outcome
+        self._unsaved: deque[tuple[str, AnswerSummary | None]] = deque(maxlen=limits.OPEN_MISSIONS)
         self._lines = 0  # in the journal; 0 when that must be written afresh
         self._is_synced = True
         self.is_damaged = self._must_set_aside = False
@@ -21,7 +23,7 @@ class OpenMissions:
             journal = folder.read(_FILE)
             self.is_damaged = self._must_set_aside = journal.is_damaged
             for mission_id, fields in journal.data:
-                self._put(mission_id, Answered(*fields) if fields else None)
+                self._put(mission_id, AnswerSummary(*fields) if fields else None)
 
     @property
     def has_unsaved(self) -> bool:
@@ -31,12 +33,12 @@ class OpenMissions:
     def has_unsynced(self) -> bool:
         return self.has_unsaved or not self._is_synced
 
-    def find(self, mission_id: str) -> Answered | Lesson:
+    def find(self, mission_id: str) -> AnswerSummary | OutcomeStatus:
         if mission_id not in self._answers:
-            return Lesson.UNKNOWN_ID
-        return self._answers[mission_id] or Lesson.REPEATED
+            return OutcomeStatus.UNKNOWN_ID
+        return self._answers[mission_id] or OutcomeStatus.REPEATED
 
-    def note(self, mission_id: str, answered: Answered | None) -> None:
+    def note(self, mission_id: str, answered: AnswerSummary | None) -> None:
         """Open a mission, or with None close it."""
         self._put(mission_id, answered)
         if self._folder:
@@ -60,7 +62,7 @@ class OpenMissions:
             self._folder.replace(_FILE, entries)
             self._lines, self._is_synced = len(entries), True
 
-    def _put(self, mission_id: str, answered: Answered | None) -> None:
+    def _put(self, mission_id: str, answered: AnswerSummary | None) -> None:
         if answered:
             self._answers.pop(mission_id, None)
         self._answers[mission_id] = answered

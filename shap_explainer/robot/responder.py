@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from .. import limits
 from ..answers.causes import Concern
 from ..answers.explanation import Explanation
+from ..answers.fields import card_fields, explanation_fields
 from ..bags.series import BagSeries, Recording
 from ..formats.definitions import CARD, EXPLANATION, REQUEST, TYPES, WEAR, Fields, Message
-from ..formats.v2.fields import card_fields, explanation_fields
-from ..planning.outcomes import Outcome
+from ..formats.newest import Outcome
 from .decider import Decider
 from .diagnostics import Board, Level, Report
 from .disk import STALLED, Disk

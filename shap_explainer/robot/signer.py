@@ -1,16 +1,17 @@
-"""Signs a run's seals, and leaves word of the run in `state_dir` for the next one to name."""
+"""Signs a run's seals, and saves how far it came in `state_dir`, for the next run to refer to."""
 
 from collections.abc import Callable
 
+from ..bags.seal_chain import Chain, Progress
 from ..errors import InputError
 from ..formats.definitions import SEAL, Fields
-from ..formats.seals import Chain, Progress, statement
+from ..formats.newest import signed_bytes
 from .diagnostics import Level
 from .key import RobotKey
 from .link import Link
-from .state import StateFolder
+from .state import StateFile, StateFolder
 
-_FILE = "run.jsonl"
+_FILE = StateFile("run.jsonl")
 _MOST_LINES = 1000
 
 
@@ -66,6 +67,6 @@ class Signer:
     def _signing(self, key: RobotKey) -> Callable[[Fields], bytes]:
         def signed(fields: Fields) -> bytes:
             fields |= {"header": self._link.now(), "key": key.public}
-            return self._link.encode(SEAL, fields | {"signature": key.sign(statement(fields))})
+            return self._link.encode(SEAL, fields | {"signature": key.sign(signed_bytes(fields))})
 
         return signed

@@ -5,7 +5,7 @@ import json
 import os
 import time
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from io import FileIO
 from pathlib import Path
@@ -15,7 +15,19 @@ from urllib.parse import quote
 from ..bags.folders import make_folder, sync_folder
 from ..errors import InputError
 
-_VERSION = 2  # of the stored formats, as in bags
+_FIRST_VERSION = 2  # release 0.2.0 brought these files, and gave them the number of its format
+
+
+class StateFile(NamedTuple):
+    """Each kind of file has its own version, which rises only when its lines change."""
+
+    name: str
+    # Each takes a line's data from one version to the next, starting at the first.
+    migrations: Sequence[Callable[[Any], Any]] = ()
+
+    @property
+    def version(self) -> int:
+        return _FIRST_VERSION + len(self.migrations)
 
 
 class Lines(NamedTuple):
@@ -35,39 +47,41 @@ class StateFolder:
         self._lock: int | None = None
         self._appending: dict[str, FileIO] = {}
 
-    def read(self, name: str) -> Lines:
-        return read_lines(self.path / name)
+    def read(self, kind: StateFile) -> Lines:
+        return read_lines(self.path, kind)
 
-    def replace(self, name: str, data: Iterable[Any]) -> None:
+    def replace(self, kind: StateFile, data: Iterable[Any]) -> None:
         """After any crash, the file is the old one or the new one."""
+        name = kind.name
         self._claim()
         if name in self._appending:
             self._appending.pop(name).close()
         draft = self.path / f"{name}.new"
         with draft.open("wb") as file:
-            _fill(file, data)
+            _fill(file, kind, data)
         draft.replace(self.path / name)
         sync_folder(self.path)
 
-    def create_secret(self, name: str, data: Iterable[Any]) -> None:
+    def create_secret(self, kind: StateFile, data: Iterable[Any]) -> None:
         """A file that only its owner can read. If another process makes it first, theirs stays."""
         make_folder(self.path)
-        draft = self.path / f"{name}.{os.urandom(4).hex()}.new"
+        draft = self.path / f"{kind.name}.{os.urandom(4).hex()}.new"
         try:
             draft.touch(0o600, exist_ok=False)
             with draft.open("wb") as file:
-                _fill(file, data)
+                _fill(file, kind, data)
             with suppress(FileExistsError):
-                os.link(draft, self.path / name)
+                os.link(draft, self.path / kind.name)
         finally:
             draft.unlink(missing_ok=True)
         sync_folder(self.path)
 
-    def append(self, name: str, data: Iterable[Any], sync: bool) -> None:
+    def append(self, kind: StateFile, data: Iterable[Any], sync: bool) -> None:
         """To a file that `replace` has made."""
+        name = kind.name
         if name not in self._appending:
             self._appending[name] = FileIO(self.path / name, "a")
-        file, text = self._appending[name], b"".join(map(_line, data))
+        file, text = self._appending[name], b"".join(_line(kind, each) for each in data)
         if file.write(text) < len(text):
             raise OSError("the disk is full")
         if sync:
@@ -75,12 +89,12 @@ class StateFolder:
             if not os.fstat(file.fileno()).st_nlink:
                 raise OSError(f"{self.path / name} was deleted")
 
-    def set_aside(self, name: str) -> None:
+    def set_aside(self, kind: StateFile) -> None:
         """Keep a damaged file under a second name. Its first goes when it is replaced."""
         self._claim()
         moment = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
-        path = self.path / name
-        aside = path.with_name(f"{name}.damaged-{moment}-{os.urandom(2).hex()}")
+        path = self.path / kind.name
+        aside = path.with_name(f"{kind.name}.damaged-{moment}-{os.urandom(2).hex()}")
         try:
             aside.write_bytes(path.read_bytes())
         except (PermissionError, IsADirectoryError):
@@ -107,44 +121,48 @@ class StateFolder:
         self._lock = descriptor
 
 
-def read_lines(path: Path) -> Lines:
+def read_lines(folder: Path, kind: StateFile) -> Lines:
+    """Their data is as today's version has it, whichever version wrote them."""
+    path = folder / kind.name
     try:
         *lines, rest = path.read_bytes().split(b"\n")
     except (FileNotFoundError, NotADirectoryError):
         return Lines([])
     except OSError:
         return Lines([], is_damaged=True)
-    parsed = [_parsed(line, path) for line in lines]
+    parsed = [_parsed(line, path, kind) for line in lines]
     data = [each for each in parsed if each is not None]
     is_torn = b'{"format":'.startswith(rest.rstrip(b"\0")[:10])
     # A file is made whole, with at least one line, before anything is added to it.
     return Lines(data, bool(rest), not data or len(data) < len(lines) or not is_torn)
 
 
-def _parsed(line: bytes, path: Path) -> Any:
+def _parsed(line: bytes, path: Path, kind: StateFile) -> Any:
     try:
         entry = json.loads(line)
         is_sound = entry["crc"] == _checksum(entry["format"], line[line.index(b'"data":') + 7 : -1])
     except (ValueError, LookupError, TypeError, RecursionError):
         return None
-    if is_sound and entry["format"] != _VERSION:
+    if not is_sound or entry["format"] < _FIRST_VERSION:
+        return None
+    if entry["format"] > kind.version:
         raise InputError(f"{path} is in format {entry['format']}; upgrade shap_explainer")
-    return entry["data"] if is_sound else None
+    data = entry["data"]
+    for migrate in kind.migrations[entry["format"] - _FIRST_VERSION :]:
+        data = migrate(data)
+    return data
 
 
-def _fill(file: BinaryIO, data: Iterable[Any]) -> None:
-    file.writelines(map(_line, data))
+def _fill(file: BinaryIO, kind: StateFile, data: Iterable[Any]) -> None:
+    file.writelines(_line(kind, each) for each in data)
     file.flush()
     os.fsync(file.fileno())
 
 
-def _line(data: Any) -> bytes:
+def _line(kind: StateFile, data: Any) -> bytes:
     text = json.dumps(data).encode()
-    return b'{"format":%d,"crc":"%s","data":%s}\n' % (
-        _VERSION,
-        _checksum(_VERSION, text).encode(),
-        text,
-    )
+    checksum = _checksum(kind.version, text).encode()
+    return b'{"format":%d,"crc":"%s","data":%s}\n' % (kind.version, checksum, text)
 
 
 def _checksum(version: int, text: bytes) -> str:

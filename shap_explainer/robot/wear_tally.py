@@ -5,16 +5,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..answers import wording
-from ..answers.decision import margin_minutes
 from ..answers.spec import ModelInfo
-from ..planning.outcomes import Lesson
-from ..planning.wear import WEIGHT_FOR_A_MARGIN, Wear
+from ..formats.newest import WEIGHT_FOR_A_MARGIN, OutcomeStatus, Wear
 from .diagnostics import Board, Clock, Incidents, Level, Report
 
 _WORN, _UNDERRATED = 0.8, 1.1  # levels
 _TOO_OFTEN_SHORT = 0.2
 _TOO_SCATTERED = 0.15  # the mean error of an outcome
-_IGNORED = [lesson.words for lesson in Lesson if lesson is not Lesson.LEARNT]
+_IGNORED = [status.words for status in OutcomeStatus if status is not OutcomeStatus.LEARNT]
 _REFIT = "fit the model again"
 
 
@@ -33,14 +31,14 @@ class WearTally:
         self.damage = self.fault = ""
         board.register("wear", self._report)
 
-    def add(self, lesson: Lesson) -> None:
-        self._incidents.add(lesson.words)
+    def add(self, status: OutcomeStatus) -> None:
+        self._incidents.add(status.words)
 
     def _report(self) -> Report:
         wear = self._wear()
         values: dict[str, object] = {
             "health": wear.health,
-            "margin": margin_minutes(self.model, self.model.base_minutes, wear.pack()),
+            "margin": self.model.rules.margin_minutes(self.model.base_minutes, wear.pack()),
             "margin from": "outcomes" if wear.weight > WEIGHT_FOR_A_MARGIN else "the model",
             "outcomes": wear.outcomes,
             "recent share short": wear.short_share,

@@ -10,7 +10,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 
 from .. import msg
 from ..formats.definitions import CARD, EXPLANATION, REQUEST, SEAL, WEAR, Fields
-from ..planning.outcomes import Outcome
+from ..formats.newest import Outcome
 from ..robot.link import Header, Request
 from .endpoints import publisher
 

@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 from ..answers.explanation import Explanation
-from ..formats.v2.fields import explanation_fields
+from ..answers.fields import explanation_fields
 
 
 def json_line(result: Explanation, **more: Any) -> str:

@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 
 from .. import limits
 from ..answers.explanation import Explanation
+from ..answers.fields import explanation_fields
 from ..answers.wording import minutes
 from ..arrays import Array
 from ..errors import InputError
-from ..formats.v2.fields import explanation_fields
 from ..games import shapley
 from .waterfall import GAIN, LOSS, NEUTRAL, advice_in_words, coalition_name, steps
 

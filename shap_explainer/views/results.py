@@ -4,7 +4,6 @@ import numpy as np
 
 from ..answers.batch import Explanations
 from ..answers.causes import Status, Verdict
-from ..answers.decision import margin_minutes
 from ..answers.spec import ModelInfo
 from .spreadsheet import (
     BATTERY,
@@ -30,9 +29,9 @@ def rows(ids: list[str], found: Explanations) -> str:
     model, predicted, count = found.model, found.predicted_minutes, len(found)
     figures = found.need._asdict() | {"charge": found.pack.charge, "health": found.pack.health}
     figures |= {name: getattr(found, name) for name in (*MINUTES, *BATTERY) if hasattr(found, name)}
-    figures["low_minutes"] = predicted - model.margin(predicted)
-    figures["high_minutes"] = predicted + model.margin(predicted)
-    figures["margin_minutes"] = margin_minutes(model, predicted, found.pack)
+    figures["low_minutes"] = predicted - model.rules.model_margin(predicted)
+    figures["high_minutes"] = predicted + model.rules.model_margin(predicted)
+    figures["margin_minutes"] = model.rules.margin_minutes(predicted, found.pack)
     cells: dict[str, Cells] = {
         name: numbers(np.broadcast_to(own, count)) for name, own in figures.items()
     }

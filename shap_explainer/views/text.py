@@ -8,11 +8,11 @@ from itertools import islice
 
 from ..answers.causes import Status, Verdict
 from ..answers.explanation import Explanation
+from ..answers.fields import explanation_fields
 from ..answers.wording import minutes
 from ..arrays import Array
 from ..errors import printable
 from ..formats.definitions import Fields
-from ..formats.v2.fields import explanation_fields
 from ..games import shapley
 from .waterfall import Step, advice_in_words, coalition_name, steps
 

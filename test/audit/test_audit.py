@@ -65,7 +65,7 @@ EDITS = {
     "safe_minutes": lambda a: setattr(a, "charge", 0.99),
     "needed_minutes": lambda a: setattr(a, "needed_minutes", 60.0),
     "battery[reserve].value": lambda a: setattr(a.battery[2], "value", 0.1),
-    "advice": lambda a: a.advice.clear(),
+    "advice[slope].value": lambda a: vars(a.advice[0]).update(name="slope", value=0.0, unit="%"),
     "advice[load].value": lambda a: setattr(a.advice[0], "value", a.advice[0].value + 0.1),
     "mission_id": lambda a: setattr(a, "mission_id", "another"),
 }
@@ -267,11 +267,11 @@ def test_an_unknown_charge_cannot_be_recorded_as_enough(run, tmp_path, example):
     assert counts(run()[1]) == [2, 1, 1, 0, 0]
 
 
-def test_advice_that_another_processor_tipped_over_a_tie_is_no_mismatch(run, tmp_path, example):
+def test_advice_passes_if_it_gives_enough_whichever_search_found_it(run, tmp_path, example):
     need = example.explain(MISSION_9 | {"load": 5}).safe_minutes
-    mission = list(MISSION_9.values())
-    pairs = [exchange(example, n, mission, required=need) for n in (1, 2, 3)]
-    assert pairs[0][1].advice[0].value == 5
-    pairs[1][1].advice[0].value, pairs[2][1].advice[0].value = 4.9, 4.8
+    pairs = [exchange(example, n, [*MISSION_9.values()], required=need) for n in range(1, 6)]
+    # The third is what another processor may get at a tie, and the last is out of range.
+    for (_, answer), load in zip(pairs, [5, 0.5, 5 + 1e-12, 5.001, -1]):
+        answer.advice[0].value = load
     write_like_the_node(tmp_path / "a.mcap", card(example), pairs)
-    assert counts(run()[1]) == [3, 2, 1, 0, 0]
+    assert [problem["mission"]["sequence"] for problem in run()[1]["problems"]] == [4, 5]

@@ -51,7 +51,7 @@ def test_each_file_is_audited_alone(desk):
     found = [audit([file]) for file in files]
     assert len(files) > 5 and not any(each.problems for each in found)
     assert sum(each.counts["verified"] for each in found) == 20
-    assert audit(files).wear["r1"].lessons == {"learnt": 20}
+    assert audit(files).wear["r1"].statuses == {"learnt": 20}
 
 
 @pytest.mark.parametrize(

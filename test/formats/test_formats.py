@@ -27,9 +27,8 @@ from shap_explainer.audit.auditor import audit
 from shap_explainer.files.model_file import read_model_file
 from shap_explainer.formats.decoding import decode, typestore
 from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, WEAR
-from shap_explainer.formats.marks import card_mark, explanation_mark
-from shap_explainer.formats.wear_records import Event
-from shap_explainer.planning.outcomes import Lesson
+from shap_explainer.formats.markers import card_marker, explanation_marker
+from shap_explainer.formats.newest import Event, OutcomeStatus
 
 MODELS = ROOT / "test/fixtures/format_1"
 RUNS = ROOT / "test/data/format_1_runs"
@@ -123,7 +122,7 @@ def test_a_newer_format_asks_for_an_upgrade(cli, tmp_path, example, newer):
 
 def test_an_answer_cut_back_to_format_1_does_not_pass_as_one(tmp_path, example):
     kind, data = encode(exchange(example, 1)[1])
-    cut = data[: explanation_mark(data).format_1_size]
+    cut = data[: explanation_marker(data).format_1_size]
     write_stock_mcap(tmp_path / "a.mcap", [card(example), (kind, cut)])
     assert audit([tmp_path]).counts["unverifiable"] == 1
 
@@ -141,17 +140,17 @@ def test_the_version_is_found_whatever_the_lengths_byte_order_and_padding(
         kind = message.__msgtype__
         return bytes(typestore(version).serialize_cdr(message, kind, little_endian=is_little))
 
-    assert explanation_mark(serialized(1, old) + padding).version == 1
-    assert explanation_mark(serialized(2, new) + padding).version == 2
-    assert card_mark(serialized(2, model)) == (2, example.spec.model_id)
+    assert explanation_marker(serialized(1, old) + padding).version == 1
+    assert explanation_marker(serialized(2, new) + padding).version == 2
+    assert card_marker(serialized(2, model)) == (2, example.spec.model_id)
 
 
 def test_a_message_that_ends_early_has_no_version(example):
     _, data = encode(exchange(example, 1)[1])
     endless = data[:12] + struct.pack("<I", 2**32 - 1) + data[16:]
-    for part in [endless, *(data[:n] for n in range(explanation_mark(data).format_1_size))]:
+    for part in [endless, *(data[:n] for n in range(explanation_marker(data).format_1_size))]:
         with pytest.raises(ExplainerError, match="ends early"):
-            explanation_mark(part)
+            explanation_marker(part)
 
 
 @pytest.mark.parametrize("kind", [REQUEST, EXPLANATION, CARD])
@@ -183,11 +182,15 @@ def test_a_model_file_stands_in_for_a_format_1_card_without_todays_defaults(tmp_
 
 
 @pytest.mark.parametrize(
-    ("kind", "codes"), [(EXPLANATION, [*Status, *Verdict, *Cause]), (WEAR, [*Event, *Lesson])]
+    ("kind", "codes"),
+    [(EXPLANATION, [*Status, *Verdict, *Cause]), (WEAR, [*Event, *OutcomeStatus])],
 )
 def test_the_message_has_a_constant_for_each_code(kind, codes):
     constants = {name: value for name, _, value in typestore(2).fielddefs[kind][0]}
-    assert constants == {f"{type(code).__name__.upper()}_{code.name}": code for code in codes}
+    prefixes = {OutcomeStatus: "LESSON"} | {
+        k: k.__name__.upper() for k in (Status, Verdict, Cause, Event)
+    }
+    assert constants == {f"{prefixes[type(code)]}_{code.name}": code for code in codes}
 
 
 def test_what_release_0_1_0_got_wrong_is_mismatched_with_the_cause():

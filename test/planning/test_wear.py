@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rig import streams
-from shap_explainer.formats.wear_records import is_possible
-from shap_explainer.planning.wear import NEW
+from shap_explainer.formats.newest import NEW, is_possible
 
 NOISE = np.random.default_rng(0).normal(1, 0.03, 60).tolist()
 

@@ -9,8 +9,7 @@ import pytest
 from rig.model_files import example_with, write_model
 from shap_explainer import Cause, Explainer, ExplainerError, Verdict, limits
 from shap_explainer.audit.auditor import audit
-from shap_explainer.formats.wear_records import Event
-from shap_explainer.planning.outcomes import Lesson
+from shap_explainer.formats.newest import Event, OutcomeStatus
 from shap_explainer.robot.diagnostics import Level
 
 
@@ -45,19 +44,19 @@ def test_wear_is_its_own_step_and_leaves_the_contributions_alone(start):
 
 
 BAD = [
-    (("other", 30, 0.5), Lesson.UNKNOWN_ID),
-    (("", 30, 0.5), Lesson.UNKNOWN_ID),
-    (("x" * 10**6, 30, 0.5), Lesson.UNKNOWN_ID),
-    (("done", 30, 0.5), Lesson.REPEATED),
-    (("9", math.nan, 0.5), Lesson.BAD_MINUTES),
-    (("9", -3, 0.5), Lesson.BAD_MINUTES),
-    (("9", 30, math.nan), Lesson.BAD_CHARGE),
-    (("9", 30, 0), Lesson.BAD_CHARGE),
-    (("9", 30, 50), Lesson.BAD_CHARGE),
-    (("9", 1800, 0.5), Lesson.IMPLAUSIBLE),
-    (("9", 1, 5e-324), Lesson.IMPLAUSIBLE),
-    (("rejected", 30, 0.5), Lesson.REJECTED),
-    (("heavy", 10, 0.5), Lesson.OUT_OF_RANGE),
+    (("other", 30, 0.5), OutcomeStatus.UNKNOWN_ID),
+    (("", 30, 0.5), OutcomeStatus.UNKNOWN_ID),
+    (("x" * 10**6, 30, 0.5), OutcomeStatus.UNKNOWN_ID),
+    (("done", 30, 0.5), OutcomeStatus.REPEATED),
+    (("9", math.nan, 0.5), OutcomeStatus.BAD_MINUTES),
+    (("9", -3, 0.5), OutcomeStatus.BAD_MINUTES),
+    (("9", 30, math.nan), OutcomeStatus.BAD_CHARGE),
+    (("9", 30, 0), OutcomeStatus.BAD_CHARGE),
+    (("9", 30, 50), OutcomeStatus.BAD_CHARGE),
+    (("9", 1800, 0.5), OutcomeStatus.IMPLAUSIBLE),
+    (("9", 1, 5e-324), OutcomeStatus.IMPLAUSIBLE),
+    (("rejected", 30, 0.5), OutcomeStatus.REJECTED),
+    (("heavy", 10, 0.5), OutcomeStatus.OUT_OF_RANGE),
 ]
 
 
@@ -79,9 +78,9 @@ def test_a_bad_outcome_is_counted_and_recorded_but_not_learnt_from(
     assert (record.lesson, record.level, record.outcomes) == (lesson, before.level, 1)
     report = robot.report("wear")
     assert report.level is Level.WARN and report.values[f"not learnt/{lesson.words}"] == 1
-    assert robot.tell("9", 31, 0.5).lesson == Lesson.LEARNT
+    assert robot.tell("9", 31, 0.5).lesson == OutcomeStatus.LEARNT
     findings = audit([tmp_path])
-    assert findings.passed and findings.wear["r1"].lessons == {"learnt": 2, lesson.words: 1}
+    assert findings.passed and findings.wear["r1"].statuses == {"learnt": 2, lesson.words: 1}
 
 
 def test_an_outcome_goes_with_the_latest_answer_and_never_a_what_if(start):
@@ -101,7 +100,7 @@ def test_open_missions_and_wear_outlive_a_restart(start, tmp_path):
     robot = start()
     assert robot.ask().health == health < 0.71
     lessons = [robot.tell(f"open {number}", 23, 0.5).lesson for number in (0, 5, 999)]
-    assert lessons == [Lesson.LEARNT, Lesson.REPEATED, Lesson.LEARNT]
+    assert lessons == [OutcomeStatus.LEARNT, OutcomeStatus.REPEATED, OutcomeStatus.LEARNT]
     assert audit([tmp_path]).passed
 
 
@@ -115,8 +114,8 @@ def test_memory_and_the_journal_are_bounded_and_a_repeated_id_crowds_out_no_othe
     assert len((state_dir / "r1/missions.jsonl").read_text().splitlines()) <= 41
     robot = start()
     assert [robot.tell(n, 30, 0.5).lesson for n in ("19", "20")] == [
-        Lesson.UNKNOWN_ID,
-        Lesson.LEARNT,
+        OutcomeStatus.UNKNOWN_ID,
+        OutcomeStatus.LEARNT,
     ]
 
 
@@ -227,7 +226,7 @@ def test_a_new_model_expects_the_same_minutes_of_the_same_battery(
     refitted = robot.ask(charge=1)
     assert refitted.available_minutes == pytest.approx(before.available_minutes)
     assert refitted.health > 0.9 and refitted.margin_minutes == 5
-    assert robot.tell("under way", 23, 0.5).lesson == Lesson.OTHER_MODEL
+    assert robot.tell("under way", 23, 0.5).lesson == OutcomeStatus.OTHER_MODEL
 
     robot = swapped(robot, write_model(state_dir, {"formula": "wind"}, [[1]], ["wind"]))
     assert robot.ask(wind=9).health == refitted.health  # nothing to compare, so it stays

@@ -1,21 +1,13 @@
-"""Format 1, as release 0.1.0 wrote it.
+"""Format 1, as release 0.1.0 wrote it. It has no codes, no battery and no wear."""
 
-Its rules are frozen copies. They must not follow today's code, even where the two agree.
-"""
+from pathlib import Path
 
-from .answers import derived, of_request, surely_derived
-from .cards import model_id, spec_of_card, spec_of_file
 from .faults import known_fault
+from .identity import model_id
+from .verdict import Rules, expected_answer, expected_from_request
 
 VERSION = 1
+MESSAGES = Path(__file__).parent / "msg"
+RECORDS = ("MissionFeatures", "Explanation", "ModelCard")  # what its bags hold
 
-__all__ = [
-    "VERSION",
-    "derived",
-    "known_fault",
-    "model_id",
-    "of_request",
-    "spec_of_card",
-    "spec_of_file",
-    "surely_derived",
-]
+__all__ = ["Rules", "expected_answer", "expected_from_request", "known_fault", "model_id"]

@@ -2,32 +2,24 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-
-from ...answers.spec import ModelSpec
-from ...explainer import Explainer
+from collections.abc import Iterator
+from typing import Any
 
 _LARGE = 1e4  # as a timestamp or a map coordinate is
 
 
-def known_fault(explainer: Explainer, fields: Sequence[str]) -> str:
-    is_about_minutes = any(
-        field in ("predicted_minutes", "base_minutes") or field.endswith("].minutes")
-        for field in fields
-    )
-    faults = _faults(explainer.spec) if is_about_minutes else []
+def known_fault(spec: Any) -> str:
+    faults = _faults(spec)
     return f"release 0.1.0 {', and '.join(faults)}" if faults else ""
 
 
-@lru_cache(maxsize=1)
-def _faults(spec: ModelSpec) -> list[str]:
+def _faults(spec: Any) -> list[str]:
     if spec.kind == "formula" and spec.method != "refit" and abs(spec.background).max() > _LARGE:
         return ["lost digits when a formula subtracts large, close values"]
     return [*{"xgboost": _of_xgboost, "onnx": _of_onnx}.get(spec.kind, lambda _: ())(spec)]
 
 
-def _of_xgboost(spec: ModelSpec) -> Iterator[str]:
+def _of_xgboost(spec: Any) -> Iterator[str]:
     learner = json.loads(spec.source)["learner"]
     attributes, booster = learner.get("attributes", {}), learner["gradient_booster"]
     model = booster.get("gbtree", booster)["model"]
@@ -41,7 +33,7 @@ def _of_xgboost(spec: ModelSpec) -> Iterator[str]:
         yield f"ignored that this XGBoost model takes {missing:g} as missing"
 
 
-def _of_onnx(spec: ModelSpec) -> Iterator[str]:
+def _of_onnx(spec: Any) -> Iterator[str]:
     import onnx
 
     graph = onnx.load_model_from_string(spec.source).graph

@@ -1,0 +1,122 @@
+"""A model and a result as the fields of their messages, and a card as a model again."""
+
+from array import array
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..formats.definitions import Fields
+from ..formats.newest import VERSION, Cause, Concern
+from .explanation import Explanation
+from .features import Feature
+from .spec import ModelSpec, Planning
+
+_MODEL_DOUBTS = (Cause.NO_RANGE, Cause.AMBIGUOUS_MODEL, Cause.FLAG_AVERAGED)
+
+
+def card_fields(spec: ModelSpec) -> Fields:
+    is_formula = spec.kind == "formula"
+    return {
+        "format_version": VERSION,
+        "name": spec.name,
+        "model_id": spec.model_id,
+        "method": spec.method,
+        "features": [
+            {"name": f.name, "unit": f.unit, "min": f.min, "max": f.max} for f in spec.features
+        ],
+        "kind": spec.kind,
+        "formula": spec.source.decode() if is_formula else "",
+        "trained_model": array("B", b"" if is_formula else spec.source),
+        "inputs": list(spec.inputs),
+        "margin_minutes": spec.margin_minutes,
+        "degree": spec.degree,
+        "observed": array("d", spec.observed.tobytes()),
+        "background": array("d", spec.background.tobytes()),
+        "options": [f"{key}={value}" for key, value in spec.options.items()],
+        "doubts": spec.doubt_codes,
+        "speed": spec.planning.speed,
+        "adjustable": list(spec.planning.adjustable),
+        "reserve": spec.planning.reserve,
+        "categories": [
+            {"name": f.name, "words": [*f.categories]} for f in spec.categorical.values()
+        ],
+    }
+
+
+def spec_of_card(card: Any) -> ModelSpec:
+    """For a decoded card of any format. Fields that its format lacks keep their defaults."""
+    field = vars(card).get
+    if not card.features or len(card.background) % len(card.features):
+        raise InputError("its background does not have one value for each feature")
+    words = {each.name: tuple(each.words) for each in field("categories", ())}
+    doubts = [cause for cause in _MODEL_DOUBTS if cause in field("doubts", ())]
+    return ModelSpec(
+        card.name,
+        tuple(Feature(f.name, f.unit, f.min, f.max, words.get(f.name, ())) for f in card.features),
+        card.kind,
+        card.formula.encode() + card.trained_model.tobytes(),
+        card.method,
+        np.array(card.background, float).reshape(-1, len(card.features)),
+        tuple(card.inputs),
+        np.array(card.observed, float),
+        card.degree,
+        card.margin_minutes,
+        dict(option.partition("=")[::2] for option in field("options", ())),
+        Planning(field("speed", ""), tuple(field("adjustable", ())), field("reserve", 0.0)),
+        tuple(map(Concern, doubts)),
+    )
+
+
+def explanation_fields(result: Explanation) -> Fields:
+    """All fields but those of the run, such as the header, `robot` and `sequence`."""
+    model, pack, values = result.model, result.pack, result.values
+    units = model.units
+    status, verdict, _, concerns, available, safe, needed = result.decision
+    return {
+        "mission_id": result.mission_id,
+        "summary": result.summary,
+        "status": int(status),
+        "reason": result.reason if concerns else "",
+        "predicted_minutes": result.predicted_minutes,
+        "base_minutes": result.base_minutes,
+        "contributions": [
+            {"name": name, "value": values[name], "unit": units[name], "minutes": minutes}
+            for name, minutes in result.contributions.items()
+        ],
+        "interactions": [
+            {"first": first, "second": second, "minutes": minutes}
+            for (first, second), minutes in result.interactions.items()
+        ],
+        "required_minutes": result.need.required_minutes,
+        "verdict": int(verdict),
+        "low_minutes": result.low_minutes,
+        "high_minutes": result.high_minutes,
+        "method": model.method,
+        "model_id": model.model_id,
+        "format_version": VERSION,
+        "causes": [*map(int, result.causes)] if concerns else [],
+        "distance_m": result.need.distance_m,
+        "charge": pack.charge,
+        "health": pack.health,
+        "available_minutes": available,
+        "safe_minutes": safe,
+        "needed_minutes": needed,
+        "battery": _battery(result),
+        "advice": [vars(advice) for advice in result.advice],
+        "margin_minutes": result.margin_minutes,
+        "words": _words(result) if model.categorical else [],
+    }
+
+
+def _words(result: Explanation) -> list[str]:
+    words = result.words
+    return [words.get(name, "") for name in result.contributions]
+
+
+def _battery(result: Explanation) -> list[Fields]:
+    shares = (result.pack.health, result.pack.charge, result.model.planning.reserve)
+    return [
+        {"name": name, "value": value, "unit": "", "minutes": minutes}
+        for (name, minutes), value in zip(result.battery.items(), shares)
+    ]

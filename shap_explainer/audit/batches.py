@@ -1,0 +1,167 @@
+"""What an audit keeps of the answers that it has read: batches of one run and model, as columns."""
+
+import dataclasses
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+from .. import limits
+from ..arrays import Array
+from ..errors import printable
+from ..formats.versions import NEWEST
+from .scratch import Stored
+from .table import Table
+
+ID_LENGTH = 64  # the node's run and model ids are shorter, and a bag's may be of any length
+BATTERY_STEPS = ("health", "charge", "reserve")
+_WHOLE = ("sequence", "wear_number")
+_CODES = ("status", "verdict")
+_CHECKED_LATER = ["health", "predicted_minutes", "margin_minutes", "available_minutes"]
+_CHECKED_LATER += ["needed_minutes"]
+_ONLY_SHOWN = ["base_minutes", "required_minutes", "low_minutes", "high_minutes", "distance_m"]
+_ONLY_SHOWN += ["charge", "safe_minutes"]
+_TEXTS = ("mission_id", "summary", "reason", "method")
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def run_key(run_id: str) -> str:
+    return run_id[:ID_LENGTH]
+
+
+class Source(NamedTuple):
+    topic: str
+    version: int  # of the format
+    run_id: str
+    model_id: str
+    robot: str = ""  # format 1 has none
+
+    @property
+    def node(self) -> str:
+        return self.topic.rpartition("/")[0] or self.topic
+
+    @property
+    def is_newer(self) -> bool:
+        return self.version > NEWEST
+
+    @property
+    def name(self) -> str:
+        """What people know the robot by."""
+        return printable(self.robot or self.node, 200)
+
+
+class Fault(NamedTuple):
+    outcome: str
+    detail: str
+    fields: tuple[str, ...] = ()
+
+
+@dataclass
+class Batch:
+    file: Path
+    source: Source
+    numbers: dict[str, Array]  # by field, with NaN for what a format absences
+    texts: dict[str, list[str]]
+    units: dict[str, str]  # by feature, in the order of the rows of "values" and "minutes"
+    words: dict[str, dict[float, str]]  # by feature, the words of the codes that occur
+    faults: dict[int, Fault]  # by row
+
+    def __len__(self) -> int:
+        return len(self.texts["mission_id"])
+
+    def summaries(self) -> list[tuple[Any, ...]]:
+        """For each row, what a Wear message copies of that answer."""
+        columns = [self.numbers[name].tolist() for name in (*_CODES, *_CHECKED_LATER)]
+        columns += [[self.source.model_id] * len(self), self.texts["mission_id"]]
+        missions = [
+            {name: value for name, value in zip(self.units, row) if value == value}
+            for row in self.numbers["values"].T.tolist()
+        ]
+        return [*zip(*columns, missions)]
+
+
+@dataclass(eq=False)
+class StoredBatch:
+    """A batch on the disk, and what the checks across files have found of each of its rows."""
+
+    stored: Stored[Batch]
+    source: Source
+    features: dict[str, dict[float, str]]  # each with the words of its codes, if it has any
+    first: int  # of its sequence numbers
+    last: int
+    occurrence: Array = dataclasses.field(default_factory=lambda: np.empty(0, np.uint8))
+    seal: Array = dataclasses.field(
+        default_factory=lambda: np.empty(0, np.uint8)
+    )  # of `SEAL_STATES`
+
+    @classmethod
+    def of(cls, batch: Batch, scratch: Path) -> "StoredBatch":
+        features = {name: batch.words.get(name, {}) for name in batch.units}
+        span = int(batch.numbers["sequence"].min()), int(batch.numbers["sequence"].max())
+        return cls(Stored(scratch, batch), batch.source, features, *span)
+
+
+def batch_of(
+    file: Path, source: Source, answers: Table, faults: dict[int, Fault], is_detailed: bool
+) -> Batch:
+    """Without detail it has only what the audit itself still needs."""
+    items = answers.items("contributions")
+    labels = dict(zip(items.values("name"), items.values("unit")))
+    names = sorted(name for name in labels if len(name) <= limits.NAME_LENGTH)[: limits.FEATURES]
+    numbers = {field: answers.numbers(field, np.uint64) for field in _WHOLE}
+    numbers |= {field: answers.numbers(field).astype(np.uint8) for field in _CODES}
+    numbers |= {field: answers.numbers(field) for field in _CHECKED_LATER}
+    numbers["values"] = items.spread(names, "value")
+    stamp = [answers.numbers(f"header.stamp.{part}", np.int64) for part in ("sec", "nanosec")]
+    numbers["milliseconds"] = stamp[0] * 1000 + stamp[1] // 10**6
+    numbers["fingerprint"] = _fingerprints(answers, stamp)
+    texts = {field: answers.values(field) for field in (_TEXTS if is_detailed else _TEXTS[:1])}
+    if is_detailed:
+        numbers |= {field: answers.numbers(field) for field in _ONLY_SHOWN}
+        numbers["minutes"] = items.spread(names, "minutes")
+        for part in ("value", "minutes"):
+            numbers[f"battery {part}"] = answers.items("battery").spread(BATTERY_STEPS, part)
+        texts["advice"] = [
+            ", or ".join(each.text for each in advice[: limits.FEATURES])
+            for advice in answers.values("advice")
+        ]
+    words = _words(answers) if is_detailed else {}
+    return Batch(
+        file, source, numbers, texts, {name: labels[name] for name in names}, words, faults
+    )
+
+
+def _words(answers: Table) -> dict[str, dict[float, str]]:
+    found: dict[str, dict[float, str]] = {}
+    for items, words in zip(answers.values("contributions"), answers.values("words")):
+        for item, word in zip(items, words):
+            if word:
+                found.setdefault(item.name, {})[item.value] = word
+    return found
+
+
+def _fingerprints(answers: Table, stamp: list[Array]) -> Array:
+    """A hash of each answer's fields, to find copies. Their bytes may differ in the padding.
+
+    `recorded` is left out: a write can reach the disk after the node has given up on it.
+    """
+    columns = [*stamp]
+    for texts in map(answers.values, (*_TEXTS, "model_id")):
+        columns.append(np.fromiter(map(crc32, map(str.encode, texts)), np.uint64))
+    columns += [answers.numbers(field) for field in (*_CODES, *_CHECKED_LATER, *_ONLY_SHOWN)]
+    columns.append(answers.numbers("wear_number", np.uint64))
+    for field, part in (
+        ("contributions", "value"),
+        ("contributions", "minutes"),
+        ("advice", "value"),
+    ):
+        items, sums = answers.items(field), np.zeros(len(answers) + 1, np.uint64)
+        running = np.append(np.uint64(0), items.numbers(part).view(np.uint64).cumsum())
+        sums[1:] = running[items.counts.cumsum()]
+        columns.append(np.diff(sums))
+    mixed = np.zeros(len(answers), np.uint64)
+    for column in columns:
+        mixed = (mixed ^ (mixed >> np.uint64(29)) ^ column.view(np.uint64)) * _MIXER
+    return mixed

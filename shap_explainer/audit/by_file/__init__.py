@@ -1,0 +1,1 @@
+"""The checks that need only one bag file. They run in any process."""

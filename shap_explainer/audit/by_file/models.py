@@ -1,0 +1,88 @@
+"""The models that an audit can recompute with. They wait on the disk, as there may be many."""
+
+import os
+import pickle
+from collections.abc import Iterable
+from functools import lru_cache
+from hashlib import sha256
+from pathlib import Path
+
+from ... import limits
+from ...answers.fields import spec_of_card
+from ...answers.spec import ModelSpec
+from ...errors import ExplainerError, InputError, quoted
+from ...explainer import Explainer, load
+from ...files.model_file import ModelFile
+from ...formats.decoding import decode
+from ...formats.definitions import CARD
+from ...formats.markers import card_marker
+from ...formats.versions import FORMATS, NewerFormatError, format_numbered
+
+Key = tuple[int, str]  # a format version, and a model_id by its rules
+_NEWER = 0  # in a key: a card that is too new to read, of which only the version is kept
+
+
+class Models:
+    """A copy in another process sees the same models."""
+
+    def __init__(self, folder: Path, configs: Iterable[ModelFile]) -> None:
+        self._folder = folder
+        folder.mkdir()
+        self._configured: list[Key] = []
+        for file in configs:
+            today = load(file).spec
+            for version, stored in FORMATS.items():
+                spec = file.stated if version == 1 else today  # release 0.1.0 derived no defaults
+                self._configured.append((version, stored.model_id(spec)))
+                self._keep(self._configured[-1], spec)
+
+    def __contains__(self, key: Key) -> bool:
+        return self._path(key).exists()
+
+    def add_card(self, data: bytes) -> None:
+        """Keep a card that hashes to its id, or raise `InputError`."""
+        version, model_id = key = card_marker(data)
+        try:
+            stored = format_numbered(version)
+        except NewerFormatError:
+            self._keep((_NEWER, model_id), version)
+            raise
+        spec = spec_of_card(decode(data, CARD, version))
+        if (hashed := stored.model_id(spec)) != model_id:
+            raise InputError(f"it claims model_id {quoted(model_id)} but hashes to {hashed}")
+        self._keep(key, spec)
+
+    def explainer(self, key: Key) -> Explainer:
+        version, model_id = key
+        if key not in self:
+            newer = self._path((_NEWER, model_id))
+            format_numbered(max(version, pickle.loads(newer.read_bytes()) if newer.exists() else 0))
+            given = ", ".join(name for other, name in self._configured if other == version)
+            raise InputError(
+                f"there is no sound card for model {quoted(model_id)}"
+                + (f" (--config has {given})" if given else "")
+                + "; add the bag that has it, or that model's file with --config"
+            )
+        loaded = _load(self._path(key))
+        if isinstance(loaded, str):
+            raise InputError(loaded)
+        return loaded
+
+    def _keep(self, key: Key, value: ModelSpec | int) -> None:
+        if key not in self:
+            count = sum(1 for _ in os.scandir(self._folder)) + 1
+            limits.enforce(count, limits.AUDIT_MODELS, "models", "audit fewer bags")
+            draft = self._folder / f"{os.getpid()}.new"
+            draft.write_bytes(pickle.dumps(value))
+            draft.replace(self._path(key))
+
+    def _path(self, key: Key) -> Path:
+        return self._folder / f"{key[0]}_{sha256(key[1].encode()).hexdigest()}"
+
+
+@lru_cache(maxsize=2)
+def _load(path: Path) -> Explainer | str:
+    try:
+        return Explainer(pickle.loads(path.read_bytes()))
+    except ExplainerError as error:
+        return f"its model does not load: {error}"

@@ -1,0 +1,261 @@
+"""Reads one file, and hands each of its records to the checks that need no other file."""
+
+import gc
+import re
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ... import limits
+from ...bags.reader import read_bag_file
+from ...bags.records import Damage, Record
+from ...errors import InputError, printable
+from ...formats.decoding import Decoder
+from ...formats.definitions import CARD, EXPLANATION, REQUEST, SEAL, WEAR
+from ...formats.versions import FORMATS, NewerFormatError
+from ..batches import Fault, Source, StoredBatch, batch_of, run_key
+from ..differences import describe
+from ..findings import DAMAGE, MISMATCHED, NEWER, NOTE, UNVERIFIABLE, Remark
+from ..scratch import Stored
+from ..table import Table
+from ..wear_store import WearRow
+from .answers import AnswerCheck
+from .models import Models
+from .seals import ChainPart, Pending, SealCheck
+from .wear import WearReader
+
+_BATCH_BYTES = 500_000
+_EXPLAINED = re.compile(r"(predicted|base)_minutes|(contributions|interactions)\[.*\]\.minutes")
+_OTHERS = {CARD: "a model card", WEAR: "a wear message", SEAL: "a seal"}
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """What the checks of all files share."""
+
+    scratch: Path
+    models: Models
+    is_detailed: bool  # for a report or an export
+    wear_store: Path | None = None  # once the wear messages of all files are in it
+
+
+@dataclass
+class FileResult:
+    path: Path
+    size: int = 0
+    sha256: str = ""
+    topics: Counter[tuple[str, str]] = field(default_factory=Counter)
+    remarks: list[Remark] = field(default_factory=list)
+    is_damaged: bool = False  # or merely unfinished
+    undecodable: "array[int]" = field(
+        default_factory=lambda: array("Q")
+    )  # a hash of each such answer
+    undecodable_texts: dict[int, str] = field(default_factory=dict)
+    batches: list[StoredBatch] = field(default_factory=list)
+    wear: list[Stored[list[WearRow]]] = field(default_factory=list)
+    chain_parts: dict[str, ChainPart] = field(default_factory=dict)
+    coverage: bytearray = field(default_factory=bytearray)
+    tail: Stored[Pending] | None = None
+    models: dict[str, dict[str, Any]] = field(default_factory=dict)
+    needs_others: bool = False  # for a card or a wear message
+
+    @property
+    def run_ids(self) -> set[str]:
+        return {kept.source.run_id for kept in self.batches} | self.chain_parts.keys()
+
+
+@dataclass
+class _Gathered:
+    """The answers that will be one batch."""
+
+    answers: list[Any] = field(default_factory=list)
+    requests: dict[int, bytes] = field(default_factory=dict)  # by the row of their answer
+    positions: list[int] = field(default_factory=list)
+    suspects: list[int] = field(default_factory=list)  # the rows whose checksums fail
+
+
+def check_file(
+    workspace: Workspace, path: Path, progress: Callable[[float], None] | None = None
+) -> FileResult:
+    with _without_cycle_collection():
+        return _FileCheck(workspace, path).read(progress)
+
+
+class _FileCheck:
+    def __init__(self, workspace: Workspace, path: Path) -> None:
+        self._workspace, self._found = workspace, FileResult(path)
+        self._seals, self._wear = SealCheck(), WearReader(workspace.wear_store)
+        self._gathered: dict[tuple[str, int, str, str, str], _Gathered] = defaultdict(_Gathered)
+        self._decoder = Decoder()
+
+    def read(self, progress: Callable[[float], None] | None) -> FileResult:
+        found, seals, topics = self._found, self._seals, self._found.topics
+        request: Record | None = None
+        size = 0
+        for item in read_bag_file(found.path):
+            if isinstance(item, Damage):
+                found.is_damaged = True
+                self._remark(NOTE if item.is_harmless else DAMAGE, item.text)
+                continue
+            kind = item.type
+            if len(topics) < limits.BAG_TOPICS or (item.topic, kind) in topics:
+                topics[item.topic, kind] += 1
+            if kind == REQUEST:
+                seals.add(item.data, None)
+            elif kind == EXPLANATION:
+                self._add_answer(item, request)
+            elif kind in _OTHERS:
+                self._add_other(item)
+            else:
+                continue
+            request = item if kind == REQUEST else None
+            size += len(item.data)
+            if size > _BATCH_BYTES:
+                size = 0
+                self._check_batches()
+                if progress:
+                    progress(item.progress)
+        self._check_batches()
+        self._wear.close()
+        (found.chain_parts, tail), found.coverage = seals.finish(), seals.coverage
+        found.tail = Stored(self._workspace.scratch, tail) if tail else None
+        found.size, found.sha256 = _checksum(found.path)
+        return found
+
+    def _add_answer(self, item: Record, request: Record | None) -> None:
+        try:
+            version, answer = self._decoder.decoded(item.data, EXPLANATION)
+        except InputError as error:
+            self._seals.add(item.data, None)
+            self._add_undecodable(item, error)
+            return
+        run_id, robot = run_key(answer.run_id), getattr(answer, "robot", "")
+        gathered = self._gathered[item.topic, version, run_id, answer.model_id, robot]
+        row = len(gathered.answers)
+        gathered.positions.append(self._seals.add(item.data, run_id))
+        gathered.answers.append(answer)
+        if request and _belong_together(request, item):
+            gathered.requests[row] = request.data
+        if item.is_suspect:
+            gathered.suspects.append(row)
+
+    def _add_undecodable(self, item: Record, error: InputError) -> None:
+        found, digest = self._found, int.from_bytes(sha256(item.data).digest()[:8], "little")
+        found.undecodable.append(digest)
+        if len(found.undecodable_texts) < limits.LISTED_PROBLEMS:
+            found.undecodable_texts[digest] = f"a message on {printable(item.topic)}: {error}"
+
+    def _add_other(self, item: Record) -> None:
+        data, seals = item.data, self._seals
+        try:
+            if item.type == CARD:
+                seals.add(data, None)
+                self._workspace.models.add_card(data)
+            elif not item.is_suspect:
+                version, message = self._decoder.decoded(data, item.type)
+                if item.type == SEAL:
+                    seals.add_seal(data, message)
+                else:
+                    position = seals.add(data, run_key(message.run_id))
+                    self._wear.add(FORMATS[version], message, data, position)
+        except NewerFormatError as error:
+            self._remark(NEWER, f"{_OTHERS[item.type]}: {error}")
+        except InputError as error:
+            self._remark(DAMAGE, f"{_OTHERS[item.type]} is unsound: {error}")
+
+    def _remark(self, kind: str, text: str) -> None:
+        remarks, where = self._found.remarks, printable(str(self._found.path))
+        if len(remarks) < limits.LISTED_PROBLEMS or kind != remarks[-1].kind:
+            remarks.append(Remark(kind, where, printable(text)))
+
+    def _check_batches(self) -> None:
+        for source in [*self._gathered]:
+            self._check_batch(Source(*source), self._gathered.pop(source))
+        if rows := self._wear.take_rows():
+            self._found.wear.append(Stored(self._workspace.scratch, rows))
+        limits.enforce(len(self._found.batches), limits.AUDIT_RUNS, "runs", "audit fewer bags")
+        gc.collect(0)
+
+    def _check_batch(self, source: Source, gathered: _Gathered) -> None:
+        answers = Table(gathered.answers)
+        faults = self._faults(source, answers, gathered.requests)
+        is_suspect = np.zeros(len(answers), bool)
+        for row in gathered.suspects:
+            is_suspect[row] = True
+            if row not in faults or faults[row].outcome == NEWER:
+                faults[row] = Fault(UNVERIFIABLE, "its checksum fails")
+        batch = batch_of(self._found.path, source, answers, faults, self._workspace.is_detailed)
+        batch.numbers |= {"position": np.array(gathered.positions), "is_suspect": is_suspect}
+        self._found.batches.append(StoredBatch.of(batch, self._workspace.scratch))
+
+    def _faults(
+        self, source: Source, answers: Table, requests: dict[int, bytes]
+    ) -> dict[int, Fault]:
+        models, key = self._workspace.models, (source.version, source.model_id)
+        wear, unknown = self._wear.states(source.run_id, answers.values("wear_number", 0))
+        self._found.needs_others |= bool(unknown) or key not in models
+        try:
+            explainer = models.explainer(key)
+            stored = FORMATS[source.version]
+            wrong = AnswerCheck(stored, explainer, answers, wear).differences(requests)
+        except InputError as error:
+            outcome = NEWER if isinstance(error, NewerFormatError) else UNVERIFIABLE
+            return dict.fromkeys(range(len(answers)), Fault(outcome, str(error)))
+        spec = explainer.spec
+        about = {"name": spec.name, "method": spec.method, "model": explainer.model.description}
+        self._found.models[source.model_id] = about | {"background_rows": len(spec.background)}
+        faults, known_fault = {}, cache(lambda: stored.known_fault(spec))
+        for row, found in wrong.items():
+            fields = [name for name, _, _ in found[:20]]
+            cause = known_fault() if any(map(_EXPLAINED.fullmatch, fields)) else ""
+            detail = f"{cause}: {describe(found)}" if cause else describe(found)
+            faults[row] = Fault(MISMATCHED, detail, tuple(printable(name, 250) for name in fields))
+        for row, number in unknown.items():
+            text = (
+                f"its health follows from message {number} on the topic ~/wear, which is in no bag"
+            )
+            faults[row] = Fault(UNVERIFIABLE, text)
+        return faults
+
+
+def _belong_together(request: Record, answer: Record) -> bool:
+    """Whether the node itself wrote the one just before the other."""
+    if request.topic.endswith("/request") and 0 <= answer.time - request.time <= 1:
+        return True
+    # Format 1 has them on the topic that was asked, under one time and number.
+    return bool(request.sequence) and (request.time, request.sequence) == (
+        answer.time,
+        answer.sequence,
+    )
+
+
+def _checksum(path: Path) -> tuple[int, str]:
+    size, digest = 0, sha256()
+    try:
+        with path.open("rb") as file:
+            while block := file.read(2**16):
+                size += len(block)
+                digest.update(block)
+    except OSError:  # reading it has already made that a problem
+        return 0, ""
+    return size, digest.hexdigest()
+
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """Decoding makes millions of objects and no cycles, so looking for any only takes time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

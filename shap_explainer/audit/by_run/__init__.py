@@ -1,0 +1,1 @@
+"""The checks that need all files of a run, or several runs."""

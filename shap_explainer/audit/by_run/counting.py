@@ -1,0 +1,83 @@
+"""Counts the files and the checked answers into the findings."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ... import limits
+from ...answers.causes import Status
+from ...arrays import Array
+from ...errors import printable, quoted
+from ..by_file.reading import FileResult
+from ..findings import (
+    NEWER,
+    NOTE,
+    SEAL_STATES,
+    UNVERIFIABLE,
+    VERIFIED,
+    Findings,
+    Remark,
+)
+from ..times import widened
+from .results import CheckedBatch, neighbour
+
+
+def count_files(files: Sequence[FileResult], findings: Findings) -> None:
+    texts: dict[int, Remark] = {}
+    for file in files:
+        for topic, count in file.topics.items():
+            if len(findings.topics) < limits.BAG_TOPICS or topic in findings.topics:
+                findings.topics[topic] += count
+        for model_id, about in file.models.items():
+            findings.models.setdefault(model_id, about | {"explanations": 0})
+        robots = {kept.source.name for kept in file.batches}
+        for remark in file.remarks:
+            remark = replace(remark, robot=min(robots)) if len(robots) == 1 else remark
+            if remark.kind == NOTE:
+                findings.note(remark)
+            else:  # of what is newer, only the answers are counted
+                findings.problem(remark, 0 if remark.kind == NEWER else 1)
+        for digest, text in file.undecodable_texts.items():
+            texts.setdefault(digest, Remark(UNVERIFIABLE, printable(str(file.path)), text))
+    undecodable = len(
+        np.unique(np.frombuffer(b"".join(file.undecodable for file in files), np.uint64))
+    )
+    for remark in texts.values():
+        findings.problem(remark, 0)
+    findings.explanations += undecodable
+    findings.unlisted += undecodable - len(texts)
+    findings.counts[UNVERIFIABLE] += undecodable
+
+
+def count_answers(answers: CheckedBatch, findings: Findings) -> None:
+    batch, rows, faults, seal = answers
+    source, numbers = batch.source, batch.numbers
+    findings.explanations += len(rows)
+    findings.duplicates += len(batch) - len(rows)
+    findings.counts[VERIFIED] += len(rows) - len(faults)
+    is_rejection = numbers["status"] == Status.REJECTED
+    is_rejection[[*faults]] = False
+    findings.rejections += int(is_rejection[rows].sum())
+    if source.model_id in findings.models and not source.is_newer:
+        findings.models[source.model_id]["explanations"] += len(rows)
+
+    if len(rows):
+        robot = findings.robot(source.name)
+        robot.verdicts.update(_counted(numbers["verdict"][rows]))
+        robot.seals.update({SEAL_STATES[code]: n for code, n in _counted(seal[rows]).items()})
+        robot.period = widened(robot.period, (numbers["milliseconds"][rows] / 1000).tolist())
+
+    run, file = printable(source.run_id), printable(str(batch.file))
+    for row, fault in sorted(faults.items()):
+        mission = neighbour(batch, row)
+        where = (
+            f"mission {quoted(mission.mission_id)} (run {run}, sequence {mission.sequence}, {file})"
+        )
+        findings.problem(
+            Remark(fault.outcome, where, *fault[1:], source.name, mission.seconds, mission)
+        )
+
+
+def _counted(codes: Array) -> dict[int, int]:
+    return {code: count for code, count in enumerate(np.bincount(codes).tolist()) if count}

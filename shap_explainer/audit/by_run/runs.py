@@ -1,0 +1,196 @@
+"""One run as all files together show it: its seals, its ends, and the answers that it absences."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import Array
+from ...errors import printable, quoted
+from ..batches import StoredBatch
+from ..by_file.reading import FileResult
+from ..by_file.seals import IN_SEAL, NOT_IN_SEAL, SealPosition
+from ..findings import (
+    BROKEN,
+    MISSING,
+    NOTE,
+    SEAL,
+    SEAL_STATES,
+    SEALED,
+    UNSEALED,
+    UNSIGNED,
+    Findings,
+    Remark,
+    RunSummary,
+    plural,
+)
+from ..trust import Trust
+from ..wear_store import WearStore, WearSummary
+from .ordering import Block, by_batch, in_order
+from .results import AnswerIndex
+from .seals import Seals
+
+
+class Run:
+    def __init__(
+        self, run_id: str, files: Sequence[FileResult], findings: Findings, trust: Trust | None
+    ) -> None:
+        self.run_id, self._findings, self._trust = run_id, findings, trust
+        self.seals = Seals(files)
+        self.batches: list[tuple[StoredBatch, FileResult]] = []
+        self.first = self.last = 0  # of its answers' sequence numbers; 0 when there are none
+        self.has_empty_file = self.has_failed_seals = False
+        self._unsealed = self._uncovered = 0
+        self._seal_faults: list[tuple[SealPosition, str]] = []
+
+    @cached_property
+    def answers(self) -> AnswerIndex:
+        return AnswerIndex([kept for kept, _ in self.batches])
+
+    @property
+    def robot(self) -> str:
+        if self.batches:
+            return self.batches[0][0].source.name
+        return printable(self.seals.identity.robot, 200) if self.seals.identity else ""
+
+    @property
+    def is_partial(self) -> bool:
+        return self.seals.first.number > 1 if self.seals.first else self.first > 1
+
+    @property
+    def is_open(self) -> bool:
+        """An unsigned run has no mark at its end, so only its files can tell."""
+        if self.seals.last:
+            return not self.seals.last.ends_run
+        holders = [file for kept, file in self.batches if kept.last == self.last]
+        return self.has_empty_file or all(file.is_damaged for file in holders)
+
+    def check_seals(self) -> None:
+        """After `check_answers`, so that a problem can name the missions beside it."""
+        for place, text in self._seal_faults:
+            self.seal_problem(text, place.sequence, place.seconds)
+        identity = self.seals.identity
+        if identity and (others := {f.source.robot for f, _ in self.batches} - {identity.robot}):
+            text = (
+                f"its answers are of {quoted(min(others))}, its seals of {quoted(identity.robot)}"
+            )
+            self.seal_problem(text)
+        if self._trust and identity:
+            if text := self._trust.key_problem(identity.robot, identity.key):
+                self.seal_problem(text)
+        elif self._trust and self.batches and not all(f.source.is_newer for f, _ in self.batches):
+            self.seal_problem("it is not signed")
+
+    def check_answers(self, wear: WearStore, known_last: int) -> None:
+        """`known_last` is how many answers the robot's next run says that it gave."""
+        seals, gaps = self.seals, []
+        self._seal_faults = seals.settle()
+        # The answers after a seal are due, and before the first seal there were none to record.
+        reached = (
+            None if not seals.first else 0 if seals.first.number == 1 else seals.first.sequence
+        )
+        for block in in_order([(kept, file.coverage) for kept, file in self.batches]):
+            self._set_seal_states(block)
+            numbers = block.entries["sequence"][block.is_first]
+            wear_numbers = block.entries["wear_number"][block.is_first]
+            wear.note_use(self.run_id, dict(zip(wear_numbers.tolist(), numbers.tolist())))
+            if reached is not None and int(numbers[0]) > reached + 1:
+                gaps.append((reached, int(numbers[0])))
+            (jumps,) = (np.diff(numbers) > 1).nonzero()
+            gaps += zip(numbers[jumps].tolist(), numbers[jumps + 1].tolist())
+            self.first, self.last = self.first or int(numbers[0]), int(numbers[-1])
+            reached = max(self.last, reached or 0)
+        due = max(known_last, seals.last.sequence if seals.last else 0)
+        if reached is not None and due > reached:
+            gaps.append((reached, due + 1))
+        for before, after in gaps:
+            self.missing(before, after)
+
+    def missing(self, before: int, after: int) -> None:
+        span = f"sequence {before + 1}" + (f" to {after - 1}" if after > before + 2 else "")
+        remark = self.remark(MISSING, f"{span} is in no bag")
+        if self._findings.has_room_for(MISSING):
+            remark = self.between(remark, before, after)
+        self._findings.problem(remark, after - before - 1)
+
+    def seal_problem(self, text: str, sequence: int = 0, seconds: float | None = None) -> None:
+        self.has_failed_seals = True
+        remark = replace(self.remark(SEAL, text), seconds=seconds)
+        if self._findings.has_room_for(SEAL):
+            remark = self.between(remark, sequence, max(sequence + 1, self.first))
+        self._findings.problem(remark)
+
+    def wear_seal_problem(self, record: WearSummary, coverage: int) -> str:
+        last, identity = self.seals.last, self.seals.identity
+        if not last or not identity:
+            return ""
+        is_after_the_seals = not last.ends_run and record.sequence >= last.sequence
+        if coverage == NOT_IN_SEAL or record.robot != identity.robot:
+            return "it is not as the robot sealed it"
+        return (
+            "no seal covers it"
+            if self._trust and coverage != IN_SEAL and not is_after_the_seals
+            else ""
+        )
+
+    def remark(self, kind: str, text: str) -> Remark:
+        return Remark(kind, f"run {printable(self.run_id)}", text, (), self.robot)
+
+    def between(self, remark: Remark, before: int, after: int) -> Remark:
+        """The remark with the answers of these numbers, and their time if it has none."""
+        earlier, later = self.answers.neighbour(before), self.answers.neighbour(after)
+        known = [each.seconds for each in (earlier, later, self.seals.last) if each]
+        seconds = remark.seconds if remark.seconds is not None else next(iter(known), None)
+        return replace(remark, before=earlier, after=later, seconds=seconds)
+
+    def summary(self) -> RunSummary:
+        """Also adds the run's notes."""
+        for kind, text in self._notes():
+            if kind == SEAL:
+                self.seal_problem(text)
+            else:
+                seconds = self.between(remark := self.remark(kind, text), self.last, 0).seconds
+                self._findings.note(replace(remark, seconds=seconds))
+        identity = self.seals.identity
+        state = BROKEN if self.has_failed_seals else SEALED if identity else UNSIGNED
+        key = printable(identity.key, 100) if identity else ""
+        return RunSummary(
+            printable(self.run_id), self.robot, self.is_open, self.is_partial, state, key
+        )
+
+    def _notes(self) -> Iterator[tuple[str, str]]:
+        if self.is_partial:
+            start = (
+                f"it starts at sequence {self.first}" if self.first > 1 else "its start is absent"
+            )
+            yield NOTE, f"it is partial: {start}; earlier records are not here"
+        if self.is_open:
+            yield NOTE, "it is open: it was killed or still runs, or its end is not here"
+        if self._unsealed:
+            yield NOTE, f"{plural(self._unsealed, 'answer')} after its last seal: unsealed"
+        if self._uncovered:
+            text = f"{plural(self._uncovered, 'answer')} that no seal here covers: unsealed"
+            yield SEAL if self._trust else NOTE, text
+
+    def _set_seal_states(self, block: Block) -> None:
+        states = self._seal_states(block.entries)
+        for number, rows, chosen in by_batch(block.entries):
+            self.batches[number][0].seal[rows] = states[chosen]
+
+    def _seal_states(self, entries: Array) -> Array:
+        coverage, last = entries["coverage"], self.seals.last
+        states = np.full(len(entries), SEAL_STATES.index(UNSEALED if last else UNSIGNED))
+        is_broken = coverage == NOT_IN_SEAL
+        if last:
+            has_no_seal, is_later = (
+                coverage < NOT_IN_SEAL,
+                entries["sequence"] > np.uint64(last.sequence),
+            )
+            is_broken |= has_no_seal & is_later & last.ends_run
+            self._unsealed += int((has_no_seal & is_later & ~is_broken).sum())
+            self._uncovered += int((has_no_seal & ~is_later).sum())
+        states[coverage == IN_SEAL] = SEAL_STATES.index(SEALED)
+        states[is_broken] = SEAL_STATES.index(BROKEN)
+        self.has_failed_seals |= bool(is_broken.any())
+        return states

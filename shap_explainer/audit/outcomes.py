@@ -1,0 +1,164 @@
+"""What each robot's outcomes show: predicted against delivered minutes, health, and shortfalls."""
+
+import marshal
+import math
+import sqlite3
+import weakref
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ..answers.wording import minutes
+from ..errors import printable
+from ..formats.newest import Event, OutcomeStatus, Verdict
+from .batches import ID_LENGTH
+from .times import Period, moment, widened
+from .wear_store import WearSummary
+
+_STATUS_WORDS = {int(status): status.words for status in OutcomeStatus}
+
+
+class FinishedMission(NamedTuple):
+    """A mission with its outcome. The first three minutes are those of a full battery."""
+
+    seconds: float
+    mission_id: str
+    predicted_minutes: float
+    safe_minutes: float
+    delivered_minutes: float
+    health: float  # as learnt from it
+    was_enough: bool
+    needed_minutes: float
+    lasted_minutes: float  # what the charge that it was planned on would have delivered
+    run_id: str
+    sequence: int
+
+    @property
+    def fell_short(self) -> bool:
+        return self.delivered_minutes < self.safe_minutes
+
+    @property
+    def missed_its_need(self) -> bool:
+        return self.lasted_minutes < self.needed_minutes
+
+    @property
+    def shortfall(self) -> str:
+        need = "BELOW ITS NEED" if self.missed_its_need else "still above its need"
+        return (
+            f"{minutes(self.delivered_minutes)} min where {minutes(self.safe_minutes)} were safe; "
+            f"{need}, with {minutes(self.lasted_minutes)} for {minutes(self.needed_minutes)}"
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        fields = {
+            k: None if isinstance(v, float) and not math.isfinite(v) else v
+            for k, v in self._asdict().items()
+            if k != "seconds"
+        }
+        return {"time_utc": moment(self.seconds), **fields, "missed_its_need": self.missed_its_need}
+
+
+class MissionLog:
+    """All robots' finished missions, in a temporary file that SQLite removes."""
+
+    def __init__(self) -> None:
+        self._database = sqlite3.connect("")
+        weakref.finalize(self, self._database.close)
+        self._database.executescript(
+            "CREATE TABLE finished(robot, seconds, is_shortfall, fields);"
+            "CREATE INDEX in_order ON finished(robot, seconds)"
+        )
+
+    def add(self, robot: str, mission: FinishedMission) -> None:
+        is_shortfall = mission.was_enough and mission.fell_short
+        row = (robot, mission.seconds, is_shortfall, marshal.dumps(tuple(mission)))
+        self._database.execute("INSERT INTO finished VALUES (?, ?, ?, ?)", row)
+
+    def of(self, robot: str, only_shortfalls: bool = False) -> Iterator[FinishedMission]:
+        query = "SELECT fields FROM finished WHERE robot = ? AND is_shortfall >= ? ORDER BY seconds"
+        rows = self._database.execute(query, (robot, only_shortfalls))
+        return (FinishedMission(*marshal.loads(fields)) for (fields,) in rows)
+
+
+@dataclass
+class RobotWear:
+    robot: str
+    _log: MissionLog
+    health: float = 1.0
+    statuses: Counter[str] = field(default_factory=Counter)
+    finished: int = 0  # missions with a true outcome
+    _fell_short: int = 0
+    _latest: tuple[str, float] = ("", -math.inf)  # the run and the time of `health`
+
+    def add(self, run_id: str, wear: WearSummary) -> None:
+        if run_id == self._latest[0] or wear.seconds >= self._latest[1]:
+            self.health, self._latest = wear.health, (run_id, wear.seconds)
+        if wear.outcome_status is not None:
+            self.statuses[_STATUS_WORDS[wear.outcome_status]] += 1
+        if wear.finished:
+            mission = FinishedMission._make(wear.finished)
+            self.finished += 1
+            self._fell_short += mission.fell_short
+            self._log.add(self.robot, mission)
+
+    @property
+    def period(self) -> Period | None:
+        return widened(None, (mission.seconds for mission in self.in_order))
+
+    @property
+    def in_order(self) -> Iterator[FinishedMission]:
+        return self._log.of(self.robot)
+
+    @property
+    def shortfalls(self) -> list[FinishedMission]:
+        """Told ENOUGH, and delivered less than their safe minutes."""
+        return [*self._log.of(self.robot, only_shortfalls=True)]
+
+    @property
+    def headline(self) -> str:
+        learnt, heard = self.statuses["learnt"], self.statuses.total()
+        line = f"health {self.health:.0%}; {learnt:,} of {heard:,} outcomes learnt from"
+        if others := [
+            f"{count:,} {cause}" for cause, count in self.statuses.items() if cause != "learnt"
+        ]:
+            line += f" ({', '.join(others)})"
+        if self.finished:
+            short = self._fell_short / self.finished
+            line += f"; {short:.1%} delivered less than their safe minutes"
+        return f"{line}."
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "robot": self.robot,
+            "health": self.health,
+            "outcomes": self.statuses.total(),
+            "lessons": dict(self.statuses),
+            "missions": [mission.as_json() for mission in self.in_order],
+            "fell_short": [mission.as_json() for mission in self.shortfalls],
+        }
+
+
+def finished_mission(stored: Any, record: Any) -> tuple[Any, ...] | None:
+    """The fields of a `FinishedMission`, for a Wear message that has the true end of a mission."""
+    if (
+        record.event != Event.OUTCOME
+        or record.lesson not in stored.MEASURED
+        or not record.charge_used
+    ):
+        return None
+    stamp, delivered = record.header.stamp, record.minutes / record.charge_used
+    expected = record.predicted_minutes * record.answer_health
+    return (
+        stamp.sec + stamp.nanosec / 1e9,
+        printable(record.mission_id, 300),
+        record.predicted_minutes,
+        stored.safe_when_full(record),
+        delivered,
+        record.health,
+        record.verdict == Verdict.ENOUGH,
+        record.needed_minutes,
+        record.available_minutes / expected * delivered if expected > 0 else 0.0,
+        printable(record.answer_run_id, ID_LENGTH),
+        record.answer_sequence,
+    )

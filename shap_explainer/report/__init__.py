@@ -1,0 +1,1 @@
+"""Shows what an audit found: as text, as a page, and as a table."""

@@ -1,0 +1,128 @@
+"""One row for each mission, for a spreadsheet."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import limits
+from ..answers.causes import Status, Verdict
+from ..arrays import Array
+from ..audit.auditor import Audited
+from ..audit.batches import StoredBatch
+from ..audit.by_run.results import with_results
+from ..audit.findings import SEAL_STATES, VERIFIED
+from ..audit.wear_store import LARGEST, WearStore, decoded
+from ..formats.newest import MEASURED, Outcome, OutcomeStatus
+from ..views import spreadsheet
+from ..views.spreadsheet import (
+    BATTERY,
+    EMPTY,
+    MINUTES,
+    Cells,
+    feature_cells,
+    feature_headings,
+    labels,
+    numbers,
+    text,
+    texts,
+)
+
+_OUTCOME = ["outcome", "minutes_driven", "charge_used", "observed_minutes"]
+_COLUMNS = ["time_utc", "node", "mission_id", "audit", "status", "verdict", *MINUTES]
+_COLUMNS += ["summary", "method", "model_id", "run_id", "sequence", "problem", "file"]
+_COLUMNS += ["robot", *BATTERY, "advice", "reason", "seal", *_OUTCOME]
+
+
+def write_export(path: Path, audited: Audited) -> None:
+    """An outcome joins its answer's row. It has its own if there is none, or it is unsound."""
+    words: dict[str, dict[float, str]] = defaultdict(dict)
+    for kept in audited.batches:
+        for name, own in kept.features.items():
+            words[name] |= own
+    names = {*words}
+    for record in _lone_outcomes(audited.wear_store):
+        names.update(
+            name for name in record.names[: limits.FEATURES] if len(name) <= limits.NAME_LENGTH
+        )
+    headings = [*_COLUMNS, *feature_headings(sorted(names)[: 10 * limits.FEATURES])]
+    with path.open("w", encoding=spreadsheet.ENCODING, newline="") as file:
+        file.write(spreadsheet.heading(headings))
+        file.writelines(audited.map(partial(_rows, headings, audited.wear_store), audited.batches))
+        for record in _lone_outcomes(audited.wear_store):
+            file.write(_lines(headings, _lone_columns(record, words), 1))
+
+
+def _rows(headings: list[str], wear_store: Path, kept: StoredBatch) -> str:
+    batch, rows, faults, seal = with_results(kept)
+    source, count, chosen = batch.source, len(rows), rows.tolist()
+    column = {name: values[..., rows] for name, values in batch.numbers.items()}
+    constant = {"node": source.node, "model_id": source.model_id, "run_id": source.run_id}
+    constant |= {"file": str(batch.file), "robot": source.robot or source.node}
+    cells: dict[str, Cells] = {name: [text(words)] * count for name, words in constant.items()}
+    cells |= {name: numbers(column[name]) for name in ("sequence", *MINUTES, *BATTERY)}
+    cells |= {name: texts([own[row] for row in chosen]) for name, own in batch.texts.items()}
+    cells["time_utc"] = _times(column["milliseconds"])
+    cells["status"] = labels(Status, column["status"])
+    cells["verdict"] = labels(Verdict, column["verdict"])
+    cells["audit"] = texts([faults[row].outcome if row in faults else VERIFIED for row in chosen])
+    cells["problem"] = texts([faults[row].detail if row in faults else "" for row in chosen])
+    cells["seal"] = texts([SEAL_STATES[code] for code in seal[rows].tolist()])
+    for name, values, minutes in zip(batch.units, column["values"], column["minutes"]):
+        cells |= feature_cells(name, values, minutes, batch.words.get(name, {}))
+    if outcomes := _outcomes(wear_store, kept):
+        found = [outcomes.get(sequence, [EMPTY] * 4) for sequence in column["sequence"].tolist()]
+        cells |= zip(_OUTCOME, zip(*found))
+    return _lines(headings, cells, count)
+
+
+def _lines(headings: Iterable[str], cells: dict[str, Cells], count: int) -> str:
+    return spreadsheet.lines(cells.get(name, [EMPTY] * count) for name in headings)
+
+
+def _outcomes(wear_store: Path, kept: StoredBatch) -> dict[int, Cells]:
+    query = (
+        "SELECT sequence, data FROM outcomes WHERE run = ? AND sequence BETWEEN ? AND ? AND has_row"
+    )
+    span = (kept.source.run_id, min(kept.first, LARGEST), min(kept.last, LARGEST))
+    with closing(WearStore(wear_store)) as store:
+        return {
+            number: _outcome_cells(decoded(data)[1])
+            for number, data in store.database.execute(query, span)
+        }
+
+
+def _lone_outcomes(wear_store: Path) -> Iterator[Any]:
+    with closing(WearStore(wear_store)) as store:
+        for (data,) in store.database.execute("SELECT data FROM outcomes WHERE NOT has_row"):
+            yield decoded(data)[1]
+
+
+def _outcome_cells(record: Any) -> Cells:
+    outcome = Outcome(record.mission_id, record.minutes, record.charge_used)
+    observed = outcome.when_full if record.lesson in MEASURED else math.nan
+    figures = numbers(np.array([outcome.minutes, outcome.charge_used, observed]))
+    return [text(OutcomeStatus(record.lesson).words), *figures]
+
+
+def _lone_columns(record: Any, words: dict[str, dict[float, str]]) -> dict[str, Cells]:
+    stamp = record.header.stamp
+    cells = {"robot": text(record.robot), "mission_id": text(record.mission_id)}
+    cells |= zip(_OUTCOME, _outcome_cells(record))
+    for name, value in zip(record.names, record.values[:, None]):
+        cells |= {
+            k: v
+            for k, (v,) in feature_cells(name, value, value * np.nan, words.get(name, {})).items()
+        }
+    time = _times(np.array([stamp.sec * 1000 + stamp.nanosec // 10**6]))
+    return {name: [cell] for name, cell in cells.items()} | {"time_utc": time}
+
+
+def _times(milliseconds: Array) -> Cells:
+    moments = np.datetime_as_string(milliseconds.astype("datetime64[ms]")).tolist()
+    return [f'"{each[:10]} {each[11:]}"' for each in moments]

@@ -1,0 +1,137 @@
+"""The audit as one HTML file that needs no network."""
+
+import json
+from base64 import b64encode
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from .. import __version__, limits
+from ..answers.causes import Status, Verdict
+from ..answers.spec import COMPARED_WITH
+from ..answers.wording import minutes
+from ..arrays import Array
+from ..audit.auditor import Audited
+from ..audit.batches import BATTERY_STEPS, ID_LENGTH, Batch
+from ..audit.by_run.results import CheckedBatch, with_results
+from ..audit.findings import OUTCOMES, SEAL_STATES, Findings, plural
+from ..audit.times import in_natural_order, moment
+from ..errors import printable
+from ..formats.newest import MISSION_ID_LENGTH
+from ..views import waterfall
+from ..views.spreadsheet import label
+from .charts import Charts, wear_chart
+
+# In the order in which page/missions.js reads them.
+_FIGURES = [f"{which}_minutes" for which in ("predicted", "base", "needed", "available", "safe")]
+_FIGURES += ["battery value", "battery minutes", "values", "minutes"]
+
+
+def write_report(path: Path, audited: Audited) -> None:
+    findings = audited.findings
+    charts = Charts(findings.period or (0, 0))
+    for kept in audited.batches:
+        charts.add(with_results(kept))
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "page", followlinks=True),
+        autoescape=True,
+        undefined=StrictUndefined,
+    )
+    environment.filters |= {
+        "count": "{:,}".format,
+        "moment": moment,
+        "minutes": minutes,
+        "plural": plural,
+        "sort_names": in_natural_order,
+    }
+    words = {
+        "status": [label(Status, code) for code in range(256)],
+        "verdict": [label(Verdict, code).upper() for code in range(256)],
+        "result": OUTCOMES,
+        "seal": SEAL_STATES,
+        "battery": BATTERY_STEPS,
+    }
+    page = environment.get_template("report.html").generate(
+        findings=findings,
+        problems=sorted(findings.problems, key=lambda problem: problem.seconds or 0),
+        charts=charts,
+        wear_chart=wear_chart,
+        verdicts=sorted(Verdict, key=lambda verdict: verdict is Verdict.UNKNOWN),
+        words=words,
+        batches=_listed(audited),
+        colours=waterfall,
+        version=__version__,
+    )
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(page)
+
+
+def _listed(audited: Audited) -> Iterator[str]:
+    """Each batch's missions for the page. Near the limit, only those that a problem leads to."""
+    linked, size = _linked(audited.findings), 0
+    for kept in audited.batches:
+        answers = with_results(kept)
+        rows = answers.rows
+        if size > 0.9 * limits.REPORT_LIST_BYTES:
+            wanted = np.array([*linked[kept.source.run_id]], np.uint64)
+            is_linked = np.isin(answers.batch.numbers["sequence"][rows], wanted)
+            has_room = size < limits.REPORT_LIST_BYTES
+            rows = rows[is_linked | (np.isin(rows, [*answers.faults]) & has_room)]
+        if len(rows):
+            text = json.dumps(_packed(answers, rows), separators=(",", ":"))
+            size += len(text)
+            yield text.replace("<", "\\u003c")  # so that it cannot close the script element
+
+
+def _linked(findings: Findings) -> dict[str, set[int]]:
+    sequences: dict[str, set[int]] = defaultdict(set)
+    for remark in findings.problems:
+        for mission in filter(None, (remark.mission, remark.before, remark.after)):
+            sequences[mission.run_id].add(mission.sequence)
+    return sequences
+
+
+@np.errstate(all="ignore")
+def _packed(answers: CheckedBatch, rows: Array) -> dict[str, Any]:
+    """Numbers go as bytes, a column after the other, which a browser opens far sooner than text."""
+    batch, faults, chosen = answers.batch, answers.faults, rows.tolist()
+    source, numbers, texts = batch.source, dict(batch.numbers), batch.texts
+    if source.version == 1:
+        numbers["needed_minutes"] = numbers["required_minutes"]
+    results, details = np.zeros(len(batch), np.uint8), [*texts["reason"]]
+    for row, fault in faults.items():
+        results[row], details[row] = OUTCOMES.index(fault.outcome), fault.detail
+    length = 2 * MISSION_ID_LENGTH
+    return {
+        "robot": source.name,
+        "run": source.run_id,
+        "model": printable(source.model_id, ID_LENGTH),
+        "compared": COMPARED_WITH.get(texts["method"][chosen[0]], ""),
+        "features": [
+            [printable(name), printable(unit, 100), _worded(batch, name)]
+            for name, unit in batch.units.items()
+        ],
+        "ids": [printable(texts["mission_id"][row], length) for row in chosen],
+        "details": _once_each([details[row] for row in chosen]),
+        "advice": _once_each([texts["advice"][row] for row in chosen]),
+        "places": _bytes([numbers["milliseconds"], numbers["sequence"]], rows, "<f8"),
+        "codes": _bytes([numbers["status"], numbers["verdict"], results, answers.seal], rows, "u1"),
+        "figures": _bytes([numbers[name] for name in _FIGURES], rows, "<f4"),
+    }
+
+
+def _worded(batch: Batch, name: str) -> dict[str, str]:
+    return {f"{code:g}": printable(word, 100) for code, word in batch.words.get(name, {}).items()}
+
+
+def _once_each(texts: Sequence[str]) -> tuple[list[str], list[int]]:
+    place = {text: index for index, text in enumerate(dict.fromkeys(texts))}
+    return [printable(text, 1000) for text in place], [place[text] for text in texts]
+
+
+def _bytes(columns: list[Array], rows: Array, kind: str) -> str:
+    return b64encode(np.vstack(columns)[:, rows].astype(kind).tobytes()).decode()

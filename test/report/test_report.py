@@ -1,0 +1,244 @@
+import math
+import shutil
+import subprocess
+from hashlib import sha256
+
+import pytest
+
+from rig.fleets import write_run
+from rig.model_files import MISSION_9, write_terrain_model
+from rig.synthetic_bags import (
+    START,
+    card,
+    exchange,
+    exchanges,
+    records_in,
+    write_like_the_node,
+    write_stock_mcap,
+)
+from shap_explainer import Explainer, limits
+from shap_explainer.audit.times import moment
+
+playwright = pytest.importorskip("playwright.sync_api")
+CHROMIUM = (
+    shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+)
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
+MARKUP = "</script><img src=x onerror=alert(1)><!--"
+DAY = 86400
+
+
+@pytest.fixture
+def open_report(cli, tmp_path, example):
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(
+            executable_path=CHROMIUM, args=["--disable-background-networking"]
+        )
+        page, events = browser.new_page(offline=True), []
+        for event in ("pageerror", "dialog", "console", "requestfailed"):
+            page.on(event, lambda happened: events.append(happened))
+
+        def show(pairs=None):
+            if pairs:
+                write_like_the_node(tmp_path / "a.mcap", card(example), pairs)
+            cli("audit", tmp_path, "--report", tmp_path / "audit.html")
+            page.goto((tmp_path / "audit.html").as_uri())
+            return page
+
+        yield show
+        assert events == []
+
+
+@pytest.fixture
+def fleet(tmp_path, example):
+    """Twelve robots with the same 300 missions over three days. Robot 3 has lost its 200th."""
+    pairs = exchanges(example, 290) + exchanges(example, 10, required=0.0)
+    for number in range(1, 13):
+        folder = write_run(tmp_path, example, f"robot{number}", f"{number:016}", 300, pairs)
+        if number == 3:
+            kept = [record for record in records_in(folder) if b"robot3-200\0" not in record[1]]
+            shutil.rmtree(folder)
+            write_stock_mcap(tmp_path / "robot3.mcap", kept)
+    return [answer for _, answer in pairs]
+
+
+def waterfall(page):
+    return page.locator("#list details[open] .waterfall span").all_text_contents()
+
+
+def test_the_report_leads_with_the_finding_and_draws_each_mission(open_report, example):
+    values = list(MISSION_9.values())
+    pairs = [
+        exchange(example, n, values, mission_id=i) for n, i in enumerate(["19", "9", MARKUP], 1)
+    ]
+    pairs[2][1].predicted_minutes = 1.0
+    pairs += [exchange(example, 4, [math.nan] * 4), exchange(example, 5, [8100, 1, 1, 1])]
+    pairs.append(exchange(example, 1, [8100, 1, 1, 1], run=MARKUP))
+    pairs[-1][1].robot = MARKUP
+    page = open_report(pairs)
+
+    assert (
+        page.inner_text("#finding strong") == "Failed: 5 of 6 explanations verified; 1 mismatched."
+    )
+    assert page.locator("h2").all_inner_texts() == [
+        *("Robots", "Problems", "Files", "Predictions over time"),
+        *("What cost the fleet the most minutes", "Models in use", "Missions"),
+    ]
+    assert page.inner_text("#costs tbody tr").split() == ["temperature", "38.6", "0.0", "-38.6"]
+    assert all(MARKUP in page.inner_text(part) for part in (".robots", ".remarks", "#list"))
+    assert page.locator("img").count() == 0
+
+    page.fill("#search", "9")
+    assert waterfall(page)[:4] == ["base (average mission)", "99.2", "temperature = 4 °C", "-19.3"]
+    assert page.inner_text("#list summary span") == "9"
+    page.fill("#search", "rejected")
+    assert "load is nan" in page.inner_text("#list")
+    page.click(".remarks a")
+    assert "predicted_minutes is 1.0" in page.inner_text("#list details[open]")
+
+
+def test_the_top_says_who_when_and_from_which_files(open_report, fleet, tmp_path):
+    page = open_report()
+    scope = page.inner_text("#scope")
+    assert "12: robot1, robot2, robot3" in scope and "12 files" in scope and str(tmp_path) in scope
+    assert f"{moment(START + 600)} to {moment(START + 300 * 600)} UTC" in scope
+    rows = [row.split("\t") for row in page.locator(".robots tbody tr").all_inner_texts()]
+    verdicts = [str(sum(answer.verdict == code for answer in fleet)) for code in (1, 2, 3, 0)]
+    assert rows[0] == ["robot1", "300", *verdicts, "0", "sealed"]
+    assert [rows[2][n] for n in (0, 1, 6, 7)] == ["robot3", "299", "2", "broken"]
+    listed = page.locator(".files code").all_text_contents()
+    assert sorted(listed) == sorted(
+        sha256(f.read_bytes()).hexdigest() for f in tmp_path.rglob("*.mcap")
+    )
+
+
+def test_a_missing_answer_has_its_robot_and_time_and_leads_to_its_neighbours(open_report, fleet):
+    page = open_report()
+    row = page.locator(".remarks tr", has_text="sequence 200 is in no bag")
+    assert row.inner_text().split("\t")[:3] == ["missing", "robot3", moment(START + 199 * 600)]
+    assert row.locator("a").all_inner_texts() == ["robot3-199", "robot3-201"]
+    page.select_option("[name=verdict]", "UNKNOWN")  # which would hide it
+    row.locator("a").last.click()
+    assert page.inner_text(":focus span") == page.inner_text("#list [open] span") == "robot3-201"
+    assert page.locator("#list summary span:first-child").all_inner_texts()[1] == "robot3-199"
+    playwright.expect(page.locator(":focus")).to_be_in_viewport()
+    page.go_back()
+    playwright.expect(row).to_be_in_viewport()
+
+
+def test_the_filters_count_exactly(open_report, fleet):
+    page, day = open_report(), moment(START + DAY)[:10]
+    that_day = [a for n, a in enumerate(fleet, 1) if moment(START + 600 * n).startswith(day)]
+    short = f"{sum(answer.verdict == 3 for answer in that_day)} of 3,599 missions."
+    page.fill("#search", f"robot1 short {day}")
+    assert page.inner_text("#count") == short
+    page.click("#clear")
+    page.select_option("[name=robot]", "robot1")
+    assert page.inner_text("#count").startswith("300 of")
+    page.select_option("[name=verdict]", "UNKNOWN")
+    assert page.inner_text("#count").startswith(f"{sum(a.verdict == 0 for a in fleet)} of")
+    assert "UNKNOWN" in page.inner_text("#list")
+    page.select_option("[name=verdict]", "SHORT")
+    page.fill("[name=from]", day)
+    page.fill("[name=to]", day)
+    assert page.inner_text("#count") == short
+    page.select_option("[name=result]", "not verified")
+    assert page.inner_text("#shown") == "No mission matches."
+
+
+def test_a_long_list_is_paged_and_searched_whole(open_report, example):
+    page = open_report(exchanges(example, 3000))
+    assert page.locator("#list details").count() == 25
+    page.click("#next")
+    assert page.inner_text("#shown").startswith("26 to 50 of 3,000")
+    page.fill("#search", "M2999")
+    assert page.locator("#list details").count() == 1
+
+
+def test_past_its_limit_the_list_keeps_the_missions_that_problems_lead_to(
+    open_report, fleet, monkeypatch
+):
+    monkeypatch.setattr(limits, "REPORT_LIST_BYTES", -1)
+    page = open_report()
+    assert page.inner_text("#unlisted").startswith("3,597 more missions")
+    page.click("text=robot3-201")
+    assert page.inner_text(":focus span") == "robot3-201"
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext is not on the PATH")
+def test_paper_gets_every_problem_and_the_whole_filtered_list(open_report, fleet, example):
+    wrong = exchanges(example, 40)
+    for _, answer in wrong:
+        answer.base_minutes = 0.0
+    page = open_report(wrong)
+    page.select_option("[name=robot]", "robot1")
+    done = subprocess.run(["pdftotext", "-layout", "-", "-"], input=page.pdf(), capture_output=True)
+    paper = done.stdout.decode()
+    assert paper.count("300 of 3,639 missions. Filter: robot robot1.") == 2 and "Failed: " in paper
+    assert paper.count("base_minutes is 0.0") == 40 and "robot10-" not in paper
+    assert [w for w in paper.split() if w.startswith("robot1-")] == [
+        f"robot1-{n}" for n in range(1, 301)
+    ]
+    assert page.locator("#printed *").count() == page.locator(".more[open]").count() == 0
+
+
+def test_it_fits_a_phone_and_works_by_keyboard(open_report, fleet, desk):
+    robot = desk(name="a_robot_with_a_very_long_name_" * 3)
+    for _ in range(3):
+        robot.drive(0.7, 60)
+    page = open_report()
+    page.set_viewport_size({"width": 390, "height": 844})
+
+    def tab_to(selector):
+        for _ in range(100):
+            page.keyboard.press("Tab")
+            if page.locator(f"{selector}:focus").count():
+                return
+        raise AssertionError(f"{selector} cannot be reached")
+
+    tab_to("[data-robot=robot2]")
+    page.keyboard.press("Enter")
+    tab_to("[name=verdict]")
+    page.keyboard.type("E")
+    tab_to("#next")
+    page.keyboard.press("Enter")
+    assert page.inner_text("#shown") == f"26 to 50 of {sum(a.verdict == 1 for a in fleet)}"
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("Enter")
+    assert waterfall(page)[0] == "base (average mission)"
+
+    page.evaluate("document.querySelectorAll('details').forEach((each) => { each.open = true; })")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.locator(".wear svg text").first.bounding_box()["height"] >= 12
+
+
+def test_the_report_shows_wear_and_the_waterfall_goes_on_through_it(open_report, desk):
+    robot = desk()
+    for required in (60, 30, 30):
+        robot.drive(0.9, required)
+    robot.ask(60, charge=0.8, mission_id="last")
+    page = open_report()
+    assert page.inner_text(".wear h3").startswith("r1: health 90%; 3 of 3 outcomes learnt from")
+    assert [page.locator(f".wear circle.{kind}").count() for kind in ("delivered", "health")] == [
+        3,
+        3,
+    ]
+    rows = [row.split() for row in page.locator(".shortfalls tbody tr").all_inner_texts()]
+    assert [row[3:] for row in rows] == [
+        ["60.6", "59.0", "60.0", "59.0", "missed"],
+        ["60.6", "59.0", "30.0", "59.0", "met"],
+    ]
+    page.fill("#search", "last")
+    assert waterfall(page)[-8:] == [
+        *("predicted minutes", "65.6", "health = 90%", "-6.6"),
+        *("charge = 80%", "-11.8", "available minutes", "47.2"),
+    ]
+    assert "Advice: carry at most 2.6 kg." in page.inner_text("#list")
+
+
+def test_a_category_shows_as_its_word(open_report, desk, tmp_path_factory):
+    robot = desk(Explainer.from_yaml(write_terrain_model(tmp_path_factory.mktemp("model"))))
+    robot.ask(90, charge=1.0, load=8.0, speed=1.5, terrain=1.0)
+    robot.responder.close()
+    assert "terrain = gravel" in waterfall(open_report())
