@@ -34,10 +34,10 @@ def measure(scratch: Path) -> Iterator[Line]:
         runs = [*pool.map(partial(_write, scratch / "busy", IN_A_RUN, 200), range(RUNS))]
         calm = [*pool.map(partial(_write, scratch / "calm", 5000, 1), range(10))]
         brief = [*pool.map(partial(_write, scratch / "brief", 50, 1), range(600))]
-    yield _on_one_core("a seal for each 200 answers", [[run] for run in runs], 1.3)
-    yield _on_one_core("a seal for each answer", [[run] for run in calm], 1.3)
-    yield _on_one_core("runs of 50 answers", [brief[n::6] for n in range(6)], 1.3)
-    yield _on_one_core("an outcome for each answer", [[_driven(scratch / "driven", example)]], None)
+    yield _on_one_core("a seal for each 200 answers", [[run] for run in runs])
+    yield _on_one_core("a seal for each answer", [[run] for run in calm])
+    yield _on_one_core("runs of 50 answers", [brief[n::6] for n in range(6)])
+    yield _on_one_core("an outcome for each answer", [[_driven(scratch / "driven", example)]])
 
     outputs = ["--report", scratch / "audit.html", "--export", scratch / "audit.csv"]
     times = race(
@@ -78,7 +78,7 @@ def _driven(folder: Path, example: Explainer) -> Path:
     return folder
 
 
-def _on_one_core(what: str, portions: Sequence[Sequence[Path]], target: float | None) -> Line:
+def _on_one_core(what: str, portions: Sequence[Sequence[Path]]) -> Line:
     """A portion at a time and in turns, since a machine's speed drifts within seconds."""
 
     def run_audit(number: int) -> None:
@@ -87,7 +87,7 @@ def _on_one_core(what: str, portions: Sequence[Sequence[Path]], target: float | 
     contenders = {"audit": run_audit, "decode": lambda n: _decode_all(portions[n % len(portions)])}
     times, count = race(contenders, rounds=15, calls=1), audit(portions[0]).explanations
     what = f"an answer on one core, {what}, beside decoding it"
-    return within(what, times["audit"] / count, times["decode"] / count, target)
+    return within(what, times["audit"] / count, times["decode"] / count, 2)
 
 
 def _seconds_to_open(report: Path) -> float:

@@ -8,7 +8,7 @@ import pytest
 from rig.model_files import ROOT
 
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md"))]
-RELEASES = {"0.1.0": "03317b8"}
+RELEASES = {"0.1.0": "03317b8", "0.2.0": "8bdb701"}
 
 
 def blocks(page, language, release=None):

@@ -10,6 +10,7 @@ from manual import PAGES, RELEASES, blocks
 from rig.model_files import MISSION_9, ROOT, example_with
 from shap_explainer import Explainer, limits
 from shap_explainer.answers.wording import minutes
+from shap_explainer.formats import newest
 
 
 @pytest.fixture
@@ -71,7 +72,8 @@ def test_the_table_of_methods_is_true(tmp_path, method):
 
 def test_every_limit_is_listed():
     page = (ROOT / "docs/limits.md").read_text("utf-8")
-    for name, limit in vars(limits).items():
+    of_format = {"id": newest.MISSION_ID_LENGTH, "names": newest.MOST_NAMES}
+    for name, limit in (vars(limits) | {k.upper(): v for k, v in of_format.items()}).items():
         if name.isupper() and name != "MB":
             figure = f"{limit // limits.MB} MB" if name.endswith("BYTES") else f"{limit:,}"
             assert re.search(rf" {figure}(?!,?\d)", page), name

@@ -66,7 +66,6 @@ def test_a_robot_goes_on_from_its_state_and_key(desk, state_dir, tmp_path):
 
 
 def test_its_messages_are_frozen():
-    """To change one, first copy them into `formats/v2`, and give the new ones a new version."""
     with min(BAGS.rglob("*.mcap")).open("rb") as file:
         schemas = make_reader(file).get_summary().schemas.values()
     assert {schema.name for schema in schemas} == {*TYPES}

@@ -195,7 +195,7 @@ def test_the_message_has_a_constant_for_each_code(kind, codes):
 
 def test_what_release_0_1_0_got_wrong_is_mismatched_with_the_cause():
     pytest.importorskip("onnxruntime")
-    _, missions = audited_missions(ROOT / "test/data/format_1_wrong")
+    _, missions = audited_missions(ROOT / "test/golden/format_1_faults.mcap")
     found = {
         name: fault and (fault.outcome, fault.detail.partition(": ")[0])
         for name, _, fault in missions

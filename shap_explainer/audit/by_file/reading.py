@@ -200,7 +200,8 @@ class _FileCheck:
         self, source: Source, answers: Table, requests: dict[int, bytes]
     ) -> dict[int, Fault]:
         models, key = self._workspace.models, (source.version, source.model_id)
-        wear, unknown = self._wear.states(source.run_id, answers.values("wear_number", 0))
+        new = getattr(FORMATS.get(source.version), "NEW", None)  # format 1 has no wear
+        wear, unknown = self._wear.states(source.run_id, answers.values("wear_number", 0), new)
         self._found.needs_others |= bool(unknown) or key not in models
         try:
             explainer = models.explainer(key)

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...formats.newest import NEW
 from ..batches import run_key
 from ..differences import differences_in
 from ..outcomes import finished_mission
@@ -41,16 +40,18 @@ class WearReader:
         rows, self._rows = self._rows, []
         return rows
 
-    def states(self, run_id: str, numbers: list[int]) -> tuple[list[Any], dict[int, int]]:
-        """Each answer's state, and by row the numbers that are in no bag."""
-        known = {number: self._state(run_id, number) for number in {*numbers}}
-        unknown = {row: number for row, number in enumerate(numbers) if not known[number]}
-        return [known[number] or NEW for number in numbers], unknown
+    def states(self, run_id: str, numbers: list[int], new: Any) -> tuple[list[Any], dict[int, int]]:
+        """Each answer's state, and by row the numbers that are in no bag. Number 0 is `new`."""
+        known = {number: self._state(run_id, number) for number in {*numbers}} | {0: new}
+        unknown = {
+            row: number for row, number in enumerate(numbers) if number and not known[number]
+        }
+        return [known[number] or new for number in numbers], unknown
 
     def close(self) -> None:
         if self._store:
             self._store.close()
 
     def _state(self, run_id: str, number: int) -> Any:
-        wear = self._recent.get((run_id, number)) if number else NEW
+        wear = self._recent.get((run_id, number))
         return wear or (self._store.state(run_id, number) if self._store else None)

@@ -75,7 +75,7 @@ def _fault_in(request: Any, features: list[str]) -> str:
 
 def _rejected(answer: Any) -> Fields:
     reason = answer.reason or "no reason"
-    line = f"REJECTED: {reason}"[: _SUMMARY_LENGTH + 1]
+    line = f"REJECTED: {reason}"[: _SUMMARY_LENGTH + 1]  # the rest is cut anyway
     line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)
     summary = _cut(line, _SUMMARY_LENGTH)
     return {"reason": reason, "verdict": _UNKNOWN, "summary": summary}
@@ -132,7 +132,7 @@ def _shown(feature: Any, value: float) -> str:
 
 def _minutes(value: float, sign: str = "") -> str:
     size = abs(value)
-    return format(value, sign + (".1f" if 1 <= size < 1e6 else ".2f" if size < 1 else ".2g"))
+    return format(value, sign + (".2f" if size < 1 else ".1f" if size < 1e6 else ".2g"))
 
 
 def _cut(text: str, length: int) -> str:
