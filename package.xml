@@ -12,19 +12,19 @@
 
   <depend>std_msgs</depend>
 
+  <!-- rosdep has no key for charset-normalizer, so the README installs it with apt. -->
+
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
-  <!-- rosdep has no key for the mcap library alone; this pip key brings it. -->
+  <!-- rosdep has no key for mcap, lz4 or zstandard; this pip key brings all three. -->
   <exec_depend>mcap-ros2-support</exec_depend>
   <exec_depend>python3-cryptography</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <!-- rosdep does not install the pip that its pip keys need. -->
   <exec_depend>python3-pip</exec_depend>
-  <!-- rosdep has no key for charset-normalizer; from Ubuntu 24.04 on, this one brings it. -->
-  <exec_depend>python3-requests</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
@@ -39,6 +39,7 @@
   <test_depend>launch_testing</test_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
+  <test_depend>python3-pytest-timeout</test_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>
 

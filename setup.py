@@ -85,7 +85,14 @@ class PlatformDistribution(Distribution):
         return CAN_BUILD_MESSAGES
 
 
-AUDIT = ["cryptography>=3.4", "jinja2>=3", "mcap>=1.6,<2", "rosbags>=0.11.9,<0.12"]
+AUDIT = [
+    "cryptography>=3.4",
+    "jinja2>=3",
+    "lz4",
+    "mcap>=1.6,<2",
+    "rosbags>=0.11.9,<0.12",
+    "zstandard",
+]
 EXTRAS = {
     "audit": AUDIT,
     "onnx": ["onnx>=1.15", "onnxruntime>=1.20"],
