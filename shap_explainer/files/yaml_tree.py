@@ -15,7 +15,7 @@ from ..errors import InputError, located, printable, quoted, suggestion
 from . import read_text
 from .numbers import parse_number
 
-_LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # PyYAML may be built without libyaml
 _NOTHING = ("", "~", "null", "Null", "NULL")
 
 

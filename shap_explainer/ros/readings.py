@@ -30,7 +30,7 @@ def battery(node: Node, board: Board, rules: ReadingRules) -> Gauge:
 
 def sensors(node: Node, features: Sequence[str], rules: ReadingRules) -> dict[str, Sensor]:
     found: dict[str, Sensor] = {}
-    # The overrides are read, and not only declared, so that a misspelt name is not ignored.
+    # A misspelt name must not be ignored, and rclpy has no public list of undeclared overrides.
     for parameter in [name for name in node._parameter_overrides if name.startswith("sensors.")]:
         name, _, key = parameter.removeprefix("sensors.").rpartition(".")
         with located(parameter):
