@@ -40,7 +40,7 @@ class BagFile:
         if not hasattr(Writer, "flush"):  # rosdep cannot ask for a version
             raise NotInstalledError(f"this mcap is too old to flush a chunk; {fix}")
 
-        self._path, self._clock = str(path), clock
+        self._path, self._clock = path, clock
         self._lengths, self._unsynced = lengths.Lengths(), 0
         with new_file(path) as self._file:
             self._writer = Writer(self._file, compression=CompressionType.NONE)
@@ -64,7 +64,7 @@ class BagFile:
     def is_in_place(self) -> bool:
         """Whether nobody has moved, deleted or shortened it."""
         try:
-            found = os.stat(self._path)  # noqa: PTH116 (quicker, and each answer waits for it)
+            found = self._path.stat()
         except OSError:
             return False
         return os.path.samestat(found, self._identity) and found.st_size >= self._file.tell()

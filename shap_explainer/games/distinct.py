@@ -8,12 +8,12 @@ from itertools import combinations
 
 import numpy as np
 
-from ..arrays import Array, Columns, Number, average
+from ..arrays import Array, Columns, Number, as_matrix, average, batches
 from . import shapley
 
 _MOST_CELLS = 2**22
 _MOST_FEATURES = 12
-_ROWS_IN_A_LINE = 32
+_CELLS_AT_ONCE = 2**16
 
 
 def are_few_enough(features: int, rows: int) -> bool:
@@ -33,15 +33,13 @@ class DistinctRowsGame:
         columns = [features.index(player) for player in players]
         chosen, counts = zip(*_distinct_rows(matrix[:, columns]))
         sizes = np.array([*map(len, chosen)])
-        self._weights, self._starts = np.concatenate(counts) / len(matrix), sizes.cumsum() - sizes
-        self.rows, bits = int(sizes.sum()), np.array([players.index(each) for each in features])
-        is_known = np.arange(1, len(sizes) + 1).repeat(sizes)[:, None] >> bits & 1
-        # Several rows to a line, since numpy is slow along short ones.
-        spare, line = ((0, -self.rows % _ROWS_IN_A_LINE), (0, 0)), _ROWS_IN_A_LINE * len(features)
-        self._is_known: Array = np.pad(is_known, spare).astype(kind).reshape(-1, line)
-        others = np.where(is_known, 0, matrix[np.concatenate(chosen)])
-        self._others: Array = np.pad(others, spare).astype(kind).reshape(-1, line)
-        self._line = np.tile(features, _ROWS_IN_A_LINE)
+        self._weights = np.concatenate(counts) / len(matrix)
+        self._starts = sizes.cumsum() - sizes
+        self.rows = int(sizes.sum())
+        coalition_of_row = np.arange(1, len(sizes) + 1).repeat(sizes)
+        is_known = coalition_of_row[:, None] >> np.searchsorted(players, features) & 1
+        self._is_known: Array = is_known.astype(kind)
+        self._others: Array = np.where(is_known, 0, matrix[np.concatenate(chosen)]).astype(kind)
         # Features that the model never reads get rows of zeros.
         to_shares = shapley.matrix(len(players))[:, 1:]
         self._to_shares = np.zeros((len(rows) + len(self.pairs), len(sizes)))
@@ -49,32 +47,20 @@ class DistinctRowsGame:
 
     def solve(self, columns: Columns, with_pairs: bool) -> tuple[Number, Number]:
         to_shares = self._to_shares if with_pairs else self._to_shares[: len(columns)]
+        missions = as_matrix(columns)[self._features].T.astype(self._others.dtype, order="C")
+        parts = batches(len(missions), _CELLS_AT_ONCE // self._others.size)
+        values = np.vstack([self._values(missions[part]) for part in parts]).T
+        shares = to_shares.dot(values - self.base)
+        shares[abs(shares) < 1e-14 * abs(self.base)] = 0  # so small a share is only rounding
         if isinstance(columns, list):
-            mixed = self._is_known * np.array(columns, self._others.dtype).take(self._line)
-            mixed += self._others
-            minutes = self._run(mixed.reshape(-1, len(self._features))[: self.rows])
-            values = np.add.reduceat(minutes * self._weights, self._starts)
-            return values[-1], _shares(to_shares, values, self.base).tolist()
-        step = max(1, 2**16 // self._others.size)
-        parts = [self._values(columns[:, n : n + step]) for n in range(0, columns.shape[1], step)]
-        values = np.vstack(parts).T
-        return values[-1], _shares(to_shares, values, self.base)
+            return values[-1, 0], shares[:, 0]
+        return values[-1], shares
 
     def _values(self, missions: Array) -> Array:
-        count, width = missions.shape[1], len(self._features)
-        mixed = (
-            self._is_known * missions[self._line].T[:, None].astype(self._others.dtype)
-            + self._others
-        )
-        minutes = self._run(mixed.reshape(count, -1, width)[:, : self.rows].reshape(-1, width))
-        return np.add.reduceat(minutes.reshape(count, -1) * self._weights, self._starts, axis=1)
-
-
-def _shares(to_shares: Array, values: Array, base: float) -> Array:
-    """What is no more than the rounding of these sums is no effect."""
-    shares = to_shares.dot(values - base)
-    shares[abs(shares) < 1e-14 * abs(base)] = 0
-    return shares
+        """The value of each coalition but the empty one, with shape (missions, coalitions)."""
+        mixed = self._is_known * missions[:, None] + self._others
+        minutes = self._run(mixed.reshape(-1, len(self._features))).reshape(len(missions), -1)
+        return np.add.reduceat(minutes * self._weights, self._starts, axis=1)
 
 
 def _distinct_rows(matrix: Array) -> Iterator[tuple[Array, Array]]:

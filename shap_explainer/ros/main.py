@@ -11,7 +11,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING
 
 import rclpy
 from rclpy.exceptions import ParameterException
@@ -20,9 +19,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from ..errors import InputError
 from .console import NO_LOG_FILE, console_that_never_blocks
-
-if TYPE_CHECKING:
-    from .node import ExplainerNode
+from .node import ExplainerNode
 
 Stop = SimpleQueue[BaseException | None]
 _LOOK_EVERY_SECONDS = 0.1  # how much older than it is a reading may seem
@@ -39,9 +36,6 @@ def run(arguments: Namespace, stop: Stop) -> None:
             signal_handler_options=SignalHandlerOptions.NO,
         )
         node = rclpy.create_node("shap_explainer")
-        # Only now, so that DDS finds its peers while this loads.
-        from .node import ExplainerNode
-
         explainer = ExplainerNode(node, arguments.config, arguments.or_example)
     except (ParameterException, RuntimeError) as error:
         raise InputError(f"the node cannot start: {error}; check its --ros-args") from None
@@ -89,15 +83,14 @@ def _repeat(work: Callable[[], None], finishing: threading.Event, stop: Stop) ->
     return thread
 
 
-def _keep_watch(explainer: "ExplainerNode", stop: Stop) -> BaseException | None:
-    report_due, report = time.monotonic() + _FIRST_REPORT_SECONDS, None
+def _keep_watch(explainer: ExplainerNode, stop: Stop) -> BaseException | None:
+    report_due = time.monotonic() + _FIRST_REPORT_SECONDS
     while True:
         explainer.look_around()
         is_due = (now := time.monotonic()) >= report_due
         explainer.responder.tend(is_thorough=is_due)
         if is_due:
-            report = report or explainer.start_diagnostics()
-            report()
+            explainer.diagnostics.publish()
             report_due += 1 + (now - report_due) // 1
         with suppress(Empty):
             return stop.get(timeout=min(_LOOK_EVERY_SECONDS, report_due - now))

@@ -20,6 +20,7 @@ from ..robot.responder import Responder
 from ..shipped import EXAMPLE_MODEL
 from . import parameters, readings
 from .changes import Changes, Commit
+from .diagnostics import Diagnostics
 from .endpoints import Inbox, Waiter
 from .link import RosLink, decoded_outcome, to_message, to_request
 from .log import log
@@ -39,7 +40,7 @@ class ExplainerNode:
         explainer = parameters.load_model(config if is_chosen else str(EXAMPLE_MODEL))
         self._turn = threading.Lock()  # for an answer, or a change to what answers depend on
         board, changes = Board(), Changes(node, self._turn)
-        self._node, self._board = node, board
+        self.diagnostics = Diagnostics(node, board)
 
         rules = parameters.declare_reading_rules(node, changes)
         gauge = readings.battery(node, board, rules)
@@ -65,12 +66,6 @@ class ExplainerNode:
         if recorder := self.responder.recorder:
             self._log(f"Audit bags go to {printable(str(recorder.folder))}")
         self._announce(explainer)
-
-    def start_diagnostics(self) -> Callable[[], None]:
-        """Gives what publishes them. Their message types are slow to load, so this comes late."""
-        from .diagnostics import Diagnostics
-
-        return Diagnostics(self._node, self._board).publish
 
     def look_around(self) -> None:
         """Date the readings, and the requests that came while an answer was being worked out."""

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
-from functools import cache
 
 import numpy as np
 
@@ -45,7 +44,8 @@ def numbers(column: Array) -> Cells:
 
 
 def labels(kind: type[IntEnum], codes: Array) -> Cells:
-    return _label_cells(kind)[codes].tolist()
+    cells = {code: f'"{label(kind, code)}"' for code in np.unique(codes).tolist()}
+    return [cells[code] for code in codes.tolist()]
 
 
 def label(kind: type[IntEnum], number: int) -> str:
@@ -76,8 +76,3 @@ def lines(columns: Iterable[Cells]) -> str:
 
 def heading(names: Iterable[str]) -> str:
     return lines([text(name)] for name in names)
-
-
-@cache
-def _label_cells(kind: type[IntEnum]) -> Array:
-    return np.array([f'"{label(kind, number)}"' for number in range(256)], object)

@@ -16,13 +16,12 @@ from ...games.enumerated import BlackBoxGame, enforce_work
 from ..inputs import match_inputs, match_labelled_inputs
 from .runtime import runtime_error
 
-_KINDS: dict[str, type] = {"tensor(float)": np.float32, "tensor(double)": np.float64}
-_KINDS |= {"tensor(float16)": np.float16}
-_FLOATS = [*_KINDS]
-_KINDS |= {
-    f"tensor({name})": getattr(np, name) for name in ("int64", "int32", "int16", "int8", "uint8")
+_FLOATS = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(float16)": np.float16}
+_WHOLE_KINDS = {
+    f"tensor({name})": np.dtype(name).type
+    for name in ("int64", "int32", "int16", "int8", "uint8", "bool")
 }
-_KINDS |= {"tensor(bool)": np.bool_, "tensor(string)": object}
+_KINDS: dict[str, type] = {**_FLOATS, **_WHOLE_KINDS, "tensor(string)": object}
 _VALUES_IN_A_LAYER = 2**16  # for all rows that are run at once, so that it stays in the cache
 _FIX = "use fewer inputs, a formula or trees"
 
@@ -68,10 +67,8 @@ class Network:
 
         rows_at_once = min(max(_VALUES_IN_A_LAYER // widest_layer, 256), 4096)
         self._batch = rows_at_once if all(-1 in each.shape for each in self.inputs) else 1
-        self._is_plain = all(each.kind in (np.float32, np.float64) for each in self.inputs)
+        self._whole_inputs = [each for each in self.inputs if each.kind in _WHOLE_KINDS.values()]
         self._kind = np.float32 if all(each.kind is np.float32 for each in self.inputs) else float
-        only = (self.inputs[0].kind, self.inputs[0].shape) if len(inputs) == 1 else None
-        self._takes_the_matrix = only in [(np.float32, (-1, count)), (np.float64, (-1, count))]
         self.undecided: Mapping[str, Sequence[str]] = {}
         self.used = frozenset(self.features)
         layout = "one matrix" if len(inputs) == 1 else "one input for each feature"
@@ -87,11 +84,10 @@ class Network:
 
     def game(self, rows: Array) -> Game:
         enforce_work([len(self.used)], rows.shape[1], _FIX)
-        for each in self.inputs:
-            for feature, column in zip(
-                self._described[each.columns], rows[self.features][each.columns]
-            ):
-                if each.kind is not object and not _fits(column, each.kind).all():
+        for each in self._whole_inputs:
+            columns = rows[self.features][each.columns]
+            for feature, column in zip(self._described[each.columns], columns):
+                if not _fits(column, each.kind).all():
                     raise InputError(
                         f"the model takes only whole numbers for {quoted(feature.name)}, and the "
                         "background or its mean has others; use marginal, with whole numbers"
@@ -105,21 +101,18 @@ class Network:
         if len(matrix) > self._batch:
             parts = batches(len(matrix), self._batch)
             return np.concatenate([self._run(matrix[part]) for part in parts])
-        if self._takes_the_matrix:
-            feed = {self.inputs[0].name: matrix}
-        else:
-            feed = {each.name: self._fed(each, matrix[:, each.columns]) for each in self.inputs}
+        feed = {each.name: self._tensor(each, matrix[:, each.columns]) for each in self.inputs}
         try:
             minutes = self._session.run(self._outputs, feed)[0].ravel()
         except Exception as error:  # onnxruntime's errors share no narrower class
             raise runtime_error("the ONNX model failed; test it with onnxruntime", error) from None
         if len(minutes) != len(matrix):
             raise InputError("the model has several outputs; export one for the minutes")
-        for each in () if self._is_plain else self.inputs:
+        for each in self._whole_inputs:
             minutes[~_fits(matrix[:, each.columns], each.kind).all(axis=1)] = np.nan
         return minutes
 
-    def _fed(self, own: _Input, values: Array) -> Array:
+    def _tensor(self, own: _Input, values: Array) -> Array:
         if own.kind is object:
             words = (
                 np.array(feature.categories, object) for feature in self._described[own.columns]
@@ -157,6 +150,5 @@ def _check_words(own: _Input, features: list[Feature]) -> None:
 
 
 def _fits(values: Array, kind: type) -> Array:
-    """Whether an input of this kind takes each value as it is, apart from a float's rounding."""
-    is_exact = np.issubdtype(kind, np.integer) or kind is np.bool_
-    return values.astype(kind) == values if is_exact else np.ones(values.shape, bool)
+    """Whether each value survives the conversion to an integer or boolean type."""
+    return values.astype(kind) == values
