@@ -9,7 +9,7 @@ from math import factorial
 
 import numpy as np
 
-from ..arrays import Array, Number
+from ..arrays import Array
 
 
 def weight(size: int, players: int) -> float:
@@ -61,44 +61,6 @@ def matrix(players: int) -> Array:
             members = sum(subset)
             rows.append((-1.0) ** (order - members) * weights[is_in.sum(axis=0) - members])
     return np.array(rows)
-
-
-@cache
-def _steps(players: int) -> list[tuple[int, int, int, float]]:
-    without, joined, weights = (part.tolist() for part in lattice(players))
-    return [(i, *step) for i in range(players) for step in zip(without[i], joined[i], weights)]
-
-
-def listed_contributions(values: list[Number], players: int) -> list[Number]:
-    """`contributions` for a list of a few values, where calling numpy costs more than the sums."""
-    shares: list[Number] = [0.0] * players
-    for player, without, joined, share in _steps(players):
-        shares[player] += share * (values[joined] - values[without])
-    return shares
-
-
-@cache
-def _pair_steps(players: int) -> list[list[tuple[int, int, int, int, float]]]:
-    """For each pair: each coalition of the others, with i, with j, with both, and its weight."""
-    return [
-        [
-            (s, s | i, s | j, s | i | j, weight(s.bit_count(), players - 1))
-            for s in range(2**players)
-            if not s & (i | j)
-        ]
-        for i, j in combinations([1 << player for player in range(players)], 2)
-    ]
-
-
-def listed_interactions(values: list[Number], players: int) -> list[Number]:
-    """`interactions` for a list of a few values."""
-    found = []
-    for steps in _pair_steps(players):
-        effect: Number = 0.0
-        for neither, i, j, both, share in steps:
-            effect += share * ((values[both] - values[j]) - (values[i] - values[neither]))
-        found.append(effect)
-    return found
 
 
 def _players(values: Array) -> int:

@@ -22,7 +22,7 @@ def test_the_three_player_income_game():
 
 
 @given(games)
-def test_both_algorithms_match_brute_force(values):
+def test_contributions_and_interactions_match_brute_force(values):
     def value(known):
         return values[sum(1 << player for player in known)]
 
@@ -30,9 +30,7 @@ def test_both_algorithms_match_brute_force(values):
     singles = pytest.approx(oracle.shapley_values(value, n), abs=1e-9)
     pairs = [oracle.interaction(value, n, i, j) for i in range(n) for j in range(i + 1, n)]
     assert shapley.contributions(values).tolist() == singles
-    assert shapley.listed_contributions(values.tolist(), n) == singles
     assert shapley.interactions(values).tolist() == pytest.approx(pairs, abs=1e-9)
-    assert shapley.listed_interactions(values.tolist(), n) == pytest.approx(pairs, abs=1e-9)
 
 
 @given(games)

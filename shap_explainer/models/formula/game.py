@@ -1,19 +1,19 @@
 """A formula as a sum of small games. Shapley values are linear, so the terms' shares add up."""
 
 from collections import defaultdict
-from itertools import combinations
-from operator import mul
+
+import numpy as np
 
 from ...arrays import Array, Columns, Number, average
-from ...games import shapley
+from ...games.coalitions import CoalitionGame
 from ...games.enumerated import EnumeratedGame, enforce_work
 from .expression import Expression, product, total
 from .terms import Splitter, Term
 
-_MOST_FACTORS = 4  # longer products are quicker to enumerate in numpy
+_MOST_FACTORS = 4  # a longer product is enumerated, which bounds its memory
 
 
-class ProductGame:
+class ProductGame(CoalitionGame):
     """A product of factors with one feature each.
 
     Known factors come out of the average over the background, so v(S) is their product times
@@ -21,29 +21,23 @@ class ProductGame:
     """
 
     def __init__(self, term: Term, rows: Array) -> None:
-        self.players = sorted(term.features)
-        self.pairs = list(combinations(self.players, 2))
+        super().__init__(term.features)
         self._factors = [
             product([f for f in term.factors if player in f.features]).evaluate
             for player in self.players
         ]
         means = [term.coefficient * average(unknown) for unknown in self._products(rows)]
-        self._mean_of_others = means[::-1]
+        self._mean_of_others = np.array(means[::-1])
 
-    def solve(self, columns: Columns, with_pairs: bool) -> tuple[Number, list[Number]]:
-        values = list(map(mul, self._products(columns), self._mean_of_others))
-        shares = shapley.listed_contributions(values, len(self.players))
-        if with_pairs:
-            shares += shapley.listed_interactions(values, len(self.players))
-        return values[-1], shares
+    def values(self, columns: Columns) -> Array:
+        return np.array(self._products(columns)).T * self._mean_of_others
 
     def _products(self, columns: Columns) -> list[Number]:
         """The product of each coalition's factors."""
-        products: list[Number] = [1.0]
+        products: list[Number] = [np.ones(np.shape(columns[0]))]
         for factor in self._factors:
             value = factor(columns)
-            for known in products[:]:
-                products.append(known * value)
+            products += [known * value for known in products]
         return products
 
 
@@ -65,7 +59,7 @@ class TermsGame:
         )
 
         self._alone = []
-        games: list[ProductGame | EnumeratedGame] = [ProductGame(term, rows) for term in products]
+        games: list[CoalitionGame] = [ProductGame(term, rows) for term in products]
         for features, parts in others.items():
             evaluate = total(parts).evaluate
             if len(features) == 1:
