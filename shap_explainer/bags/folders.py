@@ -11,7 +11,7 @@ from pathlib import Path
 def new_file(path: Path) -> Iterator[BufferedRandom]:
     """A file that gets its name once the block has filled it, and then stays open.
 
-    So a bag that is found empty was emptied, and a failing disk collects no stubs.
+    So an empty bag always means that someone emptied it, and a failing disk gathers no empty files.
     """
     make_folder(path.parent)
     if path.exists():

@@ -1,8 +1,9 @@
-"""What a file of the node's says of its own length, near its start, where a cut does not reach."""
+"""The lengths that the node writes near the start of a bag, so that truncation can be detected."""
 
 from typing import NamedTuple
 
 RECORD, KEY = "shap_explainer", "lengths"  # the name of an MCAP metadata record, and its only key
+_LONGEST_TEXT = 64  # a damaged record may hold any amount
 
 
 class Lengths(NamedTuple):
@@ -11,10 +12,10 @@ class Lengths(NamedTuple):
 
     @property
     def text(self) -> str:
-        """Always as long, so that it can be overwritten in place."""
+        """The text has a fixed width, so that it can be overwritten in place."""
         return f"{self.closed:015} {self.unsynced:015}"
 
     @classmethod
     def parse(cls, text: str) -> "Lengths":
-        closed, unsynced = map(int, text[:64].split())
+        closed, unsynced = map(int, text[:_LONGEST_TEXT].split())
         return cls(closed, unsynced)

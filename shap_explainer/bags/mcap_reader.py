@@ -1,4 +1,4 @@
-"""Reads all that is whole in an MCAP file, and says what is not.
+"""Reads every intact record of an MCAP file, and reports the damage.
 
 The library's readers stop at the first fault and trust declared sizes, so the framing is ours.
 """
@@ -34,9 +34,9 @@ _CHUNK_START = re.compile(
 _CONTENT = {Opcode.MESSAGE, Opcode.SCHEMA, Opcode.CHANNEL}
 _KNOWN = set(Opcode)
 _ADDED_FIELDS = 256  # bytes by which a later MCAP version may lengthen a chunk's record
-_NOT_YET_KNOWN = 2**64 - 1  # the Rust writer's lengths and, cut to size, checksum of an open chunk
-_FEWEST_ZEROS = 32  # a whole record can end in fewer
-_INDEX_BYTES = 128  # what follows each chunk of the node's
+_OPEN_CHUNK_LENGTH = 2**64 - 1  # the Rust writer's placeholder until it closes a chunk
+_FEWEST_ZEROS = 32  # that count as a blank tail, since an intact record can end in fewer
+_INDEX_BYTES = 128  # of the index that follows each chunk in the node's files
 _BLOCK = 2**16
 
 
@@ -55,7 +55,7 @@ class McapReader:
         self._position = len(MAGIC)
         self._messages = self._declared_messages = self._unlabelled = 0
         self._last_write = 0
-        self._stated: lengths.Lengths | None = None  # by a file of the node's, from format 2 on
+        self._stated: lengths.Lengths | None = None  # in the node's files, from format 2 on
 
     def __iter__(self) -> Contents:
         while True:
@@ -116,12 +116,12 @@ class McapReader:
             (stored,) = struct.unpack_from("<Q", body, start - 8)
         except struct.error:
             raise (_TornError if is_torn else InputError)("a chunk is cut short") from None
-        is_open = length == stored == _NOT_YET_KNOWN
+        is_open = length == stored == _OPEN_CHUNK_LENGTH
         if not is_open and start <= available and not 0 <= length - start - stored <= _ADDED_FIELDS:
             raise InputError("a chunk disagrees with its own length")
 
         data = body[start : start + stored]
-        # Its own last bytes may be zeros, and the checksum then shows that it is whole.
+        # A chunk that ends in zeros only seems torn, and its checksum then shows that it is whole.
         if is_torn and not (crc and len(data) == stored and zlib.crc32(data) == crc):
             data = data[: max(0, available - start)]
         if name_length and data:

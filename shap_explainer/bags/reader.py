@@ -59,12 +59,12 @@ def _is_covered(path: Path, files: dict[Path, Path]) -> bool:
 def read_bag_file(path: Path) -> Contents:
     try:
         with ExitStack() as stack:
-            # Made on first use, as most files need none.
+            # The temporary folder is made on first use, as most files need none.
             folder = cache(
                 lambda: stack.enter_context(TemporaryDirectory(prefix="shap_explainer_"))
             )
             for item in _read(path, lambda: Path(folder(), "bag")):
-                # rosbag2 can compress each message. A plain one starts with a zero.
+                # rosbag2 can compress each message. An uncompressed one starts with a zero byte.
                 if isinstance(item, Record) and item.data[:4] == ZSTD_MAGIC and item.type in TYPES:
                     with suppress(InputError):  # it is then reported as one that does not decode
                         item.data = expanded(item.data, "zstd", limits.BAG_RECORD_BYTES)

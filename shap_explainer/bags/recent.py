@@ -20,7 +20,7 @@ _NEVER_READ = 0  # an access time, which the system replaces at the first read
 class _Held:
     descriptor: int
     until: float
-    was_always_whole: bool = False  # since it has had a name
+    is_restored: bool = False  # it appeared complete, so whoever reads it gets all of it
 
 
 class RecentFiles:
@@ -35,10 +35,10 @@ class RecentFiles:
             self._release(self._held[0])
 
     def rescue(self) -> None:
-        """Raises `OSError` when one cannot be saved, and keeps it for the next try."""
+        """Restore the deleted files. On `OSError`, the file is kept for the next try."""
         for held in self._held[:]:
             status = os.fstat(held.descriptor)
-            is_copied = held.was_always_whole and status.st_atime_ns != _NEVER_READ
+            is_copied = held.is_restored and status.st_atime_ns != _NEVER_READ
             if not (status.st_nlink or is_copied):
                 self._save_again(held, status.st_size)
             elif is_copied or time.monotonic() > held.until:
@@ -58,9 +58,9 @@ class RecentFiles:
             with file:
                 return os.dup(file.fileno())
 
-        held.was_always_whole = False  # reading it ourselves must not pass for a copy
+        held.is_restored = False  # reading it ourselves must not pass for a copy
         deleted, held.descriptor = held.descriptor, self._in_next_file(copy)
-        held.was_always_whole = True
+        held.is_restored = True
         os.close(deleted)
 
     def _release(self, held: _Held) -> None:

@@ -1,6 +1,6 @@
 """A run's bag files: each starts with all that an audit of it needs, and ends with a seal.
 
-The next begins at a size, after a fault, or when someone has moved or deleted the last.
+A new file begins at the size limit, after a fault, or when someone has moved or deleted the last.
 """
 
 import shutil
@@ -18,10 +18,10 @@ from .recent import RecentFiles
 from .writer import BagFile, LogClock
 
 Made = TypeVar("Made")
-Standing = Mapping[str, bytes]  # by type, the messages that each file must hold
+Latched = Mapping[str, bytes]  # by type, the newest card and wear message, which each file repeats
 
 # Even an empty write asks for this much, so that a retry passes only if an answer would.
-_LEAST_ROOM = 64_000
+_LEAST_FREE_BYTES = 64_000
 _TRIES = 5  # to make a file in a folder that someone is just clearing
 
 
@@ -41,8 +41,9 @@ class BagSeries:
         self._recording, self._run_id, self._topics = recording, run_id, topics
         self._named_at = int(time.time())
         self._file: BagFile | None = None
-        self._standing_in_file: Standing = {}
-        self._number, self._has_files = 0, False  # the next file's, and whether the folder got one
+        self._latched_in_file: Latched = {}
+        self._number = 0  # of the next file
+        self._has_files = False  # whether a file has been made in the folder of this name
         self._clock = LogClock()
         self._recent = RecentFiles(self._in_next_file)
 
@@ -53,14 +54,14 @@ class BagSeries:
         moment = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(self._named_at))
         return self._recording.folder / f"{node}_{moment}_{self._run_id}"
 
-    def write(self, standing: Standing, messages: Sequence[Message], sync: bool) -> None:
-        """Put `messages` in a file that holds the `standing` ones."""
+    def write(self, latched: Latched, messages: Sequence[Message], sync: bool) -> None:
+        """Put `messages` in a file that holds the `latched` ones."""
         if self._file and (self._file.size >= self._recording.file_bytes or self._is_gone):
             self._end_file()
-            with suppress(OSError):  # `tend` tries again, and tells
+            with suppress(OSError):  # the next checkpoint tries again, and reports a failure
                 self._recent.rescue()
-        held = self._standing_in_file if self._file else {}
-        lacking = [(kind, data) for kind, data in standing.items() if held.get(kind) != data]
+        held = self._latched_in_file if self._file else {}
+        lacking = [(kind, data) for kind, data in latched.items() if held.get(kind) != data]
         self._check_space(sum(len(data) for _, data in [*lacking, *messages]))
         if not self._file:
             self._file = self._start_file(self._sealed(lacking))
@@ -69,7 +70,7 @@ class BagSeries:
             self._append(self._sealed(lacking), sync=False)
         else:
             messages = [*lacking, *messages]
-        self._standing_in_file = standing
+        self._latched_in_file = latched
         if self.chain and self.chain.unsealed >= MOST_RECORDS:
             self._append(self._sealed([]), sync=False)
         self._append(messages, sync)
@@ -82,10 +83,10 @@ class BagSeries:
         if self._file:
             self._append(self._last_seal(), sync=True)
 
-    def close(self, standing: Standing) -> None:
+    def close(self, latched: Latched) -> None:
         try:
             if self.chain and (not self._file or self._is_gone):
-                self.write(standing, (), sync=False)
+                self.write(latched, (), sync=False)
             self._end_file(ends_run=True)
             self._recent.rescue()
         finally:
@@ -131,8 +132,9 @@ class BagSeries:
     def _in_next_file(self, make: Callable[[Path], Made]) -> Made:
         for tries_left in reversed(range(_TRIES)):
             if self._has_files and not self.folder.is_dir():
-                # Under the old name, it could not be moved to where the old one went.
-                self._named_at, self._has_files = max(int(time.time()), self._named_at + 1), False
+                # Someone moved the folder. A new name lets the next one be moved to the same place.
+                self._named_at = max(int(time.time()), self._named_at + 1)
+                self._has_files = False
             try:
                 made = make(self.folder / f"{self.folder.name}_{self._number}.mcap")
             except (FileNotFoundError, FileExistsError) as error:
@@ -149,7 +151,7 @@ class BagSeries:
         while not self._file and not existing.exists():
             existing = existing.parent
         free = self._file.free_bytes if self._file else shutil.disk_usage(existing).free
-        if free - max(needed, _LEAST_ROOM) < self._recording.reserve_bytes:
+        if free - max(needed, _LEAST_FREE_BYTES) < self._recording.reserve_bytes:
             raise OSError(
                 f"the disk is full but for its reserve of {self._recording.reserve_bytes // MB} "
                 "MB; free some space, or lower record_reserve_megabytes"

@@ -20,7 +20,7 @@ _MESSAGES = f"""
 
 
 def read_sqlite(path: Path, is_copy: bool) -> Contents:
-    """Only a copy is opened in the way that applies a write-ahead log, as that changes files."""
+    """Applying a write-ahead log changes the files, so it is applied only to a working copy."""
     uri = path.absolute().as_uri() + ("" if is_copy else "?immutable=1")
     try:
         with closing(sqlite3.connect(uri, uri=True)) as database:

@@ -52,12 +52,12 @@ class BagFile:
             self._channels = {kind: self._register(kind, topic) for kind, topic in topics.items()}
             self._write_chunk(first)
         self._preamble = self._file.tell()
-        self._descriptor = os.dup(self._file.fileno())  # which outlives the closing
+        self._descriptor = os.dup(self._file.fileno())  # stays open after the file is closed
         self._identity = os.fstat(self._descriptor)
 
     @property
     def size(self) -> int:
-        """Bytes since the first message, which may be a model larger than a whole file's share."""
+        """Bytes after the first chunk, whose model card alone may exceed the size limit."""
         return self._file.tell() - self._preamble
 
     @property
@@ -81,7 +81,7 @@ class BagFile:
     def write(self, messages: Sequence[Message], sync: bool) -> None:
         self._unsynced += sum(len(data) + _FRAMING_BYTES for _, data in messages)
         if self._unsynced > self._lengths.unsynced:
-            self._state(self._lengths._replace(unsynced=2 * self._unsynced))
+            self._store_lengths(self._lengths._replace(unsynced=2 * self._unsynced))
         self._write_chunk(messages)
         if sync and self._unsynced:
             os.fsync(self._descriptor)
@@ -93,7 +93,7 @@ class BagFile:
             self._writer.finish()
             self._file.flush()
             os.fsync(self._descriptor)
-            self._state(self._lengths._replace(closed=self._file.tell()))
+            self._store_lengths(self._lengths._replace(closed=self._file.tell()))
         return self.abandon()
 
     def abandon(self) -> int:
@@ -107,7 +107,7 @@ class BagFile:
             self._writer.add_message(self._channels[kind], now, data, now)
         self._writer.flush()
 
-    def _state(self, new: lengths.Lengths) -> None:
+    def _store_lengths(self, new: lengths.Lengths) -> None:
         os.pwrite(self._descriptor, new.text.encode(), self._lengths_at)
         os.fsync(self._descriptor)
         self._lengths = new

@@ -19,17 +19,17 @@ from .outputs import replacing
 
 
 def run(arguments: Namespace) -> int:
-    like = read_model_file(arguments.config).stated if arguments.config else None
-    if not (names := arguments.features or (like and like.names)):
+    template = read_model_file(arguments.config).stated if arguments.config else None
+    if not (names := arguments.features or (template and template.names)):
         raise InputError("name the features with --features, or take a model's with --config")
-    missions = read_missions(arguments.missions, names, arguments.target, like)
+    missions = read_missions(arguments.missions, names, arguments.target, template)
     chosen = best_fit(
         missions.design.columns, missions.target, missions.misses, missions.design.choices
     )
     mean_mae = error_of_the_mean(missions.target)
     warnings = warnings_about(missions, chosen, mean_mae)
-    files = model_files(arguments.output, missions, chosen, like)
-    loaded = _try_out(files, arguments.output).spec
+    files = model_files(arguments.output, missions, chosen, template)
+    loaded = _trial_load(files, arguments.output).spec
     margin = loaded.margin_minutes
     warnings += [f"Every answer will be in doubt: {doubt.text}." for doubt in loaded.doubts]
     _write(files, arguments.missions, arguments.force)
@@ -51,7 +51,7 @@ def run(arguments: Namespace) -> int:
     print(f"A polynomial of degree {degree}:", *formula, sep="\n  ")
     print(f"Mean error in {FOLDS}-fold cross-validation: {chosen.cv_mae:.3g}", end=" ")
     print(f"(predicting the mean: {mean_mae:.3g}).")
-    if settings and not are_few(settings):  # few of them get a warning
+    if settings and not are_few(settings):  # otherwise this is among the warnings
         print(held_out_settings(missions, chosen, settings))
     print(f"At least {COVERAGE:.0%} of held-out missions are within {margin:g} of the prediction.")
     for remark in remarks(missions.dropped, missions.unobserved):
@@ -61,7 +61,7 @@ def run(arguments: Namespace) -> int:
     return FINE
 
 
-def _try_out(files: dict[Path, str], output: Path) -> Explainer:
+def _trial_load(files: dict[Path, str], output: Path) -> Explainer:
     with TemporaryDirectory() as scratch, located("the fitted model would not load"):
         for path, text in files.items():
             Path(scratch, path.name).write_text(text, encoding="utf-8")

@@ -17,7 +17,7 @@ def run(arguments: Namespace) -> int:
     stop: SimpleQueue[BaseException | None] = SimpleQueue()
     for number in _SIGNALS:
         signal.signal(number, lambda *_: stop.put(None))
-    # Its matrices are small, and the robot has other work for its cores.
+    # The node's matrices are small, and the robot has other work for its cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     check_ros()
     from ..ros.main import run as run_node

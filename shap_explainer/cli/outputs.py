@@ -12,7 +12,7 @@ from ..errors import InputError
 def check_output(
     path: Path | None, option: str, suffixes: tuple[str, ...], inputs: Sequence[Path] = ()
 ) -> None:
-    """Before the long work. The suffix keeps a slip of the hand from overwriting a bag."""
+    """Call this before the long work. Checking the suffix keeps a typo from overwriting a bag."""
     if not path:
         return
     if path.resolve().suffix.lower() not in suffixes:
@@ -25,7 +25,7 @@ def check_output(
 
 @contextmanager
 def replacing(path: Path, encoding: str) -> Iterator[IO[str]]:
-    """Written aside and then renamed, so that an error or a full disk leaves the old file."""
+    """Write to a temporary file and rename it, so that any failure leaves the old file whole."""
     with TemporaryDirectory(dir=path.resolve().parent, prefix=".") as scratch:
         draft = Path(scratch, path.name)
         with draft.open("w", encoding=encoding, newline="") as file:

@@ -12,7 +12,7 @@ def progress_bar(total: int, unit: str) -> Any:
 
 
 class Pace:
-    """Batches that take a fraction of a second each, so that the bar moves for any model."""
+    """Sizes batches to take a fraction of a second each, so that the bar moves for any model."""
 
     def __init__(self) -> None:
         self._size = 1

@@ -6,7 +6,7 @@ from argparse import Namespace
 from contextlib import suppress
 
 from ..errors import printable
-from ..views.text import heard
+from ..views.text import received
 from . import FINE
 from .node import check_ros
 
@@ -22,5 +22,5 @@ def run(arguments: Namespace) -> int:
             if isinstance(answer, str):
                 print(printable(answer), file=sys.stderr)
             else:
-                print(f"\n{heard(answer)}", flush=True)
+                print(f"\n{received(answer)}", flush=True)
     return FINE

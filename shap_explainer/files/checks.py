@@ -33,25 +33,28 @@ class Check:
 
 
 def settled(spec: ModelSpec, model: Model, checks: Sequence[Check]) -> tuple[ModelSpec, Model]:
-    """The reading that passes every check, in doubt wherever another one passes too."""
+    """Choose the options that the trained file leaves open, so that every check passes.
+
+    If more than one choice passes, the model is marked as in doubt.
+    """
     questions = model.undecided
-    readings = [dict(zip(questions, choice)) for choice in product(*questions.values())]
+    choices = [dict(zip(questions, values)) for values in product(*questions.values())]
     passing: list[tuple[dict[str, str], Model]] = []
     failures = []
-    for number, reading in enumerate(readings):
+    for number, choice in enumerate(choices):
         is_other = number > 0 and checks  # with no check, there is nothing to load it for
-        read = load_model(replace(spec, options=spec.options | reading)) if is_other else model
+        read = load_model(replace(spec, options=spec.options | choice)) if is_other else model
         if failure := next(filter(None, (check.failure(read) for check in checks)), None):
             failures.append(failure)
         else:
-            passing.append((reading, read))
+            passing.append((choice, read))
     if not passing:
         raise failures[0]
 
     chosen, model = passing[0]
     spec = replace(spec, options=spec.options | chosen)
     for key, values in questions.items():
-        if len({reading[key] for reading, _ in passing}) > 1:
+        if len({choice[key] for choice, _ in passing}) > 1:
             text = (
                 f"the trained file can be read in two ways; set model.{key} to "
                 f"{' or '.join(values)} in the model file, or add a check that tells them apart"

@@ -1,4 +1,4 @@
-"""What a model file leaves unsaid: the safe value where there is one, and a doubt where not."""
+"""Fills in what a model file leaves out. With no safe default, it marks the model as in doubt."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -34,7 +34,7 @@ def with_ranges(spec: ModelSpec, unstated: Unstated) -> ModelSpec:
 
 def _with_range(feature: Feature, column: Array, ends: Sequence[str]) -> Feature:
     low, high = float(column.min()), float(column.max())
-    slack = WIDENING * high - WIDENING * low  # which cannot overflow
+    slack = WIDENING * high - WIDENING * low  # `high - low` could overflow
     # A stated bound may lie beyond the whole background.
     low = min(low - slack, feature.max) if "min" in ends else feature.min
     high = max(high + slack, feature.min) if "max" in ends else feature.max

@@ -10,7 +10,7 @@ from ..errors import InputError, printable, quoted
 from .numbers import is_numeric
 
 SEPARATORS = ",;\t|"
-_ALWAYS_LOOKED_AT = 50  # rows; a later one only if it has a column's name in it
+_ROWS_ALWAYS_TRIED = 50  # a later row is tried as the header only if it has a column's name in it
 NO_VALUE = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "inf", "-inf"}
 _UNIT_SPELLINGS = {
     "°c": "c",
@@ -37,7 +37,7 @@ def find_header(start: str, units: Mapping[str, str]) -> Header:
     for separator in SEPARATORS:
         rows = _rows(start, separator)
         for count, (line, last_line, row) in enumerate(rows):
-            if count >= _ALWAYS_LOOKED_AT and not any_name.search(folded("".join(row))):
+            if count >= _ROWS_ALWAYS_TRIED and not any_name.search(folded("".join(row))):
                 continue
             found = positions(row, units)
             if len(found) == len(units):
@@ -78,7 +78,7 @@ def positions(header: list[str], units: Mapping[str, str]) -> dict[str, list[int
 
 
 def is_row_of_units(row: list[str], numeric: Collection[int]) -> bool:
-    """It has no number, and a word where one belongs."""
+    """Whether the row has no number at all, and has a word in some column of numbers."""
     cells = [row[at].strip().casefold() for at in numeric if at < len(row)]
     return not any(map(is_numeric, row)) and not NO_VALUE.issuperset(cells)
 

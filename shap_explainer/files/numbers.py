@@ -47,7 +47,7 @@ def parse_share(text: str, decimal_mark: str | None = ".") -> float:
 
 
 def plain_numbers(texts: Sequence[str], decimal_mark: str | None) -> Array | None:
-    """As `parse_number` reads them, but far quicker. None unless all are simply written."""
+    """A whole column as `parse_number` reads it, but far quicker. None unless all are plain."""
     mark, joined = decimal_mark or "", "\n".join(texts)
     if not re.fullmatch(rf"[-+0-9eE \n{mark}]*", joined):
         return None

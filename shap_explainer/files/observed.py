@@ -15,12 +15,12 @@ from .numbers import AmbiguousNumberError, is_numeric
 from .table import Categorical, read_table
 
 _DROPPED_SHOWN = 20
-_MOST_CATEGORIES = 30  # that are taken from a table unasked
+_MOST_CATEGORIES = 30  # that are taken from a table when no model file lists them
 
 
 @dataclass(frozen=True)
 class Observed:
-    """The usable rows."""
+    """The usable rows of a table of past missions."""
 
     path: Path
     columns: Array
@@ -77,7 +77,7 @@ def read_observed(
 
 
 def _as_categories(name: str, cells: list[str]) -> Feature | None:
-    """If most of the cells are words. Each category is spelt as it most often is."""
+    """A feature with categories, if most cells are words. Each gets its commonest spelling."""
     counts = Counter(" ".join(cell.split()).removeprefix("'") for cell in cells)
     given = [
         (word, count)

@@ -38,7 +38,7 @@ class Table:
     cells: dict[str, list[str]]  # by the name that was asked for
     lines: list[int]  # of each row, as an editor counts them
     bad_rows: dict[int, str]
-    marks: Collection[str] = ()  # for decimals, as other rows of the file have shown
+    marks: Collection[str] = ()  # the decimal marks seen in other rows of the file
 
     def numbers(
         self,
@@ -113,7 +113,7 @@ def read_table(
             limits.enforce(
                 len(whole.lines) * len(whole.cells), limits.CSV_CELLS, "cells", "split the file"
             )
-    whole.marks = ()  # it now has all its rows to tell by
+    whole.marks = ()  # the table now holds every row, so it finds the decimal mark by itself
     return whole
 
 
@@ -125,11 +125,10 @@ def read_in_parts(
     worded: Collection[str] = (),
     rows: int = 5000,
 ) -> Iterator[Table]:
-    """The same, some `rows` at a time."""
+    """Like `read_table`, but yields a table for each `rows` rows."""
     with located(path):
-        start = (file.read(_HEADER_WITHIN_CHARACTERS) + file.readline(_LONGEST_LINE)).removeprefix(
-            "\ufeff"
-        )
+        start = file.read(_HEADER_WITHIN_CHARACTERS) + file.readline(_LONGEST_LINE)
+        start = start.removeprefix("\ufeff")
         header = find_header(start, units)
         found = positions(header.cells, {**dict.fromkeys(optional, ""), **units})
         if repeated := [name for name, places in found.items() if len(places) > 1]:
@@ -206,7 +205,7 @@ def _table(
 
 
 def _with_marks(parts: Iterator[Table], numeric: list[str]) -> Iterator[Table]:
-    """Parts wait while a number such as 1,234 has nothing yet to tell how to read it."""
+    """Hold parts back until some number shows the decimal mark, which 1,234 alone does not."""
     marks: set[str] = set()
     waiting: list[Table] = []
     for part in parts:

@@ -9,7 +9,7 @@ from ..answers.features import Feature
 from ..arrays import Array
 from ..models.formula.parser import in_quotes, spelled
 
-Choices = Sequence[range]  # each has the flags of one feature, of which at most one is ever 1
+Choices = Sequence[range]  # for each feature with categories, the columns of its one-hot flags
 
 
 @dataclass(frozen=True)

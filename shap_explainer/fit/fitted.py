@@ -13,10 +13,10 @@ from .selection import Candidate, choose
 from .settings import Settings
 
 COVERAGE = 0.9
-_STANDARD_ERRORS = 1.645  # which hold `COVERAGE` of a normal distribution
+_STANDARD_ERRORS = 1.645  # a normal distribution has `COVERAGE` within this many
 _IN_DOUBT = 1.5  # times the margin that the missions alone would need
 _OVERSHOOT = 0.1  # of the target's spread: what a corner may add to the longest mission
-_BOUNDED_FEATURES = 10  # a bound entangles them all
+_BOUNDED_FEATURES = 10  # clipping entangles all features, so explaining must enumerate them
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Fit:
     margin: float  # enough for the rest of the ranges too
     floor: float = -math.inf
     ceiling: float = math.inf
-    is_unruly: bool = False  # it needs bounds, but is too large to explain with them
+    lacks_bounds: bool = False  # it needs bounds, but is too large to explain with them
 
     @property
     def cv_mae(self) -> float:
@@ -56,8 +56,9 @@ def best_fit(columns: Array, target: Array, misses: int = 0, choices: Choices = 
     if settings:
         margin = max(margin, _by_setting(setting_errors, settings))
     # Even well-spread missions leave the corners a little less sure, which is not worth a margin.
-    if (unknown := _STANDARD_ERRORS * chosen.unknown) > row_margin / 2 or settings:
-        margin = max(margin, math.hypot(row_margin, unknown))
+    extra = _STANDARD_ERRORS * chosen.extrapolation_error
+    if extra > row_margin / 2 or settings:
+        margin = max(margin, math.hypot(row_margin, extra))
     fit = Fit(chosen, settings, errors, float(setting_errors.mean()), row_margin, margin)
     return _bounded(fit, columns, target, floor, choices) if fit.is_in_doubt else fit
 
@@ -75,12 +76,12 @@ def _by_setting(errors: Array, settings: Settings) -> float:
 
 
 def _bounded(fit: Fit, columns: Array, target: Array, floor: float, choices: Choices) -> Fit:
-    """Where the polynomial strays, hold it between nothing and the longest mission."""
+    """If the polynomial strays far from the data, clip it to `floor` and the longest mission."""
     reached = fit.predict(probes(columns, choices, towards_edges=True))
     is_too_low = reached.min() < floor
     is_too_high = reached.max() > target.max() + _OVERSHOOT * np.ptp(target)
     if not (is_too_low or is_too_high):
         return fit
     if len(columns) > _BOUNDED_FEATURES or 2 ** len(columns) * len(target) > limits.EVALUATIONS:
-        return replace(fit, is_unruly=True)
+        return replace(fit, lacks_bounds=True)
     return replace(fit, floor=floor, ceiling=float(target.max()))

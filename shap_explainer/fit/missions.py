@@ -70,23 +70,23 @@ class Missions:
 
 
 def read_missions(
-    path: Path, names: Sequence[str], target: str, like: ModelSpec | None = None
+    path: Path, names: Sequence[str], target: str, template: ModelSpec | None = None
 ) -> Missions:
-    """The features that `like` has keep its units, and its categories in their order."""
+    """Features that the model `template` also has take its units and its order of categories."""
     with located("--features and --target"):
         check_features(tuple(names))
         for name in (*names, target):
             check_label(name)
         if target in names:
             raise InputError(f"{quoted(target)} is in both; a model cannot predict its own input")
-    units = {name: like.units.get(name, "") if like else "" for name in names}
-    stated = {f.name: f for f in like.features if f.name in names} if like else {}
-    wanted, past = [*names, target], read_observed(path, units, target, features=stated)
+    units = {name: template.units.get(name, "") if template else "" for name in names}
+    stated = {f.name: f for f in template.features if f.name in names} if template else {}
+    past = read_observed(path, units, target, features=stated)
     columns, dropped, lines = np.vstack([past.columns, past.target]), [*past.dropped], past.lines
     with located(path):
         _check_enough(columns, dropped)
 
-    causes, misses = _outliers(columns, wanted, past.categorical)
+    causes, misses = _outliers(columns, [*names, target], past.categorical)
     dropped += [f"{path}, row {lines[row]}, {cause}" for row, cause in sorted(causes.items())]
     columns = np.delete(columns, list(causes), axis=1)
     with located(path):
@@ -117,7 +117,7 @@ def _category_counts(
 def _those_that_occur(
     names: Sequence[str], columns: Array, categorical: Categorical, stated: Categorical
 ) -> Categorical:
-    """A word whose rows were all dropped goes too, and `columns` get the new codes."""
+    """Drop each category whose rows were all dropped, and renumber the codes in `columns`."""
     for name, word, count in _category_counts(names, columns, categorical):
         if not count and name in stated:  # leaving it out would shift the codes that robots send
             raise InputError(
@@ -126,9 +126,8 @@ def _those_that_occur(
             )
     kept = {}
     for name, feature in categorical.items():
-        codes, columns[names.index(name)] = np.unique(
-            columns[names.index(name)], return_inverse=True
-        )
+        index = names.index(name)
+        codes, columns[index] = np.unique(columns[index], return_inverse=True)
         kept[name] = Feature.of_categories(name, tuple(map(feature.word, codes)))
     return kept
 

@@ -12,7 +12,7 @@ _FEWEST_ROWS = 30  # below this, nothing can be called unusual
 _TYPICAL_ERRORS = 10
 _LIGHT_PENALTY = 1e-3
 _ROUNDS = 4  # a gross outlier hides lesser ones
-_A_SETTING = 3  # missions
+_REPEATS = 3  # so many outliers at one setting are taken for real behaviour
 
 
 def far_values(column: Array) -> Array:
@@ -59,8 +59,8 @@ def far_targets(columns: Array, target: Array, choices: Choices = ()) -> Array:
 
 
 def _in_an_odd_setting(columns: Array, far: Array) -> Array:
-    """Where most of a setting's missions surprise us, the surprise is real."""
+    """Which missions are at a setting where most are outliers, and so are no mistakes."""
     if not (settings := find_settings(columns, degree=1)):
         return np.zeros(len(far), bool)
     odd, sizes = np.bincount(settings.labels, far), np.bincount(settings.labels)
-    return ((odd >= _A_SETTING) & (2 * odd > sizes))[settings.labels]
+    return ((odd >= _REPEATS) & (2 * odd > sizes))[settings.labels]

@@ -38,7 +38,7 @@ def warnings_about(missions: Missions, fit: Fit, mean_mae: float) -> list[str]:
             "Parts of the ranges are far from any mission, so the margin is widened from "
             f"{fit.row_margin:.3g}, which would do for missions like the past ones."
         )
-    if fit.is_unruly:
+    if fit.lacks_bounds:
         found.append(
             "In parts of the ranges the formula is below zero or well above the longest mission; "
             "narrow the ranges, or fit fewer features."

@@ -10,7 +10,7 @@ from ..games.polynomial import Monomials
 from .settings import Labels
 
 PENALTIES = np.array([0, 1e-5, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1])  # for each mission
-_STIFFNESS = 4.0  # each further degree of a term multiplies its penalty by this
+_PENALTY_PER_DEGREE = 4.0  # each further degree of a term multiplies its penalty by this
 _NOISE = 1e-12  # weaker directions are rounding, which differs from one processor to the next
 _EFFECT = 1.0  # of a feature over half its range, in standard deviations of the target
 _BATCH = 10_000
@@ -41,20 +41,22 @@ class Ridge:
         return total
 
     def solve(self, moments: Array, penalties: Array = PENALTIES) -> Array:
-        """Shape (terms, penalties). The constant is free."""
+        """The coefficients, with shape (terms, penalties). The constant is not penalised."""
         means, covariance = _centred(moments)
         strengths, directions = self._directions(covariance[:-1, :-1])
-        pull = directions.T @ covariance[:-1, -1]
-        resistance = strengths[:, None] + penalties
-        slopes = directions @ (pull[:, None] / np.where(resistance > _NOISE, resistance, np.inf))
+        projections = directions.T @ covariance[:-1, -1]
+        denominators = strengths[:, None] + penalties
+        slopes = directions @ (
+            projections[:, None] / np.where(denominators > _NOISE, denominators, np.inf)
+        )
         return np.vstack([means[-1] - means[:-1] @ slopes, slopes])
 
-    def likeliest(self, moments: Array, noise: float) -> Array:
+    def posterior_mean(self, moments: Array, noise: float) -> Array:
         """The mean of Bayesian regression, with shape (terms, 1)."""
         return self.solve(moments, np.array([self._natural_penalty(noise)]))
 
-    def unknown(self, moments: Array, anywhere: Array, noise: float) -> float:
-        """The standard error that the rows of the design `anywhere` have, beyond the missions'.
+    def extrapolation_error(self, moments: Array, anywhere: Array, noise: float) -> float:
+        """How much more standard error the rows of the design `anywhere` have than the missions.
 
         It is that of Bayesian regression, so an effect that the missions cannot tell from another
         counts at the size that effects tend to have, though no held-out error would show it.
@@ -73,12 +75,14 @@ class Ridge:
     def _directions(self, covariance: Array) -> tuple[Array, Array]:
         """How much the missions vary along each of some directions that are penalised alike."""
         terms = self.monomials.terms
-        give = np.array([_STIFFNESS ** ((1 - len(terms[i])) / 2) for i in self.usable[1:]])
-        strengths, directions = np.linalg.eigh(covariance * np.outer(give, give))
-        return np.maximum(strengths, 0), directions * give[:, None]
+        scales = np.array(
+            [_PENALTY_PER_DEGREE ** ((1 - len(terms[i])) / 2) for i in self.usable[1:]]
+        )
+        strengths, directions = np.linalg.eigh(covariance * np.outer(scales, scales))
+        return np.maximum(strengths, 0), directions * scales[:, None]
 
     def hold_out(self, folds: list[Labels]) -> tuple[HeldOut, Array]:
-        """Also gives the moments of all the missions."""
+        """Cross-validate over `folds`. Also returns the moments of all the missions."""
         parts = [self.moments(fold) for fold in folds]
         whole = np.sum(parts, axis=0)
         coefficients = np.array([self.solve(whole - part) for part in parts])

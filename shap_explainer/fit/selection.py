@@ -27,7 +27,7 @@ class Candidate:
     coefficients: Array  # one for each of the monomials' terms
     by_row: Array  # each mission as predicted by a model that was trained without it
     by_setting: Array  # and without its whole setting; `by_row` where there are no settings
-    unknown: float  # the standard error that the empty parts of the ranges add
+    extrapolation_error: float  # the standard error that the empty parts of the ranges add
     score: float
 
     def predict(self, columns: Array) -> Array:
@@ -66,7 +66,7 @@ def candidates(
     settings: Settings | None = None,
     choices: Choices = (),
 ) -> Iterator[Candidate]:
-    """One for each penalty, from none upwards."""
+    """A candidate of this degree for each penalty, from zero upwards."""
     centres = np.array([*map(_round_centre, columns)])
     centres[[flag for flags in choices for flag in flags]] = 0
     monomials = Monomials.around(centres, columns, degree)
@@ -87,12 +87,12 @@ def candidates(
 
     anywhere = ridge.design(probes(columns, choices))
     noise = np.sqrt(((rows.predicted - target[:, None]) ** 2).mean(axis=0).min())
-    unknown = ridge.unknown(moments, anywhere, noise)
+    extrapolation_error = ridge.extrapolation_error(moments, anywhere, noise)
     if settings and settings.features:
         # Jitter would mislead Bayesian regression, so ask how far the folds disagree (jackknife).
         shifts = (rows.coefficients - fitted) * math.sqrt((FOLDS - 1) / FOLDS)
     else:
-        shifts = (ridge.likeliest(moments, noise) - fitted)[None]
+        shifts = (ridge.posterior_mean(moments, noise) - fitted)[None]
     # What those shifts do all over the ranges, beyond what held-out missions have shown.
     emptiness = anywhere.T @ anywhere / len(anywhere) - moments[:-1, :-1] / len(target)
     variances = (shifts * (emptiness @ shifts)).sum(axis=(0, 1))
@@ -104,7 +104,9 @@ def candidates(
         # A product, so that the larger error, which rests on a few settings, does not decide alone.
         squared = abs(by_row - target).mean() * abs(by_setting - target).mean()
         score = math.sqrt(squared + max(variances[i], 0))
-        yield Candidate(monomials, penalty, coefficients, by_row, by_setting, unknown, score)
+        yield Candidate(
+            monomials, penalty, coefficients, by_row, by_setting, extrapolation_error, score
+        )
 
 
 def error_of_the_mean(target: Array) -> float:

@@ -18,12 +18,13 @@ _SAMPLE = 2_000
 _JITTER = 0.04  # values closer than this are one level
 _WIDE_GAP = 0.12  # a feature with no gap this wide is as good as continuous
 _WIDE_LEVEL = 0.2  # a level this wide shows a slope of its own
-_FILLED = 0.5
-_ON_A_LEVEL = 0.93  # of the missions
-_THIN = 0.1  # of the missions, in one half of a range
-_GRID = 0.75  # of all pairs of two features' levels
+_FILLED = 0.5  # levels that together cover more than this are as good as continuous
+
+_ON_A_LEVEL = 0.93  # the share of the missions that must lie on a feature's levels
+_THIN = 0.1  # a half of a range with a smaller share of the missions is a thin tail
+_GRID = 0.75  # two features form a grid if this share of their pairs of levels occurs
 _REGIONS = 8
-_EMPTY = 4  # times the leverage that independent features would give
+_EMPTY = 4  # features move together if the leverage is this many times that of independent ones
 
 
 @dataclass(frozen=True)
@@ -41,22 +42,22 @@ class Settings:
 def find_settings(columns: Array, degree: int) -> Settings | None:
     """None if the missions are spread well enough for a polynomial of this degree."""
     # Nothing lies between the values of a flag, so it leaves no gap to cross.
-    gauges = np.flatnonzero((np.ptp(columns, axis=1) > 0) & ~are_flags(columns)).tolist()
-    levels = {i: _nearest(found, columns[i]) for i in gauges if len(found := _levels(columns[i]))}
+    numeric = np.flatnonzero((np.ptp(columns, axis=1) > 0) & ~are_flags(columns)).tolist()
+    levels = {i: _nearest(found, columns[i]) for i in numeric if len(found := _levels(columns[i]))}
     if levels:
         features = _off_grid(levels) or tuple(levels)
         labels = np.zeros(columns.shape[1], np.intp)
         for i in features:
             labels = _renumbered(labels * (levels[i].max() + 1) + levels[i])
         return Settings(labels, features)
-    is_lopsided = any(_has_a_thin_tail(columns[i]) for i in gauges)
-    if is_lopsided or (len(gauges) > 1 and _move_together(columns[gauges], degree)):
-        return Settings(_regions(columns[gauges]), ())
+    is_lopsided = any(_has_a_thin_tail(columns[i]) for i in numeric)
+    if is_lopsided or (len(numeric) > 1 and _move_together(columns[numeric], degree)):
+        return Settings(_regions(columns[numeric]), ())
     return None
 
 
 def distinct_values(column: Array) -> int:
-    """How many there are, not counting jitter."""
+    """How many distinct values the column has, not counting jitter."""
     count = len(np.unique(column))
     if count > 2 and len(levels := _levels(column)):
         widths = np.ptp(levels, axis=1) / np.ptp(column)

@@ -22,13 +22,15 @@ _ROUNDING = 1e-6  # of the target's spread: what rounding one coefficient may ch
 
 
 def model_files(
-    output: Path, missions: Missions, fit: Fit, like: ModelSpec | None
+    output: Path, missions: Missions, fit: Fit, template: ModelSpec | None
 ) -> dict[Path, str]:
     """The text of the model file and, for a large background, of a table beside it.
 
-    It takes the units and the planning of `like`, as far as it has the same features.
+    It takes the units and the planning of `template`, as far as it has the same features.
     """
-    units = {name: {"unit": unit} for name, unit in (like.units if like else {}).items() if unit}
+    units = {
+        name: {"unit": unit} for name, unit in (template.units if template else {}).items() if unit
+    }
     ranges: dict[str, dict[str, Any]] = {
         name: units.get(name, {}) | {"min": float(column.min()), "max": float(column.max())}
         for name, column in zip(missions.names, missions.columns)
@@ -61,7 +63,7 @@ def model_files(
         + f"model:\n  formula: >-\n{formula}"
         + f"margin_minutes: {_rounded_up(fit.margin)}"
         + f"  # covers at least {COVERAGE:.0%} of held-out errors\n"
-        + (_planning(like.planning, missions.names) if like else "")
+        + (_planning(template.planning, missions.names) if template else "")
         + _dump({"background": background})
     )
     return files

@@ -1,4 +1,4 @@
-"""Exact ways to share out a prediction. Each gives the numbers that brute force would."""
+"""Games, in Shapley's sense: the features are players, who share out a prediction exactly."""
 
 from collections.abc import Sequence
 from typing import Protocol

@@ -64,7 +64,7 @@ class DistinctRowsGame:
 
 
 def _distinct_rows(matrix: Array) -> Iterator[tuple[Array, Array]]:
-    """For each coalition but the empty one: the rows that differ elsewhere, and their counts."""
+    """For each non-empty coalition: the rows that differ in other features, and their counts."""
     count, width = matrix.shape
     labels = [np.zeros(count, np.intp)]  # by set of columns, the same for rows that agree on them
     for column in matrix.T:

@@ -50,7 +50,7 @@ def interactions(values: Array) -> Array:
 
 @cache
 def matrix(players: int) -> Array:
-    """Times the coalitions' values, it gives the contributions and then the interactions."""
+    """The matrix that maps the coalitions' values to the contributions, then the interactions."""
     is_in = np.arange(2**players) >> np.arange(players)[:, None] & 1
     rows = []
     for order in range(1, min(players, 2) + 1):

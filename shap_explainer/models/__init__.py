@@ -18,7 +18,10 @@ KINDS = {
     "lightgbm": ".trees.lightgbm",
     "onnx": ".onnx.model",
 }
-OPTIONS = {"rounds": "xgboost", "missing": "xgboost"}  # keys under `model`, and whose they are
+OPTIONS = {
+    "rounds": "xgboost",
+    "missing": "xgboost",
+}  # keys under `model`, and the kind that has each
 
 
 class Model(Protocol):
@@ -36,7 +39,7 @@ class Model(Protocol):
     def sweep(self, mission: list[float], probes: Mapping[int, Array]) -> Iterator[Curve]:
         """For each feature in `probes`, the mission's minutes as that feature alone varies.
 
-        The values are its rising probes, and any between them at which the model is known to jump.
+        The values are the feature's sorted probes, and any between them where the model jumps.
         """
 
     def game(self, rows: Array) -> Game:

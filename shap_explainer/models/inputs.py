@@ -28,7 +28,7 @@ def match_inputs(
     else:
         found = _all_known(spec, names, _features_named(spec, names))
     if spec.inputs and _unspaced(spec.inputs) not in (_unspaced(names), _unspaced(found)):
-        raise _names_its_own(names)
+        raise _inputs_already_named(names)
     return [spec.names.index(feature) for feature in found]
 
 
@@ -40,7 +40,7 @@ def match_labelled_inputs(spec: ModelSpec, labels: Sequence[str]) -> list[int]:
         # Such inputs are fed by name, so the order in which they are listed says nothing.
         accepted = (sorted(_unspaced(labels)), sorted(_unspaced(found)))
         if spec.inputs and sorted(_unspaced(spec.inputs)) not in accepted:
-            raise _names_its_own(labels)
+            raise _inputs_already_named(labels)
         return [spec.names.index(feature) for feature in found]
 
     features = _listed(spec, len(labels))
@@ -56,7 +56,7 @@ def match_labelled_inputs(spec: ModelSpec, labels: Sequence[str]) -> list[int]:
 
 
 def refuse_pickle(source: bytes, export_line: str) -> None:
-    """Also knows joblib's compressed pickles."""
+    """Raise for a pickle, also for one that joblib has compressed."""
     if source.startswith(_PICKLE_STARTS):
         raise InputError(
             f"this looks like a pickle, which can run code and is never opened; use {export_line}"
@@ -144,7 +144,7 @@ def _check_count(names: Sequence[str], count: int) -> None:
         raise InputError(f"the model has {count} inputs; list each once in model.inputs")
 
 
-def _names_its_own(names: Sequence[str]) -> InputError:
+def _inputs_already_named(names: Sequence[str]) -> InputError:
     return InputError(f"the model names its own inputs ({_joined(names)}); remove model.inputs")
 
 

@@ -15,7 +15,7 @@ from .readings import Gauge, Sensor
 _UNDECODABLE = Concern(
     Cause.UNREADABLE, "the request cannot be decoded; build its sender against these messages"
 )
-_UNCHOSEN = Concern(
+_NO_MODEL_CHOSEN = Concern(
     Cause.EXAMPLE_MODEL,
     "no model was chosen, so this is the example and not this robot's battery; set config",
 )
@@ -27,14 +27,17 @@ class Decider:
     ) -> None:
         """`is_chosen` is false for the example model, when nobody asked for it."""
         self.explainer = explainer
-        self.doubts = () if is_chosen else (_UNCHOSEN,)
+        self.doubts = () if is_chosen else (_NO_MODEL_CHOSEN,)
         self._gauge = gauge
         self._sensors = {name: sensors[name] for name in explainer.spec.names if name in sensors}
 
     def decide(
         self, request: Request | None, wear: Wear, refusal: Concern | None = None
     ) -> tuple[Request | None, Explanation]:
-        """The request with the readings that it took, and its answer. None did not decode."""
+        """The request with sensor readings filled in, and its answer.
+
+        `request` is None if it could not be decoded. A `refusal` rejects it for that reason.
+        """
         info = self.explainer.info
         if request is None:
             why = refusal or _UNDECODABLE
@@ -43,13 +46,13 @@ class Decider:
         pack = self._pack(request.charge, wear)
         if refusal:
             return request, Explanation.rejected(info, refusal, request.mission_id, need, pack)
-        request, silent = self._with_readings(request) if self._sensors else (request, [])
+        request, missing = self._with_readings(request) if self._sensors else (request, [])
         result = self.explainer.answer(
             request.names, request.values, need, request.mission_id, pack
         )
-        if silent and result.rejection and result.rejection.cause is Cause.FEATURE_MISSING:
+        if missing and result.rejection and result.rejection.cause is Cause.FEATURE_MISSING:
             why = Concern(
-                Cause.NO_READING, f"{'; '.join(silent)}; check the sensor, or send the value"
+                Cause.NO_READING, f"{'; '.join(missing)}; check the sensor, or send the value"
             )
             result = replace(result, rejection=why)
         return request, result
@@ -61,7 +64,7 @@ class Decider:
         return wear.pack(charge, self.doubts)
 
     def _with_readings(self, request: Request) -> tuple[Request, list[str]]:
-        """Also says, for each sensor that was needed and had nothing, why."""
+        """The request with sensor values added, and why each missing one could not be."""
         if len(request.names) != len(request.values):
             return request, []
         readings = {

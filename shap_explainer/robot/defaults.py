@@ -1,4 +1,4 @@
-"""What the node and `shap-explainer key` must agree on when nobody says otherwise."""
+"""The default robot name and folders, which the node and `shap-explainer key` share."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What the node says about itself. Each part registers its own task on the board."""
+"""The node's diagnostics, with no ROS. Each part of the node registers a task that reports."""
 
 import threading
 from collections import Counter
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 WARN_SECONDS = 10.0
-Clock = Callable[[], float]  # seconds that never go back
+Clock = Callable[[], float]  # monotonic seconds
 
 
 class Level(IntEnum):
@@ -39,7 +39,7 @@ class Board:
 
 
 class Incidents:
-    """Counts by kind. Each stays recent for long enough that a person sees it."""
+    """Counts events by kind. A kind stays recent for `WARN_SECONDS`, so that a person sees it."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock

@@ -6,7 +6,7 @@ from queue import Empty, SimpleQueue
 
 PATIENCE_SECONDS = 2.0
 STALLED = "the disk does not respond"
-Work = Callable[[], bool | None]  # it raises nothing, and returns False if it fails
+Work = Callable[[], bool | None]  # must not raise; returns False if it fails
 
 
 class Disk:
@@ -28,7 +28,7 @@ class Disk:
         return self._queue.empty() and not self._is_working
 
     def now(self, work: Work) -> bool:
-        """Whether it succeeded in time. Work that is late is still done."""
+        """Wait for `work`, and return whether it succeeded in time. Late work is still done."""
         outcome = self.later(work)
         try:
             return not self.is_stalled and outcome.get(timeout=PATIENCE_SECONDS)

@@ -1,4 +1,4 @@
-"""The latest word from the battery and the sensors. Age is measured from arrival, by our clock."""
+"""The latest readings of the battery and the sensors. Age is measured from their arrival."""
 
 import math
 import threading
@@ -18,7 +18,7 @@ _STEPS_DOWN = 2  # small falls above the scale, which show a gauge in per cent r
 
 @dataclass
 class ReadingRules:
-    """The parameters of these names."""
+    """The current values of the ROS parameters with these names."""
 
     battery_full: float = 1.0
     assume_full_battery: bool = False
@@ -26,32 +26,32 @@ class ReadingRules:
 
 
 class Reading:
-    """It is fetched when it is wanted, so that a quick topic costs little more than a slow one."""
+    """A topic's newest value. It is polled, so a fast topic costs little more than a slow one."""
 
     def __init__(
         self, topic: str, take: Take, rules: ReadingRules, clock: Clock = time.monotonic
     ) -> None:
         self.topic, self._take, self._rules, self._clock = topic, take, rules, clock
         self._lock = threading.Lock()
-        self._value, self._arrival, self._looked = math.nan, -math.inf, clock()
+        self._value, self._arrival, self._polled_at = math.nan, -math.inf, clock()
 
     def latest(self) -> tuple[float, float]:
         """The value and its age in seconds, which is infinite before the first.
 
-        A new value is taken to be as old as it can be, so someone must look often.
+        A new value is dated to the previous call, to be safe, so this must be called often.
         """
         with self._lock:
             now = self._clock()
             if (value := self._take()) is not None:
-                self._note(value)
-                self._value, self._arrival = value, self._looked
-            self._looked = now
+                self._on_new_value(value)
+                self._value, self._arrival = value, self._polled_at
+            self._polled_at = now
             return self._value, now - self._arrival
 
-    def _note(self, value: float) -> None:
-        """Called with each new value, while the last is still there."""
+    def _on_new_value(self, value: float) -> None:
+        """Called with each new value, while `_value` still holds the previous one."""
 
-    def why_old(self, age: float) -> str:
+    def why_stale(self, age: float) -> str:
         if age <= self._rules.max_reading_age:
             return ""
         if age == math.inf:
@@ -68,13 +68,13 @@ class Sensor(Reading):
     def value(self) -> float | str:
         """The number, or why there is none."""
         value, age = self.latest()
-        if why := self.why_old(age):
+        if why := self.why_stale(age):
             return why
         return value if math.isfinite(value) else f"the reading on {self.topic} is {value}"
 
 
 class Gauge(Reading):
-    """The `percentage` of the battery's state."""
+    """The battery's charge, from the `percentage` of its BatteryState."""
 
     def __init__(
         self,
@@ -88,7 +88,7 @@ class Gauge(Reading):
         self._steps_down = 0
         board.register("battery", self._report)
 
-    def _note(self, value: float) -> None:
+    def _on_new_value(self, value: float) -> None:
         self._steps_down += _OVERSHOOT < value < self._value <= min(value + 2, _FULL_IN_PER_CENT)
 
     def charge(self) -> float | Concern:
@@ -99,8 +99,8 @@ class Gauge(Reading):
         value, age = self.latest()
         if age == math.inf:
             fix = "set battery_topic, or assume_full_battery:=true"
-            return _unknown(f"{self.why_old(age)}; {fix}")
-        if why := self.why_old(age):
+            return _unknown(f"{self.why_stale(age)}; {fix}")
+        if why := self.why_stale(age):
             return _unknown(f"{why}; check the driver, or raise that", Cause.CHARGE_STALE)
         if not 0 <= value < math.inf:
             fix = "have the driver fill it in, or send a charge with the request"
@@ -109,7 +109,7 @@ class Gauge(Reading):
             is_per_cent = value <= _OVERSHOOT * _FULL_IN_PER_CENT
             fix = "set battery_full:=100" if is_per_cent else "set battery_full to what means full"
             return _unknown(f"the percentage on {self.topic} is {value:g}, over full; {fix}")
-        # Such a gauge would read as full at 1%.
+        # A gauge that counts in per cent would read as full at 1%.
         if rules.battery_full == 1 and self._steps_down >= _STEPS_DOWN:
             return _unknown(f"{self.topic} has been counting in per cent; set battery_full:=100")
         return min(round(value / rules.battery_full, 6), 1.0)  # a float32 holds no more digits

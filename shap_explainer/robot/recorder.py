@@ -8,31 +8,31 @@ from functools import partial
 from pathlib import Path
 
 from .. import limits
-from ..bags.series import BagSeries, Standing
+from ..bags.series import BagSeries, Latched
 from ..errors import NotInstalledError
 from ..formats.definitions import Message
 from .diagnostics import Board, Level, Report
 from .disk import STALLED, Disk
 from .signer import Signer
 
-_TEND_EVERY_SECONDS = 0.45  # about the longest that a record stays unsealed, or deleted
+_CHECKPOINT_SECONDS = 0.45  # about the longest that a record stays unsealed, or deleted
 
 
 class Recorder:
-    """Each attribute is changed by one party only, so none needs a lock."""
+    """Each attribute is changed by one thread at a time, so none needs a lock."""
 
     def __init__(self, board: Board, disk: Disk, series: BagSeries, signer: Signer) -> None:
         self._disk, self._series, self._signer = disk, series, signer
-        # Whoever is answering
-        self._standing: dict[str, bytes] = {}
-        self._bytes_handed = self._recorded = self._unrecorded = 0
-        # The writing thread
-        self._bytes_done = self._tended = 0
+        # Changed by the thread that is answering:
+        self._latched: dict[str, bytes] = {}
+        self._bytes_queued = self._recorded = self._unrecorded = 0
+        # Changed by the writing thread:
+        self._bytes_done = self._checkpoints_done = 0
         self._fault = ""
         self._has_tried = threading.Event()
-        # The reporting thread
-        self._unrecorded_when_reported = self._tends_handed = 0
-        self._tend_due = 0.0
+        # Changed by the main thread:
+        self._unrecorded_when_reported = self._checkpoints_queued = 0
+        self._checkpoint_due = 0.0
         board.register("recording", self._report)
         disk.later(lambda: setattr(series, "chain", signer.start()))
 
@@ -40,33 +40,35 @@ class Recorder:
     def folder(self) -> Path:
         return self._series.folder
 
-    def stand(self, kind: str, data: bytes) -> None:
-        """Have this message before the next that is recorded, and at the start of each file."""
-        self._standing = self._standing | {kind: data}
+    def latch(self, kind: str, data: bytes) -> None:
+        """Write this message before the next recorded one, and at the start of each file."""
+        self._latched = self._latched | {kind: data}
 
     def record(self, messages: Sequence[Message] = (), answers: int = 0) -> bool:
-        """Whether they are on the disk. If it stalls, they wait as far as memory allows."""
+        """Returns whether the messages are on disk. During a stall they queue, up to a limit."""
         is_stalled, is_recorded = self._disk.is_stalled, False
-        size = sum(len(data) for _, data in messages or self._standing.items())
-        if not is_stalled or self._bytes_handed - self._bytes_done < limits.UNWRITTEN_BYTES:
-            self._bytes_handed += size
-            # No one waits for a backlog, so all of it can share one sync.
-            write = partial(self._series.write, self._standing, messages, not is_stalled)
+        size = sum(len(data) for _, data in messages or self._latched.items())
+        if not is_stalled or self._bytes_queued - self._bytes_done < limits.UNWRITTEN_BYTES:
+            self._bytes_queued += size
+            # No answer waits for what queues during a stall, so all of that shares one later sync.
+            write = partial(self._series.write, self._latched, messages, not is_stalled)
             job = partial(self._write, write, size, self._answered + answers)
             is_recorded = self._disk.now(job) and not is_stalled
         self._recorded += answers * is_recorded
         self._unrecorded += answers * (not is_recorded)
         return is_recorded
 
-    def tend(self, at_once: bool = False) -> None:
-        """Seal, save what was deleted, and open the first file or retry a failed disk."""
+    def checkpoint(self, at_once: bool = False) -> None:
+        """Seal new records, restore deleted files, and open the first file or retry a fault."""
         now = time.monotonic()
-        if self._tended == self._tends_handed and (at_once or now >= self._tend_due):
-            self._tends_handed, self._tend_due = self._tends_handed + 1, now + _TEND_EVERY_SECONDS
-            self._disk.later(partial(self._tend, self._standing, self._answered))
+        is_due = at_once or now >= self._checkpoint_due
+        if is_due and self._checkpoints_done == self._checkpoints_queued:
+            self._checkpoints_queued += 1
+            self._checkpoint_due = now + _CHECKPOINT_SECONDS
+            self._disk.later(partial(self._checkpoint, self._latched, self._answered))
 
     def close(self) -> None:
-        self._disk.later(partial(self._close, self._standing, self._answered))
+        self._disk.later(partial(self._close, self._latched, self._answered))
 
     @property
     def _answered(self) -> int:
@@ -78,18 +80,18 @@ class Recorder:
         self._bytes_done += size
         return not self._fault
 
-    def _tend(self, standing: Standing, answered: int) -> None:
+    def _checkpoint(self, latched: Latched, answered: int) -> None:
         with self._attempt(answered):
             self._series.tend()
             if self._fault or not self._has_tried.is_set():
-                self._series.write(standing, (), sync=True)
+                self._series.write(latched, (), sync=True)
         self._note_progress(sync=False)
-        self._tended += 1
+        self._checkpoints_done += 1
 
-    def _close(self, standing: Standing, answered: int) -> None:
+    def _close(self, latched: Latched, answered: int) -> None:
         self._count(answered)
         with self._attempt(answered):
-            self._series.close(standing)
+            self._series.close(latched)
         self._note_progress(sync=True)
 
     @contextmanager
@@ -115,10 +117,8 @@ class Recorder:
         is_stalled = self._disk.is_stalled or not self._has_tried.wait(0.5)
         fault, unrecorded = STALLED if is_stalled else self._fault, self._unrecorded
         if unrecorded > self._unrecorded_when_reported:
-            fault, self._unrecorded_when_reported = (
-                fault or "a write failed or was late",
-                unrecorded,
-            )
+            fault = fault or "a write failed or was late"
+            self._unrecorded_when_reported = unrecorded
         values = {"folder": self.folder, "recorded": self._recorded, "not recorded": unrecorded}
         values["key"] = self._signer.public_key
         if fault:

@@ -21,12 +21,13 @@ from .signer import Signer
 from .state import StateFolder
 from .tallies import AnswerTally
 
-Asked = tuple[Request | None, Concern | None]  # None if it did not decode; why it is turned away
+# A request (None if it could not be decoded), and the reason to reject it, if any.
+PendingRequest = tuple[Request | None, Concern | None]
 _NOT_RECORDING = Report(Level.OK, "off, since record_dir is empty", {})
 
 
 class Responder:
-    """Callers take turns, which keeps answers in order and a model swap whole."""
+    """Callers must hold one lock, which keeps answers in order and makes a model swap atomic."""
 
     def __init__(
         self,
@@ -52,36 +53,36 @@ class Responder:
             board.register("recording", lambda: _NOT_RECORDING)
         self.use(decider, self._learner.start(decider.explainer.info))
         if self.recorder:
-            self.recorder.tend()
+            self.recorder.checkpoint()
 
     def use(self, decider: Decider, wear_so_far: Iterable[Fields] = ()) -> None:
-        """Answer with this one's model from now on."""
+        """Answer with the model of `decider` from now on, and publish its card."""
         explainer, self._decider = decider.explainer, decider
         self._tally.use(explainer.info, decider.doubts)
         card = self._link.encode(CARD, card_fields(explainer.spec) | {"header": self._link.now()})
         if self.recorder:
-            self.recorder.stand(CARD, card)
+            self.recorder.latch(CARD, card)
         self._link.publish(CARD, card)
         for fields in [*wear_so_far, *self._learner.use(explainer)]:
-            self._tell_wear(fields)
+            self._publish_wear(fields)
 
     def answer(self, request: Request | None, refusal: Concern | None = None) -> Fields:
         return self.answer_together([(request, refusal)])[0]
 
-    def answer_together(self, asked: Iterable[Asked]) -> list[Fields]:
-        """They share one sync, and each is decided only when its turn comes."""
-        is_hoped = self.recorder is not None and not self.disk.is_stalled
+    def answer_together(self, pending: Iterable[PendingRequest]) -> list[Fields]:
+        """Answer several requests in order, with one sync of the disk for all of them."""
+        expects_to_record = self.recorder is not None and not self.disk.is_stalled
         decided: list[tuple[Explanation, float]] = []
         answers: list[Fields] = []
         messages: list[Message] = []
-        for request, refusal in asked:
+        for request, refusal in pending:
             started = time.perf_counter()
             request, result = self._decider.decide(request, self._learner.wear, refusal)
             self._sequence += 1
             decided.append((result, started))
-            answers.append(answer := self._fields(result, self._sequence, is_hoped))
+            answers.append(answer := self._fields(result, self._sequence, expects_to_record))
             if self.recorder:
-                messages += self._as_understood(request)
+                messages += self._request_to_record(request)
                 messages.append((EXPLANATION, self._link.encode(EXPLANATION, answer)))
             else:
                 self._link.publish(EXPLANATION, answer)
@@ -96,23 +97,23 @@ class Responder:
         return self._fields(self._decider.decide(request, self._learner.wear)[1], sequence=0)
 
     def learn(self, outcome: Outcome | None) -> None:
-        """`outcome` is None when it did not decode."""
-        self._tell_wear(self._learner.hear(outcome))
+        """`outcome` is None if its message could not be decoded."""
+        self._publish_wear(self._learner.hear(outcome))
 
     def reset_wear(self) -> str:
-        """Forget what was learnt. Gives why that could not be saved, if so."""
-        self._tell_wear(self._learner.reset())
+        """Forget the learnt wear. Returns why the reset could not be saved, or "" if it was."""
+        self._publish_wear(self._learner.reset())
         return STALLED if self.disk.is_stalled else self._learner.fault
 
     def tend(self, is_thorough: bool) -> None:
-        """The disk's chores, from any thread: often, and about once a second thoroughly."""
+        """Queue the periodic disk work. Call it often, and with `is_thorough` once a second."""
         if self.disk.is_idle:
             if is_thorough:
                 self._learner.tend()
             else:
                 self._learner.save_missions()
         if self.recorder:
-            self.recorder.tend(at_once=is_thorough)
+            self.recorder.checkpoint(at_once=is_thorough)
 
     def close(self) -> None:
         if self.recorder:
@@ -121,32 +122,37 @@ class Responder:
         self.disk.close()
 
     def _fields(self, result: Explanation, sequence: int, is_recorded: bool = False) -> Fields:
-        fields = explanation_fields(result)
-        fields["header"], fields["recorded"] = self._link.now(), is_recorded
-        fields["robot"], fields["run_id"], fields["sequence"] = self._robot, self._run_id, sequence
-        fields["wear_number"] = self._learner.number
-        return fields
+        return explanation_fields(result) | {
+            "header": self._link.now(),
+            "recorded": is_recorded,
+            "robot": self._robot,
+            "run_id": self._run_id,
+            "sequence": sequence,
+            "wear_number": self._learner.number,
+        }
 
-    def _tell_wear(self, fields: Fields) -> None:
+    def _publish_wear(self, fields: Fields) -> None:
         of_run = {"robot": self._robot, "run_id": self._run_id, "sequence": self._sequence}
         data = self._link.encode(WEAR, fields | of_run | {"header": self._link.now()})
         if self.recorder:
-            self.recorder.stand(WEAR, data)
+            self.recorder.latch(WEAR, data)
             self.recorder.record()
         self._link.publish(WEAR, data)
 
     def _record_and_publish(
         self, recorder: Recorder, messages: list[Message], answers: list[Fields]
     ) -> None:
-        self._learner.save_missions()  # only now, or the two threads would contend to run
+        self._learner.save_missions()  # not earlier, where its thread would slow down the answers
         is_recorded = recorder.record(messages, len(answers))
         encoded = (data for kind, data in messages if kind == EXPLANATION)
         for answer, data in zip(answers, encoded):
-            is_untrue = answer["recorded"] and not is_recorded
-            answer["recorded"] &= is_recorded
-            self._link.publish(EXPLANATION, answer if is_untrue else data)
+            if answer["recorded"] and not is_recorded:
+                answer["recorded"] = False  # `data` was encoded before the write failed
+                self._link.publish(EXPLANATION, answer)
+            else:
+                self._link.publish(EXPLANATION, data)
 
-    def _as_understood(self, request: Request | None) -> list[Message]:
+    def _request_to_record(self, request: Request | None) -> list[Message]:
         """The request encoded afresh: with its readings, and with no text that is not UTF-8."""
         if request is None:
             return []

@@ -14,7 +14,7 @@ from .diagnostics import Board, Clock, Incidents, Level, Report
 
 _STATUSES = {Status.REJECTED: "rejected", Status.OUT_OF_RANGE: "out of range"}
 _VERDICTS = {Verdict.SHORT: "short", Verdict.MARGINAL: "marginal"}
-_IN_DOUBT, _TURNED_AWAY = "in doubt", "rejected for overload"
+_IN_DOUBT, _OVERLOADED = "in doubt", "rejected for overload"
 _LONG_WAIT_SECONDS = 0.5
 _PLOTTED = [f"{which}_minutes" for which in ("predicted", "base", "available", "safe", "needed")]
 _PLOTTED += ["charge", "health"]
@@ -25,11 +25,12 @@ class AnswerTally:
         self.use(model)
         self._incidents = Incidents(clock)
         self._latencies: deque[float] = deque(maxlen=100)
-        self._last: tuple[int, Explanation | None] = (0, None)  # in one piece, for the other thread
+        # The count of answers and the last one, as one tuple that the main thread reads atomically.
+        self._last: tuple[int, Explanation | None] = (0, None)
         board.register("answers", self._report)
 
     def use(self, model: ModelInfo, doubts: Sequence[Concern] = ()) -> None:
-        """`doubts` hold for as long as the model is in use, as its own do."""
+        """`doubts` are reported with the model's own, for as long as it is in use."""
         self._model = (model, [*doubts, *model.doubts])
 
     def add(self, result: Explanation, seconds: float) -> None:
@@ -42,7 +43,8 @@ class AnswerTally:
         self._last = (self._last[0] + 1, result)
 
     def _report(self) -> Report:
-        (model, doubts), (answered, last) = self._model, self._last
+        model, doubts = self._model
+        answered, last = self._last
         kinds = [*_STATUSES.values(), *_VERDICTS.values(), _IN_DOUBT]
         values: dict[str, object] = {"model": model.name, "model_id": model.model_id}
         values |= {"method": model.method, "answered": answered}
@@ -62,7 +64,7 @@ class AnswerTally:
 
 
 def _numbers(result: Explanation) -> dict[str, object]:
-    """Under names, which plotting tools can follow where they would mix up a list's items."""
+    """An answer's numbers by name, since plotting tools mix up the items of an array."""
     numbers: dict[str, object] = {name: getattr(result, name) for name in _PLOTTED}
     numbers["verdict"] = int(result.verdict)
     numbers |= {f"contributions/{name}": value for name, value in result.contributions.items()}
@@ -72,7 +74,7 @@ def _numbers(result: Explanation) -> dict[str, object]:
 class Senders(NamedTuple):
     topic: str
     publishers: int
-    unheard: list[str]  # why each one that cannot reach us cannot
+    unheard: list[str]  # for each publisher whose messages cannot arrive, the reason
 
 
 class RequestTally:
@@ -92,20 +94,21 @@ class RequestTally:
 
     def _report(self) -> Report:
         incidents, backlog = self._incidents, self._backlog
-        if newly := backlog.turned_away - incidents.count(_TURNED_AWAY):
-            incidents.add(_TURNED_AWAY, newly)
+        if newly := backlog.overload_rejections - incidents.count(_OVERLOADED):
+            incidents.add(_OVERLOADED, newly)
         if (wait := backlog.longest_wait()) > _LONG_WAIT_SECONDS:
             incidents.add("late")
-        (topic, publishers, unheard), waiting = self._senders(), len(backlog)
-        lost, turned_away = incidents.count("lost"), incidents.count(_TURNED_AWAY)
+        topic, publishers, unheard = self._senders()
+        waiting = len(backlog)
+        lost, rejected = incidents.count("lost"), incidents.count(_OVERLOADED)
         values: dict[str, object] = {"topic": topic, "publishers": publishers, "lost": lost}
-        values |= {"waiting": waiting, "longest wait (s)": f"{wait:.3f}", _TURNED_AWAY: turned_away}
+        values |= {"waiting": waiting, "longest wait (s)": f"{wait:.3f}", _OVERLOADED: rejected}
         values |= {f"unheard publisher {n}": cause for n, cause in enumerate(unheard, 1)}
         fix = "send them more slowly"
         if incidents.is_recent("lost"):
             return Report(Level.ERROR, f"{lost} requests were lost; {fix}", values)
-        if incidents.is_recent(_TURNED_AWAY):
-            text = f"{turned_away} requests were rejected, as too many were waiting; {fix}"
+        if incidents.is_recent(_OVERLOADED):
+            text = f"{rejected} requests were rejected, as too many were waiting; {fix}"
             return Report(Level.WARN, text, values)
         if incidents.is_recent("late"):
             text = f"requests have waited over {_LONG_WAIT_SECONDS:g} s, and {waiting} wait now"

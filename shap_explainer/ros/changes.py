@@ -24,23 +24,26 @@ class Changes:
     for the moment when every check has passed.
     """
 
-    def __init__(self, node: Node, turn: AbstractContextManager[object]) -> None:
-        """`turn` is held while changes are made, and not while they are prepared."""
-        self._node, self._turn = node, turn
+    def __init__(self, node: Node, lock: AbstractContextManager[object]) -> None:
+        """`lock` is held while changes are applied, but not during their slow preparation."""
+        self._node, self._lock = node, lock
         self._preparers: dict[str, Callable[[Any], Commit]] = {}
-        ours = {SetParameters: self._on_each, SetParametersAtomically: self._on_all}
+        ours = {
+            SetParameters: self._on_set_parameters,
+            SetParametersAtomically: self._on_set_parameters_atomically,
+        }
         for service in node.services:
             service.callback = ours.get(service.srv_type, service.callback)
 
     def allow(self, name: str, prepare: Callable[[Any], Commit]) -> None:
-        """`prepare` checks a value and changes nothing. What it returns cannot fail."""
+        """`prepare` only checks a value. The function that it returns applies it, and cannot fail."""
         self._preparers[name] = prepare
 
-    def _on_each(self, request: Any, response: Any) -> Any:
+    def _on_set_parameters(self, request: Any, response: Any) -> Any:
         response.results = [self._set(request.parameters)] * len(request.parameters)
         return response
 
-    def _on_all(self, request: Any, response: Any) -> Any:
+    def _on_set_parameters_atomically(self, request: Any, response: Any) -> Any:
         response.result = self._set(request.parameters)
         return response
 
@@ -55,7 +58,7 @@ class Changes:
         except (ExplainerError, ParameterException, ValueError) as error:
             result = SetParametersResult(successful=False, reason=printable(str(error)))
         if result.successful:
-            with self._turn:
+            with self._lock:
                 for commit in commits:
                     commit()
         else:

@@ -1,4 +1,4 @@
-"""Keeps logging off the disk's path.
+"""Keeps a stalled disk or console from blocking the node's log.
 
 rclpy logs while it holds Python's lock, so one blocked write stops every thread of the node.
 """

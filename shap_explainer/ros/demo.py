@@ -1,4 +1,4 @@
-"""Starts a real node, and plays its robot's battery and planner over DDS."""
+"""Starts a real node, and stands in for its robot's battery driver and planner over DDS."""
 
 import subprocess
 import sys
@@ -17,7 +17,7 @@ from ..errors import ExplainerError
 from ..formats.definitions import Fields
 from .link import to_fields
 
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 
 
 class DemoRobot:
@@ -49,7 +49,7 @@ class DemoRobot:
         return reply.result().explanation
 
     def _wait(self, is_done: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
         while not is_done():
             if self._process.poll() is not None or time.monotonic() > deadline:
                 raise ExplainerError(

@@ -1,4 +1,4 @@
-"""Publishes the board's reports as REP 107 asks, and logs each change for the worse or back."""
+"""Publishes diagnostics as REP 107 asks, and logs each change of level."""
 
 import os
 

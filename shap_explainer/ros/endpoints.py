@@ -1,7 +1,7 @@
 """Publishers and subscriptions that give the executor no work.
 
-Its bookkeeping for one message takes several times as long as an explanation, and for a battery
-topic at 100 Hz it would take 8% of a core. So it is left with the services alone.
+The executor takes several times as long to dispatch a message as we take to explain one, and would
+spend 8% of a core on a battery topic at 100 Hz. So it handles only the services.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,7 +16,7 @@ from rclpy.subscription import SubscriptionEventCallbacks
 
 
 def publisher(node: Node, kind: type, topic: str, qos: QoSProfile | int) -> Any:
-    """It has none of the default event handlers, which log to no purpose for a reliable one."""
+    """A publisher without rclpy's default QoS event handlers, which a reliable one can spare."""
     events = PublisherEventCallbacks(use_default_callbacks=False)
     return node.create_publisher(kind, topic, qos, event_callbacks=events)
 
@@ -49,31 +49,33 @@ class Inbox:
         self._handle, self._kind = self.subscription.handle, kind
 
     def take(self) -> bytes | None:
-        """The next message. It is not decoded, since one that failed to would vanish."""
+        """The next message, serialized: rclpy would silently drop one that it cannot decode."""
         taken = self._handle.take_message(self._kind, True)
         return taken[0] if taken else None
 
 
-class Waiter:
+class WaitSet:
+    """Waits until any of several inboxes has a message, and runs their QoS event callbacks."""
+
     def __init__(self, node: Node, inboxes: Sequence[Inbox]) -> None:
         self._handles = [inbox.subscription.handle for inbox in inboxes]
         self._events = [event for inbox in inboxes for event in inbox.subscription.event_handlers]
         counts = (len(inboxes), 0, 0, 0, 0, len(self._events))
-        self._waiting = rclpy_implementation.WaitSet(*counts, node.context.handle)
+        self._wait_set = rclpy_implementation.WaitSet(*counts, node.context.handle)
 
-    def ready(self, patience_seconds: float) -> list[bool]:
-        """For each inbox, whether it has a message. Losses are told a call late."""
-        waiting = self._waiting
+    def ready(self, timeout_seconds: float) -> list[bool]:
+        """For each inbox, whether it has a message. The next call reports any lost messages."""
+        wait_set = self._wait_set
         for event in self._events:
-            if event.is_ready(waiting):
+            if event.is_ready(wait_set):
                 event.callback(event.take_data())
-        waiting.clear_entities()
+        wait_set.clear_entities()
         for handle in self._handles:
-            waiting.add_subscription(handle)
+            wait_set.add_subscription(handle)
         for event in self._events:
-            event.add_to_wait_set(waiting)
-        waiting.wait(int(patience_seconds * 1e9))
-        return [waiting.is_ready("subscription", index) for index in range(len(self._handles))]
+            event.add_to_wait_set(wait_set)
+        wait_set.wait(int(timeout_seconds * 1e9))
+        return [wait_set.is_ready("subscription", index) for index in range(len(self._handles))]
 
 
 class _NeverExecuted(ReentrantCallbackGroup):

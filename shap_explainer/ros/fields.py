@@ -50,7 +50,10 @@ def type_name(kind: type) -> str:
 
 
 def has_field(kind: type, path: str, is_text: bool = False) -> bool:
-    """Whether `path`, such as pose.position.x or data[0], leads to a number, or else to text."""
+    """Whether `path`, such as pose.position.x or data[0], leads to a number.
+
+    With `is_text`, a string field counts too.
+    """
     indices = [int(index) for index in _INDEX.findall(path)]
     return any(
         shape == _INDEX.sub("[i]", path)

@@ -20,7 +20,7 @@ def converter(
     names = [*features, *(name for name in (*_NUMBERS, _ID) if name not in features)]
     paths = {name: name for name in names if has_field(kind, name, name == _ID)}
     with located("input_fields"):
-        paths |= _stated(pairs, names)
+        paths |= _parsed_pairs(pairs, names)
         getters = {name: getter(kind, path, name == _ID) for name, path in paths.items()}
         if absent := [name for name in features if name not in getters and name not in sensed]:
             raise InputError(
@@ -45,7 +45,7 @@ def converter(
     return convert
 
 
-def _stated(pairs: Sequence[str], names: list[str]) -> dict[str, str]:
+def _parsed_pairs(pairs: Sequence[str], names: list[str]) -> dict[str, str]:
     paths: dict[str, str] = {}
     for pair in pairs:
         name, _, path = (part.strip() for part in pair.rpartition("="))

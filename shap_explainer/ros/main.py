@@ -1,7 +1,8 @@
 """Starts the node, and runs it until something is put in `stop`.
 
-One thread takes the topics, and one spins the executor for the services. This one dates the
-readings and publishes diagnostics, so both go on during a slow explanation and need no ROS clock.
+One thread takes messages from the topics, and one spins the executor for the services. The main
+thread timestamps the readings and publishes diagnostics, so both go on during a slow explanation
+and need no ROS clock.
 """
 
 import threading
@@ -22,9 +23,9 @@ from .console import NO_LOG_FILE, console_that_never_blocks
 from .node import ExplainerNode
 
 Stop = SimpleQueue[BaseException | None]
-_LOOK_EVERY_SECONDS = 0.1  # how much older than it is a reading may seem
-_FIRST_REPORT_SECONDS = 0.25  # a request that was waiting for the node goes first
-_PATIENCE_SECONDS = 0.25  # how long an idle node takes to notice that it should end
+_POLL_SECONDS = 0.1  # a reading's age is overestimated by up to this
+_FIRST_REPORT_SECONDS = 0.25  # so that a request that awaited the node is answered first
+_WAIT_SECONDS = 0.25  # how long an idle node takes to notice that it should end
 
 
 @console_that_never_blocks()
@@ -44,11 +45,11 @@ def run(arguments: Namespace, stop: Stop) -> None:
     finishing = threading.Event()
     threads = [
         _repeat(executor.spin_once, finishing, stop),
-        _repeat(partial(explainer.take_messages, _PATIENCE_SECONDS), finishing, stop),
+        _repeat(partial(explainer.take_messages, _WAIT_SECONDS), finishing, stop),
     ]
-    failure = _keep_watch(explainer, stop)
+    failure = _poll_until_stopped(explainer, stop)
     finishing.set()
-    executor.create_task(finishing.set)  # to wake it
+    executor.create_task(finishing.set)  # any task wakes the executor from its wait
     for thread in threads:
         thread.join()
     if failure:
@@ -61,7 +62,7 @@ def run(arguments: Namespace, stop: Stop) -> None:
 
 
 def _serve_a_call(executor: SingleThreadedExecutor) -> bool:
-    """As `spin_once`, which does not say whether there was one."""
+    """Like `spin_once`, but returns whether a service call was waiting."""
     try:
         task, _, _ = executor.wait_for_ready_callbacks(timeout_sec=0.02)
     except TimeoutException:
@@ -83,14 +84,14 @@ def _repeat(work: Callable[[], None], finishing: threading.Event, stop: Stop) ->
     return thread
 
 
-def _keep_watch(explainer: ExplainerNode, stop: Stop) -> BaseException | None:
+def _poll_until_stopped(explainer: ExplainerNode, stop: Stop) -> BaseException | None:
     report_due = time.monotonic() + _FIRST_REPORT_SECONDS
     while True:
-        explainer.look_around()
+        explainer.poll()
         is_due = (now := time.monotonic()) >= report_due
         explainer.responder.tend(is_thorough=is_due)
         if is_due:
             explainer.diagnostics.publish()
             report_due += 1 + (now - report_due) // 1
         with suppress(Empty):
-            return stop.get(timeout=min(_LOOK_EVERY_SECONDS, report_due - now))
+            return stop.get(timeout=min(_POLL_SECONDS, report_due - now))

@@ -21,14 +21,14 @@ from ..shipped import EXAMPLE_MODEL
 from . import parameters, readings
 from .changes import Changes, Commit
 from .diagnostics import Diagnostics
-from .endpoints import Inbox, Waiter
+from .endpoints import Inbox, WaitSet
 from .link import RosLink, decoded_outcome, to_message, to_request
 from .log import log
 from .requests import Requests
 
-_EVERY_ONE = QoSProfile(history=HistoryPolicy.KEEP_ALL)
-_MANY_CALLS = QoSProfile(depth=limits.WAITING_REQUESTS)  # by default, the eleventh drops the first
-# Together they stay under the five seconds after which `ros2 launch` loses patience.
+_OUTCOMES_QOS = QoSProfile(history=HistoryPolicy.KEEP_ALL)
+_SERVICE_QOS = QoSProfile(depth=limits.WAITING_REQUESTS)  # the default of 10 would drop calls
+# The steps of a shutdown stay under the five seconds after which `ros2 launch` sends SIGTERM.
 _GRACE_SECONDS, _LAST_CALLS_SECONDS, _DELIVERY_SECONDS = 1.5, 1.0, 1.0
 
 
@@ -38,8 +38,8 @@ class ExplainerNode:
         config = parameters.declare_config(node, config)
         is_chosen = bool(config) or not or_example
         explainer = parameters.load_model(config if is_chosen else str(EXAMPLE_MODEL))
-        self._turn = threading.Lock()  # for an answer, or a change to what answers depend on
-        board, changes = Board(), Changes(node, self._turn)
+        self._lock = threading.Lock()  # held to answer, or to change what answers depend on
+        board, changes = Board(), Changes(node, self._lock)
         self.diagnostics = Diagnostics(node, board)
 
         rules = parameters.declare_reading_rules(node, changes)
@@ -50,8 +50,8 @@ class ExplainerNode:
         self._requests = Requests(node, board, sensors)
         self._requests.prepare(explainer.spec.names)()
 
-        self._outcomes = Inbox(node, msg.MissionOutcome, "mission_outcomes", _EVERY_ONE)
-        self._waiter = Waiter(node, [self._outcomes, self._requests.inbox])
+        self._outcomes = Inbox(node, msg.MissionOutcome, "mission_outcomes", _OUTCOMES_QOS)
+        self._wait_set = WaitSet(node, [self._outcomes, self._requests.inbox])
 
         robot, recording = parameters.declare_robot(node), parameters.declare_recording(node)
         state = parameters.declare_state(node, robot, recording)
@@ -60,60 +60,60 @@ class ExplainerNode:
         self.responder = Responder(board, self._link, robot, decider, recording, state)
         for name, answer in (("decide", self._decide), ("explain", self.responder.what_if)):
             serve = partial(self._serve, answer)
-            node.create_service(srv.Explain, f"~/{name}", serve, qos_profile=_MANY_CALLS)
+            node.create_service(srv.Explain, f"~/{name}", serve, qos_profile=_SERVICE_QOS)
         node.create_service(srv.ResetWear, "~/reset_wear", self._reset_wear)
         changes.allow("config", self._prepare_model)
         if recorder := self.responder.recorder:
             self._log(f"Audit bags go to {printable(str(recorder.folder))}")
         self._announce(explainer)
 
-    def look_around(self) -> None:
-        """Date the readings, and the requests that came while an answer was being worked out."""
+    def poll(self) -> None:
+        """Timestamp new readings, and the requests that arrive during a slow explanation."""
         for reading in self._readings:
             reading.latest()
         self._requests.backlog.fill_meanwhile()
 
-    def take_messages(self, patience_seconds: float) -> None:
+    def take_messages(self, timeout_seconds: float) -> None:
         backlog = self._requests.backlog
         backlog.fill()
-        has_outcome, has_request = self._waiter.ready(0 if backlog else patience_seconds)
+        has_outcome, has_request = self._wait_set.ready(0 if backlog else timeout_seconds)
         # Outcomes come first, so that an answer knows of one that was sent just before its request.
-        if has_outcome and self._learn():
+        if has_outcome and self._learn_next_outcome():
             return
         if has_request and not backlog:
-            backlog.fill(most=1)  # a look for a second would only hold this one up
-        self._answer_some()
+            backlog.fill(most=1)  # a later request may follow an outcome that is not yet taken
+        self._answer_batch()
 
     def finish(self, serve_a_call: Callable[[], bool]) -> None:
         """Answer or reject all that has been received, and close the run."""
         backlog = self._requests.backlog
         backlog.close(_GRACE_SECONDS)
         deadline = time.monotonic() + _GRACE_SECONDS + _LAST_CALLS_SECONDS  # callers may never stop
-        for work in (self._learn, serve_a_call):
+        for work in (self._learn_next_outcome, serve_a_call):
             while time.monotonic() < deadline and work():
                 pass
         while backlog:
-            self._answer_some()
+            self._answer_batch()
         self.responder.close()
         self._link.await_delivery(_DELIVERY_SECONDS)
 
-    def _answer_some(self) -> None:
+    def _answer_batch(self) -> None:
         if self._requests.backlog:
-            with self._turn:
+            with self._lock:
                 self.responder.answer_together(self._requests.batch())
 
-    def _learn(self) -> bool:
-        """From the next outcome, if there is one."""
+    def _learn_next_outcome(self) -> bool:
+        """Returns whether an outcome was waiting."""
         if (data := self._outcomes.take()) is not None:
-            with self._turn:
+            with self._lock:
                 self.responder.learn(decoded_outcome(data))
         return data is not None
 
     def _decide(self, request: Request) -> Fields:
-        return self.responder.answer(request, self._requests.backlog.too_late())
+        return self.responder.answer(request, self._requests.backlog.shutdown_refusal())
 
     def _reset_wear(self, _: Any, response: Any) -> Any:
-        with self._turn:
+        with self._lock:
             fault = self.responder.reset_wear()
         response.success = not fault
         response.message = (
@@ -122,17 +122,17 @@ class ExplainerNode:
         return response
 
     def _serve(self, answer: Callable[[Request], Fields], question: Any, response: Any) -> Any:
-        with self._turn:
+        with self._lock:
             fields = answer(to_request(question.features))
         response.explanation = to_message(EXPLANATION, fields)
         return response
 
     def _prepare_model(self, config: object) -> Commit:
         explainer = parameters.load_model(config)
-        take_its_inputs = self._requests.prepare(explainer.spec.names)
+        switch_inputs = self._requests.prepare(explainer.spec.names)
 
         def swap() -> None:
-            take_its_inputs()
+            switch_inputs()
             self.responder.use(self._decider(explainer, True))
             self._announce(explainer)
 

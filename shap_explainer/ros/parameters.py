@@ -25,7 +25,10 @@ _READING_RULES = {
 
 
 def declare_config(node: Node, explicit: str | None) -> str:
-    """`explicit` is no parameter, as ROS lets the order of a file's sections decide among those."""
+    """`explicit` comes from --config, and wins over the parameter.
+
+    A parameter override could not, as the order of a YAML file's sections decides among those.
+    """
     about = ParameterDescriptor(description="The model file. Set it to swap the model.")
     return node.declare_parameter("config", explicit or "", about, bool(explicit)).value
 
@@ -53,7 +56,7 @@ def declare_reading_rules(node: Node, changes: Changes) -> ReadingRules:
     rules = ReadingRules()
 
     def prepare(name: str, value: object) -> Commit:
-        value = _like(getattr(rules, name), name, value)
+        value = _checked(getattr(rules, name), name, value)
         if value == 0 and not isinstance(value, bool):
             raise InputError(f"{name} is 0; give a number above zero")
         return partial(setattr, rules, name, value)
@@ -94,11 +97,11 @@ def declare_state(node: Node, robot: str, recording: Recording | None) -> StateF
 def _declare(node: Node, name: str, default: Any, description: str, read_only: bool) -> Any:
     # Dynamic typing, because ROS would refuse either 8 or 0.5 for a parameter of one type.
     about = ParameterDescriptor(description=description, read_only=read_only, dynamic_typing=True)
-    return _like(default, name, node.declare_parameter(name, default, about).value)
+    return _checked(default, name, node.declare_parameter(name, default, about).value)
 
 
-def _like(default: Any, name: str, value: Any) -> Any:
-    """`value`, if it is of the same kind as `default`."""
+def _checked(default: Any, name: str, value: Any) -> Any:
+    """Returns `value`, or raises if it is not of the same kind as `default`."""
     if isinstance(default, bool):
         is_right, wanted = isinstance(value, bool), "true or false"
     elif isinstance(default, str):

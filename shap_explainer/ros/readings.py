@@ -17,7 +17,7 @@ from .endpoints import Inbox
 from .fields import Getter, getter, has_field, message_type
 from .parameters import declare_fixed
 
-# Only best-effort and volatile hears every kind of driver.
+# Only a best-effort, volatile subscription is compatible with every driver's QoS.
 _LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 _KEYS = ("topic", "type", "field")
 

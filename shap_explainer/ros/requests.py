@@ -1,4 +1,4 @@
-"""The subscription to requests, and what keeps a request from arriving."""
+"""The subscription to requests, and the diagnosis of publishers that cannot reach it."""
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
@@ -21,7 +21,7 @@ from ..formats.definitions import REQUEST
 from ..robot.backlog import Backlog
 from ..robot.diagnostics import Board
 from ..robot.link import Request
-from ..robot.responder import Asked
+from ..robot.responder import PendingRequest
 from ..robot.tallies import RequestTally, Senders
 from .changes import Commit
 from .endpoints import Inbox
@@ -49,17 +49,14 @@ class Requests:
         self.backlog = Backlog(lambda: self.inbox.take())
         tally = RequestTally(board, self.backlog, self._senders)
         # With keep-last, DDS would overwrite waiting requests and tell no one.
-        qos, overridable = (
-            QoSProfile(history=HistoryPolicy.KEEP_ALL),
-            QoSOverridingOptions(_OVERRIDABLE),
-        )
+        qos = QoSProfile(history=HistoryPolicy.KEEP_ALL)
         self.inbox = Inbox(
             node,
             self._kind,
             "mission_features",
             qos,
             tally.add_lost,
-            qos_overriding_options=overridable,
+            qos_overriding_options=QoSOverridingOptions(_OVERRIDABLE),
         )
         self.topic = self.inbox.topic
 
@@ -70,7 +67,7 @@ class Requests:
         convert = converter(self._kind, self._pairs, features, self._sensed)
         return partial(setattr, self, "_convert", convert)
 
-    def batch(self) -> Iterator[Asked]:
+    def batch(self) -> Iterator[PendingRequest]:
         for data, refusal in self.backlog.batch():
             yield None if data is None else self._decoded(data), refusal
 

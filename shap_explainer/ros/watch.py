@@ -17,19 +17,19 @@ from .console import NO_LOG_FILE
 from .link import ANSWERS_QOS, to_fields
 
 RECENT = 10
-_LOOK_EVERY_SECONDS = 0.25
-_CATCH_UP_SECONDS = 0.25  # from a topic's first answer, by when its kept ones have all come
+_DISCOVERY_SECONDS = 0.25
+_CATCH_UP_SECONDS = 0.25  # a topic's latched answers all arrive this soon after the first
 
 
 @dataclass
 class _Topic:
     waiting: list[bytes] = field(default_factory=list)
-    first_heard: float | None = None
+    first_arrival: float | None = None
     is_live: bool = False
 
 
 def answers(ros_arguments: list[str]) -> Iterator[Fields | str]:
-    """Each answer as it comes, after each topic's recent ones. A string is a remark."""
+    """Each answer as it comes, after each topic's recent ones. A string is a status line."""
     try:
         arguments = ["watch", *NO_LOG_FILE, *ros_arguments]
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
@@ -38,13 +38,13 @@ def answers(ros_arguments: list[str]) -> Iterator[Fields | str]:
     except RuntimeError as error:
         raise InputError(f"watch cannot start: {error}; check its --ros-args") from None
     try:
-        yield from _heard(node)
+        yield from _received(node)
     finally:
         node.destroy_node()
         rclpy.try_shutdown()
 
 
-def _heard(node: Node) -> Iterator[Fields | str]:
+def _received(node: Node) -> Iterator[Fields | str]:
     topics: dict[str, _Topic] = {}
     while True:
         for name, types in node.get_topic_names_and_types():
@@ -52,25 +52,25 @@ def _heard(node: Node) -> Iterator[Fields | str]:
                 topics[name] = topic = _Topic()
                 node.create_subscription(msg.Explanation, name, topic.waiting.append, qos, raw=True)
                 yield f"Watching {name}."
-        deadline = time.monotonic() + _LOOK_EVERY_SECONDS
+        deadline = time.monotonic() + _DISCOVERY_SECONDS
         while (left := deadline - time.monotonic()) > 0:
             rclpy.spin_once(node, timeout_sec=left)
             for name, topic in topics.items():
-                yield from _due(name, topic)
+                yield from _ready_to_show(name, topic)
 
 
 def _qos(node: Node, topic: str) -> QoSProfile | None:
-    """Latched where all publishers are, as the node is. A played bag may not be."""
+    """Transient-local if all publishers offer that. The node does, but a played bag may not."""
     offered = {info.qos_profile.durability for info in node.get_publishers_info_by_topic(topic)}
     if offered - {DurabilityPolicy.TRANSIENT_LOCAL}:
         return QoSProfile(depth=ANSWERS_QOS.depth)
     return ANSWERS_QOS if offered else None
 
 
-def _due(name: str, topic: _Topic) -> Iterator[Fields | str]:
+def _ready_to_show(name: str, topic: _Topic) -> Iterator[Fields | str]:
     if topic.waiting and not topic.is_live:
-        topic.first_heard = topic.first_heard or time.monotonic()
-        if time.monotonic() < topic.first_heard + _CATCH_UP_SECONDS:
+        topic.first_arrival = topic.first_arrival or time.monotonic()
+        if time.monotonic() < topic.first_arrival + _CATCH_UP_SECONDS:
             return
         topic.is_live = True
         if (earlier := len(topic.waiting) - RECENT) > 0:

@@ -14,7 +14,7 @@ from ..files.model_file import ModelFile
 from .text import table
 
 
-def understood(file: ModelFile, explainer: Explainer) -> str:
+def describe_model(file: ModelFile, explainer: Explainer) -> str:
     lines = [*table(_facts(file, explainer), "<<"), "", *table(_features(file, explainer), "<<<><")]
     if doubts := explainer.spec.doubts:
         lines += ["", "In doubt, so no verdict will be ENOUGH:"]
@@ -71,9 +71,8 @@ def _features(file: ModelFile, explainer: Explainer) -> list[tuple[str, ...]]:
             notes.append(f"{outside} background rows are out of range")
         seen, mean = f"{column.min():.4g} to {column.max():.4g}", f"{column.mean():.4g}"
         if feature.categories:
-            shares = np.bincount(column.astype(int), minlength=len(feature.categories)) / len(
-                column
-            )
+            counts = np.bincount(column.astype(int), minlength=len(feature.categories))
+            shares = counts / len(column)
             seen, mean = printable(", ".join(f"{share:.0%}" for share in shares), 60), ""
         rows.append((feature.name, printable(feature.range, 100), seen, mean, "; ".join(notes)))
     return rows

@@ -106,7 +106,7 @@ def _lattice(result: Explanation, values: Array) -> Figure:
 
 
 def _label(axes: Any, text: str, x: float, y: float, **style: str) -> None:
-    clear = {"facecolor": "white", "edgecolor": "none", "pad": 1}  # of the line of the need
+    clear = {"facecolor": "white", "edgecolor": "none", "pad": 1}  # hides the dotted line
     axes.annotate(
         text, (x, y), (6, 0), textcoords="offset points", va="center", bbox=clear, **style
     )

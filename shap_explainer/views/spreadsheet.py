@@ -34,7 +34,7 @@ def texts(column: Sequence[str]) -> Cells:
 
 
 def numbers(column: Array) -> Cells:
-    """With all their digits. One that is not finite is left empty."""
+    """Cells with every digit of each number. A number that is not finite leaves its cell empty."""
     if len(column) > 1 and (column == column[0]).all():
         return [*numbers(column[:1])] * len(column)
     cells = [*map(repr, column.tolist())]
@@ -49,7 +49,7 @@ def labels(kind: type[IntEnum], codes: Array) -> Cells:
 
 
 def label(kind: type[IntEnum], number: int) -> str:
-    """A status or verdict in words. A forged one stays a number."""
+    """A status or verdict in words. An unknown code stays a number."""
     return next(
         (item.name.lower().replace("_", " ") for item in kind if item == number), str(number)
     )
@@ -62,7 +62,7 @@ def feature_headings(names: Iterable[str]) -> list[str]:
 def feature_cells(
     name: str, values: Array, minutes: Array, words: Mapping[float, str]
 ) -> dict[str, Cells]:
-    """`words` are those of its codes, if it has categories."""
+    """A feature's two columns. `words` maps each code to its category, if it has categories."""
     cells = numbers(values)
     if words:
         known = {code: text(word) for code, word in words.items()}

@@ -22,7 +22,7 @@ _VERDICTS = {int(verdict): verdict.name for verdict in Verdict}
 
 
 def headline(mission_id: str, summary: str, rejection: str = "") -> str:
-    """A rejection is given whole, where its summary would be cut."""
+    """The first line. A rejection shows its whole reason, which the summary would cut short."""
     mission = f"mission {mission_id}: " if mission_id else ""
     return printable(mission + (f"REJECTED: {rejection}" if rejection else summary))
 
@@ -33,7 +33,7 @@ def explained(result: Explanation, battery_note: str = "") -> str:
     return waterfall(explanation_fields(result), model, outside, battery_note)
 
 
-def heard(answer: Fields) -> str:
+def received(answer: Fields) -> str:
     """An answer from the network, under its robot's name and its time."""
     moment = time.strftime("%H:%M:%S", time.localtime(max(answer["header"][0], 0)))
     record = "recorded" if answer["recorded"] else "NOT RECORDED"
@@ -93,14 +93,8 @@ def working(names: tuple[str, ...], values: Array) -> str:
             gain = values[coalition | 1 << player] - values[coalition]
             weight = shapley.weight(coalition.bit_count(), len(names))
             fraction = str(Fraction(weight).limit_denominator())
-            rows.append(
-                (
-                    coalition_name(coalition, names),
-                    f"{gain:+.4f}",
-                    fraction,
-                    f"{gain * weight:+.4f}",
-                )
-            )
+            joined = coalition_name(coalition, names)
+            rows.append((joined, f"{gain:+.4f}", fraction, f"{gain * weight:+.4f}"))
         rows.append(("contribution", "", "", f"{shapley.contributions(values)[player]:+.4f}"))
         lines += ["", f"{name}:", *table(rows, "<>>>")]
     return "\n".join(lines)

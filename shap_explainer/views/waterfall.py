@@ -1,6 +1,6 @@
 """The steps from the base to the available minutes, which text and pictures both draw.
 
-They come from an answer's fields, so a message that was heard is drawn as it was sent.
+They come from an answer's fields, so a received message is drawn as it was sent.
 """
 
 import math

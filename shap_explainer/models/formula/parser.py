@@ -160,7 +160,7 @@ class _Parser:
         raise self._error(token, f"{quoted(name)} is not a feature", fix)
 
     def _category_test(self, first: _Token) -> Expression:
-        """All that a category can do is be compared, so its code never enters arithmetic."""
+        """Read `feature == "word"`. Nothing else is allowed, so no code enters arithmetic."""
         symbol, second = (self._pending.pop() if self._pending[1:] else first for _ in range(2))
         name, word = (second, first) if first.kind == "word" else (first, second)
         feature = self._categorical.get(name.text.strip("`"))

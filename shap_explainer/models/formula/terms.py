@@ -10,7 +10,7 @@ from ... import limits
 from .expression import Expression, apply, choose, constant, product
 
 # Multiplying out makes many terms, so it is kept for brackets that are costly to enumerate.
-_WIDE = 6
+_WIDE = 6  # features
 _CANCELLING = 1000  # how many times larger than its sum a term may be
 
 

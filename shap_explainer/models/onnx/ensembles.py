@@ -75,7 +75,9 @@ def _older_form(ensemble: onnx.NodeProto) -> tuple[onnx.NodeProto, onnx.NodeProt
         if isinstance(value, onnx.TensorProto):
             stored[name] = numpy_helper.to_array(value).ravel().tolist()
     nodes, leaves = _walk(stored)
-    in_float32 = f"{ensemble.output[0]} in float32"  # all that the older operator gives
+    thresholds = np.array([node.threshold for node in nodes], kind)
+    weights = np.array([leaf.weight for leaf in leaves], kind)
+    in_float32 = f"{ensemble.output[0]} in float32"  # the older operator's only output type
     regressor = helper.make_node(
         "TreeEnsembleRegressor",
         ensemble.input,
@@ -88,18 +90,14 @@ def _older_form(ensemble: onnx.NodeProto) -> tuple[onnx.NodeProto, onnx.NodeProt
         nodes_nodeids=[node.number for node in nodes],
         nodes_modes=[node.mode for node in nodes],
         nodes_featureids=[node.feature for node in nodes],
-        nodes_values_as_tensor=numpy_helper.from_array(
-            np.array([n.threshold for n in nodes], kind)
-        ),
+        nodes_values_as_tensor=numpy_helper.from_array(thresholds),
         nodes_truenodeids=[node.if_true for node in nodes],
         nodes_falsenodeids=[node.if_false for node in nodes],
         nodes_missing_value_tracks_true=[node.nan_is_true for node in nodes],
         target_treeids=[leaf.tree for leaf in leaves],
         target_nodeids=[leaf.number for leaf in leaves],
         target_ids=[leaf.target for leaf in leaves],
-        target_weights_as_tensor=numpy_helper.from_array(
-            np.array([f.weight for f in leaves], kind)
-        ),
+        target_weights_as_tensor=numpy_helper.from_array(weights),
     )
     return regressor, helper.make_node("Cast", [in_float32], ensemble.output, to=element)
 

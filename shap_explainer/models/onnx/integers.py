@@ -15,7 +15,7 @@ _WHOLE = (
     TensorProto.UINT8,
 )
 _FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE)
-_MOVE_THE_FIRST = (
+_ONLY_REARRANGE = (
     "Identity",
     "Reshape",
     "Flatten",
@@ -31,7 +31,7 @@ def widen_integers(graph: onnx.GraphProto) -> bool:
     """Change the graph in place, and say whether it had anything to change."""
     whole = [each for each in graph.input if each.type.tensor_type.elem_type in _WHOLE]
     names = {each.name for each in whole} - {weights.name for weights in graph.initializer}
-    while (reached := _moved_values(graph, names)) and (stuck := reached[""]):
+    while stuck := _used_as_integers(graph, names):
         names -= stuck
     for each in whole:
         if each.name in names:
@@ -41,21 +41,19 @@ def widen_integers(graph: onnx.GraphProto) -> bool:
     return bool(names)
 
 
-def _moved_values(graph: onnx.GraphProto, inputs: set[str]) -> dict[str, set[str]]:
-    """The inputs that each value is a copy of. Under "" are those that are used as integers."""
-    origins = {name: {name} for name in inputs} | {"": set[str]()}
+def _used_as_integers(graph: onnx.GraphProto, inputs: set[str]) -> set[str]:
+    """Those of `inputs` that some operator or output takes before they become floats."""
+    origins = {name: {name} for name in inputs}  # the inputs that each value is a copy of
+    used: set[str] = set()
     for node in graph.node:
         found = [origins.get(name, set()) if name else set() for name in node.input]
         own = set().union(*found)
         is_cast = node.op_type == "Cast" and node.attribute[0].i in _FLOATS
-        if (node.op_type in _MOVE_THE_FIRST and not any(found[1:])) or (
-            node.op_type == "Concat" and all(found)
-        ):
+        is_rearranged = node.op_type in _ONLY_REARRANGE and not any(found[1:])
+        if is_rearranged or (node.op_type == "Concat" and all(found)):
             origins[node.output[0]] = own
         elif any(attribute.HasField("g") for attribute in node.attribute):
-            origins[""] |= inputs  # a branch can read any of them
+            used |= inputs  # a branch can read any of them
         elif not (is_cast or node.op_type in _GIVE_FLOATS):
-            origins[""] |= own
-    for output in graph.output:
-        origins[""] |= origins.get(output.name, set())
-    return origins
+            used |= own
+    return used.union(*(origins.get(output.name, ()) for output in graph.output))

@@ -9,7 +9,7 @@ from ..trees.forest import Forest
 from .ensembles import rewrite_ensembles
 from .integers import widen_integers
 from .network import Network
-from .runtime import inspect, parts_of, runtime_errors, start_session
+from .runtime import parts_of, refuse_unsafe, runtime_errors, start_session
 from .trees import as_forest
 
 _EXPORT = 'onnx.save(skl2onnx.to_onnx(model, X[:1].astype("float32")), "model.onnx")'
@@ -20,18 +20,17 @@ def load(spec: ModelSpec) -> Forest | Network:
     with runtime_errors(f"this is not a usable ONNX model; export it with {_EXPORT}"):
         model = onnx.load_model_from_string(spec.source)
         for part in parts_of(model):
-            inspect(part)
+            refuse_unsafe(part)
         is_changed = rewrite_ensembles(model) | widen_integers(model.graph)
         session = start_session(model.SerializeToString() if is_changed else spec.source)
-    network = Network(
-        spec, session, max([1, *(n for each in model.graph.initializer for n in each.dims)])
-    )
+    widest_layer = max([1, *(n for each in model.graph.initializer for n in each.dims)])
+    network = Network(spec, session, widest_layer)
     _check_words_are_known(model.graph, network, spec)
     return as_forest(model.graph, network, spec) or network
 
 
 def _check_words_are_known(graph: onnx.GraphProto, network: Network, spec: ModelSpec) -> None:
-    """An encoder may take a word that it does not know for no category at all, and say nothing."""
+    """A one-hot encoder may silently read a word that it does not know as no category at all."""
     listed = (
         a.strings
         for n in graph.node

@@ -30,7 +30,7 @@ class _Input(NamedTuple):
     name: str
     kind: type
     shape: tuple[int, ...]  # with -1 for the missions, if it takes several
-    columns: slice  # among the model's
+    columns: slice  # its part of the model's columns
 
 
 class Network:
@@ -97,7 +97,7 @@ class Network:
         return BlackBoxGame(self.predict, self.used, rows, _FIX)
 
     def _run(self, matrix: Array) -> Array:
-        """A row for each mission, and the model's own columns. NaN for what it cannot be given."""
+        """The minutes for each row of `matrix`, or NaN where an integer input got a fraction."""
         if len(matrix) > self._batch:
             parts = batches(len(matrix), self._batch)
             return np.concatenate([self._run(matrix[part]) for part in parts])
@@ -122,7 +122,7 @@ class Network:
 
 
 def _width(shape: list[Any], listed: int) -> int:
-    """How many features a model's only input takes. It is `listed` where it does not say."""
+    """How many features a model's only input takes. An axis of any size counts as `listed`."""
     if len(shape) == 1:  # a vector with no batch, or one feature's column
         return shape[0] if isinstance(shape[0], int) else 1
     sizes = [size if isinstance(size, int) else listed for size in shape[1:]]

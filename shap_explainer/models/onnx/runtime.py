@@ -24,14 +24,14 @@ def parts_of(whole: Any) -> Iterator[Any]:
                 yield from parts_of(child)
 
 
-def is_elsewhere(part: Any) -> bool:
+def is_external(part: Any) -> bool:
     is_tensor = isinstance(part, onnx.TensorProto)
     return is_tensor and bool(part.external_data or part.data_location == part.EXTERNAL)
 
 
-def inspect(part: Any) -> None:
+def refuse_unsafe(part: Any) -> None:
     """Refuse what reads other files, loops at will or is random."""
-    if is_elsewhere(part):
+    if is_external(part):
         raise InputError("the model keeps weights in other files, which a card may not name")
     if isinstance(part, onnx.NodeProto):
         operator = quoted(f"{part.domain} {part.op_type}".strip())

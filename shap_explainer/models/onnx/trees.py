@@ -22,7 +22,7 @@ _TRIALS = 500
 
 class _Column(NamedTuple):
     input: int  # among the model's columns
-    is_single: bool  # it has been rounded to float32 on its way
+    is_float32: bool  # it has been rounded to float32 on its way
 
 
 class _NotOnlyTreesError(Exception):
@@ -35,13 +35,8 @@ def as_forest(graph: onnx.GraphProto, network: Network, spec: ModelSpec) -> Fore
         ensemble, columns = _only_ensemble(graph, network)
         stored = {attribute.name: attribute for attribute in ensemble.attribute}
         trees, offset = _trees(stored, columns)
-        forest = Forest(
-            "ONNX",
-            trees,
-            network.features,
-            trained_codes(spec, network.features, trees, {}),
-            offset,
-        )
+        codes = trained_codes(spec, network.features, trees, {})
+        forest = Forest("ONNX", trees, network.features, codes, offset)
     except (_NotOnlyTreesError, LookupError, ValueError):
         return None
     forest.precision = network.precision  # bags of 0.1.0 hold the runtime's own sums
@@ -99,9 +94,7 @@ def _trees(stored: dict[str, Any], columns: list[_Column]) -> tuple[list[Tree], 
     aggregate = word("aggregate_function", b"SUM")
     if word("post_transform", b"NONE") != b"NONE" or aggregate not in (b"SUM", b"AVERAGE"):
         raise _NotOnlyTreesError
-    mode = np.fromiter(
-        map({t: n for n, t in enumerate(_TESTS)}.__getitem__, stored["nodes_modes"].strings), int
-    )
+    mode = np.array([_TESTS.index(test) for test in stored["nodes_modes"].strings], int)
     tree_ids, node_ids = numbers("nodes_treeids"), numbers("nodes_nodeids")
     (starts,) = np.append(True, tree_ids[1:] != tree_ids[:-1]).nonzero()
     sizes = np.diff(starts, append=len(tree_ids))
@@ -109,27 +102,26 @@ def _trees(stored: dict[str, Any], columns: list[_Column]) -> tuple[list[Tree], 
     if not is_in_order or (node_ids != np.arange(len(node_ids)) - starts.repeat(sizes)).any():
         raise _NotOnlyTreesError
 
-    is_leaf, is_turned = mode == 4, (mode == 2) | (mode == 3)
+    is_leaf, is_reversed = mode == 4, (mode == 2) | (mode == 3)
     if_true, if_false = numbers("nodes_truenodeids"), numbers("nodes_falsenodeids")
-    left = np.where(is_leaf, -1, np.where(is_turned, if_false, if_true))
-    inputs, is_single = np.array(columns)[np.where(is_leaf, 0, numbers("nodes_featureids"))].T
-    cuts = _thresholds(numbers("nodes_values", float), (mode == 1) | (mode == 3), is_single > 0)
-    leaves = starts[tree_ids[starts].searchsorted(numbers("target_treeids"))] + numbers(
-        "target_nodeids"
-    )
+    left = np.where(is_leaf, -1, np.where(is_reversed, if_false, if_true))
+    inputs, is_float32 = np.array(columns)[np.where(is_leaf, 0, numbers("nodes_featureids"))].T
+    cuts = _thresholds(numbers("nodes_values", float), (mode == 1) | (mode == 3), is_float32 > 0)
+    tree_of_leaf = tree_ids[starts].searchsorted(numbers("target_treeids"))
+    leaves = starts[tree_of_leaf] + numbers("target_nodeids")
     weights = numbers("target_weights", float) / (len(starts) if aggregate == b"AVERAGE" else 1)
     values = np.bincount(leaves, weights, len(mode))
-    arrays = (left, np.where(is_turned, if_true, if_false), inputs, cuts, is_leaf, values)
+    arrays = (left, np.where(is_reversed, if_true, if_false), inputs, cuts, is_leaf, values)
     trees = [Tree(*parts) for parts in zip(*(np.split(array, starts[1:]) for array in arrays))]
     return trees, float(numbers("base_values", float).sum())
 
 
-def _thresholds(stored: Array, is_strict: Array, is_single: Array) -> Array:
-    """The largest float64 that goes left, where the test is <, or else <=."""
+def _thresholds(stored: Array, is_strict: Array, is_float32: Array) -> Array:
+    """The largest float64 that goes left, for a test of < where `is_strict` and else of <=."""
     in_double = np.where(is_strict, np.nextafter(stored, -np.inf), stored)
     single = in_double.astype(np.float32)
     first_right = np.where(single > in_double, single, np.nextafter(single, np.float32(np.inf)))
-    return np.where(is_single, last_to_go_left(first_right), in_double)
+    return np.where(is_float32, last_to_go_left(first_right), in_double)
 
 
 def _trial_missions(spec: ModelSpec, network: Network, trees: list[Tree]) -> Array:

@@ -8,16 +8,16 @@ from google.protobuf.message import DecodeError
 
 from ... import limits
 from ...errors import InputError, quoted
-from .runtime import is_elsewhere, parts_of, runtime_errors
+from .runtime import is_external, parts_of, runtime_errors
 
 
 def with_weights(source: bytes, folder: Path, read: Callable[[Path, int], bytes]) -> bytes:
-    """A file that is whole already stays as it is, and so does its model's id."""
+    """The model with its weights inside. A complete file is unchanged, so its model_id is too."""
     try:
         model = onnx.load_model_from_string(source) if b"location" in source else None
     except DecodeError:
-        return source  # loading it says what is wrong
-    if not model or not (tensors := [*filter(is_elsewhere, parts_of(model))]):
+        return source  # the loader reports what is wrong
+    if not model or not (tensors := [*filter(is_external, parts_of(model))]):
         return source
     files: dict[str, bytes] = {}
     size = len(source)

@@ -100,7 +100,7 @@ class ByCase:
         return patterns
 
     def _distinct(self, own: Array) -> tuple[Array, list[_Slot]]:
-        """Slot j has each leaf's jth pattern. Those with the most come first, to leave no gaps."""
+        """Slot j has each leaf's jth distinct pattern. Leaves with the most patterns come first."""
         if _layout(len(self._leaves.axes))[0] > 1:
             return own, [*self._each_row(own)]
         patterns = np.ascontiguousarray(self._patterns(own)[0].T)
@@ -116,13 +116,13 @@ class ByCase:
 
 
 def bytes_for_a_leaf(leaves: Leaves, rows: Array) -> int:
-    """Of its patterns, if every row has its own."""
+    """The size of one leaf's patterns, if every background row has a different one."""
     words, kind = _layout(len(leaves.axes))
     return int(rows.shape[1] * words * kind.itemsize)
 
 
 def _gathered(cases: Iterable[_Cases]) -> Iterator[_Cases]:
-    """Fewer and longer, since each call to numpy costs as much as a thousand cases."""
+    """Join the cases into long arrays, since a call to numpy costs as much as a thousand cases."""
 
     def joined() -> _Cases:
         needed, barred, values = (np.concatenate(parts, axis=-1) for parts in zip(*waiting))
@@ -144,7 +144,7 @@ def _layout(features: int) -> tuple[int, "np.dtype[Any]"]:
 
 
 def _words(flags: Array) -> Array:
-    """From a byte for each feature, which comes first, to a bit for each."""
+    """Pack a byte for each feature, along the first axis, into a bit for each."""
     count, kind = _layout(len(flags))
     words = np.zeros((count, *flags.shape[1:]), kind)
     for start in range(0, len(flags), 8):
@@ -156,7 +156,7 @@ def _words(flags: Array) -> Array:
 
 
 def _bits(words: Array, count: int) -> Array:
-    """The other way, for shape (2, words, cases)."""
+    """The inverse of `_words`, for an array of shape (2, words, cases)."""
     features = np.arange(count)
     bits = (np.uint64(1) << (features % 64).astype(np.uint64)).astype(words.dtype)[:, None]
     return (words.take(features // 64, axis=1) & bits != 0).view(np.uint8)

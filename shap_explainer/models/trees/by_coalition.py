@@ -94,9 +94,9 @@ def _parts_inside(leaves: Leaves, rows: Array) -> Array:
     cells = [axis.cells(rows[axis.feature]) for axis in axes]
     parts = np.zeros((2 ** len(axes), len(leaves)))
     parts[0] = count
-    for some in batches(count, 255):  # which a byte can count
+    for some in batches(count, 255):  # as many rows as a byte can count
         for part in batches(len(leaves), _CELLS_AT_ONCE // (some.stop - some.start)):
-            sets: list[Array] = []  # by bit mask, less one
+            sets: list[Array] = []  # the set with bit mask m is at index m - 1
             for axis, own in zip(axes, cells):
                 inside = axis.inside(own[some], part).view(np.uint8)
                 sets += [inside, *(inside & others for others in sets)]

@@ -23,7 +23,7 @@ _TWINS_AT_ONCE = 64
 
 
 def widest_that_fits(leaves: Leaves, with_pairs: bool, budget: int) -> tuple[int, int]:
-    """The most sides of the leaves whose tables fit in `budget` bytes, and how many those take."""
+    """The most sides that a leaf may have for all tables to fit in `budget`, and their bytes."""
     counts, fitting = np.bincount(leaves.widths, minlength=_WIDEST + 1), (0, 0)
     for width in range(1, _WIDEST + 1):
         # A row has the pattern's frequency, the value, the contributions and the interactions.
@@ -105,9 +105,8 @@ class ByTable:
                 for axis, own_cells, bits in zip(axes, cells, self._bits[:, own[part]]):
                     patterns += axis.inside(own_cells, own[part]).view(np.uint8) * bits
                 places = patterns + np.arange(0, counts[part].size, kinds)
-                counts[part] += np.bincount(places.ravel(), None, counts[part].size).reshape(
-                    -1, kinds
-                )
+                found = np.bincount(places.ravel(), minlength=counts[part].size)
+                counts[part] += found.reshape(-1, kinds)
         return counts / rows.shape[1]
 
 

@@ -18,7 +18,7 @@ TERNARY_FEATURES = 12  # each further one triples the time that `Histogram` take
 
 
 def shares_of_each(needed: Array, barred: Array, order: int) -> Array:
-    """Of leaves of value 1, for each feature (order 1) or pair (order 2).
+    """The share of each feature (order 1) or pair (order 2) in a leaf of value 1.
 
     The flags have shape (cases, features), and the result has shape (cases, subsets).
     """
@@ -67,7 +67,7 @@ class Histogram:
         self._wanted = np.array([*map(found.index, wanted)])
 
     def shares(self, needed: Array, barred: Array, values: Array) -> Array:
-        """Of the features and the pairs. A case's features are the bits of a number."""
+        """The shares of the features, then the pairs. `needed` and `barred` are bit masks."""
         kinds = self._needed_kind.take(needed) + self._barred_kind.take(barred)
         sums = np.bincount(kinds, values, self._kinds)
         grid, low, high = sums.reshape(-1, self._low.shape[2]), self._low, self._high
@@ -100,13 +100,16 @@ def _upper(count: int) -> Array:
 
 @cache
 def _chances(count: int) -> Array:
-    """That `before` given players all come before one more, and `after` all after it."""
+    """At [b, a], the chance that b given players all join before one more, and a all after it."""
     counts = range(count + 1)
     return np.array([[shapley.weight(b, b + a + 1) for a in counts] for b in counts])
 
 
 @cache
 def _weights(count: int) -> Array:
-    """By the numbers of needed and barred features, for one or two of those in turn."""
+    """Shapley weights by the counts of needed and barred features.
+
+    The rows are for a needed feature, a barred one, and a pair of two needed, mixed or two barred.
+    """
     taken = [(1, 0), (0, 1), (2, 0), (1, 1), (0, 2)]
     return np.array([np.roll(_chances(count), shift, (0, 1)).ravel() for shift in taken])

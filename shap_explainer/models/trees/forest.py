@@ -42,9 +42,8 @@ class Forest:
         levels = [*nodes.levels()]
         self._depth = len(levels)
         self.undecided: Mapping[str, Sequence[str]] = {}
-        self.used = frozenset(
-            np.unique(nodes.feature[np.concatenate([nodes.roots[:0], *levels])]).tolist()
-        )
+        splits = np.concatenate([nodes.roots[:0], *levels])
+        self.used = frozenset(np.unique(nodes.feature[splits]).tolist())
         link = ", log link" if is_log else ""
         self.description = f"{library}, {len(trees)} trees up to depth {self._depth}{link}"
         if missing:

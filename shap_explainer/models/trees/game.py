@@ -53,7 +53,7 @@ class TreesGame:
 
 
 def routes(leaves: Leaves, rows: Array, with_pairs: bool) -> list[Route]:
-    """The quickest that fit in memory. Together they cover each leaf once."""
+    """The quickest routes that fit in memory. Together they cover each leaf once."""
     count, budget = len(leaves.axes), limits.TREE_TABLE_BYTES
     if count <= _FEW_FEATURES and 8 * len(leaves) << count <= budget // 2:
         return [ByCoalition(leaves, rows)]

@@ -21,7 +21,7 @@ EVERY = slice(None)
 
 @dataclass(frozen=True)
 class Axis:
-    """The first cells lie between the `cuts`, unless the feature has categories."""
+    """One feature's cells: those between its `cuts`, then one for missing; or its categories."""
 
     feature: int
     cuts: Array
@@ -67,7 +67,7 @@ class Axis:
 
 
 class Leaves:
-    """Their number is a multiple of 64. The spare ones are worth nothing, and nothing is inside."""
+    """All leaves of a forest, padded to a multiple of 64 with empty boxes of value 0."""
 
     def __init__(self, nodes: Nodes) -> None:
         levels = [*nodes.levels()]
@@ -85,9 +85,8 @@ class Leaves:
         self.values[place[children[is_leaf]]] = nodes.value[children[is_leaf]]
         self.has_twin[place[children[is_leaf.all(axis=1), 0]]] = True  # the next is its sibling
         self.last_axis = np.zeros(size, np.intp)  # of the split just above
-        self.last_axis[place[children[is_leaf]]] = np.searchsorted(
-            self.features, nodes.feature[splits]
-        ).repeat(2)[is_leaf.ravel()]
+        axis_above = np.searchsorted(self.features, nodes.feature[splits]).repeat(2)
+        self.last_axis[place[children[is_leaf]]] = axis_above[is_leaf.ravel()]
         self.axes = _axes(nodes, levels, self.features, place, size) if levels else []
         self.widths = np.sum([axis.on_path for axis in self.axes], axis=0, dtype=np.uint8)
         conditions = int(self.widths.sum(dtype=np.intp))
@@ -134,7 +133,7 @@ def packed(flags: Array) -> Array:
 
 
 def unpacked(words: Array) -> Array:
-    """As bytes that are 0 or 1."""
+    """The bits of `words`, as bytes that are 0 or 1."""
     return np.unpackbits(words.view(np.uint8), axis=-1, bitorder="little")
 
 
@@ -198,10 +197,8 @@ def _axes(
         first, past = leaf_bounds[:, :, index].T.copy()
         span = np.where(past > first, past - first - 1, 0).astype(kind)
         first[past <= first] = beyond[index]
-        rest, on_path = (
-            leaf_flags[:, starts[index] : starts[index + 1]].T.copy(),
-            ~leaf_flags[:, index],
-        )
+        rest = leaf_flags[:, starts[index] : starts[index + 1]].T.copy()
+        on_path = ~leaf_flags[:, index]
         has_categories = feature in nodes.categories
         axes.append(
             Axis(feature, cuts[index], first, span, rest, nodes.missing, has_categories, on_path)
@@ -211,7 +208,6 @@ def _axes(
 
 def _others_go_right(nodes: Nodes, splits: Array, feature: int) -> Array:
     if feature in nodes.categories:
-        return nodes.sends_right[
-            nodes.flags_at[splits, None] + np.arange(nodes.categories[feature])
-        ]
+        codes = np.arange(nodes.categories[feature])
+        return nodes.sends_right[nodes.flags_at[splits, None] + codes]
     return ~nodes.missing_goes_left[splits, None]

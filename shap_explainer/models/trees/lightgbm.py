@@ -61,16 +61,16 @@ def _forest(
     weight = 1 / len(trees) if trees and "average_output" in head else 1.0
     parsed = [_tree(tree, weight) for tree in trees]
     # Without zero_as_missing, 0 goes the way of each threshold like any other value.
-    is_turned = any((t.missing_goes_left != (t.threshold >= 0)).any() for t in parsed)
+    has_missing = any((t.missing_goes_left != (t.threshold >= 0)).any() for t in parsed)
     codes = trained_codes(spec, features, parsed, _words_by_input(spec, features, words))
-    missing = _ZEROS if is_turned else None
+    missing = _ZEROS if has_missing else None
     return Forest("LightGBM", parsed, features, codes, 0.0, _IS_LOG[name], missing)
 
 
 def _words_by_input(
     spec: ModelSpec, features: list[int], words: list[list[Any]]
 ) -> dict[int, list[Any]]:
-    """LightGBM keeps a DataFrame's lists of categories in order, but not whose they are."""
+    """LightGBM keeps a DataFrame's lists of categories in order, but not which column has each."""
     columns = [column for column, index in enumerate(features) if index in spec.categorical]
     if len(columns) == len(words):
         return dict(zip(columns, words))
@@ -123,7 +123,7 @@ def _tree(tree: dict[str, str], weight: float) -> Tree:
 def _sets(
     tree: dict[str, str], nodes: Array, thresholds: Array
 ) -> dict[int, tuple[set[int], bool]]:
-    """Such a split's threshold is the number of its set, which is stored in words of 32 bits."""
+    """The categories that go left at each of `nodes`, whose thresholds index bit sets."""
     if not len(nodes):
         return {}
     words = np.array([*map(int, tree["cat_threshold"].split())], "<u4")

@@ -45,7 +45,6 @@ def staircases(
         starts, ends = trees + low[trees:].argsort(), high.argsort()[:-trees]
         edges = low.take(starts)
         first, rises = values[:trees].sum(), (values.take(starts) - values.take(ends)).cumsum()
-        (lasts,) = (
-            edges != np.concatenate([edges[1:], [np.inf]])
-        ).nonzero()  # trees share many cuts
+        # Trees share many cuts, so keep only the last of equal edges.
+        (lasts,) = (edges != np.concatenate([edges[1:], [np.inf]])).nonzero()
         yield edges.take(lasts), first + np.concatenate([[0.0], rises.take(lasts)])

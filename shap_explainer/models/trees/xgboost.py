@@ -116,10 +116,8 @@ def _tree(tree: dict[str, Any], weight: float) -> Tree:
     )
     defaults = np.array(tree["default_left"], dtype=bool)
     values = weight * numbers.astype(float)
-    thresholds, codes = (
-        last_to_go_left(numbers),
-        np.asarray(tree.get("categories", ()), int).tolist(),
-    )
+    thresholds = last_to_go_left(numbers)
+    codes = np.asarray(tree.get("categories", ()), int).tolist()
     spans = zip(
         *(map(int, tree.get(f"categories_{key}", ())) for key in ("nodes", "segments", "sizes"))
     )
@@ -142,7 +140,7 @@ def _same_in_float32(missing: float | None) -> Missing | None:
 
 
 def _stored_words(model: dict[str, Any], features: list[Feature]) -> dict[int, list[Any]]:
-    """By input. Version 3.1 and later keep the categories of a DataFrame, as text or as numbers."""
+    """Each input's categories, which XGBoost 3.1 and later store as text or as numbers."""
     words = {}
     for column, (own, feature) in enumerate(zip(model.get("cats", {}).get("enc", ()), features)):
         values = np.asarray(own["values"])

@@ -11,13 +11,13 @@ from ...arrays import Array
 from ...errors import InputError, quoted
 from .nodes import Tree
 
-# With uneven sample weights, rounding turns the default of a weak split now and then. A split
-# that tells of missing values has this much of the best gain in its tree, and in the model.
+# With uneven sample weights, rounding flips the default branch of a weak split now and then. To be
+# evidence of missing values, a split needs these shares of the best gain in its tree and the model.
 _OF_TREE, _OF_MODEL = 0.03, 1e-6
 
 
 def known_missing(stated: str | None, wrapper: dict[str, Any]) -> float | None:
-    """NaN where no number is missing, and None where neither file says."""
+    """The number that means missing: NaN if none does, and None if neither file says."""
     if stated is not None:
         try:
             return math.nan if stated == ".nan" else float(stated)
@@ -32,7 +32,10 @@ def known_missing(stated: str | None, wrapper: dict[str, Any]) -> float | None:
 
 
 def saw_missing_values(trees: Sequence[Tree], gains: Sequence[Array]) -> bool:
-    """On complete data, the defaults are left for the method `exact` and right for the others."""
+    """Whether the default branches vary, which shows that the training data had gaps.
+
+    On complete data they all go left with the tree method `exact`, and right with the others.
+    """
     least = _OF_MODEL * max(gain.max(initial=0) for gain in gains)
     leading = []  # the default of each tree's best split
     for tree, all_gains in zip(trees, gains):
@@ -49,7 +52,7 @@ def saw_missing_values(trees: Sequence[Tree], gains: Sequence[Array]) -> bool:
 
 
 def zero_matters(spec: ModelSpec, trees: Sequence[Tree], features: list[int]) -> bool:
-    """Whether a 0, in range or in the background, can meet a split whose default turns it aside."""
+    """Whether a 0, in range or in the background, would go another way if it meant missing."""
     lows = np.minimum([feature.min for feature in spec.features], spec.background.min(axis=0))
     highs = np.maximum([feature.max for feature in spec.features], spec.background.max(axis=0))
     ranges = [(math.nextafter(lows[f], -math.inf), float(highs[f])) for f in features]
