@@ -36,7 +36,7 @@ class Changes:
             service.callback = ours.get(service.srv_type, service.callback)
 
     def allow(self, name: str, prepare: Callable[[Any], Commit]) -> None:
-        """`prepare` only checks a value. The function that it returns applies it, and cannot fail."""
+        """`prepare` only checks a value. It returns a function that applies it and cannot fail."""
         self._preparers[name] = prepare
 
     def _on_set_parameters(self, request: Any, response: Any) -> Any:
