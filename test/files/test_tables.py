@@ -128,3 +128,8 @@ def test_any_unicode_text_is_read_as_it_was_written(tmp_path, text, encoding):
 def test_the_quick_way_to_read_numbers_agrees_with_the_careful_one(texts, mark):
     if (numbers := plain_numbers(texts, mark)) is not None:
         assert numbers.tolist() == [parse_number(text, mark) for text in texts]
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_plainly_written_numbers_are_read_the_quick_way(mark):
+    assert plain_numbers([f"1{mark}250", "-2", " 3e2"], mark).tolist() == [1.25, -2, 300]

@@ -3,12 +3,14 @@
 import re
 from fractions import Fraction
 from functools import cache
+from itertools import combinations
+from math import comb
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from oracle import interaction, shapley_values
+from oracle import interaction
 
 from rig.model_files import ROOT, explainer_for, numbered
 from shap_explainer import Cause, Explainer, ExplainerError, Status
@@ -27,6 +29,15 @@ def exact_values(formula, mission, rows):
         return float(sum(eval(code, {"F": Fraction}, scope) for scope in scopes) / len(rows))
 
     return value
+
+
+def shapley_value(value, count, player):
+    """Summed over coalitions, which for seven players is far quicker than the oracle's orders."""
+    return sum(
+        (value(known | {player}) - value(known)) / (count * comb(count - 1, size))
+        for size in range(count)
+        for known in map(frozenset, combinations(set(range(count)) - {player}, size))
+    )
 
 
 def test_the_cube_of_an_age():
@@ -58,7 +69,7 @@ def test_large_close_values_cost_no_digits(formula, offset, seed):
     close = {"abs": 1e-11 * max(abs(value(frozenset([i]))) for i in range(7)) + 1e-9, "rel": 1e-9}
     # The quick game is asked, so that the slow one cannot cover for it.
     shares = explainer.model.game(np.array(rows).T).solve(mission, False)[1]
-    assert shares == pytest.approx(shapley_values(value, 7), **close)
+    assert shares == pytest.approx([shapley_value(value, 7, i) for i in range(7)], **close)
     pair = explainer.explain(dict(zip(numbered(7), mission))).interactions.get(("x5", "x6"), 0)
     assert pair == pytest.approx(interaction(value, 7, 5, 6), **close)
 

@@ -12,6 +12,7 @@ from shap_explainer import Cause, Explainer, ExplainerError, Status, Verdict
 pandas = pytest.importorskip("pandas")
 xgboost = pytest.importorskip("xgboost")
 lightgbm = pytest.importorskip("lightgbm")
+pytestmark = pytest.mark.usefixtures("no_second_try")
 
 ROWS = terrain_missions(600)
 MISSION = {"load": 8.0, "speed": 1.5, "terrain": "gravel"}

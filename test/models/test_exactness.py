@@ -20,6 +20,8 @@ from rig.model_files import (
 from shap_explainer import Explainer, ExplainerError
 from shap_explainer.shipped import EXAMPLE_MODEL
 
+pytestmark = pytest.mark.usefixtures("no_second_try")
+
 METHODS = ["mean", "marginal"]
 REFERENCE = {
     "mean": (99.191778, [-13.181570, -9.260136, -19.303292, 8.148220], 1.855919),

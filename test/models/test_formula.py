@@ -1,11 +1,10 @@
-import contextlib
-
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
+from oracle import assert_explains, value_function
 
 from rig.model_files import explainer_for
-from shap_explainer import ExplainerError, Status
+from shap_explainer import Cause, ExplainerError, Status
 
 
 @pytest.mark.parametrize(
@@ -80,8 +79,13 @@ TOKENS = "x0 x1 1 0 .5 1e308 + - * / ^ ** ( ) ( ) , < >= == if else and or not m
 
 
 @given(st.lists(st.sampled_from(TOKENS.split()), max_size=12).map(" ".join) | st.text(max_size=20))
-def test_fuzzed_formulas_add_up_or_are_refused(formula):
-    with contextlib.suppress(ExplainerError):
-        result = explainer_for(formula, [[1, 2], [3, 5]]).explain({"x0": 2, "x1": 7})
-        total = result.base_minutes + sum(result.contributions.values())
-        assert total == pytest.approx(result.predicted_minutes, rel=1e-9, abs=1e-6)
+@example("x0 ^ .5 * x1 - min ( x0 , x1 )")  # few random ones are valid
+def test_fuzzed_formulas_are_explained_exactly_or_refused(formula):
+    rows, mission = [[1, 2], [3, 5]], [2, 7]
+    try:
+        explainer = explainer_for(formula, rows)
+    except ExplainerError:
+        return
+    if Cause.RESULT_NOT_FINITE not in explainer.answer(["x0", "x1"], mission).causes:
+        value = value_function(lambda mixed: explainer.model.predict(mixed.T), mission, rows)
+        assert_explains(explainer, mission, value)

@@ -20,6 +20,8 @@ from sklearn.neural_network import MLPRegressor  # noqa: E402
 from sklearn.pipeline import make_pipeline  # noqa: E402
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler  # noqa: E402
 
+pytestmark = pytest.mark.usefixtures("no_second_try")
+
 ROWS, MISSION = BACKGROUND[:12], BACKGROUND[50]
 
 

@@ -13,6 +13,8 @@ from shap_explainer.models.trees.by_table import ByTable
 from shap_explainer.models.trees.forest import Forest
 from shap_explainer.models.trees.nodes import Missing, Tree
 
+pytestmark = pytest.mark.usefixtures("no_second_try")
+
 ZERO = Missing(0.0, -1e-30, 1e-30)
 
 
@@ -79,9 +81,8 @@ def test_each_route_matches_brute_force(monkeypatch, route, seed, is_cramped):
         f: random.permutation(5)[:4].astype(float) for f in range(count) if random.random() < 0.3
     }
     trees = [random_tree(random, count, codes, 6) for _ in range(6)]
-    rows = (
-        random.integers(-1, 9, (1 if route == "one row" else 14, count + 1)) / 2
-    )  # the last is unused
+    # The trees never read the last feature.
+    rows = random.integers(-1, 9, (1 if route == "one row" else 14, count + 1)) / 2
     missions = random.integers(-1, 9, (3, count + 1)) / 2
     for values in (rows, missions):
         values[:, [*codes]] = random.integers(4, size=(len(values), len(codes)))
@@ -94,7 +95,6 @@ def test_each_route_matches_brute_force(monkeypatch, route, seed, is_cramped):
     monkeypatch.setattr(game, "routes", lambda own, rows, _: ROUTES[route](own, rows))
     forest = Forest("test", trees, [*range(count)], codes, 0.0, False, missing)
     monkeypatch.setattr("shap_explainer.explainer.load_model", lambda _: forest)
-    monkeypatch.setattr("shap_explainer.solver.Solver._whole_game", None)
     explainer = explainer_for("", rows)
     for mission in missions:
         value = value_function(

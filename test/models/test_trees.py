@@ -16,6 +16,7 @@ from shap_explainer import Explainer, ExplainerError
 xgboost = pytest.importorskip("xgboost")
 lightgbm = pytest.importorskip("lightgbm")
 pandas = pytest.importorskip("pandas")
+pytestmark = pytest.mark.usefixtures("no_second_try")
 
 # Rounded as sensors round, so that many values sit right on a threshold.
 ROWS = np.random.default_rng(0).uniform(LOW, HIGH, (600, 4)).round(1)
@@ -45,12 +46,6 @@ def loaded(folder, model, rows=ROWS[:20], method="marginal", names=NAMES, inputs
 
 def predictions(explainer, rows):
     return explainer.explain_many(dict(zip(explainer.spec.names, rows.T))).predicted_minutes
-
-
-@pytest.fixture(autouse=True)
-def no_second_try(monkeypatch):
-    """Enumeration would otherwise make up for a game whose shares do not add up."""
-    monkeypatch.setattr("shap_explainer.solver.Solver._whole_game", None)
 
 
 MODELS = {
@@ -296,8 +291,10 @@ def test_fuzzed_tree_files_are_explained_exactly_or_refused(small_file, edits):
         words = list(re.finditer(rb"-?[\w.]+", source.split(b"feature_importances")[0]))
         word = words[choice % len(words)]
         source = source[: word.start()] + piece + source[word.end() :]
-    with contextlib.suppress(ExplainerError):
+    try:
         explainer = explainer_for(source, ROWS[:5], "marginal", NAMES, kind, inputs=tuple(NAMES))
-        value = value_function(lambda rows: explainer.model.predict(rows.T), ROWS[9], ROWS[:5])
-        size = abs(explainer.model.predict(ROWS.T)).max()
-        assert_explains(explainer, ROWS[9], value, 1e-9 * (1 + size))
+    except ExplainerError:
+        return  # only loading may refuse, or shares that do not add up would pass as a refusal
+    value = value_function(lambda rows: explainer.model.predict(rows.T), ROWS[9], ROWS[:5])
+    size = abs(explainer.model.predict(ROWS.T)).max()
+    assert_explains(explainer, ROWS[9], value, 1e-9 * (1 + size))
