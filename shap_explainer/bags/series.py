@@ -75,7 +75,7 @@ class BagSeries:
             self._append(self._sealed([]), sync=False)
         self._append(messages, sync)
 
-    def tend(self) -> None:
+    def checkpoint(self) -> None:
         """Seal and sync what is new, and save again what has been deleted."""
         if self._is_gone:
             self._end_file()

@@ -25,8 +25,8 @@ class Report:
     values: dict[str, object]
 
 
-class Board:
-    """Tasks run on the reporting thread, while the answering thread goes on."""
+class DiagnosticTasks:
+    """The tasks run on the main thread, while the answering thread goes on."""
 
     def __init__(self) -> None:
         self._tasks: dict[str, Callable[[], Report]] = {}

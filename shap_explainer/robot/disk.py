@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
 
-PATIENCE_SECONDS = 2.0
+TIMEOUT_SECONDS = 2.0
 STALLED = "the disk does not respond"
 Work = Callable[[], bool | None]  # must not raise; returns False if it fails
 
@@ -31,7 +31,7 @@ class Disk:
         """Wait for `work`, and return whether it succeeded in time. Late work is still done."""
         outcome = self.later(work)
         try:
-            return not self.is_stalled and outcome.get(timeout=PATIENCE_SECONDS)
+            return not self.is_stalled and outcome.get(timeout=TIMEOUT_SECONDS)
         except Empty:
             self._overdue = outcome
             return False
@@ -43,7 +43,7 @@ class Disk:
 
     def close(self) -> None:
         self._queue.put(None)
-        self._thread.join(2 * PATIENCE_SECONDS)
+        self._thread.join(2 * TIMEOUT_SECONDS)
 
     def _work_until_closed(self) -> None:
         while job := self._queue.get():

@@ -15,7 +15,7 @@ from ..formats.definitions import Fields
 from ..formats.wear_records import Event, wear_fields
 from ..planning.outcomes import Answered, Lesson, Outcome, learn
 from ..planning.wear import LOST, NEW, Wear
-from .diagnostics import Board
+from .diagnostics import DiagnosticTasks
 from .disk import Disk
 from .open_missions import OpenMissions
 from .state import StateFolder
@@ -30,7 +30,9 @@ _LEAVES_IT_OPEN = (Lesson.BAD_MINUTES, Lesson.BAD_CHARGE, Lesson.IMPLAUSIBLE)
 class Learner:
     """Each change is saved, and then given as the fields of a Wear message."""
 
-    def __init__(self, board: Board, disk: Disk, folder: StateFolder | None, run_id: str) -> None:
+    def __init__(
+        self, board: DiagnosticTasks, disk: Disk, folder: StateFolder | None, run_id: str
+    ) -> None:
         self.wear, self.number = NEW, 0
         self._disk, self._folder, self._run_id = disk, folder, run_id
         self._model_id = ""

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..answers.causes import Cause, Concern
-from .diagnostics import Board, Clock, Level, Report
+from .diagnostics import Clock, DiagnosticTasks, Level, Report
 
 Take = Callable[[], float | None]  # the newest value since the last call, if there is one
 
@@ -78,7 +78,7 @@ class Gauge(Reading):
 
     def __init__(
         self,
-        board: Board,
+        diagnostics: DiagnosticTasks,
         topic: str,
         take: Take,
         rules: ReadingRules,
@@ -86,7 +86,7 @@ class Gauge(Reading):
     ) -> None:
         super().__init__(topic, take, rules, clock)
         self._steps_down = 0
-        board.register("battery", self._report)
+        diagnostics.register("battery", self._report)
 
     def _on_new_value(self, value: float) -> None:
         self._steps_down += _OVERSHOOT < value < self._value <= min(value + 2, _FULL_IN_PER_CENT)

@@ -11,7 +11,7 @@ from .. import limits
 from ..bags.series import BagSeries, Latched
 from ..errors import NotInstalledError
 from ..formats.definitions import Message
-from .diagnostics import Board, Level, Report
+from .diagnostics import DiagnosticTasks, Level, Report
 from .disk import STALLED, Disk
 from .signer import Signer
 
@@ -21,7 +21,9 @@ _CHECKPOINT_SECONDS = 0.45  # about the longest that a record stays unsealed, or
 class Recorder:
     """Each attribute is changed by one thread at a time, so none needs a lock."""
 
-    def __init__(self, board: Board, disk: Disk, series: BagSeries, signer: Signer) -> None:
+    def __init__(
+        self, diagnostics: DiagnosticTasks, disk: Disk, series: BagSeries, signer: Signer
+    ) -> None:
         self._disk, self._series, self._signer = disk, series, signer
         # Changed by the thread that is answering:
         self._latched: dict[str, bytes] = {}
@@ -33,7 +35,7 @@ class Recorder:
         # Changed by the main thread:
         self._unrecorded_when_reported = self._checkpoints_queued = 0
         self._checkpoint_due = 0.0
-        board.register("recording", self._report)
+        diagnostics.register("recording", self._report)
         disk.later(lambda: setattr(series, "chain", signer.start()))
 
     @property
@@ -82,7 +84,7 @@ class Recorder:
 
     def _checkpoint(self, latched: Latched, answered: int) -> None:
         with self._attempt(answered):
-            self._series.tend()
+            self._series.checkpoint()
             if self._fault or not self._has_tried.is_set():
                 self._series.write(latched, (), sync=True)
         self._note_progress(sync=False)

@@ -12,7 +12,7 @@ from ..formats.definitions import CARD, EXPLANATION, REQUEST, TYPES, WEAR, Field
 from ..formats.v2.fields import card_fields, explanation_fields
 from ..planning.outcomes import Outcome
 from .decider import Decider
-from .diagnostics import Board, Level, Report
+from .diagnostics import DiagnosticTasks, Level, Report
 from .disk import STALLED, Disk
 from .learner import Learner
 from .link import Link, Request
@@ -31,7 +31,7 @@ class Responder:
 
     def __init__(
         self,
-        board: Board,
+        diagnostics: DiagnosticTasks,
         link: Link,
         robot: str,
         decider: Decider,
@@ -42,15 +42,15 @@ class Responder:
         self._run_id = os.urandom(8).hex()
         self._sequence = 0
         self.disk = Disk()
-        self._tally = AnswerTally(board, decider.explainer.info)
-        self._learner = Learner(board, self.disk, state, self._run_id)
+        self._tally = AnswerTally(diagnostics, decider.explainer.info)
+        self._learner = Learner(diagnostics, self.disk, state, self._run_id)
         self.recorder: Recorder | None = None
         if recording:
             series = BagSeries(recording, self._run_id, {kind: link.topic(kind) for kind in TYPES})
             signer = Signer(link, robot, self._run_id, state)
-            self.recorder = Recorder(board, self.disk, series, signer)
+            self.recorder = Recorder(diagnostics, self.disk, series, signer)
         else:
-            board.register("recording", lambda: _NOT_RECORDING)
+            diagnostics.register("recording", lambda: _NOT_RECORDING)
         self.use(decider, self._learner.start(decider.explainer.info))
         if self.recorder:
             self.recorder.checkpoint()
@@ -105,7 +105,7 @@ class Responder:
         self._publish_wear(self._learner.reset())
         return STALLED if self.disk.is_stalled else self._learner.fault
 
-    def tend(self, is_thorough: bool) -> None:
+    def maintain(self, is_thorough: bool) -> None:
         """Queue the periodic disk work. Call it often, and with `is_thorough` once a second."""
         if self.disk.is_idle:
             if is_thorough:

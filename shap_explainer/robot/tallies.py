@@ -10,7 +10,7 @@ from ..answers.explanation import Explanation
 from ..answers.spec import ModelInfo
 from ..errors import printable
 from .backlog import Backlog
-from .diagnostics import Board, Clock, Incidents, Level, Report
+from .diagnostics import Clock, DiagnosticTasks, Incidents, Level, Report
 
 _STATUSES = {Status.REJECTED: "rejected", Status.OUT_OF_RANGE: "out of range"}
 _VERDICTS = {Verdict.SHORT: "short", Verdict.MARGINAL: "marginal"}
@@ -21,13 +21,15 @@ _PLOTTED += ["charge", "health"]
 
 
 class AnswerTally:
-    def __init__(self, board: Board, model: ModelInfo, clock: Clock = time.monotonic) -> None:
+    def __init__(
+        self, diagnostics: DiagnosticTasks, model: ModelInfo, clock: Clock = time.monotonic
+    ) -> None:
         self.use(model)
         self._incidents = Incidents(clock)
         self._latencies: deque[float] = deque(maxlen=100)
         # The count of answers and the last one, as one tuple that the main thread reads atomically.
         self._last: tuple[int, Explanation | None] = (0, None)
-        board.register("answers", self._report)
+        diagnostics.register("answers", self._report)
 
     def use(self, model: ModelInfo, doubts: Sequence[Concern] = ()) -> None:
         """`doubts` are reported with the model's own, for as long as it is in use."""
@@ -80,14 +82,14 @@ class Senders(NamedTuple):
 class RequestTally:
     def __init__(
         self,
-        board: Board,
+        diagnostics: DiagnosticTasks,
         backlog: Backlog,
         senders: Callable[[], Senders],
         clock: Clock = time.monotonic,
     ) -> None:
         self._backlog, self._senders = backlog, senders
         self._incidents = Incidents(clock)
-        board.register("requests", self._report)
+        diagnostics.register("requests", self._report)
 
     def add_lost(self, count: int) -> None:
         self._incidents.add("lost", count)

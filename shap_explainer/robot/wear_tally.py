@@ -9,7 +9,7 @@ from ..answers.decision import margin_minutes
 from ..answers.spec import ModelInfo
 from ..planning.outcomes import Lesson
 from ..planning.wear import WEIGHT_FOR_A_MARGIN, Wear
-from .diagnostics import Board, Clock, Incidents, Level, Report
+from .diagnostics import Clock, DiagnosticTasks, Incidents, Level, Report
 
 _WORN, _UNDERRATED = 0.8, 1.1  # levels
 _TOO_OFTEN_SHORT = 0.2
@@ -23,7 +23,7 @@ class WearTally:
 
     def __init__(
         self,
-        board: Board,
+        board: DiagnosticTasks,
         wear: Callable[[], Wear],
         folder: Path | None,
         clock: Clock = time.monotonic,

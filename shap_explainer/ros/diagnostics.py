@@ -5,21 +5,21 @@ import os
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from ..robot.diagnostics import Board, Level, Report
+from ..robot.diagnostics import DiagnosticTasks, Level, Report
 from .endpoints import publisher
 from .log import log
 
 
-class Diagnostics:
-    def __init__(self, node: Node, board: Board) -> None:
-        self._node, self._board = node, board
+class DiagnosticsPublisher:
+    def __init__(self, node: Node, diagnostics: DiagnosticTasks) -> None:
+        self._node, self._diagnostics = node, diagnostics
         self._publisher = publisher(node, DiagnosticArray, "/diagnostics", 10)
         # /diagnostics is shared by all robots, so the name keeps the namespace.
         self._name = node.get_fully_qualified_name().lstrip("/")
         self._levels: dict[str, Level] = {}
 
     def publish(self) -> None:
-        reports = self._board.reports()
+        reports = self._diagnostics.reports()
         array = DiagnosticArray(status=[self._status(*item) for item in reports.items()])
         array.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(array)

@@ -89,9 +89,9 @@ def _poll_until_stopped(explainer: ExplainerNode, stop: Stop) -> BaseException |
     while True:
         explainer.poll()
         is_due = (now := time.monotonic()) >= report_due
-        explainer.responder.tend(is_thorough=is_due)
+        explainer.responder.maintain(is_thorough=is_due)
         if is_due:
-            explainer.diagnostics.publish()
+            explainer.diagnostics_publisher.publish()
             report_due += 1 + (now - report_due) // 1
         with suppress(Empty):
             return stop.get(timeout=min(_POLL_SECONDS, report_due - now))

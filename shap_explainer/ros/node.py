@@ -14,13 +14,13 @@ from ..errors import printable
 from ..explainer import Explainer
 from ..formats.definitions import EXPLANATION, Fields
 from ..robot.decider import Decider
-from ..robot.diagnostics import Board
+from ..robot.diagnostics import DiagnosticTasks
 from ..robot.link import Request
 from ..robot.responder import Responder
 from ..shipped import EXAMPLE_MODEL
 from . import parameters, readings
 from .changes import Changes, Commit
-from .diagnostics import Diagnostics
+from .diagnostics import DiagnosticsPublisher
 from .endpoints import Inbox, WaitSet
 from .link import RosLink, decoded_outcome, to_message, to_request
 from .log import log
@@ -39,15 +39,15 @@ class ExplainerNode:
         is_chosen = bool(config) or not or_example
         explainer = parameters.load_model(config if is_chosen else str(EXAMPLE_MODEL))
         self._lock = threading.Lock()  # held to answer, or to change what answers depend on
-        board, changes = Board(), Changes(node, self._lock)
-        self.diagnostics = Diagnostics(node, board)
+        diagnostics, changes = DiagnosticTasks(), Changes(node, self._lock)
+        self.diagnostics_publisher = DiagnosticsPublisher(node, diagnostics)
 
         rules = parameters.declare_reading_rules(node, changes)
-        gauge = readings.battery(node, board, rules)
+        gauge = readings.battery(node, diagnostics, rules)
         sensors = readings.sensors(node, explainer.spec.names, rules)
         self._readings = [gauge, *sensors.values()]
         self._decider = partial(Decider, gauge=gauge, sensors=sensors)
-        self._requests = Requests(node, board, sensors)
+        self._requests = Requests(node, diagnostics, sensors)
         self._requests.prepare(explainer.spec.names)()
 
         self._outcomes = Inbox(node, msg.MissionOutcome, "mission_outcomes", _OUTCOMES_QOS)
@@ -57,7 +57,7 @@ class ExplainerNode:
         state = parameters.declare_state(node, robot, recording)
         decider = self._decider(explainer, is_chosen)
         self._link = RosLink(node)
-        self.responder = Responder(board, self._link, robot, decider, recording, state)
+        self.responder = Responder(diagnostics, self._link, robot, decider, recording, state)
         for name, answer in (("decide", self._decide), ("explain", self.responder.what_if)):
             serve = partial(self._serve, answer)
             node.create_service(srv.Explain, f"~/{name}", serve, qos_profile=_SERVICE_QOS)

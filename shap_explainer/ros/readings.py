@@ -11,7 +11,7 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import BatteryState
 
 from ..errors import InputError, located, quoted, suggestion
-from ..robot.diagnostics import Board
+from ..robot.diagnostics import DiagnosticTasks
 from ..robot.readings import Gauge, ReadingRules, Sensor, Take
 from .endpoints import Inbox
 from .fields import Getter, getter, has_field, message_type
@@ -22,9 +22,9 @@ _LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 _KEYS = ("topic", "type", "field")
 
 
-def battery(node: Node, board: Board, rules: ReadingRules) -> Gauge:
+def battery(node: Node, diagnostics: DiagnosticTasks, rules: ReadingRules) -> Gauge:
     return Gauge(
-        board, *_listen(node, BatteryState, "battery_state", attrgetter("percentage")), rules
+        diagnostics, *_listen(node, BatteryState, "battery_state", attrgetter("percentage")), rules
     )
 
 

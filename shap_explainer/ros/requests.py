@@ -19,7 +19,7 @@ from .. import msg
 from ..errors import InputError, located
 from ..formats.definitions import REQUEST
 from ..robot.backlog import Backlog
-from ..robot.diagnostics import Board
+from ..robot.diagnostics import DiagnosticTasks
 from ..robot.link import Request
 from ..robot.responder import PendingRequest
 from ..robot.tallies import RequestTally, Senders
@@ -36,7 +36,7 @@ _ABOUT_FIELDS = "NAME=FIELD pairs for another input_type, such as load=data[0]."
 
 
 class Requests:
-    def __init__(self, node: Node, board: Board, sensed: Collection[str]) -> None:
+    def __init__(self, node: Node, diagnostics: DiagnosticTasks, sensed: Collection[str]) -> None:
         """`sensed` names the features that a sensor can fill."""
         self._node, self._sensed = node, sensed
         with located("input_type"):
@@ -47,7 +47,7 @@ class Requests:
             raise InputError("input_fields is for another message type; set input_type too")
         self._convert: Convert = to_request
         self.backlog = Backlog(lambda: self.inbox.take())
-        tally = RequestTally(board, self.backlog, self._senders)
+        tally = RequestTally(diagnostics, self.backlog, self._senders)
         # With keep-last, DDS would overwrite waiting requests and tell no one.
         qos = QoSProfile(history=HistoryPolicy.KEEP_ALL)
         self.inbox = Inbox(
