@@ -30,7 +30,6 @@ class Model(Protocol):
     # Each option that its file leaves open, with the possible values. The first is in use.
     undecided: Mapping[str, Sequence[str]]
     is_always_finite: bool  # for finite inputs, so that no mix of a mission and a row can fail
-    broadcasts: bool  # `predict` takes a list of arrays in any shapes that numpy can combine
     precision: float  # the relative difference to expect between two machines
 
     def predict(self, columns: Columns) -> Number:

@@ -13,7 +13,6 @@ from .parser import parse
 
 class Formula:
     is_always_finite = False
-    broadcasts = True
     precision = 1e-9
 
     def __init__(self, spec: ModelSpec) -> None:

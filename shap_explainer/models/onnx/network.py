@@ -34,7 +34,7 @@ class _Input(NamedTuple):
 
 
 class Network:
-    is_always_finite = broadcasts = False
+    is_always_finite = False
     # A float64 input says nothing of the operators inside, so float32 is assumed throughout.
     precision = 1e-5
 

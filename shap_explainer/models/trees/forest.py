@@ -17,7 +17,6 @@ _NODES_AT_ONCE = 2**15
 
 
 class Forest:
-    broadcasts = False
     precision = 1e-9
 
     def __init__(
