@@ -7,7 +7,7 @@ from shap_explainer.formats.decoding import decode
 from shap_explainer.formats.definitions import EXPLANATION
 from shap_explainer.formats.newest import VERSION, Outcome
 from shap_explainer.robot.decider import Decider
-from shap_explainer.robot.diagnostics import Board
+from shap_explainer.robot.diagnostics import DiagnosticTasks
 from shap_explainer.robot.link import Request
 from shap_explainer.robot.readings import Gauge, ReadingRules, Sensor
 from shap_explainer.robot.responder import Responder
@@ -21,7 +21,7 @@ class Desk:
         self, explainer, folder, state_dir=None, file_bytes=10**6, reserve=0, sensed=(), name="r1"
     ):
         self.published, self.on_publish = [], lambda: None
-        self.board, self.rules = Board(), ReadingRules()
+        self.board, self.rules = DiagnosticTasks(), ReadingRules()
         self.seconds, self._arrived = 0.0, {}
         self.gauge = Gauge(self.board, *self._topic("battery_state"))
         self.sensors = {feature: Sensor(*self._topic(feature)) for feature in sensed}
@@ -65,7 +65,7 @@ class Desk:
         """Let the disk's chores be done, as half a second does on a robot."""
         for _ in range(2):
             self.responder.disk.now(lambda: None)
-            self.responder.tend(is_thorough=True)
+            self.responder.maintain(is_thorough=True)
         self.responder.disk.now(lambda: None)
 
     def kill(self):
@@ -75,7 +75,7 @@ class Desk:
             self._state.release()
 
     def report(self, part):
-        self.responder.tend(is_thorough=True)
+        self.responder.maintain(is_thorough=True)
         return self.board.reports()[part]
 
     def _topic(self, name):

@@ -38,7 +38,7 @@ def write_run(
         series.write(standing, [encode(request), encode(answer)], sync=False)
         chain.answered(sequence)
         if sequence % seal_every == 0:
-            series.tend()
+            series.checkpoint()
     series.close(standing)
     signer.note(chain.progress, sync=False)
     if state:

@@ -40,7 +40,7 @@ class BagFile:
         if not hasattr(Writer, "flush"):  # rosdep cannot ask for a version
             raise NotInstalledError(f"this mcap is too old to flush a chunk; {fix}")
 
-        self._path, self._clock = str(path), clock
+        self._path, self._clock = path, clock
         self._lengths, self._unsynced = lengths.Lengths(), 0
         with new_file(path) as self._file:
             self._writer = Writer(self._file, compression=CompressionType.NONE)
@@ -52,19 +52,19 @@ class BagFile:
             self._channels = {kind: self._register(kind, topic) for kind, topic in topics.items()}
             self._write_chunk(first)
         self._preamble = self._file.tell()
-        self._descriptor = os.dup(self._file.fileno())  # which outlives the closing
+        self._descriptor = os.dup(self._file.fileno())  # stays open after the file is closed
         self._identity = os.fstat(self._descriptor)
 
     @property
     def size(self) -> int:
-        """Bytes since the first message, which may be a model larger than a whole file's share."""
+        """Bytes after the first chunk, whose model card alone may exceed the size limit."""
         return self._file.tell() - self._preamble
 
     @property
     def is_in_place(self) -> bool:
         """Whether nobody has moved, deleted or shortened it."""
         try:
-            found = os.stat(self._path)  # noqa: PTH116 (quicker, and each answer waits for it)
+            found = self._path.stat()
         except OSError:
             return False
         return os.path.samestat(found, self._identity) and found.st_size >= self._file.tell()
@@ -81,7 +81,7 @@ class BagFile:
     def write(self, messages: Sequence[Message], sync: bool) -> None:
         self._unsynced += sum(len(data) + _FRAMING_BYTES for _, data in messages)
         if self._unsynced > self._lengths.unsynced:
-            self._state(self._lengths._replace(unsynced=2 * self._unsynced))
+            self._store_lengths(self._lengths._replace(unsynced=2 * self._unsynced))
         self._write_chunk(messages)
         if sync and self._unsynced:
             os.fsync(self._descriptor)
@@ -93,7 +93,7 @@ class BagFile:
             self._writer.finish()
             self._file.flush()
             os.fsync(self._descriptor)
-            self._state(self._lengths._replace(closed=self._file.tell()))
+            self._store_lengths(self._lengths._replace(closed=self._file.tell()))
         return self.abandon()
 
     def abandon(self) -> int:
@@ -107,7 +107,7 @@ class BagFile:
             self._writer.add_message(self._channels[kind], now, data, now)
         self._writer.flush()
 
-    def _state(self, new: lengths.Lengths) -> None:
+    def _store_lengths(self, new: lengths.Lengths) -> None:
         os.pwrite(self._descriptor, new.text.encode(), self._lengths_at)
         os.fsync(self._descriptor)
         self._lengths = new

@@ -18,7 +18,10 @@ KINDS = {
     "lightgbm": ".trees.lightgbm",
     "onnx": ".onnx.model",
 }
-OPTIONS = {"rounds": "xgboost", "missing": "xgboost"}  # keys under `model`, and whose they are
+OPTIONS = {
+    "rounds": "xgboost",
+    "missing": "xgboost",
+}  # keys under `model`, and the kind that has each
 
 
 class Model(Protocol):
@@ -27,7 +30,6 @@ class Model(Protocol):
     # Each option that its file leaves open, with the possible values. The first is in use.
     undecided: Mapping[str, Sequence[str]]
     is_always_finite: bool  # for finite inputs, so that no mix of a mission and a row can fail
-    broadcasts: bool  # `predict` takes a list of arrays in any shapes that numpy can combine
     precision: float  # the relative difference to expect between two machines
 
     def predict(self, columns: Columns) -> Number:
@@ -36,7 +38,7 @@ class Model(Protocol):
     def sweep(self, mission: list[float], probes: Mapping[int, Array]) -> Iterator[Curve]:
         """For each feature in `probes`, the mission's minutes as that feature alone varies.
 
-        The values are its rising probes, and any between them at which the model is known to jump.
+        The values are the feature's sorted probes, and any between them where the model jumps.
         """
 
     def game(self, rows: Array) -> Game:

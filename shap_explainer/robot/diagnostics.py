@@ -1,4 +1,4 @@
-"""What the node says about itself. Each part registers its own task on the board."""
+"""The node's diagnostics, with no ROS. Each part of the node registers a task that reports."""
 
 import threading
 from collections import Counter
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 WARN_SECONDS = 10.0
-Clock = Callable[[], float]  # seconds that never go back
+Clock = Callable[[], float]  # monotonic seconds
 
 
 class Level(IntEnum):
@@ -25,8 +25,8 @@ class Report:
     values: dict[str, object]
 
 
-class Board:
-    """Tasks run on the reporting thread, while the answering thread goes on."""
+class DiagnosticTasks:
+    """The tasks run on the main thread, while the answering thread goes on."""
 
     def __init__(self) -> None:
         self._tasks: dict[str, Callable[[], Report]] = {}
@@ -39,7 +39,7 @@ class Board:
 
 
 class Incidents:
-    """Counts by kind. Each stays recent for long enough that a person sees it."""
+    """Counts events by kind. A kind stays recent for `WARN_SECONDS`, so that a person sees it."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock

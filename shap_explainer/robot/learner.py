@@ -24,7 +24,7 @@ from ..formats.newest import (
     learn,
     wear_fields,
 )
-from .diagnostics import Board
+from .diagnostics import DiagnosticTasks
 from .disk import Disk
 from .open_missions import OpenMissions
 from .state import StateFile, StateFolder
@@ -42,13 +42,15 @@ _BLANK |= Outcome("", 0.0, 0.0)._asdict() | AnswerSummary()._asdict()
 class Learner:
     """Each change is saved, and then given as the fields of a Wear message."""
 
-    def __init__(self, board: Board, disk: Disk, folder: StateFolder | None, run_id: str) -> None:
+    def __init__(
+        self, tasks: DiagnosticTasks, disk: Disk, folder: StateFolder | None, run_id: str
+    ) -> None:
         self.wear, self.number = NEW, 0
         self._disk, self._folder, self._run_id = disk, folder, run_id
         self._model_id = ""
         self._examples: deque[tuple[dict[str, float], float]] = deque(maxlen=_EXAMPLES)
         self._missions = OpenMissions(folder)
-        self._tally = WearTally(board, lambda: self.wear, folder.path if folder else None)
+        self._tally = WearTally(tasks, lambda: self.wear, folder.path if folder else None)
         self._unsaved: deque[Fields] = deque(maxlen=1)
         self._must_set_aside = False
 
@@ -123,13 +125,13 @@ class Learner:
         if self._missions.has_unsaved and not (self.fault or self._disk.is_stalled):
             self._disk.later(self._attempt(sync=False))
 
-    def tend(self) -> None:
+    def maintain(self) -> None:
         """Sync the open missions, and retry what has failed."""
         if self._missions.has_unsynced or self._unsaved:
             self._disk.later(self._attempt(sync=True))
 
     def close(self) -> None:
-        self.tend()
+        self.maintain()
         if self._folder:
             self._disk.later(self._folder.release)
 
@@ -143,7 +145,7 @@ class Learner:
                 "examples": [*self._examples],
             }
             self._unsaved.append(state | {"run_id": self._run_id, "number": self.number})
-            # During a stall the newest state waits for `tend`, and nothing piles up.
+            # During a stall the newest state waits for `maintain`, and nothing piles up.
             if not self._disk.is_stalled:
                 self._disk.now(self._attempt(sync=True))
         about = {"format_version": VERSION, "number": self.number, "event": int(event)}

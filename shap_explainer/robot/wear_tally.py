@@ -7,7 +7,7 @@ from pathlib import Path
 from ..answers import wording
 from ..answers.spec import ModelInfo
 from ..formats.newest import WEIGHT_FOR_A_MARGIN, OutcomeStatus, Wear
-from .diagnostics import Board, Clock, Incidents, Level, Report
+from .diagnostics import Clock, DiagnosticTasks, Incidents, Level, Report
 
 _WORN, _UNDERRATED = 0.8, 1.1  # levels
 _TOO_OFTEN_SHORT = 0.2
@@ -21,7 +21,7 @@ class WearTally:
 
     def __init__(
         self,
-        board: Board,
+        tasks: DiagnosticTasks,
         wear: Callable[[], Wear],
         folder: Path | None,
         clock: Clock = time.monotonic,
@@ -29,7 +29,7 @@ class WearTally:
         self._wear, self._folder = wear, folder
         self._incidents = Incidents(clock)
         self.damage = self.fault = ""
-        board.register("wear", self._report)
+        tasks.register("wear", self._report)
 
     def add(self, status: OutcomeStatus) -> None:
         self._incidents.add(status.words)

@@ -11,26 +11,26 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import BatteryState
 
 from ..errors import InputError, located, quoted, suggestion
-from ..robot.diagnostics import Board
+from ..robot.diagnostics import DiagnosticTasks
 from ..robot.readings import Gauge, ReadingRules, Sensor, Take
 from .endpoints import Inbox
 from .fields import Getter, getter, has_field, message_type
 from .parameters import declare_fixed
 
-# Only best-effort and volatile hears every kind of driver.
+# Only a best-effort, volatile subscription is compatible with every driver's QoS.
 _LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 _KEYS = ("topic", "type", "field")
 
 
-def battery(node: Node, board: Board, rules: ReadingRules) -> Gauge:
+def battery(node: Node, diagnostics: DiagnosticTasks, rules: ReadingRules) -> Gauge:
     return Gauge(
-        board, *_listen(node, BatteryState, "battery_state", attrgetter("percentage")), rules
+        diagnostics, *_listen(node, BatteryState, "battery_state", attrgetter("percentage")), rules
     )
 
 
 def sensors(node: Node, features: Sequence[str], rules: ReadingRules) -> dict[str, Sensor]:
     found: dict[str, Sensor] = {}
-    # The overrides are read, and not only declared, so that a misspelt name is not ignored.
+    # A misspelt name must not be ignored, and rclpy has no public list of undeclared overrides.
     for parameter in [name for name in node._parameter_overrides if name.startswith("sensors.")]:
         name, _, key = parameter.removeprefix("sensors.").rpartition(".")
         with located(parameter):

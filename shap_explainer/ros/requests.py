@@ -1,4 +1,4 @@
-"""The subscription to requests, and what keeps a request from arriving."""
+"""The subscription to requests, and the diagnosis of publishers that cannot reach it."""
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
@@ -19,9 +19,9 @@ from .. import msg
 from ..errors import InputError, located
 from ..formats.definitions import REQUEST
 from ..robot.backlog import Backlog
-from ..robot.diagnostics import Board
+from ..robot.diagnostics import DiagnosticTasks
 from ..robot.link import Request
-from ..robot.responder import Asked
+from ..robot.responder import PendingRequest
 from ..robot.tallies import RequestTally, Senders
 from .changes import Commit
 from .endpoints import Inbox
@@ -36,7 +36,7 @@ _ABOUT_FIELDS = "NAME=FIELD pairs for another input_type, such as load=data[0]."
 
 
 class Requests:
-    def __init__(self, node: Node, board: Board, sensed: Collection[str]) -> None:
+    def __init__(self, node: Node, diagnostics: DiagnosticTasks, sensed: Collection[str]) -> None:
         """`sensed` names the features that a sensor can fill."""
         self._node, self._sensed = node, sensed
         with located("input_type"):
@@ -47,19 +47,16 @@ class Requests:
             raise InputError("input_fields is for another message type; set input_type too")
         self._convert: Convert = to_request
         self.backlog = Backlog(lambda: self.inbox.take())
-        tally = RequestTally(board, self.backlog, self._senders)
+        tally = RequestTally(diagnostics, self.backlog, self._senders)
         # With keep-last, DDS would overwrite waiting requests and tell no one.
-        qos, overridable = (
-            QoSProfile(history=HistoryPolicy.KEEP_ALL),
-            QoSOverridingOptions(_OVERRIDABLE),
-        )
+        qos = QoSProfile(history=HistoryPolicy.KEEP_ALL)
         self.inbox = Inbox(
             node,
             self._kind,
             "mission_features",
             qos,
             tally.add_lost,
-            qos_overriding_options=overridable,
+            qos_overriding_options=QoSOverridingOptions(_OVERRIDABLE),
         )
         self.topic = self.inbox.topic
 
@@ -70,7 +67,7 @@ class Requests:
         convert = converter(self._kind, self._pairs, features, self._sensed)
         return partial(setattr, self, "_convert", convert)
 
-    def batch(self) -> Iterator[Asked]:
+    def batch(self) -> Iterator[PendingRequest]:
         for data, refusal in self.backlog.batch():
             yield None if data is None else self._decoded(data), refusal
 

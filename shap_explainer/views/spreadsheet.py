@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
-from functools import cache
 
 import numpy as np
 
@@ -35,7 +34,7 @@ def texts(column: Sequence[str]) -> Cells:
 
 
 def numbers(column: Array) -> Cells:
-    """With all their digits. One that is not finite is left empty."""
+    """Cells with every digit of each number. A number that is not finite leaves its cell empty."""
     if len(column) > 1 and (column == column[0]).all():
         return [*numbers(column[:1])] * len(column)
     cells = [*map(repr, column.tolist())]
@@ -45,11 +44,12 @@ def numbers(column: Array) -> Cells:
 
 
 def labels(kind: type[IntEnum], codes: Array) -> Cells:
-    return _label_cells(kind)[codes].tolist()
+    cells = {code: f'"{label(kind, code)}"' for code in np.unique(codes).tolist()}
+    return [cells[code] for code in codes.tolist()]
 
 
 def label(kind: type[IntEnum], number: int) -> str:
-    """A status or verdict in words. A forged one stays a number."""
+    """A status or verdict in words. An unknown code stays a number."""
     return next(
         (item.name.lower().replace("_", " ") for item in kind if item == number), str(number)
     )
@@ -62,7 +62,7 @@ def feature_headings(names: Iterable[str]) -> list[str]:
 def feature_cells(
     name: str, values: Array, minutes: Array, words: Mapping[float, str]
 ) -> dict[str, Cells]:
-    """`words` are those of its codes, if it has categories."""
+    """A feature's two columns. `words` maps each code to its category, if it has categories."""
     cells = numbers(values)
     if words:
         known = {code: text(word) for code, word in words.items()}
@@ -76,8 +76,3 @@ def lines(columns: Iterable[Cells]) -> str:
 
 def heading(names: Iterable[str]) -> str:
     return lines([text(name)] for name in names)
-
-
-@cache
-def _label_cells(kind: type[IntEnum]) -> Array:
-    return np.array([f'"{label(kind, number)}"' for number in range(256)], object)

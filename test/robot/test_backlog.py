@@ -5,13 +5,13 @@ import pytest
 from shap_explainer import Cause, limits
 from shap_explainer.audit.auditor import audit
 from shap_explainer.robot.backlog import Backlog
-from shap_explainer.robot.diagnostics import Board, Level
+from shap_explainer.robot.diagnostics import DiagnosticTasks, Level
 from shap_explainer.robot.tallies import RequestTally, Senders
 
 
 class Topic:
     def __init__(self):
-        self.seconds, self.arrived, self.board = 0.0, [], Board()
+        self.seconds, self.arrived, self.board = 0.0, [], DiagnosticTasks()
         self.backlog = Backlog(lambda: self.arrived.pop(0) if self.arrived else None, self.clock)
         RequestTally(self.board, self.backlog, lambda: Senders("/topic", 1, []), self.clock)
 

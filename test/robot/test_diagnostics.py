@@ -3,7 +3,7 @@ import pytest
 from rig.model_files import MISSION_9
 from shap_explainer.answers.decision import Need
 from shap_explainer.robot.backlog import Backlog
-from shap_explainer.robot.diagnostics import WARN_SECONDS, Board, Level
+from shap_explainer.robot.diagnostics import WARN_SECONDS, DiagnosticTasks, Level
 from shap_explainer.robot.tallies import AnswerTally, RequestTally, Senders
 
 
@@ -12,7 +12,7 @@ from shap_explainer.robot.tallies import AnswerTally, RequestTally, Senders
     [({"load": float("nan")}, 0, "rejected"), ({"load": 11}, 0, "out of range"), ({}, 70, "short")],
 )
 def test_a_warning_outlasts_good_answers_and_then_clears(example, change, required, kind):
-    now, board = [0.0], Board()
+    now, board = [0.0], DiagnosticTasks()
     tally = AnswerTally(board, example.info, lambda: now[0])
     mission, good = MISSION_9 | change, example.explain(MISSION_9)
     tally.add(example.answer(list(mission), list(mission.values()), Need(required)), 0.001)
@@ -28,7 +28,7 @@ def test_a_warning_outlasts_good_answers_and_then_clears(example, change, requir
 
 
 def test_lost_requests_are_an_error_and_stay_counted():
-    now, board = [0.0], Board()
+    now, board = [0.0], DiagnosticTasks()
     RequestTally(
         board, Backlog(lambda: None), lambda: Senders("/in", 1, []), lambda: now[0]
     ).add_lost(3)

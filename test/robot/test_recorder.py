@@ -27,7 +27,7 @@ def test_an_answer_is_written_and_synced_before_it_is_sent(desk, tmp_path, monke
     robot = desk()
     recovered(robot)
     events, sync = [], os.fsync
-    monkeypatch.setattr(disk, "PATIENCE_SECONDS", 60)  # this sync also runs an audit
+    monkeypatch.setattr(disk, "TIMEOUT_SECONDS", 60)  # this sync also runs an audit
     monkeypatch.setattr(
         os, "fsync", lambda file: (sync(file), events.append(audit([tmp_path]).explanations))
     )
