@@ -31,8 +31,11 @@ _CHUNK_START = re.compile(
     rb"\x06(?!\0{4}).{4}\0{4}.{16}(?!\0{4}).{4}\0{4}.{4}(\0{4}|\x04\0{3}zstd|\x03\0{3}lz4).{4}\0{4}",
     re.DOTALL,
 )
-_CONTENT = {Opcode.MESSAGE, Opcode.SCHEMA, Opcode.CHANNEL}
-_KNOWN = set(Opcode)
+# Plain numbers, which compare far sooner than an enum's members.
+_IS_MESSAGE, _IS_CHUNK = int(Opcode.MESSAGE), int(Opcode.CHUNK)
+_CONTENT = {_IS_MESSAGE, int(Opcode.SCHEMA), int(Opcode.CHANNEL)}
+_INDEXES = {int(Opcode.MESSAGE_INDEX), int(Opcode.CHUNK_INDEX)}
+_KNOWN = {*map(int, Opcode)}
 _ADDED_FIELDS = 256  # bytes by which a later MCAP version may lengthen a chunk's record
 _OPEN_CHUNK_LENGTH = 2**64 - 1  # the Rust writer's placeholder until it closes a chunk
 _FEWEST_ZEROS = 32  # that count as a blank tail, since an intact record can end in fewer
@@ -76,12 +79,16 @@ class McapReader:
 
     def _records(self) -> Contents:
         """Read on to the footer. After a fault, `_position` is where the bad record starts."""
+        seek, read, unpack, head = self._file.seek, self._file.read, _RECORD.unpack, _RECORD.size
         while True:
-            body = self._position + _RECORD.size
+            body = self._position + head
             if body > self._end:
                 raise _TornError("a record is cut short")
-            opcode, length = _RECORD.unpack(self._read(self._position, _RECORD.size))
-            if opcode == Opcode.CHUNK:
+            seek(self._position)
+            opcode, length = unpack(read(head))
+            if opcode in _INDEXES and body + length <= self._end:
+                pass
+            elif opcode == _IS_CHUNK:
                 yield from self._chunk(length)
             elif opcode not in _KNOWN:
                 if not opcode or body + length > self._end:
@@ -154,7 +161,7 @@ class McapReader:
 
     def _content(self, opcode: int, body: bytes, is_suspect: bool) -> Record | None:
         try:
-            if opcode != Opcode.MESSAGE:
+            if opcode != _IS_MESSAGE:
                 self._define(opcode, ReadDataStream(io.BytesIO(body[: limits.MB])))
                 return None
             channel, sequence, time = _MESSAGE.unpack_from(body)

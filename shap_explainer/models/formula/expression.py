@@ -41,11 +41,37 @@ def apply(operation: Operation, *operands: Expression) -> Expression:
 
 
 def _bind(operation: Operation, operands: Sequence[Expression]) -> Callable[[Columns], Number]:
-    """The operation as a function of the features."""
-    parts = [operand.evaluate for operand in operands]
-    if operation is operator.add:  # a sum may have thousands of parts, so hold one at a time
-        return lambda x: reduce(operation, (part(x) for part in parts))
-    return lambda x: operation(*[part(x) for part in parts])
+    """The operation as a function of the features. The cases save calls, which are the cost."""
+    head, *tail = (operand.evaluate for operand in operands)
+    if operation is operator.add:
+        return _running_sum(operands)
+    if not tail:
+        return lambda x: operation(head(x))
+    if len(tail) > 1:
+        return lambda x: operation(head(x), *[operand(x) for operand in tail])
+    (right,) = tail
+    if operation is operator.mul and not operands[0].features:
+        coefficient = head([])
+        return lambda x: coefficient * right(x)
+    return lambda x: operation(head(x), right(x))
+
+
+def _running_sum(operands: Sequence[Expression]) -> Callable[[Columns], Number]:
+    head = operands[0].evaluate
+    tail = [
+        (True, part.operands[0].evaluate)
+        if part.operation is operator.neg
+        else (False, part.evaluate)
+        for part in operands[1:]
+    ]
+
+    def evaluate(x: Columns) -> Number:
+        result = head(x)
+        for is_subtracted, part in tail:
+            result = result - part(x) if is_subtracted else result + part(x)
+        return result
+
+    return evaluate
 
 
 def total(parts: Sequence[Expression]) -> Expression:

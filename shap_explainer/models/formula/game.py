@@ -1,11 +1,11 @@
 """A formula as a sum of small games. Shapley values are linear, so the terms' shares add up."""
 
 from collections import defaultdict
-
-import numpy as np
+from itertools import combinations
+from operator import mul
 
 from ...arrays import Array, Columns, Number, average
-from ...games.coalitions import CoalitionGame
+from ...games import shapley
 from ...games.enumerated import EnumeratedGame, enforce_work
 from .expression import Expression, product, total
 from .terms import Splitter, Term
@@ -13,7 +13,7 @@ from .terms import Splitter, Term
 _MOST_FACTORS = 4  # a longer product is enumerated, which bounds its memory
 
 
-class ProductGame(CoalitionGame):
+class ProductGame:
     """A product of factors with one feature each.
 
     Known factors come out of the average over the background, so v(S) is their product times
@@ -21,20 +21,25 @@ class ProductGame(CoalitionGame):
     """
 
     def __init__(self, term: Term, rows: Array) -> None:
-        super().__init__(term.features)
+        self.players = sorted(term.features)
+        self.pairs = list(combinations(self.players, 2))
         self._factors = [
             product([f for f in term.factors if player in f.features]).evaluate
             for player in self.players
         ]
         means = [term.coefficient * average(unknown) for unknown in self._products(rows)]
-        self._mean_of_others = np.array(means[::-1])
+        self._mean_of_others = means[::-1]
+        # As lists, so that one mission's few numbers stay plain floats.
+        self._weights = shapley.matrix(len(self.players)).tolist()
 
-    def values(self, columns: Columns) -> Array:
-        return np.array(self._products(columns)).T * self._mean_of_others
+    def solve(self, columns: Columns, with_pairs: bool) -> tuple[Number, list[Number]]:
+        values = [*map(mul, self._products(columns), self._mean_of_others)]
+        weights = self._weights if with_pairs else self._weights[: len(self.players)]
+        return values[-1], [sum(map(mul, row, values)) for row in weights]
 
     def _products(self, columns: Columns) -> list[Number]:
         """The product of each coalition's factors."""
-        products: list[Number] = [np.ones(np.shape(columns[0]))]
+        products: list[Number] = [1.0]
         for factor in self._factors:
             value = factor(columns)
             products += [known * value for known in products]
@@ -59,7 +64,7 @@ class TermsGame:
         )
 
         self._alone = []
-        games: list[CoalitionGame] = [ProductGame(term, rows) for term in products]
+        games: list[ProductGame | EnumeratedGame] = [ProductGame(term, rows) for term in products]
         for features, parts in others.items():
             evaluate = total(parts).evaluate
             if len(features) == 1:
