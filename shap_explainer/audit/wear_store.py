@@ -81,11 +81,9 @@ def decoded(data: bytes) -> tuple[Any, Any]:
     return FORMATS[version], record
 
 
-def predecessor(record: Any) -> tuple[str, int]:
-    """The run and the number of the message whose state this one goes on from."""
-    if record.number == 1 and record.event == Event.START:
-        return run_key(record.earlier_run_id), record.earlier_number
-    return run_key(record.run_id), record.number - 1
+def predecessor(stored: Any, record: Any) -> tuple[str, int]:
+    run_id, number = stored.predecessor(record)
+    return run_key(run_id), number
 
 
 class WearStore:

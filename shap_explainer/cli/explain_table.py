@@ -86,9 +86,8 @@ def _in_steps(
     )
     for rows in pace.batches(len(numbers)):
         columns = np.ascontiguousarray(numbers[rows].T)
-        required, distance, charge, health = (
-            given | dict(zip(defaults, columns[len(names) :]))
-        ).values()
+        values = given | dict(zip(defaults, columns[len(names) :]))
+        required, distance, charge, health = values.values()
         rejected = {
             row - rows.start: _concern(problems[row])
             for row in problems

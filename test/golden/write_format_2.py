@@ -290,6 +290,9 @@ def learning():
     worn = Wear(0.5, 0.125, 3.0, 0.5, 12.0, 4.0, 0.5, 0.75, 0.25, 12, True)
     for lesson in (1, 2, 3):
         yield from step(worn, worn, Event.OUTCOME, lesson=lesson)
+    yield wear_message("earlier", 1, Event.START, worn)
+    for run, wear in (("goes on", worn), ("jumps", NEW)):
+        yield wear_message(run, 1, Event.START, wear, earlier_run_id="earlier", earlier_number=1)
     for rescale in (1.0, 1.5, NAN):
         for before in (worn, None):
             yield from step(before, worn.for_new_model(rescale), Event.NEW_MODEL, rescale=rescale)

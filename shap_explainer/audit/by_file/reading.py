@@ -32,7 +32,7 @@ from .models import Models
 from .seals import ChainPart, Pending, SealCheck
 from .wear import WearReader
 
-_BATCH_BYTES = 500_000
+_BATCH_BYTES = 1_000_000
 _EXPLAINED = re.compile(r"(predicted|base)_minutes|(contributions|interactions)\[.*\]\.minutes")
 _OTHERS = {CARD: "a model card", WEAR: "a wear message", SEAL: "a seal"}
 

@@ -26,7 +26,7 @@ class WearReader:
         wear, run_id = stored.wear_of(record), run_key(record.run_id)
         if not wear.is_possible or not 0 < record.number < LARGEST:
             raise InputError("its state is impossible")
-        before = self._recent.get(predecessor(record))
+        before = self._recent.get(predecessor(stored, record))
         self._recent.setdefault((run_id, record.number), wear)
         is_checked = bool(before) and not differences_in(
             record, stored.expected_wear(record, before)

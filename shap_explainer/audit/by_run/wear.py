@@ -74,7 +74,7 @@ class WearCheck:
 
     def _of_state(self, wear: StoredWear) -> list[Difference]:
         stored, record = decoded(wear.data)
-        before = self._store.state(*predecessor(record))
+        before = self._store.state(*predecessor(stored, record))
         return differences_in(record, stored.expected_wear(record, before))
 
     def _keep(self, wear: StoredWear, has_answer: bool) -> None:

@@ -11,6 +11,7 @@ from .records import (
     expected_wear,
     is_sound_advice,
     known_fault,
+    predecessor,
     wear_fields,
     wear_of,
 )
@@ -59,6 +60,7 @@ __all__ = [
     "known_fault",
     "learn",
     "model_id",
+    "predecessor",
     "safe_when_full",
     "signed_bytes",
     "speed_unit",

@@ -150,6 +150,13 @@ def expected_wear(record: Any, before: Wear | None) -> Fields:
     return wear_fields(after) | {"lesson": status}
 
 
+def predecessor(record: Any) -> tuple[str, int]:
+    """The run and the number of the Wear message whose state this one goes on from."""
+    if record.number == 1 and record.event == Event.START:
+        return record.earlier_run_id, record.earlier_number
+    return record.run_id, record.number - 1
+
+
 def _need(message: Any) -> Need:
     return Need(message.required_minutes, message.distance_m)
 
