@@ -2,6 +2,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BENCH_PYTHON ?= python3.12
+# Tests of real nodes mostly wait, so two workers share a core.
+WORKERS ?= $(shell n=$$(nproc); echo $$((n < 4 ? 2 * n : 8)))
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint requirements/ros-constraints.txt
 
@@ -15,7 +17,7 @@ demo: $(VENV)/.ros
 	@$(BIN)/shap-explainer demo
 
 test: $(VENV)/.test
-	$(BIN)/pytest
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(if $(EXAMPLES),--timeout $$((180 + 2 * $(EXAMPLES))))
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import faulthandler
 import os
 import tempfile
 from importlib.util import find_spec
@@ -5,10 +6,11 @@ from importlib.util import find_spec
 import pytest
 from hypothesis import HealthCheck, settings
 
-from rig.model_files import SHARED
 from shap_explainer import Explainer
 from shap_explainer.cli import main
 from shap_explainer.shipped import EXAMPLE_MODEL
+
+pytest.register_assert_rewrite("rig", "oracle", "scenarios")
 
 # Before any ROS process starts: stay on loopback, and out of the user's home.
 _ros_home = tempfile.TemporaryDirectory(prefix="shap_explainer_test_")
@@ -18,6 +20,12 @@ os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # as Humble always does
 os.environ["MPLCONFIGDIR"] = _ros_home.name
 if os.getenv("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
+
+# Parallel workers inherit this. They fill the cores, so the libraries' threads would only contend.
+os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+if worker := os.getenv("PYTEST_XDIST_WORKER"):  # each hears only its own nodes
+    domain = int(os.getenv("ROS_DOMAIN_ID") or 0) + 1 + int(worker.removeprefix("gw"))
+    os.environ["ROS_DOMAIN_ID"] = str(domain % 102)  # higher ones clash with the kernel's ports
 
 # Tests that need a library are left out where it is absent.
 NEEDS = {"ros": "rclpy"} | dict.fromkeys(["audit", "bags", "formats", "robot"], "rosbags")
@@ -34,6 +42,32 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+# pytest-timeout fails a test by a signal, which lets it clean up. Python cannot handle a signal
+# while a call into C is stuck, so later a thread in C prints every stack and ends the process.
+_CONSOLE, _LAST_RESORT_SECONDS = pytest.StashKey(), pytest.StashKey()
+
+
+def pytest_configure(config):
+    config.stash[_CONSOLE] = os.dup(2)  # during a test, standard error is captured
+
+
+def _start_last_resort(item):
+    if seconds := item.stash.get(_LAST_RESORT_SECONDS, None):
+        faulthandler.dump_traceback_later(seconds, exit=True, file=item.config.stash[_CONSOLE])
+
+
+def pytest_timeout_set_timer(item, settings):
+    item.stash[_LAST_RESORT_SECONDS] = 1.5 * settings.timeout
+    _start_last_resort(item)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_teardown(item):
+    _start_last_resort(item)  # a failure has stopped both timers
+    yield
+    faulthandler.cancel_dump_traceback_later()
+
+
 def pytest_report_header():
     return [f"not running test/{folder}: it needs {NEEDS[folder]}" for folder in collect_ignore]
 
@@ -45,6 +79,8 @@ def example():
 
 @pytest.fixture
 def shared():
+    from rig.model_files import SHARED
+
     if not SHARED.is_dir():
         pytest.skip("the outside test data is not in ../shared")
     return SHARED
