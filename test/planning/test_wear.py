@@ -55,7 +55,12 @@ def test_one_absurd_outcome_moves_no_health_and_little_margin(absurd, history):
     before = after([0.9 * ratio for ratio in NOISE[:history]])
     wear = after([absurd], before)
     assert wear.health == before.health
-    assert not abs(wear.margin_share - before.margin_share) > 0.012
+    assert math.isnan(wear.margin_share) == (history < 10)  # until then the model's margin stands
+    # So a young battery's margins are compared after the ordinary outcomes that first give it one.
+    ordinary = [before.level] * max(11 - history, 0)
+    assert after(ordinary, wear).margin_share == pytest.approx(
+        after(ordinary, before).margin_share, abs=0.012
+    )
     assert after([before.level, absurd], wear).health == pytest.approx(before.health)
 
 
@@ -76,12 +81,13 @@ def test_missions_that_used_little_charge_weigh_little():
     assert after([0.5] * 20, charge_used=0.02).health == 1
 
 
+@pytest.mark.parametrize("history", [0, 11])
 @given(st.lists(st.tuples(st.floats(1e-6, 5), st.floats(1e-300, 1)), max_size=80))
-def test_no_outcomes_can_make_the_state_impossible(outcomes):
-    wear = NEW
+def test_no_outcomes_can_make_the_state_impossible(history, outcomes):
+    wear = after([1.0] * history)
     for ratio, charge_used in outcomes:
         wear = wear.after(ratio, charge_used, ratio < 1)
         assert is_possible(wear) and 0 < wear.health <= 1 and 0 <= wear.short_share <= 1
-        assert not wear.margin_share <= 0
+        assert wear.margin_share > 0 if wear.weight > 10 else math.isnan(wear.margin_share)
     ratios = [1, *(ratio for ratio, _ in outcomes)]
     assert min(ratios) * 0.999 <= wear.level <= max(ratios) * 1.001

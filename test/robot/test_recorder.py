@@ -100,7 +100,7 @@ def test_answers_wait_in_bounded_memory_for_a_stalled_disk(
     robot, is_back, sync = desk(), threading.Event(), os.fsync
     assert robot.ask().recorded
     monkeypatch.setattr(limits, "UNWRITTEN_BYTES", room)
-    monkeypatch.setattr(os, "fsync", lambda file: (is_back.wait(), sync(file)))
+    monkeypatch.setattr(os, "fsync", lambda file: (is_back.wait(60), sync(file)))
     assert not any(robot.ask().recorded for _ in range(20))
     assert "does not respond" in robot.report("recording").message
     is_back.set()
