@@ -1,19 +1,44 @@
 """Load and faults on real nodes. The tests run them small, and `make stress` at full size."""
 
 import itertools
+import json
+import os
 import random
 import signal
-import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
 from rig.model_files import ROOT, example_with
-from rig.robots import Operator, Robot, request, running
+from rig.robots import PATIENCE, Operator, Process, Robot, request, running, values_of
 from rig.synthetic_bags import answers_in
 from shap_explainer.audit.auditor import audit
+
+# A process that is killed as it writes to a peer's shared memory leaves the peer's lock held, and
+# Fast DDS can then hang or crash as the peer shuts down. Those that name only a UDP address are
+# never written to in that way. Under LOCALHOST discovery, no variable turns shared memory off.
+UDP_ONLY = """<defaultUnicastLocatorList>
+  <locator><udpv4><address>127.0.0.1</address></udpv4></locator>
+</defaultUnicastLocatorList>"""
+# Its peers never give it up for dead, so one that waited for it would wait for ever.
+ENDLESS_LEASE = """<builtin><discovery_config>
+  <leaseDuration><sec>DURATION_INFINITY</sec></leaseDuration>
+</discovery_config></builtin>"""
+
+
+def python_with_dds_settings(settings, folder, code, *arguments):
+    """A process of its own, since Fast DDS reads its settings once. Its children inherit them."""
+    folder.mkdir(exist_ok=True)
+    (profile := folder / "dds.xml").write_text(
+        '<profiles><participant profile_name="rig" is_default_profile="true">'
+        f"<rtps>{settings}</rtps></participant></profiles>"
+    )
+    environment = {f"{name}_DEFAULT_PROFILES_FILE": profile for name in ("FASTRTPS", "FASTDDS")}
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    return Process(command, os.environ | environment, cwd=ROOT)
 
 
 def send(operator, count, per_second=None):
@@ -45,27 +70,49 @@ def loss_is_counted(folder, count):
     """Overrun a paused node from a publisher with a short queue. Gives how many were lost."""
     with Robot(record_dir=folder) as robot, Operator(robot.namespace, qos=10) as operator:
         operator.connect().ask(request())
-        robot.process.send_signal(signal.SIGSTOP)
+        robot.pause()
         send(operator, count)
         robot.process.send_signal(signal.SIGCONT)
         operator.wait(lambda: operator.answers[-1].mission_id == str(count - 1))
         lost = count + 1 - len(operator.answers)
-        status, values = operator.status("requests", lambda status: "lost" in status.message)
-        assert lost > 0 and int(values["lost"]) == lost and status.level == status.ERROR
+        assert lost > 0
+        status, _ = operator.status("requests", lambda s: values_of(s)["lost"] == str(lost))
+        assert "lost" in status.message and status.level == status.ERROR
     return lost
+
+
+KILLER = """
+import sys
+from rig import faults
+faults.kill_busy_nodes(sys.argv[1], int(sys.argv[2]))
+"""
+
+
+def kill_busy_nodes(folder, kills):
+    """Kill each while requests pour in, and save in heard.json all that they published."""
+    moments, heard = random.Random(0), []
+    for _ in range(kills):
+        with running(record_dir=folder, record_file_megabytes=0.02) as (robot, operator):
+            assert "fastrtps_port" not in Path("/proc/self/maps").read_text(), "see UDP_ONLY"
+            operator.ask(request())
+            enough = moments.randint(2, 200)
+
+            def has_heard_enough(operator=operator, enough=enough):
+                send(operator, 5)
+                return len(operator.answers) >= enough
+
+            operator.wait(has_heard_enough)
+            robot.stop(signal.SIGKILL)
+            operator.drain()
+            heard += [(a.run_id, a.sequence, a.predicted_minutes) for a in operator.answers]
+    Path(folder, "heard.json").write_text(json.dumps(heard))
 
 
 def kills_lose_nothing(folder, kills):
     """Gives how many answers were heard."""
-    moments, heard = random.Random(0), set()
-    for _ in range(kills):
-        with running(record_dir=folder, record_file_megabytes=0.02) as (robot, operator):
-            operator.ask(request())
-            send(operator, 500)
-            operator.listen(moments.uniform(0, 0.2))
-            robot.stop(signal.SIGKILL)
-            operator.listen(0.05)
-            heard |= {(a.run_id, a.sequence, a.predicted_minutes) for a in operator.answers}
+    with python_with_dds_settings(UDP_ONLY, folder, KILLER, folder, kills) as killer:
+        assert killer.process.wait(kills * PATIENCE) == 0, killer.log
+    heard = set(map(tuple, json.loads((folder / "heard.json").read_text())))
     findings, kept = audit([folder]), answers_in(folder)
     assert findings.passed and findings.runs == kills, findings.problems
     assert heard <= {(m.run_id, m.sequence, m.predicted_minutes) for m in kept}
@@ -96,26 +143,33 @@ import sys
 from rig import robots
 with robots.Operator(sys.argv[1], topic="unused") as operator:
     operator.wait(lambda: operator.answers)
-    print(flush=True)
+    print("heard", flush=True)
     operator.listen(600)
 """
+STALL_SECONDS = 5  # an answer waits two for the disk at most, and for nothing else
 
 
 def a_stuck_subscriber_stalls_nothing(folder, count, number):
     """Stop or kill a reliable subscriber by a signal. Gives the slowest answer's seconds."""
-    with running(record_dir=folder) as (robot, operator):
-        command = [sys.executable, "-c", LISTENER, robot.namespace]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=ROOT) as listener:
-            try:
-                operator.ask(request())
-                assert listener.stdout.readline()
-                listener.send_signal(number)
-                times = [time.monotonic()]
-                for sequence in range(2, count + 2):
-                    assert operator.ask(request()).sequence == sequence
-                    times.append(time.monotonic())
-            finally:
-                listener.kill()
+    with (
+        running(record_dir=folder) as (robot, operator),
+        python_with_dds_settings(ENDLESS_LEASE, folder, LISTENER, robot.namespace) as listener,
+    ):
+        operator.ask(request())
+        operator.wait(lambda: "heard" in listener.log)
+        if number == signal.SIGSTOP:
+            listener.pause()
+        else:
+            listener.stop(number)
+        times = [time.monotonic()]
+        for sequence in range(2, count + 2):
+            assert operator.ask(request(), seconds=STALL_SECONDS).sequence == sequence
+            times.append(time.monotonic())
+        subscribers = operator.node.count_subscribers(
+            f"{robot.namespace}/shap_explainer/explanation"
+        )
+        assert subscribers == 2, "the answers came only because DDS gave up on the subscriber"
+        listener.stop(signal.SIGKILL)
     return max(after - before for before, after in itertools.pairwise(times))
 
 
@@ -135,6 +189,34 @@ def node_with(patch):
     """The command for a node whose view of the operating system is changed by `patch`."""
     start = "from shap_explainer.cli import main; sys.exit(main(['node', *sys.argv[1:]]))"
     return [sys.executable, "-c", f"import os, sys, time\n{patch}\n{start}"]
+
+
+class Gate:
+    """While it is closed, it holds up a node's calls to one function, such as `os.fsync`."""
+
+    def __init__(self, folder, function, imports=""):
+        self._closed, self._reached = folder / "gate_closed", folder / "gate_reached"
+        self.patch = f"""{imports}
+def gated(*arguments, call={function}):
+    while os.path.exists({str(self._closed)!r}):
+        open({str(self._reached)!r}, "w").close()
+        time.sleep(0.01)
+    return call(*arguments)
+{function} = gated"""
+
+    @classmethod
+    def before_answers(cls, folder):
+        return cls(folder, "Explainer.answer", "from shap_explainer import Explainer")
+
+    def close(self):
+        self._reached.unlink(missing_ok=True)
+        self._closed.touch()
+
+    def open(self):
+        self._closed.unlink()
+
+    def is_reached(self):
+        return self._reached.exists()
 
 
 def the_clock_jumps_back(folder):

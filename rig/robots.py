@@ -1,17 +1,19 @@
 """Real node processes, and a client that talks to them over DDS."""
 
+import os
 import signal
 import subprocess
 import sys
 import tempfile
 import time
 import uuid
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.srv import GetParameters, SetParameters, SetParametersAtomically
+from rclpy.duration import Duration
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile
@@ -42,14 +44,23 @@ def request(mission_id="9", required_minutes=0.0, distance_m=0.0, charge=0.0, **
     )
 
 
-class Process:
-    """A process, which is ended when the `with` block is."""
+def values_of(status):
+    return {item.key: item.value for item in status.values}
 
-    def __init__(self, command, environment=None, log_dir=None, ending=signal.SIGTERM):
+
+class Process:
+    """A process, which ends with the `with` block, or with us if we die first."""
+
+    def __init__(self, command, environment=None, log_dir=None, ending=signal.SIGTERM, **options):
+        """Give SIGINT as the `ending` of a program that then ends its own children."""
         self._log = tempfile.NamedTemporaryFile("a+", dir=log_dir)  # noqa: SIM115 (see __exit__)
         self._ending = ending
+        streams = {"stdin": subprocess.DEVNULL, "stdout": self._log, "stderr": self._log}
         self.process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=self._log, stderr=self._log, env=environment
+            ["setpriv", "--pdeathsig", "INT" if ending == signal.SIGINT else "KILL", *command],
+            env=environment,
+            start_new_session=True,
+            **streams | options,
         )
 
     def __enter__(self):
@@ -59,8 +70,9 @@ class Process:
         try:
             self.stop(self._ending)
         finally:
-            self.process.kill()
-            self.process.wait()
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait(PATIENCE)
             self._log.close()
 
     @property
@@ -69,7 +81,12 @@ class Process:
 
     def stop(self, number=signal.SIGTERM):
         self.process.send_signal(number)
+        self.process.send_signal(signal.SIGCONT)  # in case it is paused
         return self.process.wait(PATIENCE)
+
+    def pause(self):
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
 
 
 class Robot(Process):
@@ -131,14 +148,25 @@ class Operator:
         while (left := deadline - time.monotonic()) > 0:
             self.executor.spin_once(timeout_sec=left)
 
+    def drain(self):
+        """Take the answers that DDS has already received."""
+        heard = None
+        while heard != len(self.answers):
+            heard = len(self.answers)
+            self.listen(0.05)
+
+    def wait_for_delivery(self):
+        """Until the node's DDS has every request that was sent."""
+        self.wait(lambda: self.requests.wait_for_all_acked(Duration(seconds=0.01)))
+
     def connect(self):
         self.wait(lambda: self.cards and self.requests.get_subscription_count())
         return self
 
-    def ask(self, message):
+    def ask(self, message, seconds=PATIENCE):
         heard = len(self.answers)
         self.requests.publish(message)
-        return self.wait(lambda: self.answers[heard:])[0]
+        return self.wait(lambda: self.answers[heard:], seconds)[0]
 
     def decide(self, message):
         return self._call(srv.Explain, "decide", features=message).explanation
@@ -156,14 +184,24 @@ class Operator:
     def reset_wear(self):
         return self._call(srv.ResetWear, "reset_wear")
 
-    def tell(self, topic, message, qos=1):
-        """Publish a reading, and wait until the node has it."""
+    def tell(self, topic, message, qos=1, until=None):
+        """Repeat a reading as a driver does, until the node has it.
+
+        Diagnostics show that for a BatteryState. For another sensor, `until` must say so.
+        """
         if topic not in self._publishers:
             self._publishers[topic] = self.node.create_publisher(type(message), topic, qos)
-            self.wait(self._publishers[topic].get_subscription_count)
-            self.listen(0.3)  # for the node to find us too: it asks for nothing to be sent again
-        self._publishers[topic].publish(message)
-        self.listen(0.05)
+        self.diagnostics.clear()
+
+        def is_in_diagnostics():
+            shown = [values_of(status).get("percentage") for status in self.diagnostics]
+            return f"{message.percentage:g}" in shown
+
+        def is_heard():
+            self._publishers[topic].publish(message)
+            return (until or is_in_diagnostics)()
+
+        self.wait(is_heard)
 
     def what_if(self, message):
         return self._call(srv.Explain, "explain", features=message).explanation
@@ -190,7 +228,7 @@ class Operator:
             return [s for s in self.diagnostics if s.name.endswith(f": {part}") and condition(s)]
 
         status = self.wait(matches)[0]
-        return status, {item.key: item.value for item in status.values}
+        return status, values_of(status)
 
     def _call(self, kind, name, **fields):
         if name not in self._clients:

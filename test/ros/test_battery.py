@@ -18,7 +18,7 @@ def report(operator, percentage, qos=1):
 @pytest.mark.parametrize("case", REFERENCE)
 def test_the_reference_values(tmp_path, case):
     options = {"config": case.config(tmp_path), "record_dir": tmp_path}
-    with running(assume_full_battery=None, **options) as (robot, operator):
+    with running(assume_full_battery=None, max_reading_age=600, **options) as (robot, operator):
         report(operator, case.charge)
         taught = 0 if case.health == 1 else 2
         for _ in range(taught):
@@ -45,7 +45,12 @@ def test_the_reference_values(tmp_path, case):
 
 @pytest.mark.parametrize("qos", [qos_profile_sensor_data, 10], ids=["best effort", "reliable"])
 def test_any_driver_is_heard_and_goes_stale_with_no_ros_clock(qos):
-    options = {"assume_full_battery": None, "use_sim_time": True, "robot": 7}
+    options = {
+        "assume_full_battery": None,
+        "use_sim_time": True,
+        "robot": 7,
+        "max_reading_age": 600,
+    }
     with running(**options) as (robot, operator):
         answer = operator.ask(request(required_minutes=10))
         assert (answer.verdict, answer.robot) == (Verdict.UNKNOWN, "7") and math.isnan(

@@ -27,7 +27,7 @@ def test_swaps_under_load_never_mix_models(tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGSTOP, signal.SIGKILL])
 def test_a_stuck_subscriber_does_not_stall_the_node(tmp_path, number):
-    assert faults.a_stuck_subscriber_stalls_nothing(tmp_path, 1500, number)
+    assert faults.a_stuck_subscriber_stalls_nothing(tmp_path, 1500, number) < faults.STALL_SECONDS
 
 
 def test_robots_share_a_folder_and_one_audit(tmp_path):

@@ -19,6 +19,18 @@ THERMOMETER = {
 }
 
 
+def has_reading(operator, feature):
+    """A what-if question leaves no trace, and its rejection names each sensor that is silent."""
+    nothing = request()
+    nothing.names, nothing.values = [], []
+    return f"no {feature}, as " not in operator.what_if(nothing).reason
+
+
+def tell_temperature(operator, degrees):
+    reading = Temperature(temperature=degrees)
+    operator.tell("air", reading, until=lambda: has_reading(operator, "temperature"))
+
+
 def test_an_array_is_a_request_and_is_audited(tmp_path):
     fields = [*FIELDS, "required_minutes=data[4]"]
     with (
@@ -51,7 +63,7 @@ def test_nested_fields_fields_of_the_same_name_and_sensors_work_together(tmp_pat
         Robot(config=config, **options, **THERMOMETER) as robot,
         Operator(robot.namespace, kind=TwistStamped) as operator,
     ):
-        operator.connect().tell("air", Temperature(temperature=30.0))
+        tell_temperature(operator.connect(), 30.0)
         answer = operator.ask(plan)
     assert (answer.mission_id, answer.predicted_minutes) == ("m1", 68)
 
@@ -68,9 +80,9 @@ def test_sensors_fill_a_request_and_the_bag_alone_shows_it(tmp_path):
     partial = request()
     partial.names, partial.values = ["speed", "slope"], [1.6, 5.0]
     with running(record_dir=tmp_path, **THERMOMETER, **scale) as (robot, operator):
-        operator.tell("scale", Float32(data=8.0))
+        operator.tell("scale", Float32(data=8.0), until=lambda: has_reading(operator, "load"))
         refusal = operator.decide(partial)
-        operator.tell("air", Temperature(temperature=4.0))
+        tell_temperature(operator, 4.0)
         assert operator.decide(partial).predicted_minutes == pytest.approx(66.02)
     assert list(refusal.causes) == [Cause.NO_READING] and f"{robot.namespace}/air" in refusal.reason
     assert audit([tmp_path]).counts["verified"] == 2
@@ -99,8 +111,8 @@ def test_sensors_fill_a_request_and_the_bag_alone_shows_it(tmp_path):
 def test_a_wrong_type_or_field_stops_the_start_with_the_choices(parameters, parts):
     with Robot(**parameters) as robot:
         assert robot.process.wait(60) == 2
-        (line,) = robot.log.splitlines()
-    assert all(part in line for part in parts), line
+        lines = robot.log.splitlines()
+    assert len(lines) == 1 and all(part in lines[0] for part in parts), lines
 
 
 def test_the_parameter_file_in_the_manual_works(tmp_path, monkeypatch):
@@ -111,6 +123,6 @@ def test_the_parameter_file_in_the_manual_works(tmp_path, monkeypatch):
         Robot(command=command, config=None) as robot,
         Operator(robot.namespace, kind=Float64MultiArray) as operator,
     ):
-        operator.connect().tell("air", Temperature(temperature=4.0))
+        tell_temperature(operator.connect(), 4.0)
         answer = operator.ask(Float64MultiArray(data=[8.1, 1.6, 5.0, 6000.0]))
     assert (answer.needed_minutes, answer.verdict) == (62.5, Verdict.MARGINAL)

@@ -12,9 +12,9 @@ from rclpy.serialization import serialize_message
 from scenarios import SCENARIOS
 from std_msgs.msg import String
 
-from rig.model_files import example_with, numbered, write_model
-from rig.robots import NODE, Operator, Robot, request, running
-from shap_explainer import msg
+from rig.faults import Gate, node_with
+from rig.model_files import example_with
+from rig.robots import NODE, PATIENCE, Operator, Process, Robot, request, running, values_of
 
 # CI points this at the executable that colcon or pip has installed.
 COMMAND = shlex.split(os.getenv("EXPLAINER_NODE", "")) or NODE
@@ -97,14 +97,17 @@ def test_diagnostics_need_no_clock_and_recover():
 
 
 def test_diagnostics_keep_coming_during_a_slow_explanation(tmp_path):
-    names = numbered(16)
-    formula = f"sqrt(abs({' + '.join(f'sin({a} * {b})' for a in names[:4] for b in names)}))"
-    config = write_model(tmp_path, {"formula": formula}, [[row] * 16 for row in range(50)])
-    with running(config=config) as (_, operator):
-        operator.status("answers")
-        operator.requests.publish(msg.MissionFeatures(names=names, values=[1.0] * 16))
-        operator.status("answers")
+    gate = Gate.before_answers(tmp_path)
+    with running(command=node_with(gate.patch)) as (_, operator):
+        gate.close()
+        operator.requests.publish(request("slow"))
+        operator.wait(gate.is_reached)
+        operator.requests.publish(request("next"))
+        # Only a report that was made meanwhile can count the second request as waiting.
+        operator.status("requests", lambda status: values_of(status)["waiting"] == "1")
         assert not operator.answers
+        gate.open()
+        operator.wait(lambda: len(operator.answers) == 2)
 
 
 def test_an_incompatible_publisher_is_named_with_the_parameter_that_fixs_it():
@@ -135,9 +138,19 @@ def test_robots_in_namespaces_keep_apart(tmp_path):
         running(config=example_with(tmp_path, "160", "170")) as (_, second),
     ):
         answers = first.ask(request("a")), second.ask(request("b"))
-        first.listen(0.3)
+        first.ask(request("c"))  # which would come after "b", had the first robot heard that
+        assert first.node.count_publishers(f"{first.namespace}/shap_explainer/explanation") == 1
     assert [(a.sequence, round(a.predicted_minutes)) for a in answers] == [(1, 66), (1, 76)]
-    assert len(first.answers) == 1 and answers[0].run_id != answers[1].run_id
+    assert [answer.mission_id for answer in first.answers] == ["a", "c"]
+    assert answers[0].run_id != answers[1].run_id
+
+
+def run_to_its_end(command, environment=None):
+    """Gives its exit status, output and errors."""
+    options = {"ending": signal.SIGINT, "stdout": subprocess.PIPE, "text": True}
+    with Process(command, environment, **options) as program:
+        output, _ = program.process.communicate(timeout=2 * PATIENCE)
+        return program.process.returncode, output, program.log
 
 
 @pytest.mark.parametrize("release", [None, *RELEASES])
@@ -145,21 +158,16 @@ def test_the_planner_in_the_manual_gets_its_answer(release):
     (code,) = blocks("docs/robot.md", "python", release)
     with Robot() as robot:
         command = [sys.executable, "-c", code, "--ros-args", "-r", f"__ns:={robot.namespace}"]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
-    assert done.returncode == 0 and done.stdout.startswith("go: ENOUGH for 60.0; 65.6 min")
+        status, output, _ = run_to_its_end(command)
+    assert status == 0 and output.startswith("go: ENOUGH for 60.0; 65.6 min")
 
 
 def test_the_demo_explains_and_audits_and_leaves_nothing_at_home(tmp_path):
     environment = {k: v for k, v in os.environ.items() if k not in ("ROS_HOME", "ROS_LOG_DIR")}
-    done = subprocess.run(
-        [sys.executable, "-m", "shap_explainer", "demo"],
-        env=environment | {"HOME": str(tmp_path)},
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
-    assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout == blocks("README.md", "text")[0]
+    command = [sys.executable, "-m", "shap_explainer", "demo"]
+    status, output, errors = run_to_its_end(command, environment | {"HOME": str(tmp_path)})
+    assert (status, errors) == (0, "")
+    assert output == blocks("README.md", "text")[0]
     shown = ["°C -19.3", "kg -13.2", "m/s -9.3", "% +8.1", "predicted minutes 65.6", "SHORT"]
     shown += [
         "available minutes 52.5",
@@ -167,5 +175,5 @@ def test_the_demo_explains_and_audits_and_leaves_nothing_at_home(tmp_path):
         "ENOUGH",
         "2 of 2",
     ]
-    assert all(part in " ".join(done.stdout.split()) for part in shown)
+    assert all(part in " ".join(output.split()) for part in shown)
     assert not list(tmp_path.iterdir())

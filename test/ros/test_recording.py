@@ -4,19 +4,24 @@ import shutil
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.serialization import serialize_message
 
-from rig.faults import node_with
+from rig.faults import Gate, node_with
 from rig.model_files import BACKGROUND, NAMES, ROOT, battery, write_model
-from rig.robots import Operator, request, running
+from rig.robots import PATIENCE, Operator, request, running
 from rig.synthetic_bags import answers_in
 from shap_explainer import msg
 from shap_explainer.audit.auditor import audit
 
 OK, ERROR = DiagnosticStatus.OK, DiagnosticStatus.ERROR
+
+
+def succeeds(*command):
+    return subprocess.run(command, timeout=PATIENCE).returncode == 0
 
 
 def recording_is(operator, level):
@@ -72,12 +77,10 @@ def test_every_kind_of_model_is_audited_after_a_kill_with_its_files_gone(cli, tm
 
 @pytest.fixture
 def small_disk(tmp_path):
-    if subprocess.run(
-        ["mount", "-t", "tmpfs", "-o", "size=2m", "none", tmp_path], capture_output=True
-    ).returncode:
+    if not succeeds("mount", "-t", "tmpfs", "-o", "size=2m", "none", tmp_path):
         pytest.skip("mounting a small disk needs root")
     yield tmp_path
-    subprocess.run(["umount", tmp_path], check=True)
+    assert succeeds("umount", tmp_path)
 
 
 @pytest.mark.parametrize("reserve", [0, 1])
@@ -86,9 +89,10 @@ def test_a_full_disk_stops_no_answer_and_recording_resumes(small_disk, reserve):
     with running(record_dir=small_disk, record_reserve_megabytes=reserve) as (_, operator):
         answers = [operator.ask(request()) for _ in range(300)]
         assert answers[0].recorded and not answers[-1].recorded and answers[-1].status == 0
-        operator.listen(2.2)  # retries must not report a recovery
-        assert "the disk is full" in operator.status("recording")[0].message
-        recording_is(operator, ERROR)
+        operator.status("recording", lambda status: "the disk is full" in status.message)
+        for _ in range(3):  # the node tries again before each report, and must not claim to recover
+            status, _ = operator.status("recording")
+            assert status.level == ERROR and "the disk is full" in status.message
         assert shutil.disk_usage(small_disk).free >= reserve * 10**6
         (small_disk / "other").unlink()
         recording_is(operator, OK)
@@ -99,25 +103,22 @@ def test_a_full_disk_stops_no_answer_and_recording_resumes(small_disk, reserve):
 
 
 def test_a_disk_that_hangs_stops_no_answer(tmp_path):
-    flag = tmp_path / "hang"
-    patch = f"""sync = os.fsync
-def slow(file):
-    while os.path.exists('{flag}'): time.sleep(0.05)
-    sync(file)
-os.fsync = slow"""
-    with running(command=node_with(patch), record_dir=tmp_path) as (robot, operator):
+    gate = Gate(tmp_path, "os.fsync")
+    with running(command=node_with(gate.patch), record_dir=tmp_path) as (robot, operator):
         assert operator.ask(request()).recorded
-        flag.touch()
+        gate.close()
         assert not any(operator.ask(request()).recorded for _ in range(20))
         assert "does not respond" in recording_is(operator, ERROR)
-        flag.unlink()
+        gate.open()
         recording_is(operator, OK)
         assert operator.ask(request()).recorded
-        flag.touch()
+        gate.close()
         operator.requests.publish(request())
-        operator.listen(0.3)
-        assert robot.stop() == 0 and "Traceback" not in robot.log
-    assert [answer.sequence for answer in operator.answers] == list(range(1, 23))
+        operator.wait(gate.is_reached)
+        robot.process.send_signal(signal.SIGTERM)
+        operator.wait(lambda: len(operator.answers) == 23)
+        assert robot.process.wait(PATIENCE) == 0 and "Traceback" not in robot.log
+    assert [answer.sequence for answer in operator.answers] == list(range(1, 24))
 
 
 @pytest.fixture
@@ -125,10 +126,10 @@ def freezable_disk(tmp_path):
     image, disk = tmp_path / "image", tmp_path / "disk"
     disk.mkdir()
     script = f"truncate -s 32M {image} && mkfs.ext4 -q {image} && mount -o loop {image} {disk}"
-    if subprocess.run(script, shell=True, capture_output=True).returncode:
+    if not succeeds("sh", "-c", script):
         pytest.skip("mounting a disk needs root")
     yield disk
-    subprocess.run(["umount", disk], check=True)
+    assert succeeds("umount", disk)
 
 
 def test_a_frozen_disk_with_the_bags_and_the_logs_stops_no_answer_and_loses_none(freezable_disk):
@@ -136,14 +137,14 @@ def test_a_frozen_disk_with_the_bags_and_the_logs_stops_no_answer_and_loses_none
     options = {"record_dir": None, "record_reserve_megabytes": 1, "log_dir": freezable_disk}
     with running(environment=os.environ | home, **options) as (robot, operator):
         assert operator.ask(request()).recorded
-        subprocess.run(["fsfreeze", "--freeze", freezable_disk], check=True)
+        assert succeeds("fsfreeze", "--freeze", freezable_disk)
         try:
             for _ in range(4):
                 assert not any(operator.ask(request(load=99)).recorded for _ in range(5))
                 assert not operator.set_config("gone.yaml").successful  # which is logged
                 assert "does not respond" in recording_is(operator, ERROR)
         finally:
-            subprocess.run(["fsfreeze", "--unfreeze", freezable_disk], check=True)
+            assert succeeds("fsfreeze", "--unfreeze", freezable_disk)
         recording_is(operator, OK)
         assert operator.ask(request()).recorded
         operator.wait(lambda: "does not respond" in robot.log)
@@ -163,15 +164,20 @@ def test_without_mcap_the_node_says_so_at_start_and_still_answers(tmp_path):
 
 def test_requests_are_answered_while_a_new_model_is_stuck_on_its_disk(tmp_path):
     os.mkfifo(tmp_path / "stuck.yaml")  # reading it waits for a writer
+
+    def its_writing_end():
+        with suppress(OSError):  # until the node has opened it to read
+            return os.open(tmp_path / "stuck.yaml", os.O_WRONLY | os.O_NONBLOCK)
+
     with (
         running() as (robot, operator),
         Operator(robot.namespace) as engineer,
         ThreadPoolExecutor() as pool,
     ):
         swap = pool.submit(engineer.set_config, tmp_path / "stuck.yaml")
-        with (tmp_path / "stuck.yaml").open("w"):
+        with os.fdopen(operator.wait(its_writing_end), "w"):
             assert operator.ask(request()).sequence == 1 and not swap.done()
-        assert not swap.result().successful
+        assert not swap.result(PATIENCE).successful
 
 
 def test_without_cryptography_the_node_says_so_and_records_unsigned(tmp_path):

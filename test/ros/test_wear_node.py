@@ -61,7 +61,7 @@ def test_without_recording_it_still_learns_and_bytes_that_are_no_outcome_are_cou
             operator.status("wear", lambda s: "unreadable" in s.message)[1]["not learnt/unreadable"]
             == "1"
         )
-        operator.listen(0.3)
+        operator.wait(lambda: any(b'"a"' in f.read_bytes() for f in state_dir.glob("*/*.jsonl")))
         robot.stop(signal.SIGKILL)
     with running(**options) as (_, operator):
         assert operator.report("a", 31, 0.5).health < 1
