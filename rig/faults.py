@@ -156,7 +156,9 @@ def a_stuck_subscriber_stalls_nothing(folder, count, number):
         python_with_dds_settings(ENDLESS_LEASE, folder, LISTENER, robot.namespace) as listener,
     ):
         operator.ask(request())
+        topic = f"{robot.namespace}/shap_explainer/explanation"
         operator.wait(lambda: "heard" in listener.log)
+        operator.wait(lambda: operator.node.count_subscribers(topic) == 2)
         if number == signal.SIGSTOP:
             listener.pause()
         else:
@@ -165,10 +167,7 @@ def a_stuck_subscriber_stalls_nothing(folder, count, number):
         for sequence in range(2, count + 2):
             assert operator.ask(request(), seconds=STALL_SECONDS).sequence == sequence
             times.append(time.monotonic())
-        subscribers = operator.node.count_subscribers(
-            f"{robot.namespace}/shap_explainer/explanation"
-        )
-        assert subscribers == 2, "the answers came only because DDS gave up on the subscriber"
+        assert operator.node.count_subscribers(topic) == 2, "DDS gave up on the subscriber"
         listener.stop(signal.SIGKILL)
     return max(after - before for before, after in itertools.pairwise(times))
 
