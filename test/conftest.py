@@ -44,20 +44,18 @@ settings.load_profile("seeded")
 
 # pytest-timeout fails a test by a signal, which lets it clean up. Python cannot handle a signal
 # while a call into C is stuck, so later a thread in C prints every stack and ends the process.
-_CONSOLE, _LAST_RESORT_SECONDS = pytest.StashKey(), pytest.StashKey()
-
-
 def pytest_configure(config):
-    config.stash[_CONSOLE] = os.dup(2)  # during a test, standard error is captured
+    config.console = os.dup(2)  # during a test, standard error is captured
 
 
 def _start_last_resort(item):
-    if seconds := item.stash.get(_LAST_RESORT_SECONDS, None):
-        faulthandler.dump_traceback_later(seconds, exit=True, file=item.config.stash[_CONSOLE])
+    if seconds := getattr(item, "last_resort_seconds", None):
+        faulthandler.dump_traceback_later(seconds, exit=True, file=item.config.console)
 
 
+@pytest.hookimpl(optionalhook=True)
 def pytest_timeout_set_timer(item, settings):
-    item.stash[_LAST_RESORT_SECONDS] = 1.5 * settings.timeout
+    item.last_resort_seconds = 1.5 * settings.timeout
     _start_last_resort(item)
 
 
