@@ -62,6 +62,9 @@ class Process:
             start_new_session=True,
             **streams | options,
         )
+        # Until setpriv has handed over to the command, the process could still outlive us.
+        while Path(f"/proc/{self.process.pid}/exe").resolve().name == "setpriv":
+            time.sleep(0.001)
 
     def __enter__(self):
         return self
