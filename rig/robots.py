@@ -63,8 +63,9 @@ class Process:
             **streams | options,
         )
         # Until setpriv has handed over to the command, the process could still outlive us.
-        while Path(f"/proc/{self.process.pid}/exe").resolve().name == "setpriv":
-            time.sleep(0.001)
+        with suppress(FileNotFoundError, ProcessLookupError):  # it has already ended
+            while Path(f"/proc/{self.process.pid}/exe").readlink().name == "setpriv":
+                time.sleep(0.001)
 
     def __enter__(self):
         return self
