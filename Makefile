@@ -11,7 +11,7 @@ export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 # A ROS installation that the shell has sourced must not mix with the wheels.
 unexport AMENT_PREFIX_PATH CMAKE_PREFIX_PATH LD_LIBRARY_PATH PYTHONPATH _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo test lint stress bench benchmarks
+.PHONY: demo test lint mutations stress bench benchmarks
 
 demo: $(VENV)/.ros
 	@$(BIN)/shap-explainer demo
@@ -23,6 +23,9 @@ lint: $(VENV)/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+mutations: $(VENV)/.test
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m bench.mutations $(ONLY)
 
 stress: $(VENV)/.test
 	$(BIN)/python -m bench.stress $(ONLY)

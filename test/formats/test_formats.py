@@ -107,7 +107,9 @@ def from_the_future(message):
     return kind, data + b"a field that we do not know"
 
 
-@pytest.mark.parametrize("newer", [{CARD}, {EXPLANATION}, {CARD, EXPLANATION}], ids=str)
+@pytest.mark.parametrize(
+    "newer", [{CARD}, {EXPLANATION}, {CARD, EXPLANATION}], ids=["card", "answer", "both"]
+)
 def test_a_newer_format_asks_for_an_upgrade(cli, tmp_path, example, newer):
     messages = [card(example), *(answer for _, answer in exchanges(example, 3))]
     shutil.copytree(MODELS, tmp_path / "old")

@@ -9,18 +9,25 @@ from itertools import count, product
 from pathlib import Path
 
 import numpy as np
-from shap_explainer.formats.v2.fields import explanation_fields
-from shap_explainer.formats.wear_records import Event, wear_fields
-from shap_explainer.planning.outcomes import Answered, Outcome, learn
-from shap_explainer.planning.wear import LOST, NEW, Wear
 
 from rig.synthetic_bags import card, message_of, write_stock_mcap
 from shap_explainer import Cause, Explainer, Explanation
 from shap_explainer.answers.causes import Concern
 from shap_explainer.answers.decision import Need
 from shap_explainer.answers.features import Feature
+from shap_explainer.answers.fields import explanation_fields
 from shap_explainer.answers.spec import ModelSpec, Planning
 from shap_explainer.formats.definitions import EXPLANATION, REQUEST, WEAR
+from shap_explainer.formats.newest import (
+    LOST,
+    NEW,
+    AnswerSummary,
+    Event,
+    Outcome,
+    Wear,
+    learn,
+    wear_fields,
+)
 
 NAN, INF, HEADER = math.nan, math.inf, (1_800_000_000, 0, "")
 runs, pick = count(1), random.Random(2).choice
@@ -242,7 +249,7 @@ def step(before, after, event, edit=(), **details):
 
 
 def outcome_step(wear, ratio, used=0.5, edit=(), is_known=True, minutes=None, **answer):
-    answered = Answered("", 0, "model", 0, 1, wear.health, 64.0, 8.0)._replace(**answer)
+    answered = AnswerSummary("", 0, "model", 0, 1, wear.health, 64.0, 8.0)._replace(**answer)
     outcome = Outcome("m", 64 * ratio * used if minutes is None else minutes, used)
     lesson, after = learn(wear, "model", answered, outcome)
     details = outcome._asdict() | answered._asdict() | {"lesson": int(lesson)}

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rig import streams
-from shap_explainer.formats.newest import NEW, is_possible
+from shap_explainer.formats.newest import NEW
 
 NOISE = np.random.default_rng(0).normal(1, 0.03, 60).tolist()
 
@@ -86,7 +86,7 @@ def test_no_outcomes_can_make_the_state_impossible(history, outcomes):
     wear = after([1.0] * history)
     for ratio, charge_used in outcomes:
         wear = wear.after(ratio, charge_used, ratio < 1)
-        assert is_possible(wear) and 0 < wear.health <= 1 and 0 <= wear.short_share <= 1
+        assert wear.is_possible and 0 < wear.health <= 1 and 0 <= wear.short_share <= 1
         assert wear.margin_share > 0 if wear.weight > 10 else math.isnan(wear.margin_share)
     ratios = [1, *(ratio for ratio, _ in outcomes)]
     assert min(ratios) * 0.999 <= wear.level <= max(ratios) * 1.001

@@ -28,25 +28,30 @@ MARKUP = "</script><img src=x onerror=alert(1)><!--"
 DAY = 86400
 
 
-@pytest.fixture
-def open_report(cli, tmp_path, example):
+@pytest.fixture(scope="module")
+def browser():
     with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(
+        yield driver.chromium.launch(
             executable_path=CHROMIUM, args=["--disable-background-networking"]
         )
-        page, events = browser.new_page(offline=True), []
-        for event in ("pageerror", "dialog", "console", "requestfailed"):
-            page.on(event, lambda happened: events.append(happened))
 
-        def show(pairs=None):
-            if pairs:
-                write_like_the_node(tmp_path / "a.mcap", card(example), pairs)
-            cli("audit", tmp_path, "--report", tmp_path / "audit.html")
-            page.goto((tmp_path / "audit.html").as_uri())
-            return page
 
-        yield show
-        assert events == []
+@pytest.fixture
+def open_report(browser, cli, tmp_path, example):
+    page, events = browser.new_page(offline=True), []
+    for event in ("pageerror", "dialog", "console", "requestfailed"):
+        page.on(event, lambda happened: events.append(happened))
+
+    def show(pairs=None):
+        if pairs:
+            write_like_the_node(tmp_path / "a.mcap", card(example), pairs)
+        cli("audit", tmp_path, "--report", tmp_path / "audit.html")
+        page.goto((tmp_path / "audit.html").as_uri())
+        return page
+
+    yield show
+    page.close()
+    assert events == []
 
 
 @pytest.fixture
