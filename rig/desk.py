@@ -39,7 +39,7 @@ class Desk:
         self.sensors.get(name, self.gauge).latest()
 
     @staticmethod
-    def request(required_minutes=0.0, distance_m=0.0, charge=0.0, mission_id="9", **changes):
+    def request(required_minutes=0.0, distance_m=0.0, charge=-1.0, mission_id="9", **changes):
         mission = {name: v for name, v in (MISSION_9 | changes).items() if v is not None}
         names, values = list(mission), list(mission.values())
         return Request((0, 0, ""), mission_id, names, values, required_minutes, distance_m, charge)

@@ -32,7 +32,7 @@ def new_namespace():
     return f"/robot_{uuid.uuid4().hex[:8]}"
 
 
-def request(mission_id="9", required_minutes=0.0, distance_m=0.0, charge=0.0, **changes):
+def request(mission_id="9", required_minutes=0.0, distance_m=0.0, charge=-1.0, **changes):
     mission = MISSION_9 | changes
     return msg.MissionFeatures(
         mission_id=str(mission_id),

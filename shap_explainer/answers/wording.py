@@ -23,6 +23,7 @@ _DOUBTS = {
     Cause.CHARGE_UNKNOWN: "charge unknown",
     Cause.CHARGE_STALE: "charge stale",
     Cause.WEAR_LOST: "health unknown",
+    Cause.BATTERY_FAULT: "battery fault",
 }
 _CARRIED = re.compile(r"(load|payload|cargo)([ _](kg|g|lb|t|mass|weight))?", re.IGNORECASE)
 _MASSES = ("kg", "g", "lb", "t")

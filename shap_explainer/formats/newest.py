@@ -1,3 +1,3 @@
 """The format that this release writes. Code outside the audit takes its rules from here."""
 
-from .v2 import *  # noqa: F403
+from .v3 import *  # noqa: F403

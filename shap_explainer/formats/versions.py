@@ -1,11 +1,11 @@
-"""Every stored format by its number. Each is a module with the names that `v2` exports."""
+"""Every stored format by its number. Each is a module with the names that the newest exports."""
 
 from typing import Any
 
 from ..errors import InputError
-from . import v1, v2
+from . import v1, v2, v3
 
-FORMATS: dict[int, Any] = {module.VERSION: module for module in (v1, v2)}
+FORMATS: dict[int, Any] = {module.VERSION: module for module in (v1, v2, v3)}
 NEWEST = max(FORMATS)
 
 

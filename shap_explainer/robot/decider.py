@@ -1,6 +1,5 @@
 """Joins a request with what the robot knows of itself, and has it explained."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -8,9 +7,9 @@ from ..answers.causes import Cause, Concern
 from ..answers.decision import Need, Pack
 from ..answers.explanation import Explanation
 from ..explainer import Explainer
-from ..formats.newest import Wear
+from ..formats.newest import NOT_GIVEN, Wear
 from .link import Request
-from .readings import Gauge, Sensor
+from .readings import BatteryReading, Gauge, Sensor
 
 _UNDECODABLE = Concern(
     Cause.UNREADABLE, "the request cannot be decoded; build its sender against these messages"
@@ -28,11 +27,15 @@ class Decider:
         """`is_chosen` is false for the example model, when nobody asked for it."""
         self.explainer = explainer
         self.doubts = () if is_chosen else (_NO_MODEL_CHOSEN,)
-        self._gauge = gauge
+        self.battery = gauge
         self._sensors = {name: sensors[name] for name in explainer.spec.names if name in sensors}
 
     def decide(
-        self, request: Request | None, wear: Wear, refusal: Concern | None = None
+        self,
+        request: Request | None,
+        battery: BatteryReading,
+        wear: Wear,
+        refusal: Concern | None = None,
     ) -> tuple[Request | None, Explanation]:
         """The request with sensor readings filled in, and its answer.
 
@@ -41,9 +44,9 @@ class Decider:
         info = self.explainer.info
         if request is None:
             why = refusal or _UNDECODABLE
-            return None, Explanation.rejected(info, why, pack=self._pack(0, wear))
+            return None, Explanation.rejected(info, why, pack=self._pack(NOT_GIVEN, battery, wear))
         need = Need(request.required_minutes, request.distance_m)
-        pack = self._pack(request.charge, wear)
+        pack = self._pack(request.charge, battery, wear)
         if refusal:
             return request, Explanation.rejected(info, refusal, request.mission_id, need, pack)
         request, missing = self._with_readings(request) if self._sensors else (request, [])
@@ -57,11 +60,11 @@ class Decider:
             result = replace(result, rejection=why)
         return request, result
 
-    def _pack(self, own_charge: float, wear: Wear) -> Pack:
-        charge = own_charge or self._gauge.charge()
-        if isinstance(charge, Concern):
-            return wear.pack(math.nan, (*self.doubts, charge))
-        return wear.pack(charge, self.doubts)
+    def _pack(self, own_charge: float, battery: BatteryReading, wear: Wear) -> Pack:
+        if own_charge == NOT_GIVEN:
+            return wear.pack(battery.charge, self.doubts + battery.doubts)
+        faults = tuple(each for each in battery.doubts if each.cause is Cause.BATTERY_FAULT)
+        return wear.pack(own_charge, self.doubts + faults)
 
     def _with_readings(self, request: Request) -> tuple[Request, list[str]]:
         """The request with sensor values added, and why each missing one could not be."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ..formats.definitions import Fields
+from ..formats.newest import NOT_GIVEN
 
 Header = tuple[int, int, str]  # the stamp's sec and nanosec, and the frame_id
 
@@ -19,7 +20,7 @@ class Request:
     values: Sequence[float]
     required_minutes: float = 0.0
     distance_m: float = 0.0
-    charge: float = 0.0
+    charge: float = NOT_GIVEN
 
 
 class Link(Protocol):

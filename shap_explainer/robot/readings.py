@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..answers.causes import Cause, Concern
 from .diagnostics import Clock, DiagnosticTasks, Level, Report
@@ -73,6 +74,16 @@ class Sensor(Reading):
         return value if math.isfinite(value) else f"the reading on {self.topic} is {value}"
 
 
+class BatteryReading(NamedTuple):
+    """What is known of the battery at one moment."""
+
+    charge: float  # from 0 to 1; NaN when it is unknown, and a doubt then says why
+    doubts: tuple[Concern, ...] = ()
+    serials: tuple[str, ...] = ()  # of the packs in use, sorted; empty if they are unknown
+    capacity_share: float = math.nan  # capacity over design_capacity
+    top_ups: int = 0  # how often this run has seen the charge rise
+
+
 class Gauge(Reading):
     """The battery's charge, from the `percentage` of its BatteryState."""
 
@@ -113,6 +124,14 @@ class Gauge(Reading):
         if rules.battery_full == 1 and self._steps_down >= _STEPS_DOWN:
             return _unknown(f"{self.topic} has been counting in per cent; set battery_full:=100")
         return min(round(value / rules.battery_full, 6), 1.0)  # a float32 holds no more digits
+
+    def read(self) -> BatteryReading:
+        charge = self.charge()
+        return (
+            BatteryReading(math.nan, (charge,))
+            if isinstance(charge, Concern)
+            else BatteryReading(charge)
+        )
 
     def _report(self) -> Report:
         charge, (value, age) = self.charge(), self.latest()

@@ -77,7 +77,9 @@ class Responder:
         messages: list[Message] = []
         for request, refusal in pending:
             started = time.perf_counter()
-            request, result = self._decider.decide(request, self._learner.wear, refusal)
+            request, result = self._decider.decide(
+                request, self._decider.battery.read(), self._learner.wear, refusal
+            )
             self._sequence += 1
             decided.append((result, started))
             answers.append(answer := self._fields(result, self._sequence, expects_to_record))
@@ -94,7 +96,10 @@ class Responder:
         return answers
 
     def what_if(self, request: Request) -> Fields:
-        return self._fields(self._decider.decide(request, self._learner.wear)[1], sequence=0)
+        return self._fields(
+            self._decider.decide(request, self._decider.battery.read(), self._learner.wear)[1],
+            sequence=0,
+        )
 
     def learn(self, outcome: Outcome | None) -> None:
         """`outcome` is None if its message could not be decoded."""

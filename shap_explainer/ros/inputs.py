@@ -39,7 +39,7 @@ def converter(
             str(found.get(_ID, "")),
             list(mission),
             list(mission.values()),
-            *(float(found.get(name, 0)) for name in _NUMBERS),
+            **{name: float(found[name]) for name in _NUMBERS if name in found},
         )
 
     return convert

@@ -17,6 +17,7 @@ from shap_explainer.audit.auditor import audit
 from shap_explainer.audit.trust import Trust
 from shap_explainer.formats.decoding import decode
 from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, SEAL, WEAR
+from shap_explainer.formats.newest import VERSION
 
 
 @pytest.fixture
@@ -66,7 +67,7 @@ def texts(findings):
 
 
 def edited(record, **fields):
-    message = decode(record[1], record[0], 2)
+    message = decode(record[1], record[0], VERSION)
     vars(message).update(fields)
     return encode(message)
 
@@ -84,7 +85,7 @@ def test_the_chain_and_the_signatures_are_as_the_manual_says(run):
                 if schema.name != SEAL:
                     digests += sha256(message.data).digest()
                     continue
-                seals.append(seal := decode(message.data, SEAL, 2))
+                seals.append(seal := decode(message.data, SEAL, VERSION))
                 assert (bytes(seal.digests), seal.previous_seal) == (digests, previous)
                 header, *middle, _, _ = [
                     v for k, v in vars(seal).items() if k[0] != "_" and k.islower()
@@ -154,7 +155,7 @@ def test_converting_splitting_and_merging_keep_the_seals(run, trusting, tmp_path
 def test_a_change_that_no_number_shows_fails_at_its_mission(run, rewritten, field):
     records = records_in(*run())
     index = places(records, EXPLANATION)[3]
-    answer = decode(records[index][1], EXPLANATION, 2)
+    answer = decode(records[index][1], EXPLANATION, VERSION)
     if field == "time":
         answer.header.stamp.sec -= 3600
     else:
@@ -203,7 +204,7 @@ def test_a_seal_that_is_redone_without_the_key_fails(run, rewritten):
             digests += sha256(data).digest()
             continue
         if position > index:
-            listed = decode(data, SEAL, 2).digests.copy()
+            listed = decode(data, SEAL, VERSION).digests.copy()
             listed[:] = [*digests]
             records[position] = edited(records[position], previous_seal=previous, digests=listed)
         previous, digests = sha256(records[position][1]).hexdigest(), b""

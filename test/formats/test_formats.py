@@ -26,9 +26,9 @@ from shap_explainer import Cause, Explainer, ExplainerError, Explanation, Status
 from shap_explainer.audit.auditor import audit
 from shap_explainer.files.model_file import read_model_file
 from shap_explainer.formats.decoding import decode, typestore
-from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, WEAR
+from shap_explainer.formats.definitions import CARD, EXPLANATION, TYPES, WEAR
 from shap_explainer.formats.markers import card_marker, explanation_marker
-from shap_explainer.formats.newest import Event, OutcomeStatus
+from shap_explainer.formats.newest import VERSION, Event, OutcomeStatus
 
 MODELS = ROOT / "test/fixtures/format_1"
 RUNS = ROOT / "test/data/format_1_runs"
@@ -143,8 +143,8 @@ def test_the_version_is_found_whatever_the_lengths_byte_order_and_padding(
         return bytes(typestore(version).serialize_cdr(message, kind, little_endian=is_little))
 
     assert explanation_marker(serialized(1, old) + padding).version == 1
-    assert explanation_marker(serialized(2, new) + padding).version == 2
-    assert card_marker(serialized(2, model)) == (2, example.spec.model_id)
+    assert explanation_marker(serialized(VERSION, new) + padding).version == VERSION
+    assert card_marker(serialized(VERSION, model)) == (VERSION, example.spec.model_id)
 
 
 def test_a_message_that_ends_early_has_no_version(example):
@@ -155,11 +155,12 @@ def test_a_message_that_ends_early_has_no_version(example):
             explanation_marker(part)
 
 
-@pytest.mark.parametrize("kind", [REQUEST, EXPLANATION, CARD])
-def test_fields_are_only_ever_added_at_the_end(kind):
-    old, new = typestore(1).fielddefs, typestore(2).fielddefs
-    assert new[kind][1][: len(old[kind][1])] == old[kind][1]
-    assert all(new[name] == old[name] for name in old.keys() - {REQUEST, EXPLANATION, CARD})
+@pytest.mark.parametrize("version", range(1, VERSION))
+def test_fields_are_only_ever_added_at_the_end(version):
+    old, new = typestore(version).fielddefs, typestore(version + 1).fielddefs
+    for kind, (constants, fields) in old.items():
+        assert new[kind][1][: len(fields)] == fields and {*constants} <= {*new[kind][0]}
+        assert kind in TYPES or new[kind][1] == fields  # an item that grew would shift all after it
 
 
 def test_doubts_are_on_the_card_so_an_answer_cannot_drop_them(tmp_path):
@@ -188,7 +189,7 @@ def test_a_model_file_stands_in_for_a_format_1_card_without_todays_defaults(tmp_
     [(EXPLANATION, [*Status, *Verdict, *Cause]), (WEAR, [*Event, *OutcomeStatus])],
 )
 def test_the_message_has_a_constant_for_each_code(kind, codes):
-    constants = {name: value for name, _, value in typestore(2).fielddefs[kind][0]}
+    constants = {name: value for name, _, value in typestore(VERSION).fielddefs[kind][0]}
     prefixes = {OutcomeStatus: "LESSON"} | {
         k: k.__name__.upper() for k in (Status, Verdict, Cause, Event)
     }

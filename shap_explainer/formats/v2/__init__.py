@@ -1,4 +1,4 @@
-"""Format 2, as release 0.2.0 writes it."""
+"""Format 2, as release 0.2.0 wrote it."""
 
 from pathlib import Path
 

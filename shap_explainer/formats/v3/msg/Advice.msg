@@ -1,0 +1,6 @@
+# One change that alone makes the verdict ENOUGH: the nearest, rounded to the safe side.
+
+string name    # A feature, or "charge".
+float64 value  # Its new value, in `unit`. A charge is 0 to 1.
+string unit    # From the model file. May be empty.
+string text    # The same for people, such as "carry at most 4.7 kg".

@@ -1,0 +1,67 @@
+# Something that the node heard or did about the battery's wear, and all that it knows afterwards.
+
+uint8 EVENT_START=0      # The node started with what an earlier run had learnt.
+uint8 EVENT_OUTCOME=1    # A MissionOutcome arrived.
+uint8 EVENT_RESET=2      # The operator called ~/reset_wear.
+uint8 EVENT_NEW_MODEL=3  # What was learnt was carried over to another model.
+uint8 EVENT_LOST=4       # The saved state was damaged, and has been set aside.
+
+uint8 LESSON_LEARNT=0        # The outcome was learnt from. For the others it was not, because:
+uint8 LESSON_UNREADABLE=1    # it does not decode;
+uint8 LESSON_UNKNOWN_ID=2    # no recent answer has its mission_id;
+uint8 LESSON_REPEATED=3      # that answer already has an outcome;
+uint8 LESSON_BAD_MINUTES=4   # minutes is not a finite number above 0;
+uint8 LESSON_BAD_CHARGE=5    # charge_used is not above 0 and at most 1;
+uint8 LESSON_REJECTED=6      # the mission was rejected;
+uint8 LESSON_OUT_OF_RANGE=7  # the mission was out of range;
+uint8 LESSON_IMPLAUSIBLE=8   # it is over five times the prediction;
+uint8 LESSON_OTHER_MODEL=9   # the model has changed since the answer.
+
+std_msgs/Header header  # When it happened, by the node's clock.
+uint8 format_version    # Now 3.
+string robot            # As in answers.
+string run_id           # As in answers.
+uint64 number           # Counts a run's messages of this type from 1. Answers name it in wear_number.
+uint64 sequence         # That of the last answer before it.
+uint8 event             # One of EVENT_*.
+string model_id         # The model that `level` is measured against.
+float64 health          # `level`, but at most 1.
+float64 margin_share    # The margin as a share of the prediction. NaN while the model's margin stands.
+
+# The state. docs/wear.md says how an outcome changes it.
+float64 level           # What the battery delivers over what the model predicts.
+float64 scatter         # The recent mean size of an outcome's error, as a share of `level`.
+float64 stretch         # How many times `scatter` the margin is.
+float64 trend           # The recent mean error with its sign, in units of `scatter`.
+float64 weight          # Of the outcomes under this model; a mission of 20% or more weighs 1.
+float64 level_weight    # Of those since `level` last jumped.
+float64 suspect_weight  # Of the outliers that wait to be confirmed. Negative when they are low.
+float64 suspect_level   # The mildest of them.
+float64 short_share     # The recent share of missions that delivered less than their safe minutes.
+uint64 outcomes         # How many have been learnt from.
+bool is_lost            # The state was damaged, and too little has been learnt since.
+
+# EVENT_START: the message whose state it goes on from.
+string earlier_run_id
+uint64 earlier_number
+
+# EVENT_NEW_MODEL: the old model's predictions over the new one's. NaN when they cannot be compared.
+float64 rescale
+
+# EVENT_OUTCOME: the outcome and, where one was matched, the fields of its answer.
+string mission_id
+float64 minutes
+float64 charge_used
+uint8 lesson            # One of LESSON_*.
+string answer_run_id
+uint64 answer_sequence  # 0 when none was matched.
+string answer_model_id
+uint8 status
+uint8 verdict
+float64 answer_health
+float64 predicted_minutes
+float64 margin_minutes
+float64 available_minutes
+float64 needed_minutes
+string[] names
+float64[] values

@@ -1,0 +1,157 @@
+"""From the minutes of a full, new battery to a verdict for the battery that is in the robot.
+
+Every `Number` is that of one mission, or an array for many. The node and the audit share this code.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from .codes import Cause, Concern, Status, Verdict
+
+Number: TypeAlias = Any
+
+DEFAULT_MARGIN = 0.1  # of the prediction
+SECONDS_A_METRE = {"m/s": 1.0, "mps": 1.0, "km/h": 3.6, "kmh": 3.6, "kph": 3.6}  # at a speed of 1
+_UNKNOWN_CHARGE = (Cause.CHARGE_UNKNOWN, Cause.CHARGE_STALE)
+_UNKNOWN, _ENOUGH, _MARGINAL, _SHORT = Verdict
+
+
+class Pack(NamedTuple):
+    """What is known of the robot's battery."""
+
+    charge: Number = 1.0  # NaN when it is unknown, and a doubt then says why
+    health: Number = 1.0
+    doubts: tuple[Concern, ...] = ()  # those that only the robot can know of
+    margin_share: Number = math.nan  # of the prediction, as learnt; NaN for the model's margin
+
+
+class Need(NamedTuple):
+    required_minutes: Number = 0.0
+    distance_m: Number = 0.0
+
+
+class Decision(NamedTuple):
+    status: Number
+    verdict: Number
+    is_outside: list[Number]  # for each feature, whether its value is out of range
+    causes: dict[Cause, Number]  # whether each applies; all others do not
+    available_minutes: Number
+    safe_minutes: Number
+    needed_minutes: Number
+
+
+class Rules:
+    """The verdict for one model. It keeps little of the model's description, and no predictor."""
+
+    def __init__(self, spec: Any) -> None:
+        features, planning = spec.features, spec.planning
+        self.method: str = spec.method
+        self.names: list[str] = [each.name for each in features]
+        self.category_counts = {
+            index: len(each.categories) for index, each in enumerate(features) if each.categories
+        }
+        self.adjustable = {
+            each.name: each.unit for each in features if each.name in planning.adjustable
+        }
+        self.reserve: float = planning.reserve
+        self._ranges = [(each.min, each.max) for each in features]
+        self._margin: float = spec.margin_minutes
+        self._doubts: tuple[Concern, ...] = spec.doubts
+        self._speed = self.names.index(planning.speed) if planning.speed else None
+        if self._speed is not None:
+            self._seconds_a_metre = SECONDS_A_METRE[speed_unit(features[self._speed].unit)]
+
+    def conditions(
+        self, inputs: Sequence[Number], need: Need, pack: Pack
+    ) -> list[tuple[Number, Cause, str]]:
+        """Whether each is met, the cause if not, and its field. The first that fails rejects."""
+        (required, distance), charge, health = need, pack.charge, pack.health
+        may_be_unknown = any(doubt.cause in _UNKNOWN_CHARGE for doubt in pack.doubts)
+        is_moving = self._speed is not None and inputs[self._speed] > 0
+        is_charge = _is_share(charge) | ((charge != charge) & may_be_unknown)
+        return [
+            (is_charge, Cause.BAD_CHARGE, "charge"),
+            (_is_share(health), Cause.BAD_CHARGE, "health"),
+            (_is_amount(required), Cause.BAD_REQUIRED_MINUTES, "required_minutes"),
+            (_is_amount(distance), Cause.BAD_DISTANCE, "distance_m"),
+            ((distance == 0) | is_moving, Cause.NO_SPEED, "speed"),
+        ]
+
+    def decide(
+        self, inputs: Sequence[Number], predicted: Number, need: Need, pack: Pack
+    ) -> Decision:
+        """For missions that meet the `conditions`."""
+        is_outside = [(x < low) | (x > high) for x, (low, high) in zip(inputs, self._ranges)]
+        causes = {
+            Cause.VALUE_OUT_OF_RANGE: reduce(or_, is_outside),
+            Cause.NO_MINUTES: predicted <= 0,
+        }
+        status = _choose(reduce(or_, causes.values()), Status.OUT_OF_RANGE, Status.OK)
+        for doubt in pack.doubts + self._doubts:
+            causes[doubt.cause] = True
+
+        when_full, charge = predicted * pack.health, pack.charge
+        available = self._usable(when_full, charge)
+        at_best = self._usable(when_full, _choose(charge == charge, charge, 1.0))
+        safe, needed = self.safe_minutes(predicted, pack), self.needed_minutes(inputs, need)
+        verdict = _choose(safe >= needed, _ENOUGH, _MARGINAL)
+        verdict = _choose(reduce(or_, causes.values()), _UNKNOWN, verdict)
+        verdict = _choose(at_best < needed, _SHORT, verdict)
+        verdict = _choose((need.required_minutes == 0) & (need.distance_m == 0), _UNKNOWN, verdict)
+        return Decision(status, verdict, is_outside, causes, available, safe, needed)
+
+    def needed_minutes(self, inputs: Sequence[Number], need: Need) -> Number:
+        if self._speed is None:
+            return need.required_minutes
+        speed = _choose(need.distance_m == 0, math.inf, inputs[self._speed])
+        return need.required_minutes + need.distance_m / speed * self._seconds_a_metre / 60
+
+    def safe_minutes(self, predicted: Number, pack: Pack) -> Number:
+        when_full = predicted * pack.health - self.margin_minutes(predicted, pack)
+        return self._usable(when_full, pack.charge)
+
+    def margin_minutes(self, predicted: Number, pack: Pack) -> Number:
+        share = pack.margin_share
+        return _choose(share == share, share * abs(predicted), self.model_margin(predicted))
+
+    def model_margin(self, predicted: Number) -> Number:
+        return DEFAULT_MARGIN * abs(predicted) if math.isnan(self._margin) else self._margin
+
+    def _usable(self, when_full: Number, charge: Number) -> Number:
+        return _positive(when_full) * _positive(charge - self.reserve)
+
+
+def battery_steps(predicted: Number, available: Number, pack: Pack) -> dict[str, Number]:
+    """What health, charge and reserve each add, from the predicted minutes to the available."""
+    when_full = _positive(predicted * pack.health)
+    now = when_full * pack.charge
+    return {"health": when_full - predicted, "charge": now - when_full, "reserve": available - now}
+
+
+def speed_unit(unit: str) -> str:
+    return unit.casefold().replace(" ", "")
+
+
+def _is_share(number: Number) -> Number:
+    return (number >= 0) & (number <= 1)
+
+
+def _is_amount(number: Number) -> Number:
+    return (number >= 0) & (number < math.inf)
+
+
+def _positive(number: Number) -> Number:
+    """max(number, 0), which keeps NaN."""
+    return number / 2 + abs(number) / 2
+
+
+def _choose(condition: Number, then: Number, otherwise: Number) -> Number:
+    """`np.where`, which leaves one mission's numbers as plain floats."""
+    if isinstance(condition, np.ndarray):
+        return np.where(condition, then, otherwise)
+    return then if condition else otherwise
