@@ -17,9 +17,21 @@ SEEDS = range(20)
 def measure(scratch: Path) -> Iterator[Line]:
     if streams.CELLS.exists():
         yield _compared("the real cells", streams.cells())
+        yield (
+            "the real cells, with the model that fit makes",
+            _ours(*streams.fitted_cells(scratch)),
+            None,
+        )
     for name, (health, noise) in (streams.TUNED | streams.UNTUNED).items():
         yield _compared(name, [streams.synthetic(health, noise, seed) for seed in SEEDS])
+    for name, shift in streams.SHIFTS.items():
+        too_high, held_back = streams.on_shift(shift, SEEDS[:10])
+        yield name, f"{_ours(too_high, held_back)}, at most 5.5%", too_high <= 0.055
     yield from _costs(scratch)
+
+
+def _ours(too_high: float, held_back: float) -> str:
+    return f"too high and held back: {too_high:.1%}, {held_back:.2f} min"
 
 
 def _compared(name: str, batteries: list[streams.Stream]) -> Line:

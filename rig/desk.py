@@ -18,7 +18,15 @@ class Desk:
     """A responder whose link is a list, and whose messages `rosbags` encodes."""
 
     def __init__(
-        self, explainer, folder, state_dir=None, file_bytes=10**6, reserve=0, sensed=(), name="r1"
+        self,
+        explainer,
+        folder,
+        state_dir=None,
+        file_bytes=10**6,
+        reserve=0,
+        sensed=(),
+        name="r1",
+        is_chosen=True,
     ):
         self.published, self.on_publish = [], lambda: None
         self.board, self.rules = DiagnosticTasks(), ReadingRules()
@@ -28,11 +36,11 @@ class Desk:
         recording = Recording(folder, f"/{name}/node", file_bytes, reserve)
         state = self._state = StateFolder(state_dir, name) if state_dir else None
         self.responder = Responder(
-            self.board, self, name, self.decider(explainer), recording, state
+            self.board, self, name, self.decider(explainer, is_chosen), recording, state
         )
 
-    def decider(self, explainer):
-        return Decider(explainer, True, self.gauge, self.sensors)
+    def decider(self, explainer, is_chosen=True):
+        return Decider(explainer, is_chosen, self.gauge, self.sensors)
 
     def hear(self, value, name="battery_state"):
         self._arrived[name] = value

@@ -2,12 +2,21 @@
 
 import csv
 import math
+from collections import defaultdict
+from contextlib import redirect_stdout
+from io import StringIO
 from typing import NamedTuple
 
 import numpy as np
 
 from rig.model_files import SHARED, explainer_for
+from shap_explainer import Explainer
+from shap_explainer.cli import main
+from shap_explainer.formats.newest import Outcome
 from shap_explainer.planning.score import Replay, figures
+from shap_explainer.robot.diagnostics import DiagnosticTasks
+from shap_explainer.robot.learning.learner import Learner
+from shap_explainer.robot.readings import BatteryReading
 
 CELLS = SHARED / "data/nasa_cell_discharges.csv"
 _MISSIONS = 600
@@ -130,3 +139,84 @@ TARGETS = {
     "fading by 25%": (0.055, 0.6),
     "swapped packs": (0.055, 0.5),
 }
+
+
+class Shift(NamedTuple):
+    """Missions as a delivery robot drives them, on packs with serial numbers."""
+
+    shares: tuple[float, float]  # the least and the most of a battery that a mission uses
+    packs: tuple[float, ...] = (0.8,)  # their health; they take turns at each recharge
+    fade: float = 0.0  # over the whole stream
+    batteries: int = 40  # how often one is run down
+
+    def missions(self, seed):
+        """Each one's pack, its predicted, delivered and driven minutes, and the gauge's fall."""
+        random = np.random.default_rng(seed)
+        for cycle in range(self.batteries):
+            pack, charge = cycle % len(self.packs), random.uniform(0.95, 1)
+            health = self.packs[pack] * (1 - self.fade * cycle / self.batteries)
+            while charge - (used := random.uniform(*self.shares)) > 0.15:
+                predicted = random.uniform(40, 130)
+                delivered = predicted * health * (1 + random.normal(0, 0.04))
+                fall = (math.floor(100 * charge) - math.floor(100 * (charge - used))) / 100
+                yield f"pack {pack}", predicted, delivered, used * delivered, fall
+                charge -= used
+
+
+# Their gauges move in whole per cents. Safe minutes may be too high for 5.5% of missions.
+SHIFTS = {
+    "missions of 0.5 to 5%": Shift((0.005, 0.05)),
+    "missions of 0.5%": Shift((0.005, 0.005)),
+    "missions of 1%, on a 60% pack": Shift((0.008, 0.012), (0.6,)),
+    "missions of 2%, fading by 25%": Shift((0.015, 0.025), (1.0,), 0.25),
+    "missions of 5%": Shift((0.05, 0.05)),
+    "three packs take turns": Shift((0.2, 0.4), (1.0, 0.8, 0.6), batteries=240),
+    "three packs take turns, missions of 0.5 to 5%": Shift((0.005, 0.05), (1.0, 0.8, 0.6)),
+}
+
+
+def on_shift(shift, seeds):
+    """As `ours`, through the node's own learner, and judged by what each mission truly gave."""
+    spare, explainer = [], explainer_for("x0", [[1]], margin_minutes=5.0)
+    for seed in seeds:
+        learner = Learner(DiagnosticTasks(), None, None, "run")
+        [*learner.use(explainer, is_chosen=True)]
+        for pack, predicted, delivered, minutes, fall in shift.missions(seed):
+            battery = BatteryReading(1.0)._replace(serials=(pack,))
+            [*learner.follow(battery, 0.0)]
+            result = explainer.answer(["x0"], [predicted], mission_id="m", pack=learner.wear.pack())
+            learner.remember(result, 1, battery, 0.0)
+            learner.hear(Outcome("m", minutes, fall), 0.0)
+            spare.append(delivered - result.safe_minutes)
+    return (np.array(spare) < 0).mean(), np.maximum(spare, 0).mean()
+
+
+def fitted_cells(folder):
+    """As `cells`, with the model that `fit` makes of the early discharges, as a user would."""
+    with CELLS.open() as file:
+        rows = list(csv.DictReader(file))
+    with (folder / "early.csv").open("w") as file:
+        table = csv.DictWriter(file, rows[0])
+        table.writeheader()
+        table.writerows(row for row in rows if float(row["cycle"]) <= 15)
+    names, config = ["load_a", "ambient_c"], folder / "cells.yaml"
+    with redirect_stdout(StringIO()):
+        main(
+            [
+                "fit",
+                f"{folder}/early.csv",
+                "--target",
+                "minutes",
+                "--output",
+                str(config),
+                "--features",
+                *names,
+            ]
+        )
+    explainer, replays = Explainer.from_yaml(config), defaultdict(Replay)
+    for row in (row for row in rows if float(row["cycle"]) > 15):
+        replays[row["cell"]].add(
+            explainer.explain({n: row[n] for n in names}), float(row["minutes"])
+        )
+    found = figures(*replays.values())
+    return found["too_high"], found["held_back_minutes"]

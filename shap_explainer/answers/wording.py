@@ -12,8 +12,8 @@ SUMMARY_LENGTH = 128  # `ros2 topic echo` cuts longer strings
 NO_MINUTES = Concern(Cause.NO_MINUTES, "the prediction is zero or less")
 WEAR_LOST = Concern(
     Cause.WEAR_LOST,
-    "health unknown: its saved state was damaged and is set aside; "
-    "report three outcomes, or call reset_wear if the pack is new",
+    "health unknown: what was learnt is lost, or does not carry over to this model; "
+    "report outcomes for half a battery, or call reset_wear if the pack is new",
 )
 _DOUBTS = {
     Cause.NO_RANGE: "no trusted range",

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ..answers.wording import minutes
 from ..errors import printable
-from ..formats.newest import Event, OutcomeStatus, Verdict
+from ..formats.newest import GAUGE_STEP, POOL_CHARGE, Event, OutcomeStatus, Verdict
 from .batches import ID_LENGTH
 from .times import Period, moment, widened
 from .wear_store import WearSummary
@@ -139,15 +139,24 @@ class RobotWear:
         }
 
 
+def _delivered(record: Any) -> float:
+    """The minutes of a full battery.
+
+    For a short mission, a gauge's step hides much. Its minutes then leave the learnt level only as
+    far as they must.
+    """
+    minutes, used = record.minutes, record.charge_used
+    if used >= POOL_CHARGE or used < 0:
+        return minutes / used
+    highest = minutes / (used - GAUGE_STEP) if used > GAUGE_STEP else math.inf
+    return min(max(record.predicted_minutes * record.level, minutes / (used + GAUGE_STEP)), highest)
+
+
 def finished_mission(stored: Any, record: Any) -> tuple[Any, ...] | None:
     """The fields of a `FinishedMission`, for a Wear message that has the true end of a mission."""
-    if (
-        record.event != Event.OUTCOME
-        or record.lesson not in stored.MEASURED
-        or not record.charge_used
-    ):
+    if record.event != Event.OUTCOME or record.lesson not in stored.MEASURED:
         return None
-    stamp, delivered = record.header.stamp, record.minutes / record.charge_used
+    stamp, delivered = record.header.stamp, _delivered(record)
     expected = record.predicted_minutes * record.answer_health
     return (
         stamp.sec + stamp.nanosec / 1e9,

@@ -71,6 +71,6 @@ def _replayed(explainer: Explainer, past: Observed) -> tuple[dict[str, Replay], 
                     why = result.reason if result.rejection else _NO_OUTCOME
                     dropped.append(f"{past.path}, row {past.lines[row]}: {why}")
                 else:
-                    batteries[names[row]].add(result, delivered[row], charges[row])
+                    batteries[names[row]].add(result, delivered[row] * charges[row], charges[row])
             bar.update(len(results))
     return batteries, dropped

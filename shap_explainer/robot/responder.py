@@ -9,13 +9,16 @@ from ..answers.causes import Concern
 from ..answers.explanation import Explanation
 from ..answers.fields import card_fields, explanation_fields
 from ..bags.series import BagSeries, Recording
+from ..explainer import Explainer
 from ..formats.definitions import CARD, EXPLANATION, REQUEST, TYPES, WEAR, Fields, Message
 from ..formats.newest import Outcome
 from .decider import Decider
 from .diagnostics import DiagnosticTasks, Level, Report
 from .disk import STALLED, Disk
-from .learner import Learner
+from .learning.categories import CategoryCodes
+from .learning.learner import Learner
 from .link import Link, Request
+from .readings import BatteryReading
 from .recorder import Recorder
 from .signer import Signer
 from .state import StateFolder
@@ -43,6 +46,9 @@ class Responder:
         self._sequence = 0
         self.disk = Disk()
         self._tally = AnswerTally(diagnostics, decider.explainer.info)
+        self._state, self._categories = state, CategoryCodes(self.disk, state)
+        if not decider.doubts:
+            self.check_model(decider.explainer)
         self._learner = Learner(diagnostics, self.disk, state, self._run_id)
         self.recorder: Recorder | None = None
         if recording:
@@ -51,11 +57,15 @@ class Responder:
             self.recorder = Recorder(diagnostics, self.disk, series, signer)
         else:
             diagnostics.register("recording", lambda: _NOT_RECORDING)
-        self.use(decider, self._learner.start(decider.explainer.info))
+        self.use(decider)
         if self.recorder:
             self.recorder.checkpoint()
 
-    def use(self, decider: Decider, wear_so_far: Iterable[Fields] = ()) -> None:
+    def check_model(self, explainer: Explainer) -> None:
+        """Raises `InputError` for a model that may not follow those before it."""
+        self._categories.check(explainer.spec)
+
+    def use(self, decider: Decider) -> None:
         """Answer with the model of `decider` from now on, and publish its card."""
         explainer, self._decider = decider.explainer, decider
         self._tally.use(explainer.info, decider.doubts)
@@ -63,7 +73,9 @@ class Responder:
         if self.recorder:
             self.recorder.latch(CARD, card)
         self._link.publish(CARD, card)
-        for fields in [*wear_so_far, *self._learner.use(explainer)]:
+        if is_chosen := not decider.doubts:
+            self._categories.remember(explainer.spec)
+        for fields in self._learner.use(explainer, is_chosen):
             self._publish_wear(fields)
 
     def answer(self, request: Request | None, refusal: Concern | None = None) -> Fields:
@@ -77,9 +89,8 @@ class Responder:
         messages: list[Message] = []
         for request, refusal in pending:
             started = time.perf_counter()
-            request, result = self._decider.decide(
-                request, self._decider.battery.read(), self._learner.wear, refusal
-            )
+            battery = self._battery()
+            request, result = self._decider.decide(request, battery, self._learner.wear, refusal)
             self._sequence += 1
             decided.append((result, started))
             answers.append(answer := self._fields(result, self._sequence, expects_to_record))
@@ -88,7 +99,7 @@ class Responder:
                 messages.append((EXPLANATION, self._link.encode(EXPLANATION, answer)))
             else:
                 self._link.publish(EXPLANATION, answer)
-            self._learner.remember(result, self._sequence)
+            self._learner.remember(result, self._sequence, battery, self._seconds())
         if self.recorder and answers:
             self._record_and_publish(self.recorder, messages, answers)
         for result, started in decided:
@@ -96,35 +107,52 @@ class Responder:
         return answers
 
     def what_if(self, request: Request) -> Fields:
-        return self._fields(
-            self._decider.decide(request, self._decider.battery.read(), self._learner.wear)[1],
-            sequence=0,
-        )
+        battery = self._battery()
+        result = self._decider.decide(request, battery, self._learner.wear)[1]
+        return self._fields(result, sequence=0)
 
     def learn(self, outcome: Outcome | None) -> None:
         """`outcome` is None if its message could not be decoded."""
-        self._publish_wear(self._learner.hear(outcome))
+        self._battery()
+        self._publish_wear(self._learner.hear(outcome, self._seconds()))
 
     def reset_wear(self) -> str:
         """Forget the learnt wear. Returns why the reset could not be saved, or "" if it was."""
+        self._battery()
         self._publish_wear(self._learner.reset())
-        return STALLED if self.disk.is_stalled else self._learner.fault
+        if self._state and not self._learner.has_chosen_model:
+            return "no model is chosen, so the robot's own state is left alone"
+        return STALLED if self.disk.is_stalled else self._learner.saved.fault
 
     def maintain(self, is_thorough: bool) -> None:
         """Queue the periodic disk work. Call it often, and with `is_thorough` once a second."""
+        self._learner.note_top_ups(self._decider.battery.read(), self._seconds())
         if self.disk.is_idle:
             if is_thorough:
-                self._learner.maintain()
+                self._learner.saved.maintain()
             else:
-                self._learner.save_missions()
+                self._learner.saved.save_missions()
         if self.recorder:
             self.recorder.checkpoint(at_once=is_thorough)
 
     def close(self) -> None:
         if self.recorder:
             self.recorder.close()
-        self._learner.close()
+        self._learner.saved.maintain()
+        if self._state:
+            self.disk.later(self._state.release)
         self.disk.close()
+
+    def _battery(self) -> BatteryReading:
+        """The battery's state, once the wear is that of the pack which is in the robot."""
+        battery = self._decider.battery.read()
+        for fields in self._learner.follow(battery, self._seconds()):
+            self._publish_wear(fields)
+        return battery
+
+    def _seconds(self) -> float:
+        sec, nanosec, _ = self._link.now()
+        return sec + nanosec / 1e9
 
     def _fields(self, result: Explanation, sequence: int, is_recorded: bool = False) -> Fields:
         return explanation_fields(result) | {
@@ -147,7 +175,8 @@ class Responder:
     def _record_and_publish(
         self, recorder: Recorder, messages: list[Message], answers: list[Fields]
     ) -> None:
-        self._learner.save_missions()  # not earlier, where its thread would slow down the answers
+        # Not earlier, where its thread would slow down the answers.
+        self._learner.saved.save_missions()
         is_recorded = recorder.record(messages, len(answers))
         encoded = (data for kind, data in messages if kind == EXPLANATION)
         for answer, data in zip(answers, encoded):

@@ -37,7 +37,7 @@ class Lines(NamedTuple):
 
 
 class StateFolder:
-    """Only `read` may be called outside the writing thread. The others raise `OSError`."""
+    """Methods that write belong to the disk's thread, and raise `OSError`."""
 
     def __init__(self, state_dir: Path, robot: str) -> None:
         name = quote(robot, safe="").replace(".", "%2E")
@@ -99,6 +99,19 @@ class StateFolder:
             aside.write_bytes(path.read_bytes())
         except (PermissionError, IsADirectoryError):
             path.rename(aside)
+
+    def is_marked(self, name: str) -> bool:
+        return os.path.lexists(self.path / name)
+
+    def mark(self, name: str, is_set: bool = True) -> None:
+        """Make or remove an empty file, which even a full disk has room for."""
+        if self.is_marked(name) != is_set:
+            self._claim()
+            if is_set:
+                (self.path / name).touch()
+            else:
+                (self.path / name).unlink()
+            sync_folder(self.path)
 
     def release(self) -> None:
         while self._appending:

@@ -129,6 +129,7 @@ class ExplainerNode:
 
     def _prepare_model(self, config: object) -> Commit:
         explainer = parameters.load_model(config)
+        self.responder.check_model(explainer)
         switch_inputs = self._requests.prepare(explainer.spec.names)
 
         def swap() -> None:

@@ -51,10 +51,11 @@ BAD = [
     (("9", math.nan, 0.5), OutcomeStatus.BAD_MINUTES),
     (("9", -3, 0.5), OutcomeStatus.BAD_MINUTES),
     (("9", 30, math.nan), OutcomeStatus.BAD_CHARGE),
+    (("9", 30, -0.1), OutcomeStatus.BAD_CHARGE),
     (("9", 30, 0), OutcomeStatus.BAD_CHARGE),
     (("9", 30, 50), OutcomeStatus.BAD_CHARGE),
     (("9", 1800, 0.5), OutcomeStatus.IMPLAUSIBLE),
-    (("9", 1, 5e-324), OutcomeStatus.IMPLAUSIBLE),
+    (("9", 30, 5e-324), OutcomeStatus.IMPLAUSIBLE),
     (("rejected", 30, 0.5), OutcomeStatus.REJECTED),
     (("heavy", 10, 0.5), OutcomeStatus.OUT_OF_RANGE),
 ]
@@ -168,11 +169,14 @@ def test_damaged_state_is_set_aside_and_in_doubt_until_it_is_learnt_again(
     worn(start()).responder.close()
     file = state_dir / "r1/wear.json"
     file.write_bytes(damaged := DAMAGE[damage](file.read_bytes()))
+    messages = []
     for _ in range(2):  # a restart does not make it forget the loss
         robot = start()
         answer, report = robot.ask(10, charge=1), robot.report("wear")
         assert (answer.verdict, list(answer.causes)) == (Verdict.UNKNOWN, [Cause.WEAR_LOST])
-        assert report.level is Level.ERROR and "set aside" in report.message
+        assert report.level is Level.ERROR and "health unknown" in report.message
+        messages.append(report.message)
+    assert "damaged, and is set aside" in messages[0]
     assert [path.read_bytes() for path in file.parent.glob("wear.json.damaged-*")] == [damaged]
     answer = worn(robot).ask(10, charge=1)
     assert (answer.verdict, answer.health) == (Verdict.ENOUGH, pytest.approx(0.7))
@@ -190,11 +194,11 @@ def test_a_damaged_journal_is_set_aside_and_reported(start, state_dir):
 
 def test_state_of_a_newer_format_asks_for_an_upgrade_and_is_left_alone(start, state_dir):
     (state_dir / "r1").mkdir()
-    line = f'{{"format":3,"crc":"{zlib.crc32(b"{}", 3):08x}","data":{{}}}}\n'
+    line = f'{{"format":9,"crc":"{zlib.crc32(b"{}", 9):08x}","data":{{}}}}\n'
     (state_dir / "r1/wear.json").write_text(line)
     with pytest.raises(ExplainerError, match="upgrade shap_explainer"):
         start()
-    assert json.loads((state_dir / "r1/wear.json").read_text())["format"] == 3
+    assert json.loads((state_dir / "r1/wear.json").read_text())["format"] == 9
 
 
 def test_a_reset_is_for_a_new_pack_and_lasts(start, tmp_path):
@@ -218,7 +222,7 @@ def test_a_new_model_expects_the_same_minutes_of_the_same_battery(
 
     robot = worn(start(), 0.7, 15)
     before = robot.ask(charge=1, mission_id="under way")
-    robot = swapped(robot, example_with(state_dir, "margin_minutes: 5", "margin_minutes: 6"))
+    robot = swapped(robot, example_with(state_dir, "margin_minutes: 5", "margin_minutes: 4"))
     same = robot.ask(charge=1)
     assert (same.health, same.margin_minutes) == (before.health, before.margin_minutes)
 
@@ -229,7 +233,8 @@ def test_a_new_model_expects_the_same_minutes_of_the_same_battery(
     assert robot.tell("under way", 23, 0.5).lesson == OutcomeStatus.OTHER_MODEL
 
     robot = swapped(robot, write_model(state_dir, {"formula": "wind"}, [[1]], ["wind"]))
-    assert robot.ask(wind=9).health == refitted.health  # nothing to compare, so it stays
+    other = robot.ask(wind=9)  # there is nothing to compare
+    assert other.health == refitted.health and Cause.WEAR_LOST in other.causes
     assert audit([tmp_path]).passed
 
 

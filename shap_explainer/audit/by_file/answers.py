@@ -128,8 +128,9 @@ class AnswerCheck:
         states = [*map(self._wear.__getitem__, rows.tolist())]
         if states[0] is states[-1] and len({*map(id, states)}) == 1:
             return states[0].pack()
-        health, share = np.array([(each.health, each.margin_share) for each in states]).T
-        return states[0].pack()._replace(health=health, margin_share=share)
+        packs = [each.pack() for each in states]
+        columns = dict(zip(packs[0]._fields, zip(*packs)))
+        return packs[0]._replace(**{k: np.array(v) for k, v in columns.items() if k != "doubts"})
 
     def _predicted_at_most(self, inputs: list[Number]) -> Array:
         """The highest minutes that another processor may have got."""

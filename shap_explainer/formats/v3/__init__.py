@@ -4,7 +4,15 @@ from pathlib import Path
 
 from .codes import Cause, Concern, Event, OutcomeStatus, Status, Verdict
 from .identity import model_id, signed_bytes
-from .outcomes import MEASURED, UNMATCHED, AnswerSummary, Outcome, learn, safe_when_full
+from .outcomes import (
+    MEASURED,
+    UNMATCHED,
+    AnswerSummary,
+    Circumstances,
+    Outcome,
+    learn,
+    safe_when_full,
+)
 from .records import (
     expected_answer,
     expected_from_request,
@@ -21,7 +29,7 @@ from .requests import (
     is_code,
 )
 from .verdict import DEFAULT_MARGIN, SECONDS_A_METRE, Need, Pack, Rules, battery_steps, speed_unit
-from .wear import LOST, NEW, WEIGHT_FOR_A_MARGIN, Wear
+from .wear import GAUGE_STEP, NEW, POOL_CHARGE, WEIGHT_FOR_A_MARGIN, Wear
 from .wear_records import expected_wear, predecessor, wear_fields, wear_of
 
 VERSION = 3
@@ -30,13 +38,14 @@ RECORDS = ("MissionFeatures", "Explanation", "ModelCard", "Wear", "Seal")  # wha
 
 __all__ = [
     "DEFAULT_MARGIN",
-    "LOST",
+    "GAUGE_STEP",
     "MEASURED",
     "MESSAGES",
     "MISSION_ID_LENGTH",
     "MOST_NAMES",
     "NEW",
     "NOT_GIVEN",
+    "POOL_CHARGE",
     "RECORDS",
     "SECONDS_A_METRE",
     "UNMATCHED",
@@ -44,6 +53,7 @@ __all__ = [
     "WEIGHT_FOR_A_MARGIN",
     "AnswerSummary",
     "Cause",
+    "Circumstances",
     "Concern",
     "Event",
     "Need",

@@ -68,6 +68,9 @@ class Event(IntEnum):
     RESET = 2
     NEW_MODEL = 3
     LOST = 4
+    KNOWN_PACK = 5
+    NEW_PACK = 6
+    CAPACITY = 7
 
 
 class OutcomeStatus(IntEnum):
@@ -83,6 +86,9 @@ class OutcomeStatus(IntEnum):
     OUT_OF_RANGE = 7
     IMPLAUSIBLE = 8
     OTHER_MODEL = 9
+    OTHER_PACK = 10
+    AMBIGUOUS = 11
+    CHARGED = 12
 
     @property
     def words(self) -> str:

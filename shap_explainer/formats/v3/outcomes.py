@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from .codes import OutcomeStatus, Status
-from .wear import Wear
+from .wear import GAUGE_STEP, Wear
 
 _PLAUSIBLE = (1e-6, 5.0)  # of the prediction; seconds sent as minutes would be 60
+# The most that one mission, and a series, can be expected to use while the gauge shows no fall.
+_UNSEEN_USE, _UNSEEN_SERIES = 2 * GAUGE_STEP, 5 * GAUGE_STEP
+_ALIKE = 1.05  # predictions that differ by no more are of the same mission
 
 UNMATCHED = (OutcomeStatus.UNREADABLE, OutcomeStatus.UNKNOWN_ID, OutcomeStatus.REPEATED)
 # The outcome is the true end of its mission, even where this model cannot learn from it.
@@ -22,7 +25,16 @@ class Outcome(NamedTuple):
     @property
     def when_full(self) -> float:
         """The minutes that a full battery would have delivered."""
-        return self.minutes / self.charge_used
+        return self.minutes / self.charge_used if self.charge_used else math.nan
+
+
+class Circumstances(NamedTuple):
+    """What the node saw between an answer and its outcome, under the names of msg/Wear.msg."""
+
+    lowest_predicted: float = math.nan  # of the answers with this id that may have been driven
+    highest_predicted: float = math.nan
+    was_charged: bool = False
+    is_other_pack: bool = False
 
 
 class AnswerSummary(NamedTuple):
@@ -68,20 +80,57 @@ def safe_when_full(answer: Any) -> float:
 
 
 def learn(
-    wear: Wear, model_id: str, answered: AnswerSummary, outcome: Outcome
+    wear: Wear, model_id: str, answer: AnswerSummary, outcome: Outcome, seen: Circumstances
 ) -> tuple[OutcomeStatus, Wear]:
-    if not 0 < outcome.minutes < math.inf:
+    _, minutes, used = outcome
+    if not 0 < minutes < math.inf:
         return OutcomeStatus.BAD_MINUTES, wear
-    if not 0 < outcome.charge_used <= 1:
+    if not 0 <= used <= 1:
         return OutcomeStatus.BAD_CHARGE, wear
-    if answered.status == Status.REJECTED:
+    if answer.status == Status.REJECTED:
         return OutcomeStatus.REJECTED, wear
-    if answered.status != Status.OK or not answered.predicted_minutes > 0:
-        return OutcomeStatus.OUT_OF_RANGE, wear
-    ratio = outcome.when_full / answered.predicted_minutes
-    if not _PLAUSIBLE[0] < ratio <= _PLAUSIBLE[1]:
+    if seen.is_other_pack:
+        return OutcomeStatus.OTHER_PACK, wear
+    is_in_range = answer.status == Status.OK and answer.predicted_minutes > 0
+    is_comparable = is_in_range and answer.answer_model_id == model_id
+    if seen.was_charged or seen.highest_predicted > _ALIKE * seen.lowest_predicted:
+        status = OutcomeStatus.CHARGED if seen.was_charged else OutcomeStatus.AMBIGUOUS
+        return status, _after_bad_news(wear, outcome, seen) if is_comparable else wear
+    if not is_in_range:
+        return OutcomeStatus.OUT_OF_RANGE if used else OutcomeStatus.BAD_CHARGE, wear
+
+    expected = minutes / answer.predicted_minutes
+    safe = minutes / max(safe_when_full(answer), minutes)
+    if expected <= _PLAUSIBLE[0] * used:
         return OutcomeStatus.IMPLAUSIBLE, wear
-    if answered.answer_model_id != model_id:
+    if expected > _PLAUSIBLE[1] * used:
+        status = OutcomeStatus.IMPLAUSIBLE if used else OutcomeStatus.BAD_CHARGE
+        return (
+            _after_no_fall(wear, expected, safe, used, status) if is_comparable else (status, wear)
+        )
+    if not is_comparable:
         return OutcomeStatus.OTHER_MODEL, wear
-    fell_short = outcome.when_full < safe_when_full(answered)
-    return OutcomeStatus.LEARNT, wear.after(ratio, outcome.charge_used, fell_short)
+    confirmed = wear.unconfirmed if wear.unconfirmed <= _UNSEEN_SERIES * wear.level else 0.0
+    return OutcomeStatus.LEARNT, wear.after(expected + confirmed, safe, used)
+
+
+def _after_no_fall(
+    wear: Wear, expected: float, safe: float, used: float, otherwise: OutcomeStatus
+) -> tuple[OutcomeStatus, Wear]:
+    """It counts once the gauge does fall, as a sender may never fill `charge_used` at all."""
+    if expected > _UNSEEN_USE * wear.level:
+        return otherwise, wear
+    wear = wear._replace(unconfirmed=wear.unconfirmed + expected)
+    if wear.unconfirmed > _UNSEEN_SERIES * wear.level:
+        return otherwise, wear
+    wear = wear._replace(pool_safe=wear.pool_safe + safe, pool_used=wear.pool_used + used)
+    return OutcomeStatus.LEARNT, wear._replace(outcomes=wear.outcomes + 1)
+
+
+def _after_bad_news(wear: Wear, outcome: Outcome, seen: Circumstances) -> Wear:
+    """The outcome counts only if its most hopeful reading still shows a weaker battery."""
+    expected = outcome.minutes / seen.lowest_predicted if seen.lowest_predicted > 0 else math.inf
+    used, lowest = outcome.charge_used, wear.level * (1 - wear.stretch * wear.scatter)
+    if _PLAUSIBLE[0] * used < expected < lowest * (used - GAUGE_STEP) and used > GAUGE_STEP:
+        return wear.after(expected, 0.0, used)
+    return wear

@@ -28,6 +28,7 @@ class Pack(NamedTuple):
     health: Number = 1.0
     doubts: tuple[Concern, ...] = ()  # those that only the robot can know of
     margin_share: Number = math.nan  # of the prediction, as learnt; NaN for the model's margin
+    keeps_model_margin: Number = False  # as the least, beside the learnt one
 
 
 class Need(NamedTuple):
@@ -116,8 +117,9 @@ class Rules:
         return self._usable(when_full, pack.charge)
 
     def margin_minutes(self, predicted: Number, pack: Pack) -> Number:
-        share = pack.margin_share
-        return _choose(share == share, share * abs(predicted), self.model_margin(predicted))
+        learnt, stated = pack.margin_share * abs(predicted), self.model_margin(predicted)
+        is_stated = (learnt != learnt) | (pack.keeps_model_margin & (stated > learnt))
+        return _choose(is_stated, stated, learnt)
 
     def model_margin(self, predicted: Number) -> Number:
         return DEFAULT_MARGIN * abs(predicted) if math.isnan(self._margin) else self._margin

@@ -10,16 +10,21 @@ from .codes import Cause, Concern
 from .verdict import Pack
 
 WEIGHT_FOR_A_MARGIN = 10.0  # up to this, the model's margin stands
-_WEIGHT_AFTER_A_LOSS = 3.0
-_FULL_WEIGHT_CHARGE = 0.2  # a gauge's whole per cent is then about 2% of the outcome
+GAUGE_STEP = 0.01  # of a battery
+POOL_CHARGE = 0.125  # missions are pooled until they have used this much
+_FULL_WEIGHT_CHARGE = 0.2
+_CHARGE_AFTER_A_LOSS = 0.495  # half a battery, however the sum is rounded
 
 _AIM = 0.045  # a little under 5%, which leaves room for the first outcomes
 _STRETCH_STEP, _LEAST_STRETCH, _MOST_STRETCH = 0.1, 1.5, 20.0
 _SCATTER_RATE, _PRIOR_WEIGHT, _LEAST_SCATTER = 0.03, 3.0, 0.005
 _LEAST_GAIN, _MOST_GAIN, _TREND_RATE = 0.08, 0.6, 0.1
 _OUTLIER = 3.0  # an error of this many times the scatter
-_CONFIRMS_A_FALL, _CONFIRMS_A_RISE = 1.5, 2.5  # in full missions: two low, or three high
-_SHORT_RATE = 0.02
+_CONFIRMS_A_FALL, _CONFIRMS_A_RISE = 1.2, 2.5  # in weight: two low pools, or three or four high
+# A lone outcome counts at once if it is this far down, but not so far as to be in the wrong unit.
+_DEEP_FALL, _LEAST_BELIEVED = 0.22, 0.25
+_SHORT_RATE, _POOL_RATE = 0.02, 0.2
+_CAPACITY_FALL = 0.95  # a reported capacity that falls below this share of itself is another pack
 
 
 class Wear(NamedTuple):
@@ -36,6 +41,14 @@ class Wear(NamedTuple):
     short_share: float = 0.0
     outcomes: int = 0
     is_lost: bool = False
+    pool_expected: float = 0.0
+    pool_safe: float = 0.0
+    pool_used: float = 0.0
+    unconfirmed: float = 0.0
+    usual_pool: float = 1.0
+    margin_hold: float = 0.0
+    used_since_loss: float = 0.0
+    reported_capacity: float = 1.0
 
     @property
     def health(self) -> float:
@@ -43,27 +56,95 @@ class Wear(NamedTuple):
 
     @property
     def margin_share(self) -> float:
-        """Of the prediction. NaN while the model's own margin stands."""
+        """Of the prediction. NaN while outcomes have said nothing of the margin."""
+        spread = self.stretch * self.scatter
+        if self._may_have_fallen:
+            return max(self.health - self.suspect_level * (1 - spread), self.health * spread)
         if self.weight <= WEIGHT_FOR_A_MARGIN:
             return math.nan
-        lowest = self.level * (1 - self.stretch * self.scatter)
-        return max(self.health - lowest, self.health * self.scatter)
+        least = max(self.scatter, GAUGE_STEP / self.usual_pool)
+        return max(self.health - self.level * (1 - spread), self.health * least)
+
+    @property
+    def keeps_model_margin(self) -> bool:
+        return self.weight <= WEIGHT_FOR_A_MARGIN or self.margin_hold > 0
 
     @property
     def is_possible(self) -> bool:
         """Whether arithmetic can go on from this state. A bag may hold any numbers."""
         is_finite = sum(map(abs, self)) < 1e100
-        is_positive = min(self.level, self.scatter) > 1e-100
-        return is_finite and is_positive and min(self.weight, self.level_weight) >= 0
+        divisors = min(self.level, self.scatter, self.usual_pool, self.reported_capacity)
+        amounts = min(self.weight, self.level_weight, self.pool_expected, self.unconfirmed)
+        return is_finite and divisors > 1e-100 and amounts >= 0
 
     def pack(self, charge: float = 1.0, doubts: tuple[Concern, ...] = ()) -> Pack:
         lost = (Concern(Cause.WEAR_LOST),) if self.is_lost else ()
-        return Pack(charge, self.health, doubts + lost, self.margin_share)
+        return Pack(charge, self.health, doubts + lost, self.margin_share, self.keeps_model_margin)
 
-    def after(self, ratio: float, charge_used: float, fell_short: bool) -> "Wear":
-        """`ratio` is what a mission delivered over what the model had predicted."""
-        share = min(charge_used / _FULL_WEIGHT_CHARGE, 1.0)
-        weight, error = share * share, ratio / self.level - 1
+    def after(self, expected: float, safe: float, used: float) -> "Wear":
+        """A mission's shares of a battery: as predicted, as allowed by its margin, and as used."""
+        pool, wear = (self.pool_expected, self.pool_safe, self.pool_used), self
+        if used >= POOL_CHARGE:
+            wear = self._after_pool(expected, safe, used)
+        else:
+            pool = (pool[0] + expected, pool[1] + safe, pool[2] + used)
+            if pool[2] >= POOL_CHARGE:
+                wear, pool = self._after_pool(*pool), (0.0, 0.0, 0.0)
+        since_loss = self.used_since_loss + used if self.is_lost else 0.0
+        # An outlier that the margin does not allow for leaves the health open.
+        is_known = since_loss >= _CHARGE_AFTER_A_LOSS and (
+            wear._may_have_fallen or not wear.suspect_weight
+        )
+        return wear._replace(
+            pool_expected=pool[0],
+            pool_safe=pool[1],
+            pool_used=pool[2],
+            unconfirmed=0.0,
+            outcomes=self.outcomes + 1,
+            is_lost=self.is_lost and not is_known,
+            used_since_loss=since_loss,
+        )
+
+    def for_new_model(self, rescale: float) -> "Wear":
+        """The same battery beside a model whose predictions are the old ones over `rescale`."""
+        wear = self._replace(margin_hold=WEIGHT_FOR_A_MARGIN)
+        if math.isnan(rescale):
+            return wear.lost()
+        scaled = ("level", "suspect_level", "pool_expected", "unconfirmed")
+        return wear._replace(**{name: getattr(self, name) * rescale for name in scaled})
+
+    def for_new_pack(self) -> "Wear":
+        """Errors come from the model and the site more than from the pack, so the margin stays."""
+        kept = {
+            name: getattr(self, name) for name in ("scatter", "stretch", "weight", "usual_pool")
+        }
+        return Wear(**kept, margin_hold=WEIGHT_FOR_A_MARGIN)
+
+    def with_capacity(self, share: float) -> "Wear":
+        """The driver's capacity over design_capacity is the health until outcomes say otherwise."""
+        level = self.level
+        if not self.level_weight and not self.suspect_weight and level == self.reported_capacity:
+            level = share
+        elif share < _CAPACITY_FALL * self.reported_capacity:
+            level = min(level, share)
+        return self._replace(level=level, reported_capacity=share)
+
+    def lost(self) -> "Wear":
+        """In doubt, and as quick to learn as a new battery. The margin is kept."""
+        emptied = self._replace(pool_expected=0.0, pool_safe=0.0, pool_used=0.0, unconfirmed=0.0)
+        return emptied._replace(level_weight=0.0, is_lost=True, used_since_loss=0.0)
+
+    @property
+    def _may_have_fallen(self) -> bool:
+        """A low outlier is not yet confirmed, but so far out that no verdict may ignore it."""
+        is_settled = self.weight > WEIGHT_FOR_A_MARGIN and not self.is_lost
+        least_fall = max(2 * self.stretch * self.scatter, _DEEP_FALL) if is_settled else 0.0
+        share = self.suspect_level / self.level
+        return self.suspect_weight < 0 and _LEAST_BELIEVED < share < 1 - least_fall
+
+    def _after_pool(self, expected: float, safe: float, used: float) -> "Wear":
+        ratio, fell_short = expected / used, used > safe
+        weight, error = min(used / _FULL_WEIGHT_CHARGE, 1.0), ratio / self.level - 1
         total, outlying = self.weight + weight, _OUTLIER * self.scatter
 
         # The margin grows with each miss and shrinks with each hit, so misses settle at the aim.
@@ -73,7 +154,7 @@ class Wear(NamedTuple):
         is_alone = is_outlier and not self.suspect_weight  # a single one may be a faulty report
         rate = weight * max(_SCATTER_RATE, 0.0 if is_alone else 1 / (total + _PRIOR_WEIGHT))
         scatter = self.scatter + rate * (min(abs(error), outlying) - self.scatter)
-        rate = weight * max(_SHORT_RATE, 1 / max(total, 1.0))
+        rate = weight * max(_SHORT_RATE, 1 / total)
         moved = (
             self._after_outlier(ratio, weight) if is_outlier else self._after_usual(error, weight)
         )
@@ -82,16 +163,9 @@ class Wear(NamedTuple):
             scatter=max(scatter, _LEAST_SCATTER),
             short_share=self.short_share + rate * (fell_short - self.short_share),
             weight=total,
-            outcomes=self.outcomes + 1,
-            is_lost=self.is_lost and total < _WEIGHT_AFTER_A_LOSS,
+            usual_pool=self.usual_pool + max(_POOL_RATE, weight / total) * (used - self.usual_pool),
+            margin_hold=max(self.margin_hold - weight, 0.0),
         )
-
-    def for_new_model(self, rescale: float) -> "Wear":
-        """The same battery beside a model whose predictions are the old ones over `rescale`."""
-        if rescale == 1:
-            return self
-        level = self.level if math.isnan(rescale) else self.level * rescale
-        return Wear(level, outcomes=self.outcomes, is_lost=self.is_lost)
 
     def _after_usual(self, error: float, weight: float) -> "Wear":
         """A running mean, which is quicker while it is young or its errors lean one way."""
@@ -122,4 +196,4 @@ class Wear(NamedTuple):
         return self._replace(level=mildest, trend=0.0, level_weight=0.0, suspect_weight=0.0)
 
 
-NEW, LOST = Wear(), Wear(is_lost=True)
+NEW = Wear()

@@ -4,11 +4,12 @@ from operator import attrgetter
 from typing import Any
 
 from .codes import Event, OutcomeStatus
-from .outcomes import UNMATCHED, AnswerSummary, Outcome, learn
-from .wear import LOST, NEW, Wear
+from .outcomes import UNMATCHED, AnswerSummary, Circumstances, Outcome, learn
+from .wear import GAUGE_STEP, NEW, Wear
 
 Fields = dict[str, Any]
 _state_of, _summary_of = attrgetter(*Wear._fields), attrgetter(*AnswerSummary._fields)
+_circumstances_of = attrgetter(*Circumstances._fields)
 
 
 def wear_fields(wear: Wear) -> Fields:
@@ -19,28 +20,43 @@ def wear_of(record: Any) -> Wear:
     return Wear._make(_state_of(record))
 
 
-def expected_wear(record: Any, before: Wear | None) -> Fields:
-    """`before` is the state that a Wear message goes on from, or None where no bag has that."""
+def expected_wear(record: Any, before: tuple[Any, ...] | None) -> Fields:
+    """`before` is the state that a Wear message goes on from, or None where no bag has that.
+
+    It may be of format 2, whose fields are the first of ours.
+    """
     event, status = record.event, record.lesson
-    if event in (Event.RESET, Event.LOST):
-        return wear_fields(NEW if event == Event.RESET else LOST)
-    if event > Event.LOST:
+    if event > Event.CAPACITY:
         return {"event": "one of EVENT_*"}
-    if status > OutcomeStatus.OTHER_MODEL:
+    if status > OutcomeStatus.CHARGED:
         return {"lesson": "one of LESSON_*"}
-    after = before or wear_of(record)
-    if event == Event.NEW_MODEL and before:
-        after = before.for_new_model(record.rescale)
-    elif event == Event.OUTCOME and status not in UNMATCHED:
+    after = wear = Wear(*before) if before else wear_of(record)
+    if event == Event.OUTCOME and status not in UNMATCHED:
         outcome = Outcome(record.mission_id, record.minutes, record.charge_used)
-        summary = AnswerSummary._make(_summary_of(record))
-        status, learnt = learn(after, record.model_id, summary, outcome)
-        after = learnt if before else after
+        seen = Circumstances._make(_circumstances_of(record))
+        answer = AnswerSummary._make(_summary_of(record))
+        status, after = learn(wear, record.model_id, answer, outcome, seen)
+        if not before:  # whether the gauge may have stood still depends on the state before
+            return wear_fields(wear) | ({"lesson": status} if _has_fallen(record) else {})
+    elif event == Event.RESET:
+        after = NEW
+    elif event == Event.LOST:
+        after = wear.lost()
+    elif event == Event.NEW_PACK:
+        after = wear.for_new_pack()
+    elif event == Event.NEW_MODEL and before:
+        after = wear.for_new_model(record.rescale)
+    elif event == Event.CAPACITY and before:
+        after = wear.with_capacity(record.reported_capacity)
     return wear_fields(after) | {"lesson": status}
 
 
 def predecessor(record: Any) -> tuple[str, int]:
     """The run and the number of the Wear message whose state this one goes on from."""
-    if record.number == 1 and record.event == Event.START:
+    if record.event in (Event.START, Event.KNOWN_PACK):
         return record.earlier_run_id, record.earlier_number
     return record.run_id, record.number - 1
+
+
+def _has_fallen(record: Any) -> bool:
+    return record.charge_used >= GAUGE_STEP

@@ -19,7 +19,7 @@ uint8 CAUSE_FLAG_AVERAGED=22    # A flag is compared with its mean, since method
 uint8 CAUSE_EXAMPLE_MODEL=50    # Nobody chose a model, so the example runs.
 uint8 CAUSE_CHARGE_UNKNOWN=51   # The battery's reading is absent, NaN or off the scale.
 uint8 CAUSE_CHARGE_STALE=52     # It is older than max_reading_age.
-uint8 CAUSE_WEAR_LOST=53        # What had been learnt of the battery's health was damaged.
+uint8 CAUSE_WEAR_LOST=53        # What had been learnt of the battery's health is lost.
 uint8 CAUSE_BATTERY_FAULT=54    # The battery reports that it is faulty or absent.
 # Rejected
 uint8 CAUSE_UNREADABLE=100            # The request does not decode.

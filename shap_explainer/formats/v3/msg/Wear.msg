@@ -4,18 +4,25 @@ uint8 EVENT_START=0      # The node started with what an earlier run had learnt.
 uint8 EVENT_OUTCOME=1    # A MissionOutcome arrived.
 uint8 EVENT_RESET=2      # The operator called ~/reset_wear.
 uint8 EVENT_NEW_MODEL=3  # What was learnt was carried over to another model.
-uint8 EVENT_LOST=4       # The saved state was damaged, and has been set aside.
+uint8 EVENT_LOST=4       # What was learnt is damaged, missing or out of date.
+uint8 EVENT_KNOWN_PACK=5 # Another pack is in the robot, and starts from the state of an earlier message.
+uint8 EVENT_NEW_PACK=6   # A pack of which nothing is known is in the robot.
+uint8 EVENT_CAPACITY=7   # The driver reports another share of the design capacity.
 
 uint8 LESSON_LEARNT=0        # The outcome was learnt from. For the others it was not, because:
 uint8 LESSON_UNREADABLE=1    # it does not decode;
 uint8 LESSON_UNKNOWN_ID=2    # no recent answer has its mission_id;
 uint8 LESSON_REPEATED=3      # that answer already has an outcome;
 uint8 LESSON_BAD_MINUTES=4   # minutes is not a finite number above 0;
-uint8 LESSON_BAD_CHARGE=5    # charge_used is not above 0 and at most 1;
+uint8 LESSON_BAD_CHARGE=5    # charge_used is not from 0 to 1, or is 0 where the gauge must have fallen;
 uint8 LESSON_REJECTED=6      # the mission was rejected;
 uint8 LESSON_OUT_OF_RANGE=7  # the mission was out of range;
 uint8 LESSON_IMPLAUSIBLE=8   # it is over five times the prediction;
-uint8 LESSON_OTHER_MODEL=9   # the model has changed since the answer.
+uint8 LESSON_OTHER_MODEL=9   # the model has changed since the answer;
+uint8 LESSON_OTHER_PACK=10   # the pack has been swapped or reset since the answer.
+# These two count only if their most hopeful reading still shows a weaker battery:
+uint8 LESSON_AMBIGUOUS=11    # several different missions were asked for under its id;
+uint8 LESSON_CHARGED=12      # the battery was charged on the way.
 
 std_msgs/Header header  # When it happened, by the node's clock.
 uint8 format_version    # Now 3.
@@ -26,22 +33,22 @@ uint64 sequence         # That of the last answer before it.
 uint8 event             # One of EVENT_*.
 string model_id         # The model that `level` is measured against.
 float64 health          # `level`, but at most 1.
-float64 margin_share    # The margin as a share of the prediction. NaN while the model's margin stands.
+float64 margin_share    # The margin as a share of the prediction. NaN while outcomes have said nothing of it.
 
 # The state. docs/wear.md says how an outcome changes it.
 float64 level           # What the battery delivers over what the model predicts.
 float64 scatter         # The recent mean size of an outcome's error, as a share of `level`.
 float64 stretch         # How many times `scatter` the margin is.
 float64 trend           # The recent mean error with its sign, in units of `scatter`.
-float64 weight          # Of the outcomes under this model; a mission of 20% or more weighs 1.
+float64 weight          # Of the outcomes so far; a pool of missions that used 20% or more weighs 1.
 float64 level_weight    # Of those since `level` last jumped.
 float64 suspect_weight  # Of the outliers that wait to be confirmed. Negative when they are low.
 float64 suspect_level   # The mildest of them.
-float64 short_share     # The recent share of missions that delivered less than their safe minutes.
+float64 short_share     # The recent share of pools that delivered less than their safe minutes.
 uint64 outcomes         # How many have been learnt from.
-bool is_lost            # The state was damaged, and too little has been learnt since.
+bool is_lost            # The health is in doubt, and too little has been learnt since.
 
-# EVENT_START: the message whose state it goes on from.
+# EVENT_START and EVENT_KNOWN_PACK: the message whose state it goes on from.
 string earlier_run_id
 uint64 earlier_number
 
@@ -65,3 +72,21 @@ float64 available_minutes
 float64 needed_minutes
 string[] names
 float64[] values
+
+string pack             # The serial numbers of the packs in use, joined by +. Empty if there are none.
+
+# More of the state. The first four are shares of a battery, for missions that are not yet learnt from.
+float64 pool_expected      # What the model predicted that they would use.
+float64 pool_safe          # The most that their safe minutes allowed.
+float64 pool_used          # What they used.
+float64 unconfirmed        # As pool_expected, for those since the gauge last fell.
+float64 usual_pool         # The recent mean of what a finished pool used.
+float64 margin_hold        # The weight of outcomes for which the model's margin is still the least.
+float64 used_since_loss    # Shares of a battery, while is_lost.
+float64 reported_capacity  # The driver's capacity over its design_capacity. 1 if it gives none.
+
+# EVENT_OUTCOME: what the node saw between the answer and the outcome.
+float64 lowest_predicted   # [min] Of the answers with this id that may have been driven.
+float64 highest_predicted  # [min]
+bool was_charged
+bool is_other_pack

@@ -1,0 +1,176 @@
+"""Turns outcomes, new models and swapped packs into changes of the wear."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from ...answers.explanation import Explanation
+from ...explainer import Explainer
+from ...formats.definitions import Fields
+from ...formats.newest import (
+    MISSION_ID_LENGTH,
+    NEW,
+    VERSION,
+    AnswerSummary,
+    Circumstances,
+    Event,
+    Outcome,
+    OutcomeStatus,
+    Status,
+    Wear,
+    learn,
+    wear_fields,
+)
+from ..diagnostics import DiagnosticTasks
+from ..disk import Disk
+from ..readings import BatteryReading
+from ..state import StateFolder
+from .asked import Ask, OpenMission, TopUps, circumstances
+from .history import PackWear
+from .saving import Saved
+from .tally import WearTally
+
+# These may be followed by a corrected outcome.
+_LEAVES_IT_OPEN = (OutcomeStatus.BAD_MINUTES, OutcomeStatus.BAD_CHARGE, OutcomeStatus.IMPLAUSIBLE)
+# These only take up a saved state, and must not replace it before what follows them is applied.
+_TELL_NOTHING_NEW = (Event.START, Event.KNOWN_PACK)
+_CAPACITY_STEP = 0.02  # a smaller change is the driver's noise
+# The fields of a Wear message that only some events fill.
+_BLANK: Fields = {"earlier_run_id": "", "earlier_number": 0, "lesson": 0}
+_BLANK |= {"rescale": 1.0} | Outcome("", 0.0, 0.0)._asdict()
+_BLANK |= AnswerSummary()._asdict() | Circumstances()._asdict()
+
+
+class Learner:
+    """Each change is saved, and then given as the fields of a Wear message."""
+
+    def __init__(
+        self, diagnostics: DiagnosticTasks, disk: Disk, folder: StateFolder | None, run_id: str
+    ) -> None:
+        self.number, self._run_id = 0, run_id
+        self._robots_own = Saved(disk, folder)
+        # Until a model is chosen, the example learns in memory and leaves the robot's state alone.
+        self.saved = Saved(disk, None)
+        self._top_ups = TopUps()
+        self._tally = WearTally(diagnostics, lambda: self.saved)
+
+    @property
+    def wear(self) -> Wear:
+        return self.saved.history.current.wear
+
+    @property
+    def has_chosen_model(self) -> bool:
+        return self.saved is self._robots_own
+
+    def use(self, explainer: Explainer, is_chosen: bool) -> Iterator[Fields]:
+        """Carry the wear over, so that the battery is expected to deliver the same minutes."""
+        self._tally.model = explainer.info
+        if is_chosen and not self.has_chosen_model:
+            self.saved = self._robots_own
+            yield from self._resume(explainer.info.model_id)
+        if (rescale := self.saved.history.change_model(explainer)) is None:
+            return
+        if self.wear.outcomes:
+            yield self._for_new_model(rescale)
+        else:
+            self.saved.save(self.saved.history)  # for the other packs
+
+    def follow(self, battery: BatteryReading, seconds: float) -> Iterator[Fields]:
+        """Change to the pack that is in the robot, and to the capacity that it reports."""
+        self.note_top_ups(battery, seconds)
+        if (pack := "+".join(battery.serials)) and pack != self.saved.history.pack:
+            yield from self._change_pack(pack)
+        if (
+            abs((share := min(battery.capacity_share, 1.0)) - self.wear.reported_capacity)
+            >= _CAPACITY_STEP
+        ):
+            yield self._changed(Event.CAPACITY, self.wear.with_capacity(share))
+
+    def note_top_ups(self, battery: BatteryReading, seconds: float) -> None:
+        """From any thread, and often, so that their time is known."""
+        if battery.top_ups > self._top_ups.seen:
+            self._top_ups = TopUps(battery.top_ups, seconds)
+
+    def remember(
+        self, result: Explanation, sequence: int, battery: BatteryReading, seconds: float
+    ) -> None:
+        if not result.mission_id:
+            return
+        names, predicted = result.model.names[: len(result.inputs)], result.predicted_minutes
+        answer = AnswerSummary.of(result, self._run_id, sequence, names, result.inputs)
+        charge = result.charge if math.isnan(battery.charge) else battery.charge
+        span = (predicted, predicted) if result.status is Status.OK else (0.0, 0.0)
+        ask = Ask(seconds, charge, self.saved.history.pack, self._top_ups.seen, *span)
+        self.saved.missions.add(result.mission_id, OpenMission(answer, [ask]))
+
+    def hear(self, outcome: Outcome | None, seconds: float) -> Fields:
+        """`outcome` is None for a message that could not be decoded."""
+        found = self.saved.missions.find(outcome) if outcome else OutcomeStatus.UNREADABLE
+        outcome = outcome or Outcome("", math.nan, math.nan)
+        details = outcome._asdict() | {"mission_id": outcome.mission_id[:MISSION_ID_LENGTH]}
+        if isinstance(found, OutcomeStatus):
+            self._tally.add(found)
+            return self._changed(Event.OUTCOME, self.wear, lesson=int(found), **details)
+
+        history, start = self.saved.history, seconds - 60 * outcome.minutes
+        asks = found.may_have_driven(start)
+        seen = circumstances(asks, start, history.pack, self._top_ups)
+        status, wear = learn(self.wear, history.model_id, found.answer, outcome, seen)
+        if status not in _LEAVES_IT_OPEN:
+            self.saved.missions.replace(
+                outcome.mission_id, found.after(outcome) if asks[1:] else None
+            )
+        if wear.outcomes > self.wear.outcomes:
+            margin = self._tally.model.rules.model_margin(found.answer.predicted_minutes)
+            history.add_example(found.answer, margin)
+        self._tally.add(status)
+        details |= found.answer._asdict() | seen._asdict()
+        return self._changed(Event.OUTCOME, wear, lesson=int(status), **details)
+
+    def reset(self) -> Fields:
+        self.saved.missions.forget_pack(self.saved.history.pack)
+        return self._changed(Event.RESET, NEW)
+
+    def _resume(self, model_id: str) -> Iterator[Fields]:
+        saved, history = self.saved, self.saved.history
+        history.model_id = history.model_id or model_id
+        if not saved.loss and saved.could_be_outdated:
+            saved.loss = "state_dir cannot be written, so what is in it may be out of date"
+        state = history.current
+        if state.wear != NEW:
+            yield self._changed(Event.START, state.wear, **_earlier(state))
+        elif self.number:
+            yield self._changed(Event.RESET, NEW)
+        if saved.loss:
+            history.doubt_other_packs()
+            yield self._changed(Event.LOST, self.wear.lost())
+
+    def _change_pack(self, pack: str) -> Iterator[Fields]:
+        history, before = self.saved.history, self.wear
+        state, history.pack = history.best_guess(pack), pack
+        if state and state.number:
+            yield self._changed(Event.KNOWN_PACK, state.wear, **_earlier(state))
+        elif before != NEW:
+            yield self._changed(Event.NEW_PACK, before.for_new_pack())
+        if state and state.rescale is not None:
+            yield self._for_new_model(state.rescale)
+        elif state:
+            self.saved.save(history)  # so that a restart knows which pack is in the robot
+
+    def _for_new_model(self, rescale: float) -> Fields:
+        return self._changed(Event.NEW_MODEL, self.wear.for_new_model(rescale), rescale=rescale)
+
+    def _changed(self, event: Event, wear: Wear, **details: Any) -> Fields:
+        history, is_new = self.saved.history, wear != self.wear or event is not Event.OUTCOME
+        self.number += 1
+        if is_new:
+            history.keep(PackWear(wear, self._run_id, self.number))
+        if is_new and event not in _TELL_NOTHING_NEW:
+            self.saved.save(history)
+        about: Fields = {"format_version": VERSION, "number": self.number, "event": int(event)}
+        about |= {"model_id": history.model_id, "pack": history.pack}
+        return _BLANK | about | wear_fields(wear) | details
+
+
+def _earlier(state: PackWear) -> Fields:
+    return {"earlier_run_id": state.run_id, "earlier_number": state.number}
