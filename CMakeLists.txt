@@ -18,6 +18,7 @@ list(TRANSFORM messages PREPEND "${newest}:")
 rosidl_generate_interfaces(${PROJECT_NAME}
   ${messages}
   srv/Explain.srv
+  srv/ResetBattery.srv
   srv/ResetWear.srv
   DEPENDENCIES std_msgs
 )

@@ -12,6 +12,9 @@
     # state_dir: /var/lib/robot/state
     # The percentage that means full: 100 for drivers that count in per cent.
     battery_full: 1.0
+    # Of several packs on the topic, the location, serial_number or frame_id of the one to use.
+    # If it is empty, the lowest counts.
+    battery_id: ""
     assume_full_battery: false
     max_reading_age: 10.0
     # The name in answers. The default is the namespace, or else the host name.

@@ -1,15 +1,19 @@
 """The robot's logic with no ROS and no process."""
 
+from functools import partial
+
 from rig.model_files import MISSION_9
 from rig.synthetic_bags import START, encode, message_of, topics
 from shap_explainer.bags.series import Recording
 from shap_explainer.formats.decoding import decode
 from shap_explainer.formats.definitions import EXPLANATION
 from shap_explainer.formats.newest import VERSION, Outcome
+from shap_explainer.robot.battery import Battery
+from shap_explainer.robot.battery_state import BatteryState
 from shap_explainer.robot.decider import Decider
 from shap_explainer.robot.diagnostics import DiagnosticTasks
 from shap_explainer.robot.link import Request
-from shap_explainer.robot.readings import Gauge, ReadingRules, Sensor
+from shap_explainer.robot.readings import ReadingRules, Sensor
 from shap_explainer.robot.responder import Responder
 from shap_explainer.robot.state import StateFolder
 
@@ -23,20 +27,26 @@ class Desk:
         self.published, self.on_publish = [], lambda: None
         self.board, self.rules = DiagnosticTasks(), ReadingRules()
         self.seconds, self._arrived = 0.0, {}
-        self.gauge = Gauge(self.board, *self._topic("battery_state"))
         self.sensors = {feature: Sensor(*self._topic(feature)) for feature in sensed}
         recording = Recording(folder, f"/{name}/node", file_bytes, reserve)
         state = self._state = StateFolder(state_dir, name) if state_dir else None
+        self.battery = Battery(self.board, state, *self._topic("battery_state", ()))
         self.responder = Responder(
             self.board, self, name, self.decider(explainer), recording, state
         )
 
     def decider(self, explainer):
-        return Decider(explainer, True, self.gauge, self.sensors)
+        return Decider(explainer, True, self.battery, self.sensors)
 
-    def hear(self, value, name="battery_state"):
-        self._arrived[name] = value
-        self.sensors.get(name, self.gauge).latest()
+    def hear(self, value, name="battery_state", **fields):
+        """A sensor's value, or the battery's percentage with its message's other fields."""
+        if name in self.sensors:
+            self._arrived[name] = value
+            self.sensors[name].latest()
+        else:
+            self.battery.read()  # the node polls all the time, so the message is dated to now
+            self._arrived[name] = [BatteryState(value, **fields)]
+            self.battery.maintain(self.responder.disk)
 
     @staticmethod
     def request(required_minutes=0.0, distance_m=0.0, charge=-1.0, mission_id="9", **changes):
@@ -65,6 +75,7 @@ class Desk:
         """Let the disk's chores be done, as half a second does on a robot."""
         for _ in range(2):
             self.responder.disk.now(lambda: None)
+            self.battery.maintain(self.responder.disk)
             self.responder.maintain(is_thorough=True)
         self.responder.disk.now(lambda: None)
 
@@ -78,8 +89,9 @@ class Desk:
         self.responder.maintain(is_thorough=True)
         return self.board.reports()[part]
 
-    def _topic(self, name):
-        return f"/{name}", lambda: self._arrived.pop(name, None), self.rules, lambda: self.seconds
+    def _topic(self, name, nothing=None):
+        take = partial(self._arrived.pop, name, nothing)
+        return f"/{name}", take, self.rules, lambda: self.seconds
 
     # The link
 

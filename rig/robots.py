@@ -188,6 +188,9 @@ class Operator:
     def reset_wear(self):
         return self._call(srv.ResetWear, "reset_wear")
 
+    def reset_battery(self):
+        self._call(srv.ResetBattery, "reset_battery")
+
     def tell(self, topic, message, qos=1, until=None):
         """Repeat a reading as a driver does, until the node has it.
 

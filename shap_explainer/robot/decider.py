@@ -8,8 +8,9 @@ from ..answers.decision import Need, Pack
 from ..answers.explanation import Explanation
 from ..explainer import Explainer
 from ..formats.newest import NOT_GIVEN, Wear
+from .battery import Battery
 from .link import Request
-from .readings import BatteryReading, Gauge, Sensor
+from .readings import BatteryReading, Sensor
 
 _UNDECODABLE = Concern(
     Cause.UNREADABLE, "the request cannot be decoded; build its sender against these messages"
@@ -22,12 +23,12 @@ _NO_MODEL_CHOSEN = Concern(
 
 class Decider:
     def __init__(
-        self, explainer: Explainer, is_chosen: bool, gauge: Gauge, sensors: Mapping[str, Sensor]
+        self, explainer: Explainer, is_chosen: bool, battery: Battery, sensors: Mapping[str, Sensor]
     ) -> None:
         """`is_chosen` is false for the example model, when nobody asked for it."""
         self.explainer = explainer
         self.doubts = () if is_chosen else (_NO_MODEL_CHOSEN,)
-        self.battery = gauge
+        self.battery = battery
         self._sensors = {name: sensors[name] for name in explainer.spec.names if name in sensors}
 
     def decide(
@@ -63,8 +64,7 @@ class Decider:
     def _pack(self, own_charge: float, battery: BatteryReading, wear: Wear) -> Pack:
         if own_charge == NOT_GIVEN:
             return wear.pack(battery.charge, self.doubts + battery.doubts)
-        faults = tuple(each for each in battery.doubts if each.cause is Cause.BATTERY_FAULT)
-        return wear.pack(own_charge, self.doubts + faults)
+        return wear.pack(own_charge, self.doubts + battery.faults)
 
     def _with_readings(self, request: Request) -> tuple[Request, list[str]]:
         """The request with sensor values added, and why each missing one could not be."""

@@ -8,13 +8,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..answers.causes import Cause, Concern
-from .diagnostics import Clock, DiagnosticTasks, Level, Report
+from .diagnostics import Clock
 
 Take = Callable[[], float | None]  # the newest value since the last call, if there is one
-
-_OVERSHOOT = 1.05  # a gauge may read a little over full
-_FULL_IN_PER_CENT = 100
-_STEPS_DOWN = 2  # small falls above the scale, which show a gauge in per cent running down
 
 
 @dataclass
@@ -22,12 +18,13 @@ class ReadingRules:
     """The current values of the ROS parameters with these names."""
 
     battery_full: float = 1.0
+    battery_id: str = ""
     assume_full_battery: bool = False
     max_reading_age: float = 10.0
 
 
-class Reading:
-    """A topic's newest value. It is polled, so a fast topic costs little more than a slow one."""
+class Sensor:
+    """Fills a feature that a request leaves out. It is polled, so a fast topic costs little."""
 
     def __init__(
         self, topic: str, take: Take, rules: ReadingRules, clock: Clock = time.monotonic
@@ -44,32 +41,14 @@ class Reading:
         with self._lock:
             now = self._clock()
             if (value := self._take()) is not None:
-                self._on_new_value(value)
                 self._value, self._arrival = value, self._polled_at
             self._polled_at = now
             return self._value, now - self._arrival
 
-    def _on_new_value(self, value: float) -> None:
-        """Called with each new value, while `_value` still holds the previous one."""
-
-    def why_stale(self, age: float) -> str:
-        if age <= self._rules.max_reading_age:
-            return ""
-        if age == math.inf:
-            return f"nothing heard on {self.topic}"
-        return (
-            f"the reading on {self.topic} is stale: {age:.1f} s old, "
-            f"and max_reading_age is {self._rules.max_reading_age:g}"
-        )
-
-
-class Sensor(Reading):
-    """Fills a feature that a request leaves out."""
-
     def value(self) -> float | str:
         """The number, or why there is none."""
         value, age = self.latest()
-        if why := self.why_stale(age):
+        if why := why_stale(self.topic, age, self._rules.max_reading_age):
             return why
         return value if math.isfinite(value) else f"the reading on {self.topic} is {value}"
 
@@ -82,66 +61,21 @@ class BatteryReading(NamedTuple):
     serials: tuple[str, ...] = ()  # of the packs in use, sorted; empty if they are unknown
     capacity_share: float = math.nan  # capacity over design_capacity
     top_ups: int = 0  # how often this run has seen the charge rise
+    source: str = ""  # of the charge: "percentage", "amp-hours", "assumed", or "" for none
+    is_charging: bool = False  # whether any pack says so
+    current: float = math.nan  # of all packs, in A; negative while discharging, 0 if left unset
+    stamp: float = 0.0  # of the lowest pack's message, in seconds on its driver's clock; 0 is unset
+    age: float = math.inf  # seconds since the oldest of the packs' readings arrived
+
+    @property
+    def faults(self) -> tuple[Concern, ...]:
+        """The doubts that hold whatever the charge is."""
+        return tuple(each for each in self.doubts if each.cause is Cause.BATTERY_FAULT)
 
 
-class Gauge(Reading):
-    """The battery's charge, from the `percentage` of its BatteryState."""
-
-    def __init__(
-        self,
-        diagnostics: DiagnosticTasks,
-        topic: str,
-        take: Take,
-        rules: ReadingRules,
-        clock: Clock = time.monotonic,
-    ) -> None:
-        super().__init__(topic, take, rules, clock)
-        self._steps_down = 0
-        diagnostics.register("battery", self._report)
-
-    def _on_new_value(self, value: float) -> None:
-        self._steps_down += _OVERSHOOT < value < self._value <= min(value + 2, _FULL_IN_PER_CENT)
-
-    def charge(self) -> float | Concern:
-        """From 0 to 1, or why it is unknown."""
-        rules = self._rules
-        if rules.assume_full_battery:
-            return 1.0
-        value, age = self.latest()
-        if age == math.inf:
-            fix = "set battery_topic, or assume_full_battery:=true"
-            return _unknown(f"{self.why_stale(age)}; {fix}")
-        if why := self.why_stale(age):
-            return _unknown(f"{why}; check the driver, or raise that", Cause.CHARGE_STALE)
-        if not 0 <= value < math.inf:
-            fix = "have the driver fill it in, or send a charge with the request"
-            return _unknown(f"the percentage on {self.topic} is {value:g}; {fix}")
-        if value > _OVERSHOOT * rules.battery_full:
-            is_per_cent = value <= _OVERSHOOT * _FULL_IN_PER_CENT
-            fix = "set battery_full:=100" if is_per_cent else "set battery_full to what means full"
-            return _unknown(f"the percentage on {self.topic} is {value:g}, over full; {fix}")
-        # A gauge that counts in per cent would read as full at 1%.
-        if rules.battery_full == 1 and self._steps_down >= _STEPS_DOWN:
-            return _unknown(f"{self.topic} has been counting in per cent; set battery_full:=100")
-        return min(round(value / rules.battery_full, 6), 1.0)  # a float32 holds no more digits
-
-    def read(self) -> BatteryReading:
-        charge = self.charge()
-        return (
-            BatteryReading(math.nan, (charge,))
-            if isinstance(charge, Concern)
-            else BatteryReading(charge)
-        )
-
-    def _report(self) -> Report:
-        charge, (value, age) = self.charge(), self.latest()
-        values: dict[str, object] = {"topic": self.topic, "percentage": f"{value:g}"}
-        values["age (s)"] = f"{age:.1f}"
-        if isinstance(charge, Concern):
-            return Report(Level.WARN, charge.text, values | {"charge": math.nan})
-        about = "assumed full" if self._rules.assume_full_battery else f"{charge:.0%} charged"
-        return Report(Level.OK, about, values | {"charge": charge})
-
-
-def _unknown(why: str, cause: Cause = Cause.CHARGE_UNKNOWN) -> Concern:
-    return Concern(cause, f"charge unknown: {why}")
+def why_stale(topic: str, age: float, max_age: float) -> str:
+    if age <= max_age:
+        return ""
+    if age == math.inf:
+        return f"nothing heard on {topic}"
+    return f"the reading on {topic} is stale: {age:.1f} s old, and max_reading_age is {max_age:g}"

@@ -4,7 +4,9 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from ..errors import InputError, located, quoted, suggestion
+from ..formats.newest import NOT_GIVEN
 from ..robot.link import Request
+from ..robot.readings import ReadingRules
 from .fields import choices, getter, has_field, type_name
 from .link import to_header
 
@@ -14,7 +16,11 @@ _NUMBERS = ("required_minutes", "distance_m", "charge")
 
 
 def converter(
-    kind: type, pairs: Sequence[str], features: Sequence[str], sensed: Collection[str]
+    kind: type,
+    pairs: Sequence[str],
+    features: Sequence[str],
+    sensed: Collection[str],
+    rules: ReadingRules,
 ) -> Convert:
     """`pairs` are NAME=FIELD. A name that they leave out takes the field of that name, if any."""
     names = [*features, *(name for name in (*_NUMBERS, _ID) if name not in features)]
@@ -34,6 +40,8 @@ def converter(
             name: value for name, get in getters.items() if (value := get(message)) is not None
         }
         mission = {name: float(found.pop(name)) for name in features if name in found}
+        if found.get("charge", NOT_GIVEN) != NOT_GIVEN:
+            found["charge"] = float(found["charge"]) / rules.battery_full
         return Request(
             to_header(message.header) if has_header else (0, 0, ""),
             str(found.get(_ID, "")),

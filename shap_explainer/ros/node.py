@@ -42,19 +42,19 @@ class ExplainerNode:
         diagnostics, changes = DiagnosticTasks(), Changes(node, self._lock)
         self.diagnostics_publisher = DiagnosticsPublisher(node, diagnostics)
 
+        robot, recording = parameters.declare_robot(node), parameters.declare_recording(node)
+        state = parameters.declare_state(node, robot, recording)
         rules = parameters.declare_reading_rules(node, changes)
-        gauge = readings.battery(node, diagnostics, rules)
+        self._battery = readings.battery(node, diagnostics, rules, state)
         sensors = readings.sensors(node, explainer.spec.names, rules)
-        self._readings = [gauge, *sensors.values()]
-        self._decider = partial(Decider, gauge=gauge, sensors=sensors)
-        self._requests = Requests(node, diagnostics, sensors)
+        self._sensors = sensors.values()
+        self._decider = partial(Decider, battery=self._battery, sensors=sensors)
+        self._requests = Requests(node, diagnostics, sensors, rules)
         self._requests.prepare(explainer.spec.names)()
 
         self._outcomes = Inbox(node, msg.MissionOutcome, "mission_outcomes", _OUTCOMES_QOS)
         self._wait_set = WaitSet(node, [self._outcomes, self._requests.inbox])
 
-        robot, recording = parameters.declare_robot(node), parameters.declare_recording(node)
-        state = parameters.declare_state(node, robot, recording)
         decider = self._decider(explainer, is_chosen)
         self._link = RosLink(node)
         self.responder = Responder(diagnostics, self._link, robot, decider, recording, state)
@@ -62,6 +62,7 @@ class ExplainerNode:
             serve = partial(self._serve, answer)
             node.create_service(srv.Explain, f"~/{name}", serve, qos_profile=_SERVICE_QOS)
         node.create_service(srv.ResetWear, "~/reset_wear", self._reset_wear)
+        node.create_service(srv.ResetBattery, "~/reset_battery", self._reset_battery)
         changes.allow("config", self._prepare_model)
         if recorder := self.responder.recorder:
             self._log(f"Audit bags go to {printable(str(recorder.folder))}")
@@ -69,8 +70,9 @@ class ExplainerNode:
 
     def poll(self) -> None:
         """Timestamp new readings, and the requests that arrive during a slow explanation."""
-        for reading in self._readings:
-            reading.latest()
+        self._battery.maintain(self.responder.disk)
+        for sensor in self._sensors:
+            sensor.latest()
         self._requests.backlog.fill_meanwhile()
 
     def take_messages(self, timeout_seconds: float) -> None:
@@ -94,6 +96,7 @@ class ExplainerNode:
                 pass
         while backlog:
             self._answer_batch()
+        self._battery.maintain(self.responder.disk)
         self.responder.close()
         self._link.await_delivery(_DELIVERY_SECONDS)
 
@@ -119,6 +122,10 @@ class ExplainerNode:
         response.message = (
             f"reset, but not saved: {fault}" if fault else "the battery counts as new"
         )
+        return response
+
+    def _reset_battery(self, _: Any, response: Any) -> Any:
+        self._battery.reset()
         return response
 
     def _serve(self, answer: Callable[[Request], Fields], question: Any, response: Any) -> Any:

@@ -19,7 +19,8 @@ from .changes import Changes, Commit
 
 _READING_RULES = {
     "battery_full": "The percentage that means full: 1, or 100 for some drivers.",
-    "assume_full_battery": "Take the battery as full, whatever it reports.",
+    "battery_id": "Of several packs, the location, serial_number or frame_id of the one to use.",
+    "assume_full_battery": "Take the battery as full, whatever charge it reports.",
     "max_reading_age": "Seconds after which a battery or sensor reading is stale.",
 }
 

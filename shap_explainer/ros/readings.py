@@ -1,31 +1,53 @@
 """The subscriptions to the battery and to the sensors."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from operator import attrgetter
 
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
-from sensor_msgs.msg import BatteryState
+from sensor_msgs import msg
 
 from ..errors import InputError, located, quoted, suggestion
+from ..robot.battery import Battery
+from ..robot.battery_state import BatteryState
 from ..robot.diagnostics import DiagnosticTasks
-from ..robot.readings import Gauge, ReadingRules, Sensor, Take
+from ..robot.readings import ReadingRules, Sensor, Take
+from ..robot.state import StateFolder
 from .endpoints import Inbox
 from .fields import Getter, getter, has_field, message_type
 from .parameters import declare_fixed
 
 # Only a best-effort, volatile subscription is compatible with every driver's QoS.
 _LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+# Several packs may report between two polls, and the last must not push the others out.
+_EVERY_PACK = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
+_BODY = attrgetter(*BatteryState._fields[:-2])  # the last two are in the header
 _KEYS = ("topic", "type", "field")
 
 
-def battery(node: Node, diagnostics: DiagnosticTasks, rules: ReadingRules) -> Gauge:
-    return Gauge(
-        diagnostics, *_listen(node, BatteryState, "battery_state", attrgetter("percentage")), rules
-    )
+def battery(
+    node: Node, diagnostics: DiagnosticTasks, rules: ReadingRules, folder: StateFolder | None
+) -> Battery:
+    inbox = Inbox(node, msg.BatteryState, "battery_state", _EVERY_PACK)
+
+    def take() -> Iterator[BatteryState]:
+        return map(_battery_state, islice(iter(inbox.take, None), _EVERY_PACK.depth))
+
+    return Battery(diagnostics, folder, inbox.topic, take, rules)
+
+
+def _battery_state(data: bytes) -> BatteryState:
+    try:
+        message = deserialize_message(data, msg.BatteryState)
+    except (RuntimeError, UnicodeDecodeError):
+        return BatteryState()  # it says as little as a message of zeros
+    header = message.header
+    stamp = header.stamp.sec + header.stamp.nanosec / 1e9
+    return BatteryState._make((*_BODY(message), header.frame_id, stamp))
 
 
 def sensors(node: Node, features: Sequence[str], rules: ReadingRules) -> dict[str, Sensor]:

@@ -21,6 +21,7 @@ from ..formats.definitions import REQUEST
 from ..robot.backlog import Backlog
 from ..robot.diagnostics import DiagnosticTasks
 from ..robot.link import Request
+from ..robot.readings import ReadingRules
 from ..robot.responder import PendingRequest
 from ..robot.tallies import RequestTally, Senders
 from .changes import Commit
@@ -36,9 +37,11 @@ _ABOUT_FIELDS = "NAME=FIELD pairs for another input_type, such as load=data[0]."
 
 
 class Requests:
-    def __init__(self, node: Node, diagnostics: DiagnosticTasks, sensed: Collection[str]) -> None:
+    def __init__(
+        self, node: Node, diagnostics: DiagnosticTasks, sensed: Collection[str], rules: ReadingRules
+    ) -> None:
         """`sensed` names the features that a sensor can fill."""
-        self._node, self._sensed = node, sensed
+        self._node, self._sensed, self._rules = node, sensed, rules
         with located("input_type"):
             self._kind = message_type(declare_fixed(node, "input_type", REQUEST, _ABOUT_TYPE))
         pairs = declare_fixed(node, "input_fields", [""], _ABOUT_FIELDS)
@@ -64,7 +67,7 @@ class Requests:
         """Check that the input type can feed a model with these features."""
         if self._kind is msg.MissionFeatures:
             return lambda: None
-        convert = converter(self._kind, self._pairs, features, self._sensed)
+        convert = converter(self._kind, self._pairs, features, self._sensed, self._rules)
         return partial(setattr, self, "_convert", convert)
 
     def batch(self) -> Iterator[PendingRequest]:

@@ -30,6 +30,8 @@ def test_the_latest_reading_is_the_charge(desk, full, percentage, charge):
         ([math.inf], 0, Cause.CHARGE_UNKNOWN, "is inf"),
         ([80], 0, Cause.CHARGE_UNKNOWN, "battery_full:=100"),
         ([1.06], 0, Cause.CHARGE_UNKNOWN, "over full"),
+        ([0], 0, Cause.CHARGE_UNKNOWN, "every field is 0"),
+        ([0.9, 0], 0, Cause.CHARGE_UNKNOWN, "every field is 0"),
         ([4, 4, 3, 2, 1], 0, Cause.CHARGE_UNKNOWN, "battery_full:=100"),  # 1% is not full
     ],
 )

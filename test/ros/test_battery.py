@@ -74,3 +74,69 @@ def test_any_driver_is_heard_and_goes_stale_with_no_ros_clock(qos):
         operator.status("battery", lambda status: "stale" in status.message)
         answer = operator.ask(request(required_minutes=10))
         assert (answer.verdict, list(answer.causes)) == (Verdict.UNKNOWN, [Cause.CHARGE_STALE])
+
+
+def drive(operator, publisher, states, until):
+    """Publish `states` back to back, repeatedly, and give the first answer that `until` takes."""
+
+    def answer_that_fits():
+        for state in states:
+            publisher.publish(state)
+        answer = operator.what_if(request(required_minutes=5))
+        return until(answer) and answer
+
+    return operator.wait(answer_that_fits)
+
+
+def test_several_packs_on_one_topic_are_all_heard():
+    low = BatteryState(percentage=0.15, location="rear")
+    high = BatteryState(percentage=math.nan, charge=19.0, capacity=20.0, serial_number="7")
+    with running(assume_full_battery=None, max_reading_age=600) as (_, operator):
+        publisher = operator.node.create_publisher(BatteryState, "battery_state", 10)
+        drive(operator, publisher, [low, high], lambda answer: answer.charge == 0.15)
+        for _ in range(20):
+            assert drive(operator, publisher, [low, high], lambda _: True).charge == 0.15
+        assert operator.set_parameters(("battery_id", 7))[0].successful
+        drive(operator, publisher, [low, high], lambda answer: answer.charge == 0.95)
+
+        assert operator.set_parameters(("battery_id", ""), ("max_reading_age", 1))[0].successful
+        drive(operator, publisher, [high], lambda answer: "call reset_battery" in answer.reason)
+        operator.reset_battery()
+        drive(operator, publisher, [high], lambda answer: answer.charge == 0.95)
+
+
+def test_a_dead_vanished_or_frozen_battery_is_no_go(tmp_path):
+    frozen = BatteryState(percentage=0.9, present=True)
+    frozen.header.stamp.sec = 5
+    dead = BatteryState.POWER_SUPPLY_HEALTH_DEAD
+    steps = [
+        (BatteryState(), [Cause.CHARGE_UNKNOWN], "every field is 0"),
+        (BatteryState(percentage=0.9, power_supply_health=dead), [Cause.BATTERY_FAULT], "is dead"),
+        (BatteryState(percentage=0.9, present=True), [], ""),
+        (BatteryState(percentage=0.9), [Cause.BATTERY_FAULT], "no longer present"),
+        (frozen, [Cause.CHARGE_STALE], "no longer advances"),
+    ]
+    with running(assume_full_battery=None, max_reading_age=2, record_dir=tmp_path) as (_, operator):
+        publisher = operator.node.create_publisher(BatteryState, "battery_state", 10)
+        for state, causes, words in steps:
+
+            def fits(answer, causes=causes, words=words):
+                return list(answer.causes) == causes and words in answer.reason
+
+            drive(operator, publisher, [state], fits)
+            answer = operator.decide(request(required_minutes=5))
+            assert answer.verdict == (Verdict.UNKNOWN if causes else Verdict.ENOUGH)
+    assert audit([tmp_path]).counts["verified"] == len(steps)
+
+
+def test_a_driver_in_per_cent_is_remembered_until_a_reset(tmp_path):
+    options = {"assume_full_battery": None, "max_reading_age": 600, "state_dir": tmp_path}
+    with running(robot="r1", **options) as (_, operator):
+        for percentage in (57, 3):
+            report(operator, percentage)
+    with running(robot="r1", **options) as (_, operator):
+        report(operator, 1)
+        answer = operator.ask(request(required_minutes=5))
+        assert answer.verdict == Verdict.UNKNOWN and "battery_full:=100" in answer.reason
+        operator.reset_battery()
+        assert operator.ask(request(required_minutes=5)).verdict == Verdict.ENOUGH

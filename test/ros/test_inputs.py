@@ -126,3 +126,25 @@ def test_the_parameter_file_in_the_manual_works(tmp_path, monkeypatch):
         tell_temperature(operator.connect(), 4.0)
         answer = operator.ask(Float64MultiArray(data=[8.1, 1.6, 5.0, 6000.0]))
     assert (answer.needed_minutes, answer.verdict) == (62.5, Verdict.MARGINAL)
+
+
+def test_a_fleets_own_charge_is_scaled_by_battery_full(tmp_path):
+    fields = [*FIELDS, "required_minutes=data[4]", "charge=data[5]"]
+    with (
+        Robot(record_dir=tmp_path, input_fields=fields, battery_full=100, **ARRAY) as robot,
+        Operator(robot.namespace, kind=Float64MultiArray) as operator,
+    ):
+        operator.connect()
+        answers = [
+            operator.ask(Float64MultiArray(data=[8.1, 1.6, 4.0, 5.0, 10.0, charge]))
+            for charge in (80.0, 1.0, 0.0, -1.0, 250.0)
+        ]
+        assert operator.decide(request(charge=0.8)).charge == 0.8
+    assert [(answer.charge, answer.verdict) for answer in answers[:4]] == [
+        (0.8, Verdict.ENOUGH),
+        (0.01, Verdict.SHORT),
+        (0, Verdict.SHORT),
+        (1, Verdict.ENOUGH),
+    ]
+    assert list(answers[4].causes) == [Cause.BAD_CHARGE]
+    assert audit([tmp_path]).counts["verified"] == 6

@@ -1,0 +1,65 @@
+"""What the battery's driver has shown of itself. It is kept in `state_dir`.
+
+One message cannot tell 1% from full, or a lost battery from a driver that never sets `present`.
+"""
+
+from typing import NamedTuple
+
+from .. import limits
+from .battery_state import DISAGREEMENT, OVERSHOOT, BatteryState, Place
+from .disk import Disk
+from .state import StateFile, StateFolder
+
+PER_CENT = 100.0
+_FILE = StateFile("battery.json")
+
+
+class Habits(NamedTuple):
+    peak: float = 0.0  # about the highest `percentage` over 1 that two messages in a row reached
+    sets_present: tuple[Place, ...] = ()
+
+    def after(self, state: BatteryState, previous_percentage: float) -> "Habits":
+        peak, places = self
+        value, share = state.percentage, state.amp_hour_share
+        higher = OVERSHOOT * max(peak, 1)
+        if all(higher < v <= OVERSHOOT * PER_CENT for v in (value, previous_percentage)):
+            peak = min(value, previous_percentage)
+        elif value <= OVERSHOOT and share > 2 * DISAGREEMENT and abs(value - share) < DISAGREEMENT:
+            peak = 0.0  # the amp-hours prove that it now counts from 0 to 1
+        if state.present and state.place not in places:
+            places = (*places, state.place)[-limits.PACKS :]
+        return Habits(peak, places)
+
+
+class SavedHabits:
+    def __init__(self, folder: StateFolder | None) -> None:
+        self._folder, self._is_saving = folder, False
+        self.current = self._saved = _read(folder) if folder else Habits()
+        self.fault = ""  # why they could not be saved
+
+    def save(self, disk: Disk) -> None:
+        """Hand any change to the writing thread. Call it often, since it also retries."""
+        folder, habits = self._folder, self.current
+        if not folder or self._is_saving or (habits == self._saved and not self.fault):
+            return
+
+        def write() -> None:
+            try:
+                folder.replace(_FILE, [habits._asdict()])
+                self._saved, self.fault = habits, ""
+            except OSError as error:
+                self.fault = str(error)
+            self._is_saving = False
+
+        self._is_saving = True
+        disk.later(write)
+
+
+def _read(folder: StateFolder) -> Habits:
+    lines = folder.read(_FILE)
+    if lines.is_damaged:
+        return Habits(PER_CENT)  # the worst that it may have said
+    if not lines.data:
+        return Habits()
+    saved = lines.data[0]
+    return Habits(saved["peak"], tuple(map(tuple, saved["sets_present"])))
