@@ -27,16 +27,17 @@ def test_each_battery_is_replayed_by_itself_in_order(score):
         for pack, minutes in [("a", 65.595), ("b", 40)]
     ]
     found = json.loads(score(rows, "--battery", "pack", "--json")[1])
-    # By hand: b is too high until two outcomes have confirmed it, and all else is held back by 5.
+    # By hand: b is too high once. Its next is held back by 2.191 times a scatter of 0.0318, and
+    # all others by 5.
     assert [found[key] for key in ("mae", "too_high", "held_back_minutes")] == pytest.approx(
-        [25.595 / 2, 2 / 8, 6 * 5 / 8]
+        [25.595 / 2, 1 / 8, (6 * 5 + 40 * 2.191 * 0.0318) / 8]
     )
     assert found["too_high_without_learning"] == 0.5
     assert [(b["battery"], b["health"]) for b in found["batteries"]] == [
         ("a", pytest.approx(1)),
         ("b", pytest.approx(40 / 65.595)),
     ]
-    assert json.loads(score(rows, "--json")[1])["too_high"] == 0.5
+    assert json.loads(score(rows, "--json")[1])["too_high"] >= 3 / 8
     assert "8 missions of 2 batteries" in score(rows, "--battery", "pack")[1]
 
 

@@ -220,8 +220,8 @@ def test_it_fits_a_phone_and_works_by_keyboard(open_report, fleet, desk):
 
 def test_the_report_shows_wear_and_the_waterfall_goes_on_through_it(open_report, desk):
     robot = desk()
-    for required in (60, 30, 30):
-        robot.drive(0.9, required)
+    for level, required in ((0.9, 60), (0.8, 30), (0.9, 30)):
+        robot.drive(level, required)
     robot.ask(60, charge=0.8, mission_id="last")
     page = open_report()
     assert page.inner_text(".wear h3").startswith("r1: health 90%; 3 of 3 outcomes learnt from")
@@ -232,7 +232,7 @@ def test_the_report_shows_wear_and_the_waterfall_goes_on_through_it(open_report,
     rows = [row.split() for row in page.locator(".shortfalls tbody tr").all_inner_texts()]
     assert [row[3:] for row in rows] == [
         ["60.6", "59.0", "60.0", "59.0", "missed"],
-        ["60.6", "59.0", "30.0", "59.0", "met"],
+        ["54.9", "52.5", "30.0", "52.5", "met"],
     ]
     page.fill("#search", "last")
     assert waterfall(page)[-8:] == [

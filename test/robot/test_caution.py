@@ -164,7 +164,7 @@ def test_a_pack_keeps_its_wear_when_the_driver_starts_to_name_it(start):
 
 
 def test_few_packs_are_kept_and_one_that_was_forgotten_is_in_doubt(start, monkeypatch, state_dir):
-    monkeypatch.setattr(limits, "PACKS", 3)
+    monkeypatch.setattr(limits, "REMEMBERED_PACKS", 3)
     robot = start()
     for serial in "ABCDEF":
         driven(fitted(robot, serial), 0.6, 2)

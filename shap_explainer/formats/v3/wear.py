@@ -137,7 +137,7 @@ class Wear(NamedTuple):
     @property
     def _may_have_fallen(self) -> bool:
         """A low outlier is not yet confirmed, but so far out that no verdict may ignore it."""
-        is_settled = self.weight > WEIGHT_FOR_A_MARGIN and not self.is_lost
+        is_settled = self.weight > WEIGHT_FOR_A_MARGIN and self.level_weight > 0
         least_fall = max(2 * self.stretch * self.scatter, _DEEP_FALL) if is_settled else 0.0
         share = self.suspect_level / self.level
         return self.suspect_weight < 0 and _LEAST_BELIEVED < share < 1 - least_fall
@@ -193,7 +193,10 @@ class Wear(NamedTuple):
             suspicion, mildest = side * weight, ratio
         if -_CONFIRMS_A_FALL < suspicion < _CONFIRMS_A_RISE:
             return self._replace(suspect_weight=suspicion, suspect_level=mildest)
-        return self._replace(level=mildest, trend=0.0, level_weight=0.0, suspect_weight=0.0)
+        # The mildest pool may be partly of the pack before, so a far lower one stays a suspect.
+        is_lower_still = ratio < mildest * (1 - _OUTLIER * self.scatter)
+        jumped = self._replace(level=mildest, trend=0.0, level_weight=0.0, suspect_level=ratio)
+        return jumped._replace(suspect_weight=-weight if is_lower_still else 0.0)
 
 
 NEW = Wear()

@@ -59,7 +59,7 @@ class History:
     def keep(self, state: PackWear) -> None:
         others = {name: own for name, own in self.packs.items() if name != self.pack}
         self.packs = others | {self.pack: state}
-        if len(self.packs) > limits.PACKS:
+        if len(self.packs) > limits.REMEMBERED_PACKS:
             oldest = self.packs.pop(next(name for name in self.packs if name != NAMELESS))
             if oldest.wear.health < _SOUND or oldest.wear.is_lost or oldest.rescale is not None:
                 self._doubt(NAMELESS)  # it may come back, and would look new
