@@ -47,7 +47,7 @@ def message_of(kind, fields):
         elif isinstance(about[0], tuple):  # a list
             item = about[0][1]
             if isinstance(item, str):
-                typed[name] = [_type(item)(**each) for each in fields[name]]
+                typed[name] = [message_of(item, each) for each in fields[name]]
             elif item[0] != "string":
                 typed[name] = np.array(fields[name], item[0])
     return _type(kind)(**typed)

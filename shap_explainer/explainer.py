@@ -58,6 +58,7 @@ class Explainer:
             spec.planning,
             spec.doubts,
             Rules(spec),
+            spec.region,
         )
 
     @classmethod

@@ -35,5 +35,8 @@ def decide(
     concerns = [*map(wording.out_of_range, outside, compress(inputs, is_outside))]
     if causes[Cause.NO_MINUTES]:
         concerns.append(wording.NO_MINUTES)
+    if causes.get(Cause.OUTSIDE_REGION):
+        passed = [*compress(model.region, model.rules.past_limits(inputs))]
+        concerns.append(wording.outside_region(passed, model.by_name, inputs))
     concerns += map(wording.doubt, pack.doubts + model.doubts)
     return Decision(status, verdict, outside, concerns, *minutes)

@@ -10,6 +10,7 @@ from ..formats.definitions import Fields
 from ..formats.newest import VERSION, Cause, Concern
 from .explanation import Explanation
 from .features import Feature
+from .region import Limit, Terms
 from .spec import ModelSpec, Planning
 
 _MODEL_DOUBTS = (Cause.NO_RANGE, Cause.AMBIGUOUS_MODEL, Cause.FLAG_AVERAGED)
@@ -41,6 +42,16 @@ def card_fields(spec: ModelSpec) -> Fields:
         "categories": [
             {"name": f.name, "words": [*f.categories]} for f in spec.categorical.values()
         ],
+        "region": [
+            {
+                "names": [name for name, _ in limit.weights],
+                "weights": array("d", [weight for _, weight in limit.weights]),
+                "max": limit.max,
+                "when_names": [name for name, _ in limit.when],
+                "when_values": array("d", [value for _, value in limit.when]),
+            }
+            for limit in spec.region
+        ],
     }
 
 
@@ -65,7 +76,17 @@ def spec_of_card(card: Any) -> ModelSpec:
         dict(option.partition("=")[::2] for option in field("options", ())),
         Planning(field("speed", ""), tuple(field("adjustable", ())), field("reserve", 0.0)),
         tuple(map(Concern, doubts)),
+        tuple(
+            Limit(_terms(each.names, each.weights), each.max, _terms(each.when_names, each.when_values))
+            for each in field("region", ())
+        ),
     )
+
+
+def _terms(names: list[str], numbers: Any) -> Terms:
+    if len(names) != len(numbers):
+        raise InputError("a limit of its region does not have one number for each name")
+    return tuple(zip(names, numbers.tolist()))
 
 
 def explanation_fields(result: Explanation) -> Fields:

@@ -12,6 +12,7 @@ from ..errors import InputError, located, quoted, suggestion
 from ..formats.newest import SECONDS_A_METRE, Rules, model_id, speed_unit
 from .causes import Concern
 from .features import Feature, check_label
+from .region import Limit
 
 # What the base value is under each method.
 COMPARED_WITH = {
@@ -27,6 +28,10 @@ class _WithFeatures:
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.features)
+
+    @cached_property
+    def by_name(self) -> dict[str, Feature]:
+        return dict(zip(self.names, self.features))
 
     @cached_property
     def units(self) -> dict[str, str]:
@@ -85,6 +90,7 @@ class ModelSpec(_WithFeatures):
     options: dict[str, str] = field(default_factory=dict)  # how a trained model's file is read
     planning: Planning = Planning()
     doubts: tuple[Concern, ...] = ()
+    region: tuple[Limit, ...] = ()
 
     def __post_init__(self) -> None:
         with located("name"):
@@ -101,6 +107,10 @@ class ModelSpec(_WithFeatures):
         if self.margin_minutes < 0 or self.margin_minutes == math.inf:
             raise InputError("margin_minutes: it must be a number of zero or more")
         self.planning.check(self.units)
+        with located("region"):
+            limits.enforce(len(self.region), limits.REGION_LIMITS, "limits", "keep the widest cuts")
+            for limit in self.region:
+                limit.check(self.by_name)
         for index, feature in self.categorical.items():
             self._check_categorical(feature, self.background[:, index])
 
@@ -155,6 +165,7 @@ class ModelInfo(_WithFeatures):
     planning: Planning
     doubts: tuple[Concern, ...]
     rules: Rules = field(compare=False)
+    region: tuple[Limit, ...] = ()
 
 
 def check_features(names: tuple[str, ...]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from ..errors import printable
 from .causes import Cause, Concern, Verdict
 from .features import Feature
+from .region import Limit
 from .spec import COMPARED_WITH
 
 SUMMARY_LENGTH = 128  # `ros2 topic echo` cuts longer strings
@@ -49,6 +50,16 @@ def out_of_range(feature: Feature, value: float) -> Concern:
     return Concern(Cause.VALUE_OUT_OF_RANGE, text)
 
 
+def outside_region(
+    passed: Sequence[Limit], features: Mapping[str, Feature], inputs: Sequence[float]
+) -> Concern:
+    limit, values = passed[0], dict(zip(features, inputs))
+    given = " with ".join(f"{name} {features[name].show(values[name])}" for name in limit.names)
+    others = f" (+{len(passed) - 1} more)" if len(passed) > 1 else ""
+    text = f"{given} is unlike the past missions, whose limit is: {limit.show(features)}{others}"
+    return Concern(Cause.OUTSIDE_REGION, text)
+
+
 def rejected(why: Concern) -> str:
     return printable(f"REJECTED: {why.text}", SUMMARY_LENGTH)
 
@@ -63,6 +74,8 @@ def lead(
         about = f"{_short(outside[0].name)}{others} out of range"
     elif concerns and concerns[0] is NO_MINUTES:
         about = "prediction out of range"
+    elif concerns and concerns[0].cause is Cause.OUTSIDE_REGION:
+        about = "combination out of range"
     if not needed:
         return about and f"{about}; "
     if concerns:

@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..errors import InputError, located
+from ..errors import InputError, located, printable
 from ..explainer import Explainer
 from ..files.model_file import read_model_file
 from ..files.observed import remarks
@@ -54,6 +54,9 @@ def run(arguments: Namespace) -> int:
     if settings and not are_few(settings):  # otherwise this is among the warnings
         print(held_out_settings(missions, chosen, settings))
     print(f"At least {COVERAGE:.0%} of held-out missions are within {margin:g} of the prediction.")
+    if loaded.region:
+        print("No mission was past these limits, so none that is will get ENOUGH:")
+        print(*(f"  {printable(limit.show(loaded.by_name))}" for limit in loaded.region), sep="\n")
     for remark in remarks(missions.dropped, missions.unobserved):
         print(remark)
     for warning in warnings:

@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import limits
 from ..answers.features import Feature
+from ..answers.region import Limit
 from ..answers.spec import ModelSpec, Planning, check_background_size, check_features
 from ..arrays import Array
 from ..errors import located, quoted
@@ -38,7 +39,7 @@ class ModelFile:
 
 def read_model_file(path: Path) -> ModelFile:
     top = read_yaml(path).section(
-        ["features", "model", "background"], ["name", "margin_minutes", "planning", "checks"]
+        ["features", "model", "background"], ["name", "margin_minutes", "planning", "region", "checks"]
     )
     features, unstated = _features(top["features"])
     units = {feature.name: feature.unit for feature in features}
@@ -60,6 +61,8 @@ def read_model_file(path: Path) -> ModelFile:
         else []
     )
     planning = _planning(top["planning"]) if "planning" in top else Planning()
+    by_name = {feature.name: feature for feature in features}
+    region = [_limit(entry, by_name) for entry in top["region"].items()] if "region" in top else []
     with located(path):
         spec = ModelSpec(
             name,
@@ -74,6 +77,7 @@ def read_model_file(path: Path) -> ModelFile:
             margin,
             options,
             planning,
+            region=tuple(region),
         )
     return ModelFile(path, spec, unstated, "method" in background, checks)
 
@@ -152,6 +156,19 @@ def _planning(entry: Entry) -> Planning:
     return Planning(speed, tuple(adjustable), reserve)
 
 
+def _limit(entry: Entry, features: dict[str, Feature]) -> Limit:
+    given = entry.section([], ["weights", "max", "when"])
+    if ("weights" in given) != ("max" in given):
+        raise entry.error("`weights` and `max` go together; give both")
+    weights, when = (given[key].mapping() if key in given else {} for key in ("weights", "when"))
+    values = tuple((name, _value(cell, features.get(name))) for name, cell in when.items())
+    terms = tuple((name, cell.number()) for name, cell in weights.items())
+    limit = Limit(terms, given["max"].number(), values) if terms else Limit.never(values)
+    with located(entry.where):
+        limit.check(features)
+    return limit
+
+
 def _refit(
     entry: Entry, background: dict[str, Entry], units: dict[str, str]
 ) -> tuple[dict[str, str], int]:
@@ -190,14 +207,16 @@ def _row(entry: Entry, names: list[str], categorical: Categorical) -> list[float
         keys = [name] if name in cells else [k for k in cells if folded(k) == folded(name)]
         if len(keys) != 1 or (keys[0] != name and keys[0] in names):
             raise entry.error(f"{quoted(name)} must be here once; give it a number")
-        cell = cells[keys[0]]
-        if name in categorical:
-            word = cell.words()
-            with located(cell.where):
-                values.append(categorical[name].code(word))
-        else:
-            values.append(cell.number())
+        values.append(_value(cells[keys[0]], categorical.get(name)))
     return values
+
+
+def _value(cell: Entry, feature: Feature | None) -> float:
+    if not (feature and feature.categories):
+        return cell.number()
+    word = cell.words()
+    with located(cell.where):
+        return feature.code(word)
 
 
 def _check(entry: Entry, names: list[str], categorical: Categorical) -> Check:

@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 import yaml
 
+from ..answers.region import Limit
 from ..answers.spec import ModelSpec, Planning
 from .fitted import COVERAGE, Fit
 from .missions import Missions
+from .region import region_of
 from .reporting import held_out_settings
 from .selection import Candidate
 
@@ -64,9 +66,23 @@ def model_files(
         + f"margin_minutes: {_rounded_up(fit.margin)}"
         + f"  # covers at least {COVERAGE:.0%} of held-out errors\n"
         + (_planning(template.planning, missions.names) if template else "")
+        + _region(missions)
         + _dump({"background": background})
     )
     return files
+
+
+def _region(missions: Missions) -> str:
+    def line(limit: Limit) -> str:
+        words = missions.categorical
+        when = {name: words[name].word(x) if name in words else x for name, x in limit.when}
+        keys: dict[str, Any] = {"when": when} if when else {}
+        keys |= {"weights": dict(limit.weights), "max": limit.max} if limit.weights else {}
+        return f"- {_dump(keys, is_one_line=True)}"
+
+    region = region_of(missions.names, missions.columns, missions.categorical)
+    heading = "region:  # no mission was past these limits, so none that is gets ENOUGH\n"
+    return heading + "".join(map(line, region)) if region else ""
 
 
 def _planning(planning: Planning, names: tuple[str, ...]) -> str:
@@ -120,7 +136,7 @@ def _rounded_up(number: float) -> str:
     return f"{math.ceil(number / step) * step:.3g}"
 
 
-def _dump(data: dict[str, Any]) -> str:
+def _dump(data: dict[str, Any], is_one_line: bool = False) -> str:
     return yaml.safe_dump(
-        data, default_flow_style=None, sort_keys=False, allow_unicode=True, width=10**6
+        data, default_flow_style=is_one_line or None, sort_keys=False, allow_unicode=True, width=10**6
     )

@@ -50,6 +50,8 @@ class Advisor:
         is_enough = model.rules.safe_minutes(predicted, result.pack) >= needed
         if is_speed:
             is_enough &= probes > 0
+        for is_past in model.rules.past_limits(swept):
+            is_enough &= np.logical_not(is_past)
 
         present = inputs[varied.index]
         # No category is nearer than another, so the one with the most minutes is best.

@@ -30,6 +30,7 @@ _ITEMS = {
     "advice": msg.Advice,
     "features": msg.Feature,
     "categories": msg.Categories,
+    "region": msg.Limit,
 }
 
 

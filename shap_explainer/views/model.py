@@ -17,6 +17,9 @@ from .text import table
 
 def describe_model(file: ModelFile, explainer: Explainer) -> str:
     lines = [*table(_facts(file, explainer), "<<"), "", *table(_features(file, explainer), "<<<><")]
+    if region := explainer.spec.region:
+        lines += ["", "Trusted region, outside which no verdict will be ENOUGH:"]
+        lines += [f"  {printable(limit.show(explainer.spec.by_name))}" for limit in region]
     if doubts := explainer.spec.doubts:
         lines += ["", "In doubt, so no verdict will be ENOUGH:"]
         lines += [f"  {printable(doubt.text)}" for doubt in doubts]

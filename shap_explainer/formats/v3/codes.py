@@ -23,6 +23,7 @@ class Cause(IntEnum):
     # Out of range
     VALUE_OUT_OF_RANGE = 1
     NO_MINUTES = 2
+    OUTSIDE_REGION = 3
     # In doubt about the model
     NO_RANGE = 20
     AMBIGUOUS_MODEL = 21

@@ -25,7 +25,11 @@ def model_id(spec: Any) -> str:
     ranges = [(each.min, each.max) for each in features]
     parts = [json.dumps(words).encode(), spec.source]
     for numbers in (ranges, spec.background, spec.observed, margin, [planning.reserve]):
-        parts.append((np.asarray(numbers, float) + 0.0).astype("<f8").tobytes())  # -0.0 becomes 0.0
+        parts.append(_bytes_of(numbers))
+    for limit in spec.region:
+        terms = limit.weights + limit.when
+        parts.append(json.dumps([len(limit.weights), *(name for name, _ in terms)]).encode())
+        parts.append(_bytes_of([limit.max, *(number for _, number in terms)]))
     return sha256(b"".join(sha256(part).digest() for part in parts)).hexdigest()[:16]
 
 
@@ -33,3 +37,7 @@ def signed_bytes(seal: dict[str, Any]) -> bytes:
     """They come from the seal's fields, since padding differs between encoders."""
     values = ["shap_explainer seal", *seal["header"], *(seal[name] for name in _SIGNED)]
     return json.dumps(values, separators=(",", ":")).encode() + bytes(seal["digests"])
+
+
+def _bytes_of(numbers: Any) -> bytes:
+    return (np.asarray(numbers, float) + 0.0).astype("<f8").tobytes()  # -0.0 becomes 0.0

@@ -60,6 +60,10 @@ class Rules:
         }
         self.reserve: float = planning.reserve
         self._ranges = [(each.min, each.max) for each in features]
+        self._region = [
+            (self._by_index(limit.weights), limit.max, self._by_index(limit.when))
+            for limit in spec.region
+        ]
         self._margin: float = spec.margin_minutes
         self._doubts: tuple[Concern, ...] = spec.doubts
         self._speed = self.names.index(planning.speed) if planning.speed else None
@@ -91,6 +95,8 @@ class Rules:
             Cause.VALUE_OUT_OF_RANGE: reduce(or_, is_outside),
             Cause.NO_MINUTES: predicted <= 0,
         }
+        if self._region:
+            causes[Cause.OUTSIDE_REGION] = reduce(or_, self.past_limits(inputs))
         status = _choose(reduce(or_, causes.values()), Status.OUT_OF_RANGE, Status.OK)
         for doubt in pack.doubts + self._doubts:
             causes[doubt.cause] = True
@@ -104,6 +110,19 @@ class Rules:
         verdict = _choose(at_best < needed, _SHORT, verdict)
         verdict = _choose((need.required_minutes == 0) & (need.distance_m == 0), _UNKNOWN, verdict)
         return Decision(status, verdict, is_outside, causes, available, safe, needed)
+
+    def past_limits(self, inputs: Sequence[Number]) -> list[Number]:
+        """For each limit of the trusted region, whether the mission is past it."""
+        found = []
+        for weights, most, when in self._region:
+            total = 0.0
+            for index, weight in weights:  # `sum` may round numbers and arrays differently
+                total = total + weight * inputs[index]
+            is_past = total > most
+            for index, value in when:
+                is_past = is_past & (inputs[index] == value)
+            found.append(is_past)
+        return found
 
     def needed_minutes(self, inputs: Sequence[Number], need: Need) -> Number:
         if self._speed is None:
@@ -121,6 +140,9 @@ class Rules:
 
     def model_margin(self, predicted: Number) -> Number:
         return DEFAULT_MARGIN * abs(predicted) if math.isnan(self._margin) else self._margin
+
+    def _by_index(self, terms: Sequence[tuple[str, float]]) -> list[tuple[int, float]]:
+        return [(self.names.index(name), number) for name, number in terms]
 
     def _usable(self, when_full: Number, charge: Number) -> Number:
         return _positive(when_full) * _positive(charge - self.reserve)

@@ -1,7 +1,7 @@
 # The answer to one MissionFeatures. base_minutes plus all contributions is predicted_minutes.
 
 uint8 STATUS_OK=0            # Explained, and everything is within its range.
-uint8 STATUS_OUT_OF_RANGE=1  # Explained, but a value is out of range or the prediction is 0 or less.
+uint8 STATUS_OUT_OF_RANGE=1  # Explained, but its values are out of range or the prediction is 0 or less.
 uint8 STATUS_REJECTED=2      # Not explained. All minutes but required_minutes are NaN.
 
 uint8 VERDICT_UNKNOWN=0   # Nothing is needed, or `causes` says what is wrong.
@@ -12,6 +12,7 @@ uint8 VERDICT_SHORT=3     # available_minutes does not; an unknown charge counts
 # Out of range
 uint8 CAUSE_VALUE_OUT_OF_RANGE=1  # A value is outside its feature's trusted range.
 uint8 CAUSE_NO_MINUTES=2          # The prediction is zero or less.
+uint8 CAUSE_OUTSIDE_REGION=3      # The values together are past a limit of the model's trusted region.
 # In doubt, so that the verdict is never ENOUGH or MARGINAL
 uint8 CAUSE_NO_RANGE=20         # A feature has no trusted range, declared or derived.
 uint8 CAUSE_AMBIGUOUS_MODEL=21  # The trained file can be read in two ways.

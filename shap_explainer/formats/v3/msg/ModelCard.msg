@@ -20,3 +20,4 @@ string speed            # The feature that turns distance_m into minutes. May be
 string[] adjustable     # The features that advice may change.
 float64 reserve         # The share of a full battery that is never planned.
 Categories[] categories # For each feature that has them.
+Limit[] region          # The combinations of values that are trusted. Empty if all within the ranges are.

@@ -1,0 +1,99 @@
+"""Finds the corners of the ranges that no mission visited, and the limits that cut them off."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import combinations, product
+
+import numpy as np
+
+from .. import limits
+from ..answers.region import Limit, Terms
+from ..arrays import Array
+from ..files.table import Categorical
+from .ranges import are_flags
+
+_PROBES = 2_000
+_WORTH_A_LIMIT = 0.02  # the share of its features' ranges that a limit must cut off
+_SLACK = 2.0  # over the root of the missions' count: the share of their span left beyond them
+_LEAST_SLACK = 0.02  # of a range
+_FEATURES_FOR_TRIPLES = 12
+_EXPECTED = 4  # missions that two categories would share by chance, for none to be telling
+_STEEPNESS = {1: (1,), 2: (1, 1.5, 2, 3, 5), 3: (1, 2)}  # by the number of features in a sum
+
+Cut = tuple[float, Limit]  # with the share that it cuts off
+
+
+def region_of(names: Sequence[str], columns: Array, categorical: Categorical) -> list[Limit]:
+    """Every mission is inside, with room for new ones like them. The largest cuts come first."""
+    varied = {name: column for name, column in zip(names, columns) if np.ptp(column)}
+    groups = {
+        name: {value: column == value for value in np.unique(column).tolist()}
+        for name, column in varied.items()
+        if name in categorical or are_flags(column[None])[0]
+    }
+    numeric = {name: column for name, column in varied.items() if name not in groups}
+
+    of_pairs = {pair: [*_cuts(numeric, pair)] for pair in combinations(numeric, 2)}
+    cuts = [cut for found in of_pairs.values() for cut in found]
+    for triple in combinations(numeric, 3) if len(numeric) <= _FEATURES_FOR_TRIPLES else ():
+        known = [limit for pair in combinations(triple, 2) for _, limit in of_pairs[pair]]
+        cuts += _cuts(numeric, triple, known)
+    for name, group in groups.items():
+        for (value, rows), other in product(group.items(), numeric):
+            cuts += _cuts(numeric, [other], rows=rows, when=((name, value),))
+    for first, second in combinations(groups, 2):
+        for (a, in_a), (b, in_b) in product(groups[first].items(), groups[second].items()):
+            if in_a.sum() * in_b.mean() >= _EXPECTED and not (in_a & in_b).any():
+                cuts.append((1.0, Limit.never(((first, a), (second, b)))))
+    return [limit for _, limit in sorted(cuts, key=lambda cut: -cut[0])][: limits.REGION_LIMITS]
+
+
+def _cuts(
+    numeric: dict[str, Array],
+    names: Sequence[str],
+    known: Sequence[Limit] = (),
+    rows: Array | slice = slice(None),
+    when: Terms = (),
+) -> Iterator[Cut]:
+    """Limits on these features for these `rows`, each of which cuts off the most that is left."""
+    columns = np.array([numeric[name] for name in names])
+    low, spans = columns.min(axis=1), np.ptp(columns, axis=1)
+    directions = _directions(len(names))
+    weights = directions / spans
+    scales = abs(weights[:, 0])
+    weights = _two_digits(weights / scales[:, None])
+
+    sums = weights @ columns[:, rows]
+    count = sums.shape[1]
+    slack = _SLACK / math.sqrt(count) * np.ptp(sums, axis=1)
+    slack += max(_LEAST_SLACK, 1 / (count + 1)) / scales
+    bounds = sums.max(axis=1) + slack
+
+    probes = low[:, None] + spans[:, None] * _shares(len(names))
+    is_cut = weights @ probes > bounds[:, None]
+    for limit in known:
+        total = sum(weight * probes[names.index(name)] for name, weight in limit.weights)
+        is_cut &= total <= limit.max
+    while (shares := is_cut.mean(axis=1)).max() >= _WORTH_A_LIMIT:
+        best = shares.argmax()
+        bound = round(float(bounds[best]), 1 - math.floor(math.log10(slack[best])))
+        yield float(shares[best]), Limit(tuple(zip(names, weights[best].tolist())), bound, when)
+        is_cut &= ~is_cut[best]
+
+
+@cache
+def _directions(count: int) -> Array:
+    """Towards each corner of a unit cube, at several slopes."""
+    sizes = [each for each in product(_STEEPNESS[count], repeat=count) if 1 in each]
+    signs = [*product((1, -1), repeat=count)]
+    return np.array([np.divide(sign, size) for size in sizes for sign in signs])
+
+
+@cache
+def _shares(count: int) -> Array:
+    return np.random.RandomState(0).uniform(size=(count, _PROBES))
+
+
+def _two_digits(numbers: Array) -> Array:
+    return np.array([[float(f"{number:.2g}") for number in row] for row in numbers.tolist()])
