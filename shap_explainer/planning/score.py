@@ -17,11 +17,12 @@ class Replay:
         self.wear = NEW
         self.sums: Counter[str] = Counter()
 
-    def add(self, explained: Explanation, delivered: float, charge_used: float = 1.0) -> None:
+    def add(self, explained: Explanation, minutes: float, charge_used: float = 1.0) -> None:
         """`explained` is the mission's answer for a full and new battery."""
         result = replace(explained, pack=self.wear.pack())
         answered = AnswerSummary.of(result, "", 0, (), ())
-        outcome = Outcome("", delivered * charge_used, charge_used)
+        outcome = Outcome("", minutes, charge_used)
+        delivered = minutes / (charge_used or 0.01)  # a gauge that did not fall hides under 1%
         status, self.wear = learn(self.wear, result.model_id, answered, outcome)
         safe, unlearnt_safe = safe_when_full(answered), max(result.low_minutes, 0.0)
         self.sums.update(
