@@ -15,7 +15,6 @@ from .ranges import are_flags
 
 _PROBES = 2_000
 _WORTH_A_LIMIT = 0.02  # the share of its features' ranges that a limit must cut off
-_SLACK = 2.0  # over the root of the missions' count: the share of their span left beyond them
 _LEAST_SLACK = 0.02  # of a range
 _FEATURES_FOR_TRIPLES = 12
 _EXPECTED = 4  # missions that two categories would share by chance, for none to be telling
@@ -66,8 +65,9 @@ def _cuts(
 
     sums = weights @ columns[:, rows]
     count = sums.shape[1]
-    slack = _SLACK / math.sqrt(count) * np.ptp(sums, axis=1)
-    slack += max(_LEAST_SLACK, 1 / (count + 1)) / scales
+    # Few missions show less of their spread, and many features give more limits to stray past.
+    slack = max(2, 1.6 * math.log(len(numeric))) / math.sqrt(count) * np.ptp(sums, axis=1)
+    slack += max(_LEAST_SLACK, 2 / (count + 1)) / scales
     bounds = sums.max(axis=1) + slack
 
     probes = low[:, None] + spans[:, None] * _shares(len(names))
