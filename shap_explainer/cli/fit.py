@@ -9,10 +9,10 @@ from ..errors import InputError, located, printable
 from ..explainer import Explainer
 from ..files.model_file import read_model_file
 from ..files.observed import remarks
-from ..fit.fitted import COVERAGE, best_fit
+from ..fit.fitted import COVERAGE, best_fit, best_fit_to_use
 from ..fit.missions import read_missions
 from ..fit.reporting import are_few, held_out_settings, warnings_about
-from ..fit.selection import FOLDS, error_of_the_mean
+from ..fit.selection import FOLDS
 from ..fit.writing import formula_lines, model_files
 from . import FINE
 from .outputs import replacing
@@ -23,11 +23,12 @@ def run(arguments: Namespace) -> int:
     if not (names := arguments.features or (template and template.names)):
         raise InputError("name the features with --features, or take a model's with --config")
     missions = read_missions(arguments.missions, names, arguments.target, template)
-    chosen = best_fit(
-        missions.design.columns, missions.target, missions.misses, missions.design.choices
-    )
-    mean_mae = error_of_the_mean(missions.target)
-    warnings = warnings_about(missions, chosen, mean_mae)
+    columns, choices = missions.design.columns, missions.design.choices
+    if missions.use:
+        chosen = best_fit_to_use(columns, missions.use, missions.misses, choices)
+    else:
+        chosen = best_fit(columns, missions.target, missions.misses, choices)
+    mean_mae, warnings = chosen.mean_mae, warnings_about(missions, chosen)
     files = model_files(arguments.output, missions, chosen, template)
     loaded = _trial_load(files, arguments.output).spec
     margin = loaded.margin_minutes
@@ -54,6 +55,11 @@ def run(arguments: Namespace) -> int:
     if settings and not are_few(settings):  # otherwise this is among the warnings
         print(held_out_settings(missions, chosen, settings))
     print(f"At least {COVERAGE:.0%} of held-out missions are within {margin:g} of the prediction.")
+    if missions.use:
+        print(
+            "Some missions are short, so these errors are estimates without the gauge's rounding. "
+            f"Together the missions used {missions.use.charge.sum():.3g} batteries."
+        )
     if loaded.region:
         print("No mission was past these limits, so none that is will get ENOUGH:")
         print(*(f"  {printable(limit.show(loaded.by_name))}" for limit in loaded.region), sep="\n")

@@ -4,8 +4,6 @@ import json
 from argparse import Namespace
 from collections import defaultdict
 
-import numpy as np
-
 from ..answers.decision import FULL_AND_NEW, NOTHING
 from ..errors import InputError, printable, quoted
 from ..explainer import Explainer
@@ -15,8 +13,7 @@ from ..views.score import scored
 from . import FINE
 from .progress import Pace, progress_bar
 
-_CHARGE = "charge_used"
-_NO_OUTCOME = f"the minutes must be above 0, and {_CHARGE} above 0 and at most 1"
+_NO_OUTCOME = "the minutes must be above 0, and charge_used above 0 and at most 1"
 
 
 def run(arguments: Namespace) -> int:
@@ -31,8 +28,8 @@ def run(arguments: Namespace) -> int:
         explainer.spec.units,
         arguments.target,
         labels,
-        {_CHARGE: 1.0},
-        {each.name: each for each in explainer.spec.features},
+        explainer.spec.by_name,
+        with_charge=True,
     )
     batteries, dropped = _replayed(explainer, past)
     if not batteries:
@@ -60,17 +57,18 @@ def _replayed(explainer: Explainer, past: Observed) -> tuple[dict[str, Replay], 
     batteries: dict[str, Replay] = defaultdict(Replay)
     dropped, count = list(past.dropped), len(past.target)
     names = past.labels[0] if past.labels else [""] * count
-    delivered, charges = past.target.tolist(), past.optional.get(_CHARGE, np.ones(count)).tolist()
+    driven = past.target * past.charge_used if past.minutes_driven is None else past.minutes_driven
+    minutes, charges = driven.tolist(), past.charge_used.tolist()
     with progress_bar(count, " missions") as bar:
         for rows in Pace().batches(count):
             results = explainer.explain_columns(
                 past.columns[:, rows], NOTHING, FULL_AND_NEW, False, {}
             )
             for result, row in zip(results, range(rows.start, rows.stop)):
-                if result.rejection or not (delivered[row] > 0 and 0 < charges[row] <= 1):
+                if result.rejection or not (minutes[row] > 0 and 0 <= charges[row] <= 1):
                     why = result.reason if result.rejection else _NO_OUTCOME
                     dropped.append(f"{past.path}, row {past.lines[row]}: {why}")
                 else:
-                    batteries[names[row]].add(result, delivered[row], charges[row])
+                    batteries[names[row]].add(result, minutes[row], charges[row])
             bar.update(len(results))
     return batteries, dropped

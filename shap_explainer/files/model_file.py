@@ -39,7 +39,8 @@ class ModelFile:
 
 def read_model_file(path: Path) -> ModelFile:
     top = read_yaml(path).section(
-        ["features", "model", "background"], ["name", "margin_minutes", "planning", "region", "checks"]
+        ["features", "model", "background"],
+        ["name", "margin_minutes", "planning", "region", "checks"],
     )
     features, unstated = _features(top["features"])
     units = {feature.name: feature.unit for feature in features}

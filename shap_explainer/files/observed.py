@@ -10,11 +10,20 @@ import numpy as np
 from ..answers.features import Feature, loosely
 from ..arrays import Array
 from ..errors import InputError, located, printable, quoted
-from .header import NO_VALUE
+from ..formats.newest import MEASURED
+from .header import NO_VALUE, folded
 from .numbers import AmbiguousNumberError, is_numeric
-from .table import Categorical, read_table
+from .table import Categorical, Table, read_table
 
+# The columns of an audit's export that say how a mission ended.
+OUTCOME_COLUMNS = _LESSON, _DRIVEN, _CHARGE, _OBSERVED = (
+    "outcome",
+    "minutes_driven",
+    "charge_used",
+    "observed_minutes",
+)
 _DROPPED_SHOWN = 20
+_NO_OUTCOME = f"{_DRIVEN} must be above 0, and {_CHARGE} from 0 to 1"
 _MOST_CATEGORIES = 30  # that are taken from a table when no model file lists them
 
 
@@ -24,13 +33,14 @@ class Observed:
 
     path: Path
     columns: Array
-    target: Array
+    target: Array  # infinite where the gauge did not fall
     labels: list[list[str]]  # for each column of text that was asked for
-    optional: dict[str, Array]
+    minutes_driven: Array | None  # where the table is an export
+    charge_used: Array  # 1 where the table does not say
     lines: list[int]
     dropped: list[str]  # where and why, for each row that cannot be read
     categorical: Categorical  # the features whose `columns` hold codes
-    unobserved: int  # rows with an empty target, as an audit exports for a mission with no outcome
+    unobserved: int  # rows with an empty target, or with no outcome that was truly measured
 
 
 def read_observed(
@@ -38,42 +48,74 @@ def read_observed(
     units: Mapping[str, str],
     target: str,
     labels: Sequence[str] = (),
-    defaults: Mapping[str, float] = {},
     features: Mapping[str, Feature] = {},
+    with_charge: bool = False,
 ) -> Observed:
-    """`labels` are columns of text, and `defaults` those of shares that may be absent.
+    """`labels` are columns of text. `with_charge` reads `charge_used` from any table that has it.
 
     A column of words is taken for categories, unless `features` describes it.
     """
-    defaults = {name: value for name, value in defaults.items() if name not in (*units, target)}
+    may_be_export = folded(target) == folded(_OBSERVED)
+    optional = [_LESSON, _DRIVEN, _CHARGE] if may_be_export else [_CHARGE] * with_charge
+    optional = [name for name in optional if name not in (*units, target)]
     table = read_table(
         path,
         {**dict.fromkeys(labels, ""), **units, target: "min"},
-        [*defaults],
-        [*labels, *(n for n in units if n not in features or features[n].categories)],
+        optional,
+        [_LESSON, *labels, *(n for n in units if n not in features or features[n].categories)],
     )
     with located(path):
         found = [features.get(name) or _as_categories(name, table.cells[name]) for name in units]
     categorical = {each.name: each for each in found if each and each.categories}
-    numbers, problems = table.numbers([*units, target, *defaults], defaults, defaults, categorical)
+    present = {name for name in optional if name in table.cells}
+    is_export = present >= {_DRIVEN, _CHARGE}
+    charges = [_CHARGE] if is_export or (with_charge and _CHARGE in present) else []
+    numbers, problems = table.numbers(
+        [*units, _DRIVEN if is_export else target, *charges],
+        {} if is_export else dict.fromkeys(charges, 1.0),
+        charges,
+        categorical,
+    )
+    minutes = numbers[:, len(units)]
+    charge = numbers[:, -1] if charges else np.ones(len(numbers))
     unobserved = {row for row, cell in enumerate(table.cells[target]) if not cell.strip()}
+    if is_export:
+        unobserved = _unmeasured(table, unobserved, charge, _LESSON in present)
+        for row in np.flatnonzero((minutes <= 0) | (charge < 0) | (charge > 1)).tolist():
+            problems[row] = InputError(f"{path}, row {table.lines[row]}: {_NO_OUTCOME}")
     dropped = [problem for row, problem in problems.items() if row not in unobserved]
     for problem in dropped:
         if isinstance(problem, AmbiguousNumberError):  # dropping these would bias the result
             raise problem
-    kept = np.delete(np.arange(len(numbers)), list(problems)).tolist()
-    columns = numbers[kept].T
+    kept = np.delete(np.arange(len(numbers)), [*problems, *unobserved]).tolist()
+    minutes, charge = minutes[kept], charge[kept]
+    with np.errstate(divide="ignore"):
+        when_full = minutes / charge if is_export else minutes
     return Observed(
         path,
-        columns[: len(units)],
-        columns[len(units)],
+        numbers[kept].T[: len(units)],
+        when_full,
         [[table.cells[name][row].strip() for row in kept] for name in labels],
-        dict(zip(defaults, columns[len(units) + 1 :])),
+        minutes if is_export else None,
+        charge,
         [table.lines[row] for row in kept],
         [*map(str, dropped)],
         categorical,
         len(unobserved),
     )
+
+
+def _unmeasured(table: Table, blank: set[int], charge: Array, has_lessons: bool) -> set[int]:
+    """An export's rows with no true outcome. A fall of 0 can be one, with a blank target."""
+    if not has_lessons and (charge == 0).any():
+        raise InputError(
+            f"{table.path}: a {_CHARGE} of 0 may be a reading or a field that nobody filled; "
+            f"keep the export's column {quoted(_LESSON)}, which says which"
+        )
+    measured = {lesson.words for lesson in MEASURED}
+    lessons = table.cells[_LESSON] if has_lessons else []
+    refused = {row for row, cell in enumerate(lessons) if cell.strip().casefold() not in measured}
+    return refused | {row for row in blank if charge[row] != 0}
 
 
 def _as_categories(name: str, cells: list[str]) -> Feature | None:

@@ -8,14 +8,17 @@ import numpy as np
 from .. import limits
 from ..arrays import Array
 from .design import Choices
+from .gauge import Rounding, Use
 from .ranges import probes
-from .selection import Candidate, choose
+from .selection import Candidate, choose, error_of_the_mean
 from .settings import Settings
 
 COVERAGE = 0.9
 _STANDARD_ERRORS = 1.645  # a normal distribution has `COVERAGE` within this many
 _IN_DOUBT = 1.5  # times the margin that the missions alone would need
 _OVERSHOOT = 0.1  # of the target's spread: what a corner may add to the longest mission
+_GUESSES = 5  # each may halve or double the one before
+_FIRST_SCATTER = 0.1  # of the minutes
 _BOUNDED_FEATURES = 10  # clipping entangles all features, so explaining must enumerate them
 
 
@@ -25,6 +28,7 @@ class Fit:
     settings: Settings | None
     errors: Array  # of each mission, by a polynomial that was trained without it
     setting_mae: float  # the same, without its whole setting
+    mean_mae: float  # that of a model that ignores every feature
     row_margin: float  # enough for missions like the past ones
     margin: float  # enough for the rest of the ranges too
     floor: float = -math.inf
@@ -53,14 +57,47 @@ def best_fit(columns: Array, target: Array, misses: int = 0, choices: Choices = 
     # Errors at the level of rounding say nothing about which is larger.
     row_margin = max(_conformal(errors, misses), 1e-9 * float(np.ptp(target)))
     margin = max(row_margin, _conformal(setting_errors, misses))
+    maes = float(setting_errors.mean()), error_of_the_mean(target)
+    fit = _widened(Fit(chosen, settings, errors, *maes, row_margin, margin), setting_errors)
+    return _bounded(fit, columns, target, floor, choices) if fit.is_in_doubt else fit
+
+
+def best_fit_to_use(columns: Array, use: Use, misses: int = 0, choices: Choices = ()) -> Fit:
+    """For missions of which some are short. Each fit is the guess for the next (Gauss-Newton)."""
+    guess, scatter = use.pooled, _FIRST_SCATTER
+    for _ in range(_GUESSES):
+        target, rounding = use.around(guess)
+        weights = rounding.weights(scatter)
+        chosen, settings = choose(columns, target, choices, weights)
+        guess = np.clip(chosen.predict(columns), guess / 2, guess * 2)
+        scatter = rounding.scatter(chosen.by_row - target)
+
+    signed = [target - each for each in (chosen.by_row, np.maximum(chosen.by_setting, 0))]
+    row_margin, margin = (_margin_without(rounding, each, misses) for each in signed)
+    errors, setting_errors = map(rounding.removed_from, signed)
+    of_the_mean = rounding.removed_from(target - np.average(target, weights=weights))
+    maes = float(abs(setting_errors).mean()), float(abs(of_the_mean).mean())
+    fit = Fit(chosen, settings, abs(errors), *maes, row_margin, max(row_margin, margin))
+    fit = _widened(fit, abs(setting_errors))
+    return _bounded(fit, columns, chosen.by_row + errors, 0.0, choices) if fit.is_in_doubt else fit
+
+
+def _margin_without(rounding: Rounding, errors: Array, misses: int) -> float:
+    """A short mission's error has the gauge's shape, which has no tails, so a normal one counts."""
+    normal = _STANDARD_ERRORS * rounding.scatter(errors) * math.sqrt((rounding.guess**2).mean())
+    return max(normal, _conformal(abs(rounding.removed_from(errors)), misses))
+
+
+def _widened(fit: Fit, setting_errors: Array) -> Fit:
+    """With a margin that also holds at new settings, and in the emptier parts of the ranges."""
+    settings, row_margin, margin = fit.settings, fit.row_margin, fit.margin
     if settings:
         margin = max(margin, _by_setting(setting_errors, settings))
     # Even well-spread missions leave the corners a little less sure, which is not worth a margin.
-    extra = _STANDARD_ERRORS * chosen.extrapolation_error
+    extra = _STANDARD_ERRORS * fit.polynomial.extrapolation_error
     if extra > row_margin / 2 or settings:
         margin = max(margin, math.hypot(row_margin, extra))
-    fit = Fit(chosen, settings, errors, float(setting_errors.mean()), row_margin, margin)
-    return _bounded(fit, columns, target, floor, choices) if fit.is_in_doubt else fit
+    return replace(fit, margin=margin)
 
 
 def _conformal(errors: Array, misses: int) -> float:

@@ -12,15 +12,17 @@ from ..answers.features import Feature, check_label
 from ..answers.spec import ModelSpec, check_background_size, check_features
 from ..arrays import Array
 from ..errors import InputError, located, quoted
-from ..files.observed import read_observed
+from ..files.observed import Observed, read_observed
 from ..files.table import Categorical
 from .design import Design, design_of
+from .gauge import LONG, Use
 from .outliers import far_targets, far_values
 from .selection import FOLDS
 
 _ROWS_FOR_EACH_FEATURE = 10
 _ROWS_FOR_AN_INTERVAL = 30
 _REDUNDANT = 0.01  # the share of a feature's variance that the others do not explain
+_LEAST_USE = 0.5  # of a battery, over all missions
 _LARGEST = 1e30  # the cubes of larger or smaller spreads leave the range of a float
 
 
@@ -34,6 +36,7 @@ class Missions:
     misses: int  # of the dropped rows, how many had a target that no model would predict
     unobserved: int = 0  # rows with no target
     categorical: Categorical = field(default_factory=dict)
+    use: Use | None = None  # where some missions are short; `target` is then only rough
 
     @cached_property
     def design(self) -> Design:
@@ -82,15 +85,20 @@ def read_missions(
     units = {name: template.units.get(name, "") if template else "" for name in names}
     stated = {f.name: f for f in template.features if f.name in names} if template else {}
     past = read_observed(path, units, target, features=stated)
-    columns, dropped, lines = np.vstack([past.columns, past.target]), [*past.dropped], past.lines
+    dropped, lines = [*past.dropped], past.lines
     with located(path):
+        use = _short_use(past, [])
+        is_long = use.charge >= LONG if use else np.ones(len(lines), bool)
+        rough = np.where(is_long, past.target, use.around(use.pooled)[0]) if use else past.target
+        columns = np.vstack([past.columns, rough])
         _check_enough(columns, dropped)
 
-    causes, misses = _outliers(columns, [*names, target], past.categorical)
+    causes, misses = _outliers(columns, [*names, target], past.categorical, is_long)
     dropped += [f"{path}, row {lines[row]}, {cause}" for row, cause in sorted(causes.items())]
     columns = np.delete(columns, list(causes), axis=1)
     with located(path):
         _check_enough(columns, dropped)
+        use = _short_use(past, list(causes))
         categorical = _those_that_occur(names, columns, past.categorical, stated)
     return Missions(
         tuple(names),
@@ -101,7 +109,23 @@ def read_missions(
         misses,
         past.unobserved,
         categorical,
+        use,
     )
+
+
+def _short_use(past: Observed, without: list[int]) -> Use | None:
+    """None if the table does not say what its missions used, or all of them are long."""
+    if past.minutes_driven is None:
+        return None
+    use = Use(np.delete(past.minutes_driven, without), np.delete(past.charge_used, without))
+    if (use.charge >= LONG).all():
+        return None
+    if (total := use.charge.sum()) < _LEAST_USE:
+        raise InputError(
+            f"the missions used {total:.0%} of a battery in all, which is too little data; "
+            f"record at least {_LEAST_USE:.0%}"
+        )
+    return use
 
 
 def _category_counts(
@@ -133,7 +157,7 @@ def _those_that_occur(
 
 
 def _outliers(
-    columns: Array, names: list[str], categorical: Categorical
+    columns: Array, names: list[str], categorical: Categorical, is_long: Array
 ) -> tuple[dict[int, str], int]:
     """What is wrong with each outlying row, and for how many of them it is the target."""
 
@@ -148,6 +172,9 @@ def _outliers(
         for row in np.flatnonzero(far_values(values)).tolist()
     }
     rest = np.delete(np.arange(columns.shape[1]), list(causes))
+    rest = rest[is_long[rest]]  # rounding can put a short mission's target anywhere
+    if not len(rest):
+        return causes, 0
     design = design_of(names, columns[:-1, rest], categorical)
     missed = rest[far_targets(design.columns, columns[-1, rest], design.choices)].tolist()
     return causes | {row: cause(-1, row, "similar missions") for row in missed}, len(missed)

@@ -27,9 +27,9 @@ def held_out_settings(missions: Missions, fit: Fit, settings: Settings) -> str:
     )
 
 
-def warnings_about(missions: Missions, fit: Fit, mean_mae: float) -> list[str]:
+def warnings_about(missions: Missions, fit: Fit) -> list[str]:
     found = missions.warnings
-    if fit.cv_mae > _BEATS_THE_MEAN * mean_mae:
+    if fit.cv_mae > _BEATS_THE_MEAN * fit.mean_mae:
         found.append("The model is no better than predicting the mean; do not rely on it.")
     if (settings := fit.settings) and are_few(settings):
         found.append(f"{held_out_settings(missions, fit, settings)} Record missions between them.")

@@ -28,6 +28,7 @@ class Ridge:
     usable: Labels  # which of the monomials' terms to fit; the first is the constant
     columns: Array
     target: Array
+    weights: Array  # of each mission, with a mean of 1
 
     def design(self, columns: Array) -> Array:
         return self.monomials.of(columns)[:, self.usable]
@@ -37,6 +38,7 @@ class Ridge:
         total = np.zeros((len(self.usable) + 1,) * 2)
         for batch in _batches(rows):
             data = np.column_stack([self.design(self.columns[:, batch]), self.target[batch]])
+            data *= np.sqrt(self.weights[batch, None])
             total += data.T @ data
         return total
 
@@ -66,11 +68,15 @@ class Ridge:
         reach = (((anywhere[:, 1:] - means[:-1]) @ directions) ** 2).mean(axis=0)
         penalty = self._natural_penalty(noise)
         shares = np.where(strengths > _NOISE, penalty / (penalty + strengths + _NOISE), 1)
-        variances = _EFFECT**2 * self.target.var() * shares
+        variances = _EFFECT**2 * self._variance * shares
         return math.sqrt(max(variances @ (reach - strengths), 0))
 
+    @property
+    def _variance(self) -> float:
+        return float(np.cov(self.target, aweights=self.weights, ddof=0))
+
     def _natural_penalty(self, noise: float) -> float:
-        return float(noise**2 / (len(self.target) * _EFFECT**2 * self.target.var()))
+        return float(noise**2 / (len(self.target) * _EFFECT**2 * self._variance))
 
     def _directions(self, covariance: Array) -> tuple[Array, Array]:
         """How much the missions vary along each of some directions that are penalised alike."""

@@ -35,19 +35,22 @@ class Candidate:
 
 
 def choose(
-    columns: Array, target: Array, choices: Choices = ()
+    columns: Array, target: Array, choices: Choices = (), weights: Array | None = None
 ) -> tuple[Candidate, Settings | None]:
-    """The plainest polynomial that is about as good as the best."""
+    """The plainest polynomial that is about as good as the best. `weights` have a mean of 1."""
     degrees = affordable_degrees(columns)
     settings = find_settings(columns, degrees[-1])
 
+    # Most of a weighted error is the gauge's, which no polynomial can cut.
+    worth_it = _WORTH_IT if weights is None else max(_WORTH_IT, 1 - 3 / len(target))
+
     def plainest(scores: list[float]) -> int:
-        good_enough = min(scores) / _WORTH_IT + 1e-9 * np.ptp(target)
+        good_enough = min(scores) / worth_it + 1e-9 * np.ptp(target)
         return next(i for i, score in enumerate(scores) if score <= good_enough)
 
     finalists, best_scores = [], []
     for degree in degrees:
-        found = [*candidates(columns, target, degree, settings, choices)]
+        found = [*candidates(columns, target, degree, settings, choices, weights)]
         scores = [each.score for each in found]
         finalists.append(found[plainest(scores)])
         best_scores.append(min(scores))
@@ -65,6 +68,7 @@ def candidates(
     degree: int,
     settings: Settings | None = None,
     choices: Choices = (),
+    weights: Array | None = None,
 ) -> Iterator[Candidate]:
     """A candidate of this degree for each penalty, from zero upwards."""
     centres = np.array([*map(_round_centre, columns)])
@@ -79,14 +83,22 @@ def candidates(
             for t in monomials.terms
         ]
     )
-    ridge = Ridge(monomials, usable, columns, target)
+    ridge = Ridge(
+        monomials, usable, columns, target, np.ones(len(target)) if weights is None else weights
+    )
+
+    def size(errors: Array) -> float:
+        # Weights come with a gauge's rounding, under which the mean size favours a biased fit.
+        return float(
+            abs(errors).mean() if weights is None else np.sqrt((weights * errors**2).mean())
+        )
 
     rows, moments = ridge.hold_out(_row_folds(len(target)))
     groups = ridge.hold_out(_setting_folds(settings))[0] if settings else rows
     fitted = ridge.solve(moments)
 
     anywhere = ridge.design(probes(columns, choices))
-    noise = np.sqrt(((rows.predicted - target[:, None]) ** 2).mean(axis=0).min())
+    noise = np.sqrt((ridge.weights @ (rows.predicted - target[:, None]) ** 2).min() / len(target))
     extrapolation_error = ridge.extrapolation_error(moments, anywhere, noise)
     if settings and settings.features:
         # Jitter would mislead Bayesian regression, so ask how far the folds disagree (jackknife).
@@ -102,7 +114,7 @@ def candidates(
         coefficients[usable] = fitted[:, i]
         by_row, by_setting = rows.predicted[:, i].copy(), groups.predicted[:, i].copy()
         # A product, so that the larger error, which rests on a few settings, does not decide alone.
-        squared = abs(by_row - target).mean() * abs(by_setting - target).mean()
+        squared = size(by_row - target) * size(by_setting - target)
         score = math.sqrt(squared + max(variances[i], 0))
         yield Candidate(
             monomials, penalty, coefficients, by_row, by_setting, extrapolation_error, score

@@ -40,13 +40,15 @@ def model_files(
     ranges |= {
         name: {"categories": [*each.categories]} for name, each in missions.categorical.items()
     }
-    header = [*missions.names, missions.target_name]
-    rows = np.vstack([missions.columns, missions.target]).T.tolist()
+    # A short mission has no minutes of a full battery that are worth keeping by themselves.
+    observed = {} if missions.use else {missions.target_name: missions.target}
+    header = [*missions.names, *observed]
+    rows = np.vstack([missions.columns, *observed.values()]).T.tolist()
     for name, feature in missions.categorical.items():
         for row in rows:
             row[header.index(name)] = feature.word(row[header.index(name)])
     # With no method named, the loader takes `marginal` for flags and categories, and else `mean`.
-    background: dict[str, Any] = {"target": missions.target_name}
+    background: dict[str, Any] = {"target": missions.target_name} if observed else {}
     files = {}
     if len(rows) * len(header) <= _INLINE_CELLS:
         background["rows"] = [dict(zip(header, row)) for row in rows]
@@ -138,5 +140,9 @@ def _rounded_up(number: float) -> str:
 
 def _dump(data: dict[str, Any], is_one_line: bool = False) -> str:
     return yaml.safe_dump(
-        data, default_flow_style=is_one_line or None, sort_keys=False, allow_unicode=True, width=10**6
+        data,
+        default_flow_style=is_one_line or None,
+        sort_keys=False,
+        allow_unicode=True,
+        width=10**6,
     )

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,8 @@ from ..audit.batches import StoredBatch
 from ..audit.by_run.results import with_results
 from ..audit.findings import SEAL_STATES, VERIFIED
 from ..audit.wear_store import LARGEST, WearStore, decoded
-from ..formats.newest import MEASURED, Outcome, OutcomeStatus
+from ..files.observed import OUTCOME_COLUMNS
+from ..formats.newest import MEASURED, OutcomeStatus
 from ..views import spreadsheet
 from ..views.spreadsheet import (
     BATTERY,
@@ -33,14 +36,13 @@ from ..views.spreadsheet import (
     texts,
 )
 
-_OUTCOME = ["outcome", "minutes_driven", "charge_used", "observed_minutes"]
 _COLUMNS = ["time_utc", "node", "mission_id", "audit", "status", "verdict", *MINUTES]
 _COLUMNS += ["summary", "method", "model_id", "run_id", "sequence", "problem", "file"]
-_COLUMNS += ["robot", *BATTERY, "advice", "reason", "seal", *_OUTCOME]
+_COLUMNS += ["robot", *BATTERY, "advice", "reason", "seal", *OUTCOME_COLUMNS]
 
 
 def write_export(path: Path, audited: Audited) -> None:
-    """An outcome joins its answer's row. It has its own if there is none, or it is unsound."""
+    """An answer's last outcome joins its row, and has its own if the answer is in no bag."""
     words: dict[str, dict[float, str]] = defaultdict(dict)
     for kept in audited.batches:
         for name, own in kept.features.items():
@@ -77,7 +79,7 @@ def _rows(headings: list[str], wear_store: Path, kept: StoredBatch) -> str:
         cells |= feature_cells(name, values, minutes, batch.words.get(name, {}))
     if outcomes := _outcomes(wear_store, kept):
         found = [outcomes.get(sequence, [EMPTY] * 4) for sequence in column["sequence"].tolist()]
-        cells |= zip(_OUTCOME, zip(*found))
+        cells |= zip(OUTCOME_COLUMNS, zip(*found))
     return _lines(headings, cells, count)
 
 
@@ -88,32 +90,44 @@ def _lines(headings: Iterable[str], cells: dict[str, Cells], count: int) -> str:
 def _outcomes(wear_store: Path, kept: StoredBatch) -> dict[int, Cells]:
     query = (
         "SELECT sequence, data FROM outcomes WHERE run = ? AND sequence BETWEEN ? AND ? AND has_row"
+        " ORDER BY sequence"
     )
     span = (kept.source.run_id, min(kept.first, LARGEST), min(kept.last, LARGEST))
     with closing(WearStore(wear_store)) as store:
         return {
-            number: _outcome_cells(decoded(data)[1])
-            for number, data in store.database.execute(query, span)
+            number: _outcome_cells(_final(rows))
+            for number, rows in groupby(store.database.execute(query, span), itemgetter(0))
         }
 
 
 def _lone_outcomes(wear_store: Path) -> Iterator[Any]:
+    # One that matched no answer has the sequence 0, and is in a group of its own.
+    query = (
+        "SELECT run, sequence, rowid * (sequence = 0), data FROM outcomes WHERE NOT has_row"
+        " ORDER BY run, sequence, rowid"
+    )
     with closing(WearStore(wear_store)) as store:
-        for (data,) in store.database.execute("SELECT data FROM outcomes WHERE NOT has_row"):
-            yield decoded(data)[1]
+        for _, rows in groupby(store.database.execute(query), itemgetter(0, 1, 2)):
+            yield _final(rows)
+
+
+def _final(rows: Iterable[tuple[Any, ...]]) -> Any:
+    """Of one answer's outcomes, the one that corrects the others. Each row ends with a message."""
+    records = [decoded(row[-1])[1] for row in rows]
+    return max(records, key=lambda r: (r.lesson in MEASURED, r.header.stamp.sec, r.number))
 
 
 def _outcome_cells(record: Any) -> Cells:
-    outcome = Outcome(record.mission_id, record.minutes, record.charge_used)
-    observed = outcome.when_full if record.lesson in MEASURED else math.nan
-    figures = numbers(np.array([outcome.minutes, outcome.charge_used, observed]))
+    minutes, charge = record.minutes, record.charge_used
+    observed = minutes / charge if record.lesson in MEASURED and charge else math.nan
+    figures = numbers(np.array([minutes, charge, observed]))
     return [text(OutcomeStatus(record.lesson).words), *figures]
 
 
 def _lone_columns(record: Any, words: dict[str, dict[float, str]]) -> dict[str, Cells]:
     stamp = record.header.stamp
     cells = {"robot": text(record.robot), "mission_id": text(record.mission_id)}
-    cells |= zip(_OUTCOME, _outcome_cells(record))
+    cells |= zip(OUTCOME_COLUMNS, _outcome_cells(record))
     for name, value in zip(record.names, record.values[:, None]):
         cells |= {
             k: v

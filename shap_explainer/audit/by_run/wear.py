@@ -84,8 +84,12 @@ class WearCheck:
             findings.wear[robot] = RobotWear(robot, findings.finished)
         findings.wear[robot].add(wear.run_id, summary)
         if summary.outcome_status is not None and findings.is_detailed:
-            has_row = has_answer and summary.finished is not None
-            row = (summary.answer_run_id, min(summary.answer_sequence, LARGEST), has_row, wear.data)
+            row = (
+                summary.answer_run_id,
+                min(summary.answer_sequence, LARGEST),
+                has_answer,
+                wear.data,
+            )
             self._store.database.execute("INSERT INTO outcomes VALUES (?, ?, ?, ?)", row)
 
     def _problem(
