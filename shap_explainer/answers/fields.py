@@ -77,7 +77,11 @@ def spec_of_card(card: Any) -> ModelSpec:
         Planning(field("speed", ""), tuple(field("adjustable", ())), field("reserve", 0.0)),
         tuple(map(Concern, doubts)),
         tuple(
-            Limit(_terms(each.names, each.weights), each.max, _terms(each.when_names, each.when_values))
+            Limit(
+                _terms(each.names, each.weights),
+                each.max,
+                _terms(each.when_names, each.when_values),
+            )
             for each in field("region", ())
         ),
     )

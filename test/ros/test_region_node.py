@@ -1,3 +1,5 @@
+import json
+
 from rig.model_files import TERRAIN, write_terrain_model
 from rig.robots import request, running
 from shap_explainer import Cause
@@ -5,8 +7,8 @@ from shap_explainer import Cause
 
 def test_a_region_goes_from_the_model_file_to_the_card_and_the_audit(cli, tmp_path):
     config = write_terrain_model(tmp_path)
-    limit = "{when: {terrain: gravel}, weights: {load: 1, speed: 2}, max: 8}"
-    config.write_text(f"{config.read_text()}\nregion: [{limit}]\n")
+    limit = {"when": {"terrain": "gravel"}, "weights": {"load": 1, "speed": 2}, "max": 8}
+    config.write_text(json.dumps(json.loads(config.read_bytes()) | {"region": [limit]}))
     with running(config=config, record_dir=tmp_path / "bags") as (_, operator):
         road, gravel = (
             operator.ask(request(word, 10, load=8, speed=1.5, terrain=TERRAIN.index(word)))
