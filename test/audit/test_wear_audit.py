@@ -97,14 +97,14 @@ def test_state_that_was_changed_between_two_runs_is_found(desk, state_dir, tmp_p
 def test_the_text_and_the_json_name_each_mission_that_fell_short(cli, desk, tmp_path):
     robot = desk()
     answers = [
-        robot.drive(*each) for each in [(1.0, 60), (0.6, 60), (0.5, 10), (0.3, 99), (0.6, 10)]
+        robot.drive(*each) for each in [(1.0, 60), (0.6, 60), (0.55, 10), (0.3, 99), (0.6, 10)]
     ]
     status, out, _ = cli("audit", tmp_path, "--json")
     (found,) = json.loads(out)["robots"]
     assert (status, found["robot"], found["health"]) == (0, "r1", pytest.approx(0.6))
     assert [
         m["delivered_minutes"] / m["predicted_minutes"] for m in found["missions"]
-    ] == pytest.approx([1, 0.6, 0.5, 0.3, 0.6])
+    ] == pytest.approx([1, 0.6, 0.55, 0.3, 0.6])
     short = [(m["mission_id"], m["missed_its_need"]) for m in found["fell_short"]]
     assert short == [(answers[1].mission_id, True), (answers[2].mission_id, False)]
     text = cli("audit", tmp_path)[1]
@@ -141,3 +141,20 @@ def test_the_loop_of_export_fit_and_score(cli, desk, tmp_path):
     assert old["mae"] > 15 > 1.5 > new["mae"]
     # The same code as the node's, so the same health.
     assert old["batteries"][0]["health"] == pytest.approx(robot.ask().health, rel=1e-12)
+
+
+def test_short_missions_go_from_the_node_through_the_export_to_an_unbiased_fit(cli, desk, tmp_path):
+    robot, random, charge = desk(), np.random.default_rng(0), 1000.3
+    for number, row in enumerate(random.uniform(LOW, [6, 1.5, 35, 10], (400, 4)).tolist()):
+        answer = robot.ask(1, charge=1.0, mission_id=str(number), **dict(zip(NAMES, row)))
+        before, charge = charge, charge - (used := random.uniform(0.4, 0.9))
+        minutes = 0.9 * answer.predicted_minutes * used / 100
+        assert robot.tell(str(number), minutes, (int(before) - int(charge)) / 100).lesson == 0
+    table, config = tmp_path / "missions.csv", tmp_path / "new.yaml"
+    status, out, _ = cli("audit", tmp_path, "--export", table)
+    assert status == 0 and "No mission that was told ENOUGH fell short" in out
+    assert len(table.read_text().splitlines()) == 1 + 400
+    cli("fit", table, "--config", EXAMPLE_MODEL, "--output", config, "--target", "observed_minutes")
+    middle = [3, 0.85, 15, 5]
+    fitted = Explainer.from_yaml(config).explain(dict(zip(NAMES, middle))).predicted_minutes
+    assert fitted == pytest.approx(0.9 * battery([middle])[0], rel=0.08)
