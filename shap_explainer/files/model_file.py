@@ -124,8 +124,8 @@ def _model(entry: Entry) -> tuple[str, bytes, tuple[str, ...], dict[str, str]]:
     kind = _one_of(entry, model, tuple(KINDS))
     options = {key: model[key].text().lower() for key in OPTIONS if key in model}
     for key in options:
-        if OPTIONS[key] != kind:
-            raise model[key].error(f"this is for {OPTIONS[key]} models only; remove it")
+        if kind not in OPTIONS[key]:
+            raise model[key].error(f"this is for {', '.join(OPTIONS[key])} models only; remove it")
     if kind == "formula":
         if "inputs" in model:
             raise model["inputs"].error("a formula names its own inputs; remove this key")

@@ -11,6 +11,7 @@ from ..answers.spec import ModelSpec
 from ..arrays import Array, Columns, Curve, Number
 from ..errors import InputError, quoted
 from ..games import Game
+from .codes import READINGS, Coding
 
 KINDS = {
     "formula": ".formula.model",
@@ -18,10 +19,9 @@ KINDS = {
     "lightgbm": ".trees.lightgbm",
     "onnx": ".onnx.model",
 }
-OPTIONS = {
-    "rounds": "xgboost",
-    "missing": "xgboost",
-}  # keys under `model`, and the kind that has each
+# The keys under `model`, and the kinds that have each.
+OPTIONS: dict[str, tuple[str, ...]] = {"rounds": ("xgboost",), "missing": ("xgboost",)}
+OPTIONS |= dict.fromkeys(READINGS, ("xgboost", "lightgbm", "onnx"))
 
 
 class Model(Protocol):
@@ -29,6 +29,7 @@ class Model(Protocol):
     used: frozenset[int]  # the features that it reads
     # Each option that its file leaves open, with the possible values. The first is in use.
     undecided: Mapping[str, Sequence[str]]
+    coding: Coding  # the numbers that it takes for categories
     is_always_finite: bool  # for finite inputs, so that no mix of a mission and a row can fail
     precision: float  # the relative difference to expect between two machines
 

@@ -14,7 +14,7 @@ from shap_explainer.formats.versions import FORMATS, NEWEST
 
 @pytest.mark.parametrize("bag", sorted(golden.BAGS.glob("*.mcap")), ids=lambda bag: bag.stem)
 def test_records_get_the_results_that_their_release_gave_them(bag):
-    if bag.stem.startswith("format_1"):
+    if bag.stem.startswith(("format_1", "format_2_faults")):
         pytest.importorskip("onnxruntime")
     assert golden.results(bag) == golden.expected(bag)
 

@@ -102,6 +102,25 @@ def loaded(stored, kind=np.float32, before="Identity", is_nested=False):
     return explainer_for(source, MISSIONS[:1], kind="onnx", inputs=("x0", "x1")).model
 
 
+def test_the_number_of_targets_may_be_left_out():
+    tree = (0, 0, 1, 60, (1, 0, 2, 70, 80))
+    stored = attributes([tree])
+    del stored["n_targets"]
+    assert loaded(stored).predict(MISSIONS.T).tolist() == [walked(tree, m) for m in MISSIONS]
+
+
+def test_the_older_operator_may_leave_it_out_too():
+    skl2onnx = pytest.importorskip("skl2onnx")
+    from sklearn.tree import DecisionTreeRegressor
+
+    trained = DecisionTreeRegressor(max_depth=3).fit(MISSIONS, MISSIONS.sum(axis=1))
+    model = skl2onnx.to_onnx(trained, MISSIONS[:1].astype(np.float32))
+    stored = model.graph.node[0].attribute
+    stored.remove(next(each for each in stored if each.name == "n_targets"))
+    ours = explainer_for(model.SerializeToString(), MISSIONS, kind="onnx", inputs=("x0", "x1"))
+    assert ours.model.predict(MISSIONS.T) == pytest.approx(trained.predict(MISSIONS), abs=1e-4)
+
+
 def test_a_root_whose_branches_share_a_number_is_no_leaf(monkeypatch):
     """Recent runtimes get this right by themselves, so we also look at what they are given."""
     given_to_it, session = [], onnxruntime.InferenceSession

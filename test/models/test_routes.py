@@ -6,6 +6,7 @@ from oracle import assert_explains, value_function
 
 from rig.model_files import explainer_for, numbered
 from shap_explainer.games.enumerated import EnumeratedGame
+from shap_explainer.models.codes import Coding
 from shap_explainer.models.trees import by_case, by_coalition, game, leaves
 from shap_explainer.models.trees.by_case import AgainstOneRow, ByCase
 from shap_explainer.models.trees.by_coalition import ByCoalition
@@ -93,7 +94,7 @@ def test_each_route_matches_brute_force(monkeypatch, route, seed, is_cramped):
         monkeypatch.setattr(by_case, "_PATTERN_BYTES_AT_ONCE", 300)
         monkeypatch.setattr(by_case, "_CASES_GATHERED", 20)
     monkeypatch.setattr(game, "routes", lambda own, rows, _: ROUTES[route](own, rows))
-    forest = Forest("test", trees, [*range(count)], codes, 0.0, False, missing)
+    forest = Forest("test", trees, [*range(count)], Coding(codes), 0.0, False, missing)
     monkeypatch.setattr("shap_explainer.explainer.load_model", lambda _: forest)
     explainer = explainer_for("", rows)
     for mission in missions:
@@ -130,7 +131,7 @@ def assert_matches_enumeration(forest, quick, rows, mission):
 def test_the_route_is_chosen_by_what_fits(monkeypatch, count, rows, budget, expected):
     random = np.random.default_rng(count)
     forest = Forest(
-        "test", [random_tree(random, count, (), 10) for _ in range(5)], [*range(count)], {}
+        "test", [random_tree(random, count, (), 10) for _ in range(5)], [*range(count)], Coding()
     )
     background, mission = random.uniform(-1, 4, (count, rows)), random.uniform(-1, 4, count)
     monkeypatch.setattr("shap_explainer.limits.TREE_TABLE_BYTES", budget)
@@ -143,7 +144,7 @@ def test_the_route_is_chosen_by_what_fits(monkeypatch, count, rows, budget, expe
 def test_the_routes_agree_beyond_enumeration(count):
     random = np.random.default_rng(0)
     trees = [random_tree(random, count, (), 8) for _ in range(20)]
-    own = leaves.Leaves(Forest("test", trees, [*range(count)], {})._nodes)
+    own = leaves.Leaves(Forest("test", trees, [*range(count)], Coding())._nodes)
     rows = random.uniform(-1, 4, (count, 6))
     cells = own.cells(random.uniform(-1, 4, count).tolist())
     each_row = [AgainstOneRow(own, rows[:, [n]]).totals(cells, True) for n in range(6)]
@@ -154,7 +155,9 @@ def test_the_routes_agree_beyond_enumeration(count):
 
 def test_what_has_no_effect_gets_exactly_nothing(monkeypatch):
     random = np.random.default_rng(1)
-    forest = Forest("test", [random_tree(random, 4, (), 1) for _ in range(40)], [*range(4)], {})
+    forest = Forest(
+        "test", [random_tree(random, 4, (), 1) for _ in range(40)], [*range(4)], Coding()
+    )
     monkeypatch.setattr("shap_explainer.explainer.load_model", lambda _: forest)
     result = explainer_for("", [[1.1, 2, 3, 0]], "mean").explain(
         dict(zip(numbered(4), [1.1, 0, 0, 3]))

@@ -12,6 +12,7 @@ from ...answers.fields import spec_of_card
 from ...answers.spec import ModelSpec
 from ...errors import ExplainerError, InputError, quoted
 from ...explainer import Explainer, load
+from ...files.checks import in_format_2
 from ...files.model_file import ModelFile
 from ...formats.decoding import decode
 from ...formats.definitions import CARD
@@ -33,7 +34,8 @@ class Models:
             today = load(file).spec
             for version, stored in FORMATS.items():
                 spec = file.stated if version == 1 else today  # release 0.1.0 derived no defaults
-                self._configured.append((version, stored.model_id(spec)))
+                described, spec = in_format_2(spec) if version == 2 else (spec, spec)
+                self._configured.append((version, stored.model_id(described)))
                 self._keep(self._configured[-1], spec)
 
     def __contains__(self, key: Key) -> bool:

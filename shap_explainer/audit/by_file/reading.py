@@ -6,7 +6,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -213,7 +213,8 @@ class _FileCheck:
         spec = explainer.spec
         about = {"name": spec.name, "method": spec.method, "model": explainer.model.description}
         self._found.models[source.model_id] = about | {"background_rows": len(spec.background)}
-        faults, known_fault = {}, cache(lambda: stored.known_fault(spec))
+        options = spec.options | explainer.model.coding.applied
+        faults, known_fault = {}, cache(lambda: stored.known_fault(replace(spec, options=options)))
         for row, found in wrong.items():
             fields = [name for name, _, _ in found[:20]]
             cause = known_fault() if any(map(_EXPLAINED.fullmatch, fields)) else ""

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from .codes import Cause, Concern, Event, OutcomeStatus, Status, Verdict
+from .faults import known_fault
 from .identity import model_id, signed_bytes
 from .outcomes import MEASURED, UNMATCHED, AnswerSummary, Outcome, learn, safe_when_full
 from .records import (
@@ -10,7 +11,6 @@ from .records import (
     expected_from_request,
     expected_wear,
     is_sound_advice,
-    known_fault,
     predecessor,
     wear_fields,
     wear_of,

@@ -117,11 +117,6 @@ def expected_from_request(
     return fields | {"status": "an explanation", "causes": "no rejection"}, []
 
 
-def known_fault(spec: Any) -> str:
-    """Why the release that wrote this format got this model's minutes wrong, if it did."""
-    return ""
-
-
 def wear_fields(wear: Wear) -> Fields:
     return dict(zip(Wear._fields, wear), health=wear.health, margin_share=wear.margin_share)
 

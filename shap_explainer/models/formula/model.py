@@ -7,6 +7,7 @@ import numpy as np
 from ...answers.spec import ModelSpec
 from ...arrays import Array, Columns, Curve, Number
 from ...errors import printable
+from ..codes import Coding
 from .game import TermsGame
 from .parser import parse
 
@@ -20,6 +21,7 @@ class Formula:
         self._expression = parse(text, spec.features)
         self.description = f"formula {printable(text, 2000)}"
         self.undecided: Mapping[str, Sequence[str]] = {}
+        self.coding = Coding()
         self.used = self._expression.features
 
     def predict(self, columns: Columns) -> Number:

@@ -64,7 +64,18 @@ def _rewrite(graph: Any) -> bool:
         regressor, cast = _older_form(graph.node[index])
         graph.node[index].CopyFrom(regressor)
         graph.node.insert(index + 1, cast)
-    return bool(own) or any(inner)
+    counted = [_count_targets(n) for n in graph.node if n.op_type == "TreeEnsembleRegressor"]
+    return bool(own) or any(inner) or any(counted)
+
+
+def _count_targets(regressor: onnx.NodeProto) -> bool:
+    """The standard lets `n_targets` be left out, and the runtime does not."""
+    stored = {attribute.name: attribute for attribute in regressor.attribute}
+    if "n_targets" in stored:
+        return False
+    count = max(stored["target_ids"].ints) + 1
+    regressor.attribute.append(helper.make_attribute("n_targets", count))
+    return True
 
 
 def _older_form(ensemble: onnx.NodeProto) -> tuple[onnx.NodeProto, onnx.NodeProto]:
@@ -83,7 +94,7 @@ def _older_form(ensemble: onnx.NodeProto) -> tuple[onnx.NodeProto, onnx.NodeProt
         ensemble.input,
         [in_float32],
         domain=_DOMAIN,
-        n_targets=stored["n_targets"],
+        n_targets=stored.get("n_targets"),
         aggregate_function=_AGGREGATES[stored.get("aggregate_function", 1)],
         post_transform=_TRANSFORMS[stored.get("post_transform", 0)],
         nodes_treeids=[node.tree for node in nodes],

@@ -24,7 +24,7 @@ def load(spec: ModelSpec) -> Forest | Network:
         is_changed = rewrite_ensembles(model) | widen_integers(model.graph)
         session = start_session(model.SerializeToString() if is_changed else spec.source)
     widest_layer = max([1, *(n for each in model.graph.initializer for n in each.dims)])
-    network = Network(spec, session, widest_layer)
+    network = Network(spec, model.graph, session, widest_layer)
     _check_words_are_known(model.graph, network, spec)
     return as_forest(model.graph, network, spec) or network
 

@@ -5,6 +5,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
+import onnx
 
 from ...answers.features import Feature
 from ...answers.spec import ModelSpec
@@ -13,7 +14,9 @@ from ...errors import InputError, printable, quoted
 from ...games import Game
 from ...games.distinct import DistinctRowsGame, are_few_enough
 from ...games.enumerated import BlackBoxGame, enforce_work
+from ..codes import Evidence, coding_of
 from ..inputs import match_inputs, match_labelled_inputs
+from .columns import Column, evidence_in, traced
 from .runtime import runtime_error
 
 _FLOATS = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(float16)": np.float16}
@@ -38,7 +41,9 @@ class Network:
     # A float64 input says nothing of the operators inside, so float32 is assumed throughout.
     precision = 1e-5
 
-    def __init__(self, spec: ModelSpec, session: Any, widest_layer: int) -> None:
+    def __init__(
+        self, spec: ModelSpec, graph: onnx.GraphProto, session: Any, widest_layer: int
+    ) -> None:
         self._session, inputs, outputs = session, session.get_inputs(), session.get_outputs()
         if len(outputs) != 1 or outputs[0].type not in _FLOATS:
             raise InputError(
@@ -64,12 +69,24 @@ class Network:
         self._described = [spec.features[index] for index in self.features]
         for each in self.inputs:
             _check_words(each, self._described[each.columns])
+        self.traced = traced(graph, {each.name: _columns(each) for each in self.inputs})
+        evidence = evidence_in(graph, self.traced) if spec.categorical else {}
+        for each in self.inputs:
+            if each.kind is object:  # it is given the words themselves
+                for column, _ in _columns(each):
+                    evidence[column] = Evidence(self._described[column].categories)
+        self.coding = coding_of(spec, self.features, evidence, range(count))
+        self._recoded = {
+            self.features.index(index): codes
+            for index, codes in self.coding.codes.items()
+            if (codes != np.arange(len(codes))).any()
+        }
 
         rows_at_once = min(max(_VALUES_IN_A_LAYER // widest_layer, 256), 4096)
         self._batch = rows_at_once if all(-1 in each.shape for each in self.inputs) else 1
         self._whole_inputs = [each for each in self.inputs if each.kind in _WHOLE_KINDS.values()]
         self._kind = np.float32 if all(each.kind is np.float32 for each in self.inputs) else float
-        self.undecided: Mapping[str, Sequence[str]] = {}
+        self.undecided: Mapping[str, Sequence[str]] = self.coding.undecided
         self.used = frozenset(self.features)
         layout = "one matrix" if len(inputs) == 1 else "one input for each feature"
         self.description = f"ONNX, {layout}" + (", one row at a time" if self._batch == 1 else "")
@@ -101,6 +118,10 @@ class Network:
         if len(matrix) > self._batch:
             parts = batches(len(matrix), self._batch)
             return np.concatenate([self._run(matrix[part]) for part in parts])
+        if self._recoded:
+            matrix = matrix.copy()
+            for column, codes in self._recoded.items():
+                matrix[:, column] = codes.take(matrix[:, column].astype(int), mode="clip")
         feed = {each.name: self._tensor(each, matrix[:, each.columns]) for each in self.inputs}
         try:
             minutes = self._session.run(self._outputs, feed)[0].ravel()
@@ -119,6 +140,10 @@ class Network:
             )
             values = np.column_stack([w[codes.astype(int)] for w, codes in zip(words, values.T)])
         return np.ascontiguousarray(values, own.kind).reshape(own.shape)
+
+
+def _columns(own: _Input) -> list[Column]:
+    return [Column(n, own.kind is np.float32) for n in range(own.columns.start, own.columns.stop)]
 
 
 def _width(shape: list[Any], listed: int) -> int:

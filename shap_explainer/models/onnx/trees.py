@@ -1,7 +1,7 @@
 """Reads a graph that only feeds its inputs to trees, as scikit-learn's forests are exported."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import onnx
@@ -9,20 +9,14 @@ from onnx import TensorProto, helper, numpy_helper
 
 from ...answers.spec import ModelSpec
 from ...arrays import Array
-from ..trees.categories import trained_codes
 from ..trees.forest import Forest
 from ..trees.nodes import Tree, last_to_go_left
+from .columns import Column, traced
 from .network import Network
 
-_KEEP_ORDER = ("Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze")
 _FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE)
 _TESTS = (b"BRANCH_LEQ", b"BRANCH_LT", b"BRANCH_GT", b"BRANCH_GTE", b"LEAF")
 _TRIALS = 500
-
-
-class _Column(NamedTuple):
-    input: int  # among the model's columns
-    is_float32: bool  # it has been rounded to float32 on its way
 
 
 class _NotOnlyTreesError(Exception):
@@ -35,8 +29,7 @@ def as_forest(graph: onnx.GraphProto, network: Network, spec: ModelSpec) -> Fore
         ensemble, columns = _only_ensemble(graph, network)
         stored = {attribute.name: attribute for attribute in ensemble.attribute}
         trees, offset = _trees(stored, columns)
-        codes = trained_codes(spec, network.features, trees, {})
-        forest = Forest("ONNX", trees, network.features, codes, offset)
+        forest = Forest("ONNX", trees, network.features, network.coding, offset)
     except (_NotOnlyTreesError, LookupError, ValueError):
         return None
     forest.precision = network.precision  # bags of 0.1.0 hold the runtime's own sums
@@ -45,41 +38,20 @@ def as_forest(graph: onnx.GraphProto, network: Network, spec: ModelSpec) -> Fore
     return forest if abs(ours - theirs).max() <= network.precision * abs(ours).max() else None
 
 
-def _only_ensemble(
-    graph: onnx.GraphProto, network: Network
-) -> tuple[onnx.NodeProto, list[_Column]]:
-    """Follows each column from the inputs to the trees, and their sum to the output."""
-    count, constants = len(network.features), {each.name: each for each in graph.initializer}
-    if any(each.kind not in (np.float32, np.float64) for each in network.inputs):
+def _only_ensemble(graph: onnx.GraphProto, network: Network) -> tuple[onnx.NodeProto, list[Column]]:
+    """The trees and the columns that they take, if every other operator only passes values on."""
+    found = [node for node in graph.node if node.op_type == "TreeEnsembleRegressor"]
+    if len(found) != 1 or any(each.kind not in (np.float32, np.float64) for each in network.inputs):
         raise _NotOnlyTreesError
-    values = {
-        each.name: [_Column(n, each.kind is np.float32) for n in range(count)[each.columns]]
-        for each in network.inputs
-    }
-    found = []
+    values = traced(graph, {**network.traced, found[0].output[0]: []})
     for node in graph.node:
-        own, output = values[node.input[0]], node.output[0]
-        if node.op_type == "TreeEnsembleRegressor":
-            found.append((node, own))
-            values[output] = []
-        elif node.op_type == "Cast" and (kind := node.attribute[0].i) in _FLOATS:
-            values[output] = [_Column(n, was or kind == TensorProto.FLOAT) for n, was in own]
-        elif node.op_type == "Concat":
-            values[output] = [column for name in node.input for column in values[name]]
-        elif node.op_type in ("ArrayFeatureExtractor", "Gather"):
-            values[output] = [
-                own[n] for n in numpy_helper.to_array(constants[node.input[1]]).ravel()
-            ]
-        elif node.op_type in _KEEP_ORDER:
-            values[output] = own
-        else:
+        is_rounded = node.op_type == "Cast" and node.attribute[0].i not in _FLOATS
+        if is_rounded or node.output[0] not in values:
             raise _NotOnlyTreesError
-    if len(found) != 1:
-        raise _NotOnlyTreesError
-    return found[0]
+    return found[0], values[found[0].input[0]]
 
 
-def _trees(stored: dict[str, Any], columns: list[_Column]) -> tuple[list[Tree], float]:
+def _trees(stored: dict[str, Any], columns: list[Column]) -> tuple[list[Tree], float]:
     def numbers(name: str, kind: type = np.intp) -> Array:
         if f"{name}_as_tensor" in stored:
             return numpy_helper.to_array(stored[f"{name}_as_tensor"].t).astype(kind).ravel()

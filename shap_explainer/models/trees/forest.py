@@ -8,6 +8,7 @@ from ...arrays import Array, Columns, Curve, Number, batches, with_column
 from ...errors import InputError
 from ...games import Game
 from ...games.enumerated import BlackBoxGame
+from ..codes import Coding
 from .game import TreesGame
 from .leaves import Leaves
 from .nodes import Missing, Tree, joined
@@ -24,23 +25,21 @@ class Forest:
         library: str,
         trees: Sequence[Tree],
         features: list[int],
-        codes: Mapping[int, Array],
+        coding: Coding,
         offset: float = 0.0,
         is_log: bool = False,
         missing: Missing | None = None,
     ) -> None:
-        """`features` gives each input's feature, and `codes` the library's for each category.
-
-        With `is_log`, the trees sum to log(minutes).
-        """
+        """`features` gives each input's feature. With `is_log`, the trees sum to log(minutes)."""
         if not trees:
             raise InputError("the model has no trees; train it before saving it")
         self._offset, self._is_log, self._missing = offset, is_log, missing
         self.is_always_finite = not is_log
-        self._nodes = nodes = joined(trees, features, missing, codes)
+        self._nodes = nodes = joined(trees, features, missing, coding.codes)
         levels = [*nodes.levels()]
         self._depth = len(levels)
-        self.undecided: Mapping[str, Sequence[str]] = {}
+        self.undecided: Mapping[str, Sequence[str]] = coding.undecided
+        self.coding = coding
         splits = np.concatenate([nodes.roots[:0], *levels])
         self.used = frozenset(np.unique(nodes.feature[splits]).tolist())
         link = ", log link" if is_log else ""

@@ -9,8 +9,9 @@ import numpy as np
 from ...answers.spec import ModelSpec
 from ...arrays import Array
 from ...errors import InputError, printable, quoted
+from ..codes import Evidence, places_among
 from ..inputs import match_inputs, refuse_pickle
-from .categories import places_among, trained_codes
+from .categories import trained_coding
 from .forest import Forest
 from .nodes import Missing, Tree
 
@@ -62,13 +63,24 @@ def _forest(
     parsed = [_tree(tree, weight) for tree in trees]
     # Without zero_as_missing, 0 goes the way of each threshold like any other value.
     has_missing = any((t.missing_goes_left != (t.threshold >= 0)).any() for t in parsed)
-    codes = trained_codes(spec, features, parsed, _words_by_input(spec, features, words))
+    evidence = [*map(_evidence, head.get("feature_infos", "").split())] or [
+        Evidence() for _ in names
+    ]
+    for column, own in _words_by_input(spec, features, words, evidence).items():
+        evidence[column].words = own
+    coding = trained_coding(spec, features, parsed, dict(enumerate(evidence)))
     missing = _ZEROS if has_missing else None
-    return Forest("LightGBM", parsed, features, codes, 0.0, _IS_LOG[name], missing)
+    return Forest("LightGBM", parsed, features, coding, 0.0, _IS_LOG[name], missing)
+
+
+def _evidence(info: str) -> Evidence:
+    """An input's values in training are `[least:most]`, or codes with -1 for the rest."""
+    values = {*map(float, info.strip("[]").split(":"))} if info != "none" else set()
+    return Evidence(codes=values if info.startswith("[") else values - {-1})
 
 
 def _words_by_input(
-    spec: ModelSpec, features: list[int], words: list[list[Any]]
+    spec: ModelSpec, features: list[int], words: list[list[Any]], evidence: list[Evidence]
 ) -> dict[int, list[Any]]:
     """LightGBM keeps a DataFrame's lists of categories in order, but not which column has each."""
     columns = [column for column, index in enumerate(features) if index in spec.categorical]
@@ -76,7 +88,9 @@ def _words_by_input(
         return dict(zip(columns, words))
     found, left = {}, [*words]
     for column in columns:
-        if left and {*places_among(spec.features[features[column]], left[0])} != {None}:
+        if not left or max(evidence[column].codes, default=0) >= len(left[0]):
+            continue
+        if {*places_among(spec.features[features[column]], left[0])} != {None}:
             found[column] = left.pop(0)
     if left:
         listed = printable(", ".join(map(str, left[0])), 300)

@@ -10,9 +10,10 @@ import numpy as np
 from ...answers.features import Feature
 from ...answers.spec import ModelSpec
 from ...errors import InputError, quoted
+from ..codes import Evidence, places_among
 from ..inputs import match_inputs, refuse_pickle
 from . import ubjson
-from .categories import trained_codes
+from .categories import trained_coding
 from .forest import Forest
 from .nodes import Missing, Tree, last_to_go_left
 from .xgboost_missing import known_missing, saw_missing_values, zero_matters
@@ -26,9 +27,11 @@ _PLAIN = (
     "pseudohubererror",
     "absoluteerror",
     "quantileerror",
+    "expectileerror",
 )
 _IS_LOG = {f"reg:{name}": False for name in _PLAIN}
 _IS_LOG |= dict.fromkeys(["count:poisson", "reg:gamma", "reg:tweedie"], True)
+_UNSIGNED_BITS = {12: 16, 14: 32, 16: 64}  # by the number of a type; they are saved as signed
 _TREE_KEYS: dict[str, type] = {"split_conditions": np.float32, "loss_changes": float}
 _TREE_KEYS |= dict.fromkeys(
     ["left_children", "right_children", "split_indices", "default_left"], int
@@ -78,12 +81,11 @@ def _forest(spec: ModelSpec, document: dict[str, Any]) -> Forest:
     base = float(np.float32(settings["base_score"].strip("[]")))
     is_log = _IS_LOG[learner["objective"]["name"]]
     offset = math.log(base) if is_log else base
-    codes = trained_codes(
-        spec, features, trees, _stored_words(model, [spec.features[i] for i in features])
-    )
-    forest = Forest("XGBoost", trees, features, codes, offset, is_log, _same_in_float32(missing))
+    stored_words = _stored_words(model, [spec.features[i] for i in features])
+    coding = trained_coding(spec, features, trees, stored_words)
+    forest = Forest("XGBoost", trees, features, coding, offset, is_log, _same_in_float32(missing))
 
-    undecided = {}
+    undecided = {**coding.undecided}
     if "rounds" not in spec.options and (choices := rounds.left_open(stored)):
         undecided["rounds"] = choices
     if missing is None:
@@ -139,17 +141,31 @@ def _same_in_float32(missing: float | None) -> Missing | None:
     return Missing(single.item(), *last_to_go_left(np.append(single, following)).tolist())
 
 
-def _stored_words(model: dict[str, Any], features: list[Feature]) -> dict[int, list[Any]]:
+def _stored_words(model: dict[str, Any], features: list[Feature]) -> dict[int, Evidence]:
     """Each input's categories, which XGBoost 3.1 and later store as text or as numbers."""
-    words = {}
+    stored = {}
     for column, (own, feature) in enumerate(zip(model.get("cats", {}).get("enc", ()), features)):
         values = np.asarray(own["values"])
         if "offsets" in own:
             spans = [*pairwise(map(int, own["offsets"]))]
-            words[column] = _split_words(values.astype(np.uint8).tobytes(), spans, feature)
+            stored[column] = _text_words(values.astype(np.uint8).tobytes(), spans, feature)
+        elif bits := _UNSIGNED_BITS.get(own.get("type")):
+            stored[column] = Evidence([value % 2**bits for value in values.tolist()])
         else:
-            words[column] = values.tolist()
-    return words
+            stored[column] = Evidence(values.tolist())
+    return stored
+
+
+def _text_words(text: bytes, spans: list[tuple[int, int]], feature: Feature) -> Evidence:
+    def leaves_rest(words: list[str]) -> bool:
+        has_lengths = [*map(len, words)] == [end - start for start, end in spans]
+        return has_lengths and "".join(words).encode().startswith(text)
+
+    words = _split_words(text, spans, feature)
+    is_cut_off = any(len(word) < end - start for word, (start, end) in zip(words, spans))
+    if is_cut_off and None in places_among(feature, words):
+        return Evidence(leaves_rest=leaves_rest)
+    return Evidence(words)
 
 
 def _split_words(text: bytes, spans: list[tuple[int, int]], feature: Feature) -> list[str]:
