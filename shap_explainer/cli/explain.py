@@ -4,14 +4,16 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 
 from ..answers.causes import Concern, RejectionError, Status
 from ..answers.decision import Need, Pack
 from ..answers.explanation import Explanation
 from ..answers.missions import check_conditions
-from ..errors import InputError, located, needs_extra, quoted
+from ..errors import InputError, located, needs_extra, printable, quoted
 from ..explainer import Explainer
 from ..files.numbers import parse_number, parse_share
+from ..files.quantities import QUANTITIES
 from ..shipped import EXAMPLE_MODEL
 from ..views import text
 from ..views.json_lines import json_line
@@ -19,8 +21,6 @@ from . import FAILED, FINE
 
 _NOT_FINITE = ("nan", "inf", "infinity")
 _SHARES = {"charge": "full", "health": "new"}
-_OPTIONS = {name: f"--{name}" for name in ("charge", "health", "required", "distance")}
-_OPTIONS |= {"required_minutes": "--required", "distance_m": "--distance"}
 
 
 def run(arguments: Namespace) -> int:
@@ -66,15 +66,18 @@ def _assumed(arguments: Namespace, has_charges: bool = False) -> str:
 
 def _explain_one(explainer: Explainer, need: Need, pack: Pack, arguments: Namespace) -> int:
     names, values = zip(*(_name_and_value(word, explainer) for word in arguments.values))
-    for name, option in _OPTIONS.items():  # ignoring one of these would flatter the verdict
-        if name in names and name not in explainer.spec.names:
-            raise InputError(f"{name} is no feature of this model; give it as {option}")
+    ignored = [name for name in names if name not in explainer.spec.names]
+    for name, quantity in product(ignored, QUANTITIES.values()):
+        if quantity.option and quantity.may_be(name):  # ignoring it would flatter the verdict
+            raise InputError(
+                f"{printable(name)} is no feature of this model; give it as --{quantity.option}"
+            )
     if unknown := [value for value in values if isinstance(value, Concern)]:
         result = Explanation.rejected(explainer.info, unknown[0], "", need, pack)
     else:
         result = explainer.answer(names, values, need, pack=pack)
     is_explained = result.status is not Status.REJECTED
-    if is_explained and (ignored := [n for n in names if n not in explainer.spec.names]):
+    if is_explained and ignored:
         print(f"Ignored, as no feature: {', '.join(map(quoted, ignored))}", file=sys.stderr)
     coalitions = (
         explainer.coalition_values(result.mission) if is_explained and arguments.steps else None

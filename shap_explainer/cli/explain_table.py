@@ -2,17 +2,18 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator
-from itertools import chain
+from collections.abc import Callable, Collection, Iterator
+from itertools import chain, product
 
 import numpy as np
 
 from ..answers.batch import Explanations
 from ..answers.causes import Cause, Concern, RejectionError
 from ..answers.decision import Need, Pack
-from ..errors import InputError
+from ..errors import InputError, quoted
 from ..explainer import Explainer
 from ..files import open_text
+from ..files.quantities import QUANTITIES
 from ..files.table import Table, read_in_parts
 from ..views import results, spreadsheet, text
 from ..views.json_lines import json_line
@@ -21,7 +22,6 @@ from .outputs import check_output, replacing
 from .progress import Pace, progress_bar
 
 Explained = Iterator[tuple[list[str], Explanations]]  # some missions' ids, and their results
-_SHARES = ("charge", "health")
 
 
 def explain_table(
@@ -45,6 +45,7 @@ def explain_table(
     with open_text(arguments.csv) as file, progress_bar(size, "B") as bar:
         parts = read_in_parts(arguments.csv, file, units, [id_column, *defaults], worded)
         first = next(parts)
+        _refuse_overlooked(first, defaults.keys() - first.cells.keys(), arguments)
         if note := assumed("charge" in defaults and "charge" in first.cells):
             print(note, file=sys.stderr)
 
@@ -52,7 +53,8 @@ def explain_table(
             pace, done = Pace(), 0
             for table in chain([first], parts):
                 numbers = range(done + 1, (done := done + len(table.lines)) + 1)
-                ids = [cell.strip() for cell in table.cells.get(id_column, map(str, numbers))]
+                cells = table.words(id_column) if id_column in table.cells else map(str, numbers)
+                ids = [cell.strip() for cell in cells]
                 ahead = (file.buffer.tell() - bar.n) / len(ids) if size else 0
                 for rows, found in _in_steps(
                     explainer, table, given, defaults, arguments.json, pace
@@ -72,6 +74,17 @@ def explain_table(
     return FAILED if rejected else FINE
 
 
+def _refuse_overlooked(table: Table, absent: Collection[str], arguments: Namespace) -> None:
+    """To ignore a column that may hold the charge or the need would flatter every verdict."""
+    for name, heading in product(sorted(absent), table.unread):
+        quantity = QUANTITIES[name]
+        if getattr(arguments, quantity.option) is None and quantity.may_be(heading):
+            raise InputError(
+                f"{table.path}: column {quoted(heading)} may hold each mission's {name}; if so, "
+                f"head it as in {quantity.example}, and if not, give --{quantity.option}"
+            )
+
+
 def _in_steps(
     explainer: Explainer,
     table: Table,
@@ -81,9 +94,7 @@ def _in_steps(
     pace: Pace,
 ) -> Iterator[tuple[slice, Explanations]]:
     names, categorical = explainer.spec.names, explainer.spec.categorical_by_name
-    numbers, problems = table.numbers(
-        [*names, *defaults], defaults, defaults.keys() & _SHARES, categorical
-    )
+    numbers, problems = table.numbers([*names, *defaults], defaults, categorical)
     for rows in pace.batches(len(numbers)):
         columns = np.ascontiguousarray(numbers[rows].T)
         values = given | dict(zip(defaults, columns[len(names) :]))

@@ -1,8 +1,9 @@
 """Reads the files that people write: model files and tables of missions."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedReader, TextIOWrapper
+from io import BufferedReader, BytesIO, TextIOWrapper
 from os.path import expanduser
 from pathlib import Path
 from typing import Any, TextIO
@@ -11,6 +12,7 @@ from ..errors import InputError, NotInstalledError
 from ..limits import MB
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_PLAIN_SIGNS = dict.fromkeys(map(ord, "\xa0°§\u2013\u2014\u2019"))  # which western text does hold
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -28,6 +30,11 @@ def read_text(path: Path, limit: int) -> str:
     return data.decode(_encoding(data, path)).removeprefix("\ufeff")
 
 
+def read_lines(path: Path, limit: int) -> TextIO:
+    data = read_bytes(path, limit)
+    return TextIOWrapper(BytesIO(data), _encoding(data, path), newline="")
+
+
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
     """For a file of any size, whose encoding is told from its first lines."""
@@ -41,6 +48,20 @@ def open_text(path: Path) -> Iterator[TextIO]:
             raise InputError(
                 f"{path}: its encoding changes further down; save it as UTF-8"
             ) from None
+
+
+def could_be_garbled(word: str, encoding: str) -> bool:
+    """Whether a word that was read as Windows-1252 may be another word in another code page.
+
+    Nothing in a file says which it has. Other scripts come out with few ASCII letters, and other
+    Latin code pages with signs inside words.
+    """
+    if encoding != "cp1252" or word.isascii():
+        return False
+    data = word.translate(_PLAIN_SIGNS).encode(encoding)
+    readings = {data.decode(latin, "replace") for latin in (encoding, "cp1250", "cp1254")}
+    is_foreign = re.search(rb"[\x80-\xbf]|[\xc0-\xff]{3}", data)
+    return len(readings) > 1 or bool(is_foreign) or (bool(data) and min(data) > 127)
 
 
 def home_expanded(path: str) -> Path:
@@ -64,5 +85,7 @@ def _encoding(data: bytes, path: Path) -> str:
     # With no sample it goes by what decodes. A table of numbers is no language to judge.
     options: dict[str, Any] = {"steps": 1, "chunk_size": 0, "preemptive_behaviour": False}
     if (match := from_bytes(data, cp_isolation=_ENCODINGS, **options).best()) is None:
-        raise InputError(f"{path}: this is not text in a known encoding; save it as UTF-8")
+        raise InputError(
+            f"{path}: its encoding is not UTF-8, UTF-16 or Windows-1252; save it as UTF-8"
+        )
     return match.encoding

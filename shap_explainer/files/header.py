@@ -7,7 +7,9 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from ..errors import InputError, printable, quoted
+from .escapes import unescaped
 from .numbers import is_numeric
+from .quantities import QUANTITIES
 
 SEPARATORS = ",;\t|"
 _ROWS_ALWAYS_TRIED = 50  # a later row is tried as the header only if it has a column's name in it
@@ -67,14 +69,25 @@ def positions(header: list[str], units: Mapping[str, str]) -> dict[str, list[int
             spellings.setdefault(folded(spelling), []).append(name)
     found: dict[str, list[int]] = {}
     for index, heading in enumerate(header):
-        names = [heading.strip()] if heading.strip() in units else spellings.get(folded(heading))
+        exact = heading.strip()
+        names = (
+            [exact]
+            if exact in units
+            else spellings.get(folded(unescaped(exact)), spellings.get(folded(exact)))
+        )
         if names and len(names) == 1:
             found.setdefault(names[0], []).append(index)
     exported = {f"{name} (value)": name for name in units}
     for index, heading in enumerate(header):
-        if (name := exported.get(heading.removeprefix("'"), "")) and heading not in units:
+        if (name := exported.get(unescaped(heading), "")) and heading not in units:
             found[name] = [index]
     return found
+
+
+def other_spellings(header: list[str], name: str, taken: Collection[int]) -> list[int]:
+    """Where one of `QUANTITIES` stands under another heading, as `charge` does in `SoC (%)`."""
+    units = enumerate(QUANTITIES[name].unit_in(heading) for heading in header)
+    return [index for index, unit in units if unit is not None and index not in taken]
 
 
 def is_row_of_units(row: list[str], numeric: Collection[int]) -> bool:

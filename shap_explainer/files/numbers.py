@@ -11,9 +11,23 @@ from ..errors import InputError, quoted
 
 _PLAIN = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
-_STARTS_AS_A_NUMBER = re.compile(r"[+-]?[.,]?[0-9](?!/[^\W\d])")  # but 1/min is a unit
+_STARTS_AS_A_NUMBER = re.compile(r"[+-]?[.,]?[0-9](?!/[^\W\d])|\([0-9.,]+\)$")  # not 1/min
 _GROUPED = re.compile(
     r"[+-]?[1-9][0-9]{0,2}([\s.,'\u2019_])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]*)?"
+)
+# Other dashes, and the full-width forms of East Asian keyboards
+_PLAIN_SIGNS = str.maketrans(
+    dict.fromkeys("\u2212\u2010\u2011\u2012\u2013\u2014\ufe63", "-")
+    | {chr(ord(plain) + 0xFEE0): plain for plain in "+-.,:0123456789"}
+)
+_SPACE_AFTER_SIGN = re.compile(r"^([+-])\s+")
+_CLOCK = re.compile(
+    r"(?:([0-9]{1,9}) days?,? )?([0-9]{1,9}):([0-5]?[0-9])(:[0-5]?[0-9])?([.,][0-9]+)?"
+)
+_SPELT_OUT = re.compile(
+    r"(?:pt)?(?:([0-9.,]+) ?(?:h|hrs?|hours?) ?)?(?:([0-9.,]+) ?(?:m|mins?|minutes?) ?)?"
+    r"(?:([0-9.,]+) ?(?:s|secs?|seconds?))?",
+    re.IGNORECASE,
 )
 
 
@@ -44,6 +58,29 @@ def parse_share(text: str, decimal_mark: str | None = ".") -> float:
     """A number such as 0.8, or 80%."""
     number = text.strip().removesuffix("%")
     return parse_number(number, decimal_mark) / (100 if number != text.strip() else 1)
+
+
+def parse_minutes(text: str, decimal_mark: str | None, last_part: float | None) -> float | None:
+    """A duration such as 2:19:00 or 2h 19m, and None for any other text.
+
+    `last_part` settles 2:19. It is 1 where that ends in minutes, and 1/60 where in seconds.
+    """
+    tidy = _tidy(text)
+    if (match := _SPELT_OUT.fullmatch(tidy)) and any(match.groups()):
+        hours, minutes, seconds = (parse_number(n or "0", decimal_mark) for n in match.groups())
+        return 60 * hours + minutes + seconds / 60
+    if not (match := _CLOCK.fullmatch(tidy)):
+        return None
+    days, first, second, third, decimals = match.groups("")
+    if not third and last_part is None:
+        raise AmbiguousNumberError(
+            f"{quoted(text)} could be hours and minutes, or minutes and seconds; write it as "
+            "h:mm:ss, or add (h:mm) or (mm:ss) to the heading"
+        )
+    count = 60 * int(first) + int(second)
+    count = 60 * count + int(third[1:]) if third else count
+    in_a_minute = 1 if last_part == 1 and not third else 60
+    return 1440 * int(days or 0) + (count + float(decimals.replace(",", ".") or 0)) / in_a_minute
 
 
 def plain_numbers(texts: Sequence[str], decimal_mark: str | None) -> Array | None:
@@ -78,4 +115,4 @@ def decimal_marks(texts: Sequence[str]) -> set[str]:
 
 
 def _tidy(text: str) -> str:
-    return text.strip().replace("\N{MINUS SIGN}", "-")
+    return _SPACE_AFTER_SIGN.sub(r"\1", text.strip().translate(_PLAIN_SIGNS))

@@ -52,10 +52,11 @@ def read_observed(
         [*defaults],
         [*labels, *(n for n in units if n not in features or features[n].categories)],
     )
+    words = {name: table.words(name) for name in (*labels, *units) if name not in features}
     with located(path):
-        found = [features.get(name) or _as_categories(name, table.cells[name]) for name in units]
+        found = [features.get(name) or _as_categories(name, words[name]) for name in units]
     categorical = {each.name: each for each in found if each and each.categories}
-    numbers, problems = table.numbers([*units, target, *defaults], defaults, defaults, categorical)
+    numbers, problems = table.numbers([*units, target, *defaults], defaults, categorical)
     unobserved = {row for row, cell in enumerate(table.cells[target]) if not cell.strip()}
     dropped = [problem for row, problem in problems.items() if row not in unobserved]
     for problem in dropped:

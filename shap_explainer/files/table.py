@@ -3,13 +3,13 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from types import MappingProxyType
-from typing import IO
+from typing import TextIO
 
 import numpy as np
 
@@ -18,14 +18,27 @@ from ..answers.causes import RejectionError
 from ..answers.features import Feature
 from ..arrays import Array
 from ..errors import InputError, located, quoted
-from . import read_text
-from .header import Header, check_unit, find_header, is_row_of_units, positions, unwrapped
-from .numbers import decimal_marks, parse_number, parse_share, plain_numbers
+from . import could_be_garbled, read_lines
+from .escapes import unescaped
+from .header import (
+    NO_VALUE,
+    Header,
+    check_unit,
+    find_header,
+    is_row_of_units,
+    other_spellings,
+    positions,
+    unwrapped,
+)
+from .numbers import decimal_marks, is_numeric, parse_number, plain_numbers
+from .quantities import QUANTITIES, Scale, scale_of, scale_of_minutes
 
 Categorical = Mapping[str, Feature]
 _NONE: Categorical = MappingProxyType({})
 _HEADER_WITHIN_CHARACTERS = _LONGEST_LINE = 1_000_000
+_ROWS_SAMPLED = 100
 _ROWS_OF_UNITS = 2  # loggers may add a second, which says how each value was sampled
+_ENCODING_FIX = "the file is not UTF-8, and its encoding may not be Windows-1252; save it as UTF-8"
 _TOTALS = re.compile(r"\s*(grand |sub)?(totals?|sum|average|mean):?\s*", re.IGNORECASE)
 
 
@@ -34,7 +47,10 @@ class Table:
     """All of a file's rows, or some."""
 
     path: Path
+    encoding: str
     separator: str
+    scales: dict[str, Scale]  # for each column whose unit may need converting
+    unread: list[str]  # the headings of other columns that start with numbers
     cells: dict[str, list[str]]  # by the name that was asked for
     lines: list[int]  # of each row, as an editor counts them
     bad_rows: dict[int, str]
@@ -44,12 +60,11 @@ class Table:
         self,
         names: Sequence[str],
         defaults: Mapping[str, float] = {},
-        shares: Collection[str] = (),
         categorical: Categorical = _NONE,
     ) -> tuple[Array, dict[int, InputError]]:
         """Shape (rows, names), with NaN in a row that cannot be read, and why by row.
 
-        A column of `shares` may hold per cents with their sign. A category gives its code.
+        A category gives its code.
         """
         problems = {
             row: InputError(f"{self.path}, row {self.lines[row]}: {cause}")
@@ -58,13 +73,14 @@ class Table:
         mark = self._decimal_mark([name for name in names if name not in categorical])
         numbers = np.empty((len(self.lines), len(names)))
         for column, name in zip(numbers.T, names):
-            cells, default = self.cells.get(name), defaults.get(name)
+            cells, default, scale = self.cells.get(name), defaults.get(name), self.scales.get(name)
+            is_plain = name not in categorical and (not scale or scale.keeps_numbers)
             if cells is None:
                 column[:] = default
-            elif name not in categorical and (plain := plain_numbers(cells, mark)) is not None:
+            elif is_plain and (plain := plain_numbers(cells, mark)) is not None:
                 column[:] = plain
             else:
-                parse = partial(parse_share if name in shares else parse_number, decimal_mark=mark)
+                parse = partial(scale.parse if scale else parse_number, decimal_mark=mark)
                 known = {
                     cell: _value(cell, default, categorical.get(name), parse) for cell in {*cells}
                 }
@@ -73,8 +89,20 @@ class Table:
                         problems.setdefault(row, self._located(value, row, name))
                     else:
                         column[row] = value
+            if cells and scale and not scale.unit:
+                for row in _taken_for_shares(column, cells, problems):
+                    cause = f"other rows count in per cent; head the column {name} (%)"
+                    problems[row] = self._located(InputError(cause), row, name)
         numbers[list(problems)] = np.nan
         return numbers, dict(sorted(problems.items()))
+
+    def words(self, name: str) -> list[str]:
+        """A column of text that is taken as it stands, with no list of words to confirm it."""
+        cells = self.cells[name]
+        for row, cell in enumerate(cells):
+            if could_be_garbled(cell, self.encoding):
+                raise self._located(InputError(f"{quoted(cell)} may be garbled"), row, name)
+        return cells
 
     def marks_in(self, names: Iterable[str]) -> set[str]:
         return {*self.marks}.union(*(decimal_marks(self.cells.get(name, ())) for name in names))
@@ -87,6 +115,8 @@ class Table:
 
     def _located(self, error: InputError, row: int, name: str) -> InputError:
         text = f"{self.path}, row {self.lines[row]}, column {quoted(name)}: {error}"
+        if could_be_garbled(self.cells[name][row], self.encoding):
+            text += f" ({_ENCODING_FIX})"
         return (
             RejectionError(error.concern.cause, text)
             if isinstance(error, RejectionError)
@@ -101,8 +131,7 @@ def read_table(
 
     `worded` names those that hold words.
     """
-    text = io.StringIO(read_text(path, limits.CSV_BYTES), newline="")
-    parts = read_in_parts(path, text, units, optional, worded)
+    parts = read_in_parts(path, read_lines(path, limits.CSV_BYTES), units, optional, worded)
     whole = next(parts)
     for part in parts:
         whole.bad_rows |= {len(whole.lines) + row: cause for row, cause in part.bad_rows.items()}
@@ -119,7 +148,7 @@ def read_table(
 
 def read_in_parts(
     path: Path,
-    file: IO[str],
+    file: TextIO,
     units: Mapping[str, str],
     optional: Sequence[str] = (),
     worded: Collection[str] = (),
@@ -129,27 +158,81 @@ def read_in_parts(
     with located(path):
         start = file.read(_HEADER_WITHIN_CHARACTERS) + file.readline(_LONGEST_LINE)
         start = start.removeprefix("\ufeff")
-        header = find_header(start, units)
-        found = positions(header.cells, {**dict.fromkeys(optional, ""), **units})
-        if repeated := [name for name, places in found.items() if len(places) > 1]:
-            raise InputError(f"row {header.line} has two columns {quoted(repeated[0])}; remove one")
-        at = {name: places[0] for name, places in found.items()}
+        header = _header(start, units, file.encoding)
+        at = _places(header, units, optional)
         lines = chain(
             io.StringIO(start, newline=""), iter(partial(file.readline, _LONGEST_LINE), "")
         )
-        numeric = {name: at[name] for name in units if name not in worded}
-        body = _without_units(_rows(islice(lines, header.last_line, None), header), numeric, units)
-        parts = (_table(path, header, at, some) for some in iter(lambda: [*islice(body, rows)], []))
+        quantities = [name for name in at if name in QUANTITIES and name not in {*units, *worded}]
+        numeric = {name: at[name] for name in (*units, *quantities) if name not in worded}
+        below, body = _without_units(_rows(islice(lines, header.last_line, None), header), numeric)
+        scales = {}
+        for name, position in numeric.items():
+            heading, unit = header.cells[position], _cell(below[1], position)
+            unit = "" if unit.strip(" []()").casefold() in NO_VALUE else unit
+            with located(f"row {below[0] if unit else header.line}"):
+                if name in quantities:
+                    scales[name] = scale_of(name, heading, unit)
+                elif units[name] == "min":
+                    scales[name] = scale_of_minutes(heading, unit)
+                else:
+                    check_unit(name, unit, units[name])
+        first = [*islice(body, _ROWS_SAMPLED)]
+        unread = [
+            heading
+            for position, heading in enumerate(header.cells)
+            if position not in at.values() and any(is_numeric(_cell(r, position)) for _, r in first)
+        ]
+        body = chain(first, body)
+        empty = Table(path, file.encoding, header.separator, scales, unread, {}, [], {})
+        parts = (
+            _filled(empty, header, at, some) for some in iter(lambda: [*islice(body, rows)], [])
+        )
         yield from _with_marks(parts, [name for name in at if name not in worded])
 
 
+def _header(start: str, units: Mapping[str, str], encoding: str) -> Header:
+    try:
+        return find_header(start, units)
+    except InputError as error:
+        if encoding == "cp1252" and not "".join(units).isascii():
+            raise InputError(f"{error} ({_ENCODING_FIX})") from None
+        raise
+
+
+def _places(header: Header, units: Mapping[str, str], optional: Sequence[str]) -> dict[str, int]:
+    found = positions(header.cells, {**dict.fromkeys(optional, ""), **units})
+    for name in optional:
+        if name in QUANTITIES and name not in found:
+            found[name] = other_spellings(header.cells, name, [*chain(*found.values())])
+    for name, places in found.items():
+        if len(places) > 1:
+            both = " and ".join(quoted(header.cells[place]) for place in places[:2])
+            raise InputError(
+                f"row {header.line} has two columns {quoted(name)} ({both}); remove one"
+            )
+    return {name: places[0] for name, places in found.items() if places}
+
+
+def _taken_for_shares(column: Array, cells: list[str], bad_rows: Collection[int]) -> list[int]:
+    """In a column that is mostly above 1, a bare 1 is more likely 1% than a full battery."""
+    rows = np.array([bool(cell.strip()) and "%" not in cell for cell in cells])
+    rows[[*bad_rows]] = False
+    is_share = rows & (column > 0) & (column <= 1)
+    return np.flatnonzero(is_share).tolist() if (rows & (column > 1)).sum() > is_share.sum() else []
+
+
+def _cell(row: list[str], position: int) -> str:
+    return "".join(row[position : position + 1])
+
+
 def _value(
-    cell: str, default: float | None, feature: Feature | None, parse: "partial[float]"
+    cell: str, default: float | None, feature: Feature | None, parse: Callable[[str], float]
 ) -> float | InputError:
     try:
         if feature:  # an export puts an apostrophe before what a spreadsheet would change
             known = feature.code_of_word(cell.strip())
-            return feature.code(cell.strip().removeprefix("'")) if known is None else known
+            return feature.code(unescaped(cell.strip())) if known is None else known
         return parse(cell) if default is None or cell.strip() else default
     except InputError as error:
         return error
@@ -171,24 +254,23 @@ def _rows(lines: Iterable[str], header: Header) -> Iterator[tuple[int, list[str]
 
 
 def _without_units(
-    rows: Iterator[tuple[int, list[str]]], numeric: Mapping[str, int], units: Mapping[str, str]
-) -> Iterator[tuple[int, list[str]]]:
+    rows: Iterator[tuple[int, list[str]]], numeric: Mapping[str, int]
+) -> tuple[tuple[int, list[str]], Iterator[tuple[int, list[str]]]]:
+    """The row of units, which is empty if there is none, and the other rows."""
     first, of_units = [*islice(rows, _ROWS_OF_UNITS + 1)], []
     while len(first) > 1 and is_row_of_units(first[0][1], numeric.values()):
         of_units.append(first.pop(0))
     if not first:
         raise InputError("there are no rows below the header; add at least one mission")
-    for line, row in of_units[:1]:
-        for name, position in numeric.items():
-            with located(f"row {line}"):
-                check_unit(name, "".join(row[position : position + 1]), units[name])
     repeats = [row for _, row in of_units]
     rows = chain(first, rows)
-    return (each for each in rows if each[1] not in repeats) if repeats else rows
+    if not repeats:
+        return (0, []), rows
+    return of_units[0], (each for each in rows if each[1] not in repeats)
 
 
-def _table(
-    path: Path, header: Header, at: dict[str, int], some: list[tuple[int, list[str]]]
+def _filled(
+    empty: Table, header: Header, at: dict[str, int], some: list[tuple[int, list[str]]]
 ) -> Table:
     lines, rows = map(list, zip(*some))
     width, bad_rows = _width(header.cells), {}
@@ -201,7 +283,7 @@ def _table(
         if len(row) < width:
             row += [""] * (width - len(row))
     cells = {name: [row[position] for row in rows] for name, position in at.items()}
-    return Table(path, header.separator, cells, lines, bad_rows)
+    return replace(empty, cells=cells, lines=lines, bad_rows=bad_rows)
 
 
 def _with_marks(parts: Iterator[Table], numeric: list[str]) -> Iterator[Table]:

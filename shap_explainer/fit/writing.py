@@ -12,6 +12,8 @@ import numpy as np
 import yaml
 
 from ..answers.spec import ModelSpec, Planning
+from ..files.escapes import escaped
+from ..files.quantities import heading_of_minutes
 from .fitted import COVERAGE, Fit
 from .missions import Missions
 from .reporting import held_out_settings
@@ -38,19 +40,20 @@ def model_files(
     ranges |= {
         name: {"categories": [*each.categories]} for name, each in missions.categorical.items()
     }
-    header = [*missions.names, missions.target_name]
+    header = [*missions.names, heading_of_minutes(missions.target_name)]
     rows = np.vstack([missions.columns, missions.target]).T.tolist()
     for name, feature in missions.categorical.items():
         for row in rows:
             row[header.index(name)] = feature.word(row[header.index(name)])
     # With no method named, the loader takes `marginal` for flags and categories, and else `mean`.
-    background: dict[str, Any] = {"target": missions.target_name}
+    background: dict[str, Any] = {"target": header[-1]}
     files = {}
     if len(rows) * len(header) <= _INLINE_CELLS:
         background["rows"] = [dict(zip(header, row)) for row in rows]
     else:
         table = io.StringIO()
-        csv.writer(table, lineterminator="\n").writerows([header, *rows])
+        cells = ([escaped(c) if isinstance(c, str) else c for c in row] for row in [header, *rows])
+        csv.writer(table, lineterminator="\n").writerows(cells)
         background["csv"] = f"{output.stem}_background.csv"
         files[output.with_name(background["csv"])] = table.getvalue()
 

@@ -1,6 +1,5 @@
 """CSV for a spreadsheet, written a column at a time. People's text stays text."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import printable
+from ..files.escapes import escaped
 
 ENCODING = "utf-8-sig"  # the byte-order mark tells Excel that this is UTF-8
 EMPTY = '""'
@@ -16,16 +16,10 @@ Cells = Sequence[str]
 MINUTES = ["predicted_minutes", "base_minutes", "required_minutes", "low_minutes", "high_minutes"]
 BATTERY = ["distance_m", "charge", "health", "available_minutes", "safe_minutes"]
 BATTERY += ["margin_minutes", "needed_minutes"]
-# What a spreadsheet would run as a formula, or turn into another number or a date.
-_NOT_KEPT_AS_TEXT = re.compile(
-    r"\s*[=+\-@'].*|(?![1-9]\d{0,10}$|0$)\s*\d[\d\s.,:/%eE+-]*", re.DOTALL
-)
 
 
 def text(words: str) -> str:
-    words = printable(words)
-    words = f"'{words}" if _NOT_KEPT_AS_TEXT.fullmatch(words) else words
-    return '"' + words.replace('"', '""') + '"'
+    return '"' + escaped(printable(words)).replace('"', '""') + '"'
 
 
 def texts(column: Sequence[str]) -> Cells:

@@ -4,10 +4,14 @@ import csv
 import itertools
 import json
 import math
+import re
 import sys
 
 import numpy as np
 import pytest
+from hypothesis import example as for_instance
+from hypothesis import given
+from hypothesis import strategies as st
 
 from rig.model_files import (
     HIGH,
@@ -22,6 +26,8 @@ from rig.model_files import (
 )
 from shap_explainer import Explainer, ExplainerError, Verdict
 from shap_explainer.answers.decision import Need, Pack
+from shap_explainer.files.escapes import unescaped
+from shap_explainer.views import spreadsheet
 
 
 def exported(path):
@@ -117,6 +123,42 @@ def test_the_export_has_a_row_for_each_mission_and_ids_stay_text(cli, tmp_path):
     assert (
         "row 4, column 'load'" in rows[2]["reason"] and "load 99 kg is outside" in rows[3]["reason"]
     )
+
+
+def formulas_in(text):
+    """Cells that a spreadsheet would run, with any separator, and with or without quoting."""
+    lines = text.splitlines()
+    rows = (row for each in ",;|\t " for row in csv.reader(lines, delimiter=each))
+    cells = [*itertools.chain(*rows), *re.split(r"[,;|\s]", text)]
+    return [cell for cell in cells if re.match(r"\s*[=+@-][-+=@(\d]*[A-Za-z(+]", cell)]
+
+
+@given(st.text('a1;,| \t\n"=+-@(', max_size=12))
+@for_instance("a;=1+1")
+def test_text_stays_text_however_a_line_is_split(words):
+    cell = spreadsheet.text(words)
+    assert formulas_in(spreadsheet.lines([[cell], ["1.5"], [cell]])) == []
+    if words.isprintable():
+        assert unescaped(next(csv.reader([cell]))[0]) == words
+
+
+def test_no_export_holds_a_formula(cli, example, tmp_path):
+    pytest.importorskip("rosbags")
+    from rig.synthetic_bags import card, exchange, write_like_the_node
+
+    word, outputs = "a;=1+1", [tmp_path / name for name in ("a.csv", "b.csv", "m_background.csv")]
+    write_like_the_node(tmp_path / "a.mcap", card(example), [exchange(example, 1, mission_id=word)])
+    cli("audit", tmp_path / "a.mcap", "--export", outputs[0])
+    rows = [
+        f"{n % 10},{[word, '=b'][n % 3 > 0]},{99 - n % 10 - 9 * (n % 3 > 0)}" for n in range(4000)
+    ]
+    (table := tmp_path / "in.csv").write_text("\n".join(["load,kind,minutes", *rows]))
+    model = tmp_path / "m.yaml"
+    cli("fit", table, "--target", "minutes", "--features", "load", "kind", "--output", model)
+    assert cli("explain", "--config", model, "--csv", table, "--export", outputs[1])[0] == 0
+    for path in outputs:
+        assert "a;'=1+1" in (text := path.read_text("utf-8-sig")) and formulas_in(text) == []
+    assert cli("explain", "--config", model, "--csv", outputs[1])[0] == 0
 
 
 def test_it_shares_its_columns_with_the_audits_export_across_many_parts(cli, example, tmp_path):

@@ -35,6 +35,8 @@ def read(folder, content):
         "sep=;\nload;top_speed\n8,125;1,5\n1.200,00;-0,25\n",
         'load,top_speed\n"8,125","1,5"\n1 200,"-0,25"\n',
         'load,top_speed\n8.125,15e-1\n"1,200.0",\N{MINUS SIGN}.25\n',
+        "load,top_speed\n+ 8.125,+  1.5\n+1200,- 0.25\n",
+        "load,top_speed\n\uff0b8.125,\uff11\uff0e\uff15\n1200,\N{EN DASH}0.25\n",
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , "),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
@@ -100,6 +102,57 @@ def test_what_is_ambiguous_or_wrong_is_named(tmp_path, content, message):
     with pytest.raises(ExplainerError) as refusal:
         read(tmp_path, content)
     assert "missions.csv" in str(refusal.value) and message in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [
+        *(("time", cell) for cell in ("139.5", "2:19:30", "02:19:30.0", "0 days 02:19:30")),
+        *(("time", cell) for cell in ("2h 19m 30s", "PT2H19M30S", "139.5 min", "2.325 h")),
+        *(("Time(h:min:s)", "2:19:30"), ("Time [mm:ss]", "139:30"), ("Time (h:mm)", "2:19.5")),
+        *(("Time (s)", "8370"), ("runtime_h", "2.325"), ("hours", "2.325"), ("timeMs", "8370000")),
+        ("time", "[s]\n8370"),
+    ],
+)
+def test_a_duration_is_read_as_minutes(tmp_path, heading, cell):
+    (tmp_path / "t.csv").write_text(f"{heading}\n{cell}\n")
+    numbers, _ = read_table(tmp_path / "t.csv", {heading: "min"}).numbers([heading])
+    assert numbers.tolist() == [[pytest.approx(139.5)]]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "message"),
+    [
+        ("time", "2:19", "could be hours and minutes, or minutes and seconds"),
+        ("time", "2:79:00", "is not a number"),
+        ("Time (h:mm:ss)", "0.0965", "is not h:mm:ss"),
+        ("Time (h:mm:ss)", "2:19", "could be hours and minutes"),
+    ],
+)
+def test_a_duration_that_is_unclear_is_not_guessed(tmp_path, heading, cell, message):
+    (tmp_path / "t.csv").write_text(f"{heading}\n{cell}\n")
+    assert message in str(read_table(tmp_path / "t.csv", {heading: "min"}).numbers([heading])[1][0])
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [
+        *(("gbk", "草地"), ("big5", "草地"), ("shift_jis", "砂利"), ("euc_kr", "잔디")),
+        *(("cp1251", "трава"), ("cp1253", "χώμα"), ("cp1250", "štěrk"), ("cp1250", "żwir")),
+        *(("cp1254", "çak\u0131l"), ("cp850", "Geröll"), ("mac_roman", "Geröll")),
+    ],
+)
+def test_words_in_another_encoding_are_never_taken_garbled(tmp_path, encoding, word):
+    (tmp_path / "t.csv").write_bytes(f"ground\nroad\n{word}\n".encode(encoding))
+    with pytest.raises(ExplainerError, match=r"Windows-1252.*save it as UTF-8"):
+        read_table(tmp_path / "t.csv", {"ground": ""}, worded=["ground"]).words("ground")
+
+
+def test_western_words_are_read_from_windows_1252(tmp_path):
+    words = ["Geröll", "Straße", "pavé", "Öl", "Weg \N{EN DASH} 5°"]
+    (tmp_path / "t.csv").write_bytes("\n".join(["ground", *words]).encode("cp1252"))
+    table = read_table(tmp_path / "t.csv", {"ground": ""}, worded=["ground"])
+    assert table.words("ground") == words
 
 
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=2, max_size=2))
