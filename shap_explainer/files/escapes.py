@@ -10,14 +10,17 @@ _NOT_KEPT_AS_TEXT = re.compile(
 # A spreadsheet that splits on another separator ignores our quotes, and starts a cell there.
 # After a space, a lone sign or a plain number is left as it is, since it calls nothing.
 _INNER_START = re.compile(
-    rf"""[;,|][\s"]*(?={_SIGN})|(?<!\s)\s+"*(?={_SIGN}(?![\d.]*[;,:)]?(?:\s|$)))|^"+(?={_SIGN})"""
+    rf"""{_SIGN}(?:
+        (?<=[;,|"].) | (?<=[;,|"\s]\s.) | (?<=\s.)(?![\d.]*[;,:)]?(?:\s|$))
+    )""",
+    re.VERBOSE,
 )
 _INNER_APOSTROPHE = re.compile(rf"""(?<=[;,|\s"])'(?={_SIGN})""")
 
 
 def escaped(words: str) -> str:
     words = f"'{words}" if _NOT_KEPT_AS_TEXT.fullmatch(words) else words
-    return _INNER_START.sub(r"\g<0>'", words)
+    return _INNER_START.sub(r"'\g<0>", words)
 
 
 def unescaped(cell: str) -> str:

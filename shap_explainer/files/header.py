@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
+from unicodedata import normalize
 
 from ..errors import InputError, printable, quoted
 from .escapes import unescaped
@@ -117,8 +118,8 @@ def unwrapped(row: list[str], separator: str) -> list[str]:
 
 
 def folded(name: str) -> str:
-    """A name without what people vary: letter case, spaces, hyphens and underscores."""
-    return re.sub(r"[\s_-]+", "", name.casefold())
+    """A name without what people vary: letter case, spaces, hyphens, underscores and width."""
+    return re.sub(r"[\s_-]+", "", normalize("NFKC", name).casefold())
 
 
 def _refuse_echo(header: list[str], following: list[str], named: list[int]) -> None:

@@ -11,7 +11,7 @@ from ..errors import InputError, quoted
 
 _PLAIN = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
-_STARTS_AS_A_NUMBER = re.compile(r"[+-]?[.,]?[0-9](?!/[^\W\d])|\([0-9.,]+\)$")  # not 1/min
+_STARTS_AS_A_NUMBER = re.compile(r"[+-]?[.,]?[0-9](?!/[^\W\d])")  # but 1/min is a unit
 _GROUPED = re.compile(
     r"[+-]?[1-9][0-9]{0,2}([\s.,'\u2019_])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]*)?"
 )
@@ -21,6 +21,7 @@ _PLAIN_SIGNS = str.maketrans(
     | {chr(ord(plain) + 0xFEE0): plain for plain in "+-.,:0123456789"}
 )
 _SPACE_AFTER_SIGN = re.compile(r"^([+-])\s+")
+_AS_IN_ACCOUNTS = re.compile(r"^\((?!1\))([0-9.,]+)\)$|^([0-9.,]+)-$")  # but (1) is a unit
 _CLOCK = re.compile(
     r"(?:([0-9]{1,9}) days?,? )?([0-9]{1,9}):([0-5]?[0-9])(:[0-5]?[0-9])?([.,][0-9]+)?"
 )
@@ -115,4 +116,5 @@ def decimal_marks(texts: Sequence[str]) -> set[str]:
 
 
 def _tidy(text: str) -> str:
-    return _SPACE_AFTER_SIGN.sub(r"\1", text.strip().translate(_PLAIN_SIGNS))
+    text = _SPACE_AFTER_SIGN.sub(r"\1", text.strip().translate(_PLAIN_SIGNS))
+    return _AS_IN_ACCOUNTS.sub(r"-\1\2", text)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
+from unicodedata import normalize
 
 from ..errors import InputError, quoted
 from .numbers import parse_minutes, parse_number, parse_share
@@ -161,12 +162,13 @@ def _agreed(sizes: Mapping[str, float], heading: str, unit: str, below: str) -> 
 
 def _parted(heading: str) -> tuple[str, str]:
     """The name, and the unit in brackets after it."""
-    if match := _BRACKETED.fullmatch(heading[:300]):
+    heading = normalize("NFKC", heading[:300])
+    if match := _BRACKETED.fullmatch(heading):
         unit = _letters(match[2]).removeprefix("in")
         # `Battery (%)` is a charge, where `Battery` alone may name a pack.
         return match[1] + "%" * (unit in _SHARES and "%" not in match[1]), unit
-    return heading[:300], ""
+    return heading, ""
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[^\w%:]|_", "", text[:300].casefold().replace("\uff05", "%"))
+    return re.sub(r"[^\w%:]|_", "", normalize("NFKC", text[:300]).casefold())

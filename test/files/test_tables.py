@@ -37,6 +37,8 @@ def read(folder, content):
         'load,top_speed\n8.125,15e-1\n"1,200.0",\N{MINUS SIGN}.25\n',
         "load,top_speed\n+ 8.125,+  1.5\n+1200,- 0.25\n",
         "load,top_speed\n\uff0b8.125,\uff11\uff0e\uff15\n1200,\N{EN DASH}0.25\n",
+        *(CLEAN.replace("-0.25", negative) for negative in ("(0.25)", "0.25-")),
+        CLEAN.replace("load", "Load\uff08kg\uff09"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , "),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
