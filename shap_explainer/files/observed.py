@@ -64,8 +64,9 @@ def read_observed(
         optional,
         [_LESSON, *labels, *(n for n in units if n not in features or features[n].categories)],
     )
+    words = {name: table.words(name) for name in (*labels, *units) if name not in features}
     with located(path):
-        found = [features.get(name) or _as_categories(name, table.cells[name]) for name in units]
+        found = [features.get(name) or _as_categories(name, words[name]) for name in units]
     categorical = {each.name: each for each in found if each and each.categories}
     present = {name for name in optional if name in table.cells}
     is_export = present >= {_DRIVEN, _CHARGE}
@@ -73,7 +74,6 @@ def read_observed(
     numbers, problems = table.numbers(
         [*units, _DRIVEN if is_export else target, *charges],
         {} if is_export else dict.fromkeys(charges, 1.0),
-        charges,
         categorical,
     )
     minutes = numbers[:, len(units)]

@@ -13,6 +13,8 @@ import yaml
 
 from ..answers.region import Limit
 from ..answers.spec import ModelSpec, Planning
+from ..files.escapes import escaped
+from ..files.quantities import heading_of_minutes
 from .fitted import COVERAGE, Fit
 from .missions import Missions
 from .region import region_of
@@ -41,20 +43,21 @@ def model_files(
         name: {"categories": [*each.categories]} for name, each in missions.categorical.items()
     }
     # A short mission has no minutes of a full battery that are worth keeping by themselves.
-    observed = {} if missions.use else {missions.target_name: missions.target}
+    observed = {} if missions.use else {heading_of_minutes(missions.target_name): missions.target}
     header = [*missions.names, *observed]
     rows = np.vstack([missions.columns, *observed.values()]).T.tolist()
     for name, feature in missions.categorical.items():
         for row in rows:
             row[header.index(name)] = feature.word(row[header.index(name)])
     # With no method named, the loader takes `marginal` for flags and categories, and else `mean`.
-    background: dict[str, Any] = {"target": missions.target_name} if observed else {}
+    background: dict[str, Any] = {"target": header[-1]} if observed else {}
     files = {}
     if len(rows) * len(header) <= _INLINE_CELLS:
         background["rows"] = [dict(zip(header, row)) for row in rows]
     else:
         table = io.StringIO()
-        csv.writer(table, lineterminator="\n").writerows([header, *rows])
+        cells = ([escaped(c) if isinstance(c, str) else c for c in row] for row in [header, *rows])
+        csv.writer(table, lineterminator="\n").writerows(cells)
         background["csv"] = f"{output.stem}_background.csv"
         files[output.with_name(background["csv"])] = table.getvalue()
 
