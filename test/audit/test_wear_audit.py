@@ -97,14 +97,14 @@ def test_state_that_was_changed_between_two_runs_is_found(desk, state_dir, tmp_p
 def test_the_text_and_the_json_name_each_mission_that_fell_short(cli, desk, tmp_path):
     robot = desk()
     answers = [
-        robot.drive(*each) for each in [(1.0, 60), (0.6, 60), (0.55, 10), (0.3, 99), (0.6, 10)]
+        robot.drive(*each) for each in [(1.0, 60), (0.6, 60), (0.56, 10), (0.3, 99), (0.6, 10)]
     ]
     status, out, _ = cli("audit", tmp_path, "--json")
     (found,) = json.loads(out)["robots"]
     assert (status, found["robot"], found["health"]) == (0, "r1", pytest.approx(0.6))
     assert [
         m["delivered_minutes"] / m["predicted_minutes"] for m in found["missions"]
-    ] == pytest.approx([1, 0.6, 0.55, 0.3, 0.6])
+    ] == pytest.approx([1, 0.6, 0.56, 0.3, 0.6])
     short = [(m["mission_id"], m["missed_its_need"]) for m in found["fell_short"]]
     assert short == [(answers[1].mission_id, True), (answers[2].mission_id, False)]
     text = cli("audit", tmp_path)[1]
