@@ -13,6 +13,7 @@ from ..formats.definitions import CARD, EXPLANATION, REQUEST, SEAL, WEAR, Fields
 from ..formats.newest import Outcome
 from ..robot.link import Header, Request
 from .endpoints import publisher
+from .padding import without_stray_memory
 
 ANSWERS_QOS = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 CARD_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -57,18 +58,16 @@ class RosLink:
         return time_ns // 10**9, time_ns % 10**9, ""
 
     def encode(self, kind: str, fields: Fields) -> bytes:
-        return serialize_message(self._draft(kind, fields))
+        message = _filled(self._drafts.get(kind) or _CLASSES[kind](), fields)
+        return without_stray_memory(serialize_message(message), _CLASSES[kind])
 
     def publish(self, kind: str, message: Fields | bytes) -> None:
-        is_encoded = isinstance(message, bytes)
-        self._publishers[kind].publish(message if is_encoded else self._draft(kind, message))
+        data = message if isinstance(message, bytes) else self.encode(kind, message)
+        self._publishers[kind].publish(data)
 
     def await_delivery(self, seconds: float) -> None:
         """DDS drops what it has not delivered when the node ends."""
         self._publishers[EXPLANATION].wait_for_all_acked(Duration(seconds=seconds))
-
-    def _draft(self, kind: str, fields: Any) -> Any:
-        return _filled(self._drafts.get(kind) or _CLASSES[kind](), fields)
 
 
 def to_message(kind: str, fields: Fields) -> Any:

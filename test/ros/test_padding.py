@@ -1,0 +1,48 @@
+"""`rosbags` pads with zeros, so its encoding of a message is the oracle for ours."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+from rclpy.serialization import serialize_message
+
+from rig.robots import EVERYTHING, request, running
+from rig.synthetic_bags import encode, message_of, records_in
+from shap_explainer import msg
+from shap_explainer.formats.decoding import decode
+from shap_explainer.formats.definitions import EXPLANATION, REQUEST, TYPES
+from shap_explainer.formats.newest import VERSION
+from shap_explainer.robot.link import Request
+from shap_explainer.ros.link import to_message
+from shap_explainer.ros.padding import without_stray_memory
+
+WORDS = st.text("aé砂", max_size=9)
+
+
+def is_clean(kind, data):
+    clean = encode(decode(data, kind, VERSION))[1]
+    return data[4:].rstrip(b"\0") == clean[4:].rstrip(b"\0")
+
+
+@given(WORDS, WORDS, st.lists(WORDS, max_size=4), st.lists(st.floats(-9, 9), max_size=3))
+def test_only_the_padding_is_zeroed(frame_id, mission_id, names, values):
+    fields = vars(Request((1, 2, frame_id), mission_id, names, values))
+    data = without_stray_memory(serialize_message(to_message(REQUEST, fields)), msg.MissionFeatures)
+    assert data[4:].rstrip(b"\0") == encode(message_of(REQUEST, fields))[1][4:].rstrip(b"\0")
+
+
+def test_a_node_records_and_publishes_no_stray_memory(tmp_path):
+    heard = []
+    for record_dir in ("", tmp_path):
+        with running(record_dir=record_dir) as (robot, operator):
+            topic = "shap_explainer/explanation"
+            operator.node.create_subscription(
+                msg.Explanation, topic, heard.append, EVERYTHING, raw=True
+            )
+            for length in range(9, 0, -1):
+                operator.ask(request("m" * length, required_minutes=10 * length))
+                operator.report("m" * length, 30, 0.5)
+            count = 18 if record_dir else 9
+            operator.wait(lambda count=count: len(heard) == count)
+            assert robot.stop() == 0
+    records = records_in(tmp_path)
+    assert {kind for kind, _ in records} == {*TYPES}
+    assert all(is_clean(*record) for record in records + [(EXPLANATION, each) for each in heard])
