@@ -16,6 +16,7 @@ _STATUSES = {Status.REJECTED: "rejected", Status.OUT_OF_RANGE: "out of range"}
 _VERDICTS = {Verdict.SHORT: "short", Verdict.MARGINAL: "marginal"}
 _IN_DOUBT, _OVERLOADED = "in doubt", "rejected for overload"
 _LONG_WAIT_SECONDS = 0.5
+_COUNTS_LOSS = "rmw_fastrtps"  # Cyclone and Zenoh lose messages without a word
 _PLOTTED = [f"{which}_minutes" for which in ("predicted", "base", "available", "safe", "needed")]
 _PLOTTED += ["charge", "health"]
 
@@ -86,8 +87,11 @@ class RequestTally:
         backlog: Backlog,
         senders: Callable[[], Senders],
         clock: Clock = time.monotonic,
+        *,
+        middleware: str = _COUNTS_LOSS,
     ) -> None:
         self._backlog, self._senders = backlog, senders
+        self._counts_loss = middleware.startswith(_COUNTS_LOSS)
         self._incidents = Incidents(clock)
         diagnostics.register("requests", self._report)
 
@@ -103,7 +107,8 @@ class RequestTally:
         topic, publishers, unheard = self._senders()
         waiting = len(backlog)
         lost, rejected = incidents.count("lost"), incidents.count(_OVERLOADED)
-        values: dict[str, object] = {"topic": topic, "publishers": publishers, "lost": lost}
+        values: dict[str, object] = {"topic": topic, "publishers": publishers}
+        values["lost"] = lost if self._counts_loss else f"at least {lost}" if lost else "unknown"
         values |= {"waiting": waiting, "longest wait (s)": f"{wait:.3f}", _OVERLOADED: rejected}
         values |= {f"unheard publisher {n}": cause for n, cause in enumerate(unheard, 1)}
         fix = "send them more slowly"

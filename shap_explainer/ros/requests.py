@@ -14,6 +14,7 @@ from rclpy.qos import (
 )
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.serialization import deserialize_message
+from rclpy.utilities import get_rmw_implementation_identifier
 
 from .. import msg
 from ..errors import InputError, located
@@ -47,7 +48,8 @@ class Requests:
             raise InputError("input_fields is for another message type; set input_type too")
         self._convert: Convert = to_request
         self.backlog = Backlog(lambda: self.inbox.take())
-        tally = RequestTally(diagnostics, self.backlog, self._senders)
+        middleware = get_rmw_implementation_identifier()
+        tally = RequestTally(diagnostics, self.backlog, self._senders, middleware=middleware)
         # With keep-last, DDS would overwrite waiting requests and tell no one.
         qos = QoSProfile(history=HistoryPolicy.KEEP_ALL)
         self.inbox = Inbox(

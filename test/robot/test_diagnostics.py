@@ -38,6 +38,23 @@ def test_lost_requests_are_an_error_and_stay_counted():
     assert (report.level, report.values["lost"]) == (Level.OK, 3)
 
 
+@pytest.mark.parametrize(
+    ("middleware", "shown"),
+    [
+        ("rmw_fastrtps_cpp", [0, 3]),
+        ("rmw_fastrtps_dynamic_cpp", [0, 3]),
+        ("rmw_cyclonedds_cpp", ["unknown", "at least 3"]),
+        ("rmw_zenoh_cpp", ["unknown", "at least 3"]),
+    ],
+)
+def test_no_loss_is_claimed_only_where_the_middleware_counts_it(middleware, shown):
+    board, senders = DiagnosticTasks(), Senders("/in", 1, [])
+    tally = RequestTally(board, Backlog(lambda: None), lambda: senders, middleware=middleware)
+    before = board.reports()["requests"].values["lost"]
+    tally.add_lost(3)
+    assert [before, board.reports()["requests"].values["lost"]] == shown
+
+
 def test_the_last_answers_numbers_have_names(desk):
     robot = desk()
     robot.ask(60, charge=0.8)
