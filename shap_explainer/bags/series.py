@@ -59,10 +59,14 @@ class BagSeries:
         if self._file and (self._file.size >= self._recording.file_bytes or self._is_gone):
             self._end_file()
             with suppress(OSError):  # the next checkpoint tries again, and reports a failure
-                self._recent.rescue()
-        held = self._latched_in_file if self._file else {}
-        lacking = [(kind, data) for kind, data in latched.items() if held.get(kind) != data]
-        self._check_space(sum(len(data) for _, data in [*lacking, *messages]))
+                self._rescue()
+        lacking = self._lacking(latched)
+        if not self._has_room(sum(len(data) for _, data in [*lacking, *messages])):
+            self._pause()
+            raise OSError(
+                f"the disk is full but for its reserve of {self._recording.reserve_bytes // MB} "
+                "MB; free some space, or lower record_reserve_megabytes"
+            )
         if not self._file:
             self._file = self._start_file(self._sealed(lacking))
         elif any(kind == CARD for kind, _ in lacking):
@@ -79,22 +83,38 @@ class BagSeries:
         """Seal and sync what is new, and save again what has been deleted."""
         if self._is_gone:
             self._end_file()
-        self._recent.rescue()
+        self._rescue()
         if self._file:
             self._append(self._last_seal(), sync=True)
 
     def close(self, latched: Latched) -> None:
         try:
             if self.chain and (not self._file or self._is_gone):
-                self.write(latched, (), sync=False)
+                self._end_file()
+                if self.chain.progress.seals or self._has_room():  # its end may use the reserve
+                    self._file = self._start_file(self._sealed(self._lacking(latched)))
             self._end_file(ends_run=True)
-            self._recent.rescue()
+            self._rescue()
         finally:
             self._recent.release()
 
     @property
     def _is_gone(self) -> bool:
         return self._file is not None and not self._file.is_in_place
+
+    def _lacking(self, latched: Latched) -> list[Message]:
+        held = self._latched_in_file if self._file else {}
+        return [(kind, data) for kind, data in latched.items() if held.get(kind) != data]
+
+    def _rescue(self) -> None:
+        if not self._has_room():
+            self._pause()
+        self._recent.rescue()
+
+    def _pause(self) -> None:
+        """The file ends here, so that one copy takes all of it and it need not be saved again."""
+        self._end_file()
+        self._recent.make_room()
 
     def _sealed(self, messages: list[Message], ends_run: bool = False) -> list[Message]:
         return [*messages, self.chain.seal(messages, ends_run)] if self.chain else messages
@@ -105,6 +125,7 @@ class BagSeries:
 
     def _start_file(self, first: list[Message]) -> BagFile:
         file = self._in_next_file(lambda path: BagFile(path, self._topics, first, self._clock))
+        self._recent.watch(file.descriptor)
         if self.chain:
             self.chain.add(first)
         return file
@@ -146,13 +167,9 @@ class BagSeries:
         self._number, self._has_files = self._number + 1, True
         return made
 
-    def _check_space(self, needed: int) -> None:
+    def _has_room(self, needed: int = 0) -> bool:
         existing = self._recording.folder
         while not self._file and not existing.exists():
             existing = existing.parent
         free = self._file.free_bytes if self._file else shutil.disk_usage(existing).free
-        if free - max(needed, _LEAST_FREE_BYTES) < self._recording.reserve_bytes:
-            raise OSError(
-                f"the disk is full but for its reserve of {self._recording.reserve_bytes // MB} "
-                "MB; free some space, or lower record_reserve_megabytes"
-            )
+        return free - max(needed, _LEAST_FREE_BYTES) >= self._recording.reserve_bytes

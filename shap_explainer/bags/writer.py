@@ -52,8 +52,8 @@ class BagFile:
             self._channels = {kind: self._register(kind, topic) for kind, topic in topics.items()}
             self._write_chunk(first)
         self._preamble = self._file.tell()
-        self._descriptor = os.dup(self._file.fileno())  # stays open after the file is closed
-        self._identity = os.fstat(self._descriptor)
+        self.descriptor = os.dup(self._file.fileno())  # stays open after the file is closed
+        self._identity = os.fstat(self.descriptor)
 
     @property
     def size(self) -> int:
@@ -71,11 +71,11 @@ class BagFile:
 
     @property
     def is_shortened(self) -> bool:
-        return os.fstat(self._descriptor).st_size < self._file.tell()
+        return os.fstat(self.descriptor).st_size < self._file.tell()
 
     @property
     def free_bytes(self) -> int:
-        disk = os.fstatvfs(self._descriptor)
+        disk = os.fstatvfs(self.descriptor)
         return disk.f_bavail * disk.f_frsize
 
     def write(self, messages: Sequence[Message], sync: bool) -> None:
@@ -84,7 +84,7 @@ class BagFile:
             self._store_lengths(self._lengths._replace(unsynced=2 * self._unsynced))
         self._write_chunk(messages)
         if sync and self._unsynced:
-            os.fsync(self._descriptor)
+            os.fsync(self.descriptor)
             self._unsynced = 0
 
     def close(self) -> int:
@@ -92,7 +92,7 @@ class BagFile:
         with suppress(OSError):
             self._writer.finish()
             self._file.flush()
-            os.fsync(self._descriptor)
+            os.fsync(self.descriptor)
             self._store_lengths(self._lengths._replace(closed=self._file.tell()))
         return self.abandon()
 
@@ -100,7 +100,7 @@ class BagFile:
         """Write no more. Gives a descriptor of the file, which the caller must close."""
         with suppress(OSError):
             self._file.close()
-        return self._descriptor
+        return self.descriptor
 
     def _write_chunk(self, messages: Sequence[Message]) -> None:
         for (kind, data), now in zip(messages, self._clock.take(len(messages))):
@@ -108,8 +108,8 @@ class BagFile:
         self._writer.flush()
 
     def _store_lengths(self, new: lengths.Lengths) -> None:
-        os.pwrite(self._descriptor, new.text.encode(), self._lengths_at)
-        os.fsync(self._descriptor)
+        os.pwrite(self.descriptor, new.text.encode(), self._lengths_at)
+        os.fsync(self.descriptor)
         self._lengths = new
 
     def _register(self, kind: str, topic: str) -> int:

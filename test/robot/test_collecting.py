@@ -71,8 +71,6 @@ def test_a_file_that_was_saved_again_stays_until_it_has_been_copied(desk, tmp_pa
         robot.settle()
     (file,) = tmp_path.glob("*/*.mcap")
     shutil.copy(file, depot)
-    if not file.stat().st_atime:
-        pytest.skip("this disk keeps no access times")
     clear(tmp_path)
     robot.settle()
     assert not list(tmp_path.iterdir()) and audit([depot]).seals == {"sealed": 3}
