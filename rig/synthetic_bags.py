@@ -172,6 +172,6 @@ def audited_missions(*paths):
                 batch.numbers["predicted_minutes"][row],
                 faults.get(row),
             )
-            for batch, rows, faults, _ in map(with_results, audited.batches)
+            for batch, rows, faults, *_ in map(with_results, audited.batches)
             for row in rows
         ]

@@ -1,7 +1,7 @@
 """Checks each file by itself, and then all that takes several files."""
 
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,11 +14,14 @@ from ..files.model_file import ModelFile
 from ..limits import MB
 from .batches import StoredBatch
 from .by_file.models import Models
-from .by_file.reading import FileResult, Workspace, check_file
+from .by_file.reading import FileResult, Workspace, check_file, check_file_again
+from .by_file.seals import IN_SEAL
 from .by_run.copies import partial_copies
 from .by_run.counting import count_answers, count_files
 from .by_run.fleet import check_runs
 from .by_run.results import with_results
+from .by_run.seals import Seals, joined_seals
+from .by_run.unsealed import check_cards, check_requests
 from .by_run.wear import WearCheck
 from .findings import DAMAGE, NOTE, FileSummary, Findings, Remark
 from .trust import Trust
@@ -65,12 +68,15 @@ def auditing(
     cores = min(cores, len(found), sum(sizes.values()) // _BYTES_FOR_A_CORE)
     with _disk_errors_explained(), ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="shap_explainer_")))
-        workspace = Workspace(scratch, Models(scratch / "models", configs), is_detailed)
+        models = Models(scratch / "models", configs)
+        workspace = Workspace(scratch, models, is_detailed, needs_seals=bool(trust))
         share = stack.enter_context(workers(cores))
         files = [*_check_files(workspace, sizes, share, progress)]
         wear = stack.enter_context(closing(WearStore(scratch / "wear.db")))
-        _check_again(files, workspace, wear, share)
-        batches = _check_across_files(files, wear, trust, findings)
+        counted = _without_partial_copies(files, findings)
+        seals = joined_seals(counted, trust)
+        _check_again(counted, workspace, wear, seals, share)
+        batches = _check_across_files(counted, wear, seals, trust, findings)
         wear.database.commit()
         yield Audited(findings, batches, wear.path, share)
 
@@ -100,35 +106,61 @@ def _check_files(
         yield file
 
 
-def _check_again(
-    files: list[FileResult], workspace: Workspace, wear: WearStore, share: Map
-) -> None:
-    """Those whose answers need a card or a wear message that another file may hold."""
-    for index, file in enumerate(files):
-        for stored in file.wear:
-            wear.add(stored.load(), index)
-    wear.database.commit()
-    again = [index for index, file in enumerate(files) if file.needs_others]
-    work = partial(check_file, replace(workspace, wear_store=wear.path))
-    for index, file in zip(again, share(work, [files[index].path for index in again])):
-        files[index] = file
-
-
-def _check_across_files(
-    files: list[FileResult], wear: WearStore, trust: Trust | None, findings: Findings
-) -> list[StoredBatch]:
+def _without_partial_copies(files: list[FileResult], findings: Findings) -> list[FileResult]:
     findings.file_list = [FileSummary(printable(str(f.path)), f.size, f.sha256) for f in files]
     copies = partial_copies(files)
     for path, whole in copies.items():
         text = f"it is a part of {printable(str(whole))}, which counts in its place"
         findings.note(Remark(NOTE, printable(str(path)), text))
-    counted = [file for file in files if file.path not in copies]
-    count_files(counted, findings)
-    runs = check_runs(counted, wear, trust, findings)
-    batches = [kept for file in counted for kept in file.batches]
+    return [file for file in files if file.path not in copies]
+
+
+def _check_again(
+    files: list[FileResult],
+    workspace: Workspace,
+    wear: WearStore,
+    seals: Mapping[str, Seals],
+    share: Map,
+) -> None:
+    """Those whose answers need a card or a wear message that another file may hold.
+
+    With a trust file, also those in which a sealed answer may have met an unsealed record.
+    """
+
+    def is_trusted(run_id: str, file: int, position: int) -> bool:
+        return seals[run_id].is_trusted and files[file].coverage[position] == IN_SEAL
+
+    for index, file in enumerate(files):
+        for stored in file.wear:
+            wear.add(stored.load(), index)
+    misled = wear.trust(is_trusted) if workspace.needs_seals else set()
+    wear.database.commit()
+    again = [
+        file
+        for index, file in enumerate(files)
+        if file.needs_others or index in misled or file.answers_after_unsealed()
+    ]
+    work = partial(check_file_again, replace(workspace, wear_store=wear.path))
+    for file, anew in zip(again, share(work, again)):
+        file.batches, file.models = anew.batches, anew.models
+
+
+def _check_across_files(
+    files: list[FileResult],
+    wear: WearStore,
+    seals: Mapping[str, Seals],
+    trust: Trust | None,
+    findings: Findings,
+) -> list[StoredBatch]:
+    count_files(files, findings)
+    runs = check_runs(files, wear, seals, trust, findings)
+    batches = [kept for file in files for kept in file.batches]
     for kept in batches:
         count_answers(with_results(kept), findings)
-    WearCheck(wear, runs, findings).check([None if f.path in copies else f.coverage for f in files])
+    WearCheck(wear, runs, findings).check([file.coverage for file in files])
+    if trust:
+        check_requests(files, runs, findings)
+        check_cards(files, runs, findings)
     findings.run_list = [run.summary() for run in runs.values()]
     for summary in findings.run_list:
         if summary.robot:

@@ -95,6 +95,7 @@ class StoredBatch:
     seal: Array = dataclasses.field(
         default_factory=lambda: np.empty(0, np.uint8)
     )  # of `SEAL_STATES`
+    needs_seals: bool = False  # only its sealed rows may enter a figure
 
     @classmethod
     def of(cls, batch: Batch, scratch: Path) -> "StoredBatch":
@@ -127,15 +128,17 @@ def batch_of(
             ", or ".join(each.text for each in advice[: limits.FEATURES])
             for advice in answers.values("advice")
         ]
-    words = _words(answers) if is_detailed else {}
+    words = _words(answers, faults) if is_detailed else {}
     return Batch(
         file, source, numbers, texts, {name: labels[name] for name in names}, words, faults
     )
 
 
-def _words(answers: Table) -> dict[str, dict[float, str]]:
+def _words(answers: Table, faults: dict[int, Fault]) -> dict[str, dict[float, str]]:
+    """A sound answer's word is the model's, so it has the last say."""
     found: dict[str, dict[float, str]] = {}
-    for items, words in zip(answers.values("contributions"), answers.values("words")):
+    rows = [*zip(answers.values("contributions"), answers.values("words"))]
+    for items, words in rows + [row for n, row in enumerate(rows) if faults and n not in faults]:
         for item, word in zip(items, words):
             if word:
                 found.setdefault(item.name, {})[item.value] = word

@@ -15,6 +15,7 @@ OUTCOMES = (VERIFIED, MISMATCHED, UNVERIFIABLE, NEWER)
 MISSING, DAMAGE, SEAL, NOTE = "missing", "damage", "seal", "note"
 SEALED, UNSEALED, UNSIGNED, BROKEN = SEAL_STATES = ("sealed", "unsealed", "unsigned", "broken")
 _NAMED_RUNS = 2  # of each kind, in the headline
+_NAMED_ROBOTS = 20
 
 
 class Neighbour(NamedTuple):
@@ -119,6 +120,8 @@ class Findings:
     topics: Counter[tuple[str, str]] = field(default_factory=Counter)
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
     run_list: list[RunSummary] = field(default_factory=list)
+    absent_robots: list[str] = field(default_factory=list)  # in the trust file, and in no bag
+    forks: list[str] = field(default_factory=list)  # a sentence for each key that has one
     robots: dict[str, RobotTally] = field(default_factory=dict)
     wear: dict[str, RobotWear] = field(default_factory=dict)  # by robot, if it has any
     finished: MissionLog = field(default_factory=MissionLog)
@@ -148,7 +151,7 @@ class Findings:
 
     @property
     def is_whole(self) -> bool:
-        return not any(run.is_open or run.is_partial for run in self.run_list)
+        return not (self.forks or any(run.is_open or run.is_partial for run in self.run_list))
 
     @property
     def has_failed(self) -> bool:
@@ -224,6 +227,8 @@ class Findings:
             **{name: getattr(self, name) for name in sizes},
             "open_runs": [run.run_id for run in self.run_list if run.is_open],
             "partial_runs": [run.run_id for run in self.run_list if run.is_partial],
+            "absent_robots": self.absent_robots,
+            "forks": self.forks,
             "problems": [remark.as_json() for remark in self.problems],
             "notes": [remark.as_json() for remark in self.notes],
             "models": [{"model_id": key, **model} for key, model in self.models.items()],
@@ -237,7 +242,15 @@ class Findings:
 
     @property
     def _incomplete(self) -> str:
-        sentences = ""
+        sentences = "".join(f" {fork}" for fork in self.forks[:_NAMED_RUNS])
+        if absent := self.absent_robots:
+            rest = f", and {len(absent) - _NAMED_ROBOTS:,} more" if absent[_NAMED_ROBOTS:] else ""
+            named = ", ".join(absent[:_NAMED_ROBOTS]) + rest
+            sentences += f" No bag is here from {plural(len(absent), 'trusted robot')}: {named}."
+        if self.trust_file and (left_out := self.seals.total() - self.seals[SEALED]):
+            sentences += (
+                f" The figures leave out {plural(left_out, 'answer')} with no trusted seal."
+            )
         for state in ("open", "partial"):
             runs = [run for run in self.run_list if getattr(run, f"is_{state}")]
             names = [

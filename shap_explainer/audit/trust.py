@@ -26,6 +26,10 @@ class Trust:
         if not self._robots:
             raise InputError(f"{path}: it lists no key; {_FIX.replace('that', 'each')}")
 
+    @property
+    def robots(self) -> set[str]:
+        return set().union(*self._robots.values())
+
     def key_problem(self, robot: str, key: str) -> str:
         """Why this robot's records may not be signed with this key, if so."""
         owners = self._robots.get(key, set())

@@ -2,7 +2,7 @@
 
 import marshal
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from operator import attrgetter, itemgetter
 from pathlib import Path
@@ -24,11 +24,15 @@ _copied = attrgetter(
 _TABLES = """
     PRAGMA journal_mode = OFF;
     PRAGMA synchronous = OFF;
-    CREATE TABLE wear(run, number, summary, data, file);
+    CREATE TABLE wear(run, number, summary, data, file, is_trusted DEFAULT 0);
     CREATE INDEX wear_in_order ON wear(run, number);
     CREATE TABLE used(run, number, last_sequence, PRIMARY KEY(run, number)) WITHOUT ROWID;
     CREATE TABLE outcomes(run, sequence, has_row, data);
     CREATE INDEX outcomes_by_answer ON outcomes(run, sequence);
+"""
+_WITH_DISPLACED = """
+    SELECT DISTINCT own.file FROM wear AS own JOIN wear AS other USING (run, number)
+    WHERE NOT own.is_trusted AND other.is_trusted AND other.data != own.data
 """
 _IN_ORDER = """
     SELECT run, number, summary, data, file, (
@@ -96,10 +100,29 @@ class WearStore:
             self.database.executescript(_TABLES)
 
     def add(self, rows: Iterable[WearRow], file: int) -> None:
-        self.database.executemany(f"INSERT INTO wear VALUES (?, ?, ?, ?, {file})", rows)
+        self.database.executemany(f"INSERT INTO wear VALUES (?, ?, ?, ?, {file}, 0)", rows)
+
+    def trust(self, is_trusted: Callable[[str, int, int], bool]) -> set[int]:
+        """Mark messages by run, file and position. Gives the files with one that is displaced."""
+
+        def of_row(run_id: str, file: int, summary: bytes) -> bool:
+            return is_trusted(run_id, file, WearSummary._make(marshal.loads(summary)).position)
+
+        self.database.create_function("of_row", 3, of_row)
+        self.database.execute("UPDATE wear SET is_trusted = of_row(run, file, summary)")
+        return {file for (file,) in self.database.execute(_WITH_DISPLACED)}
+
+    def is_displaced(self, run_id: str, number: int, data: bytes) -> bool:
+        """Whether a trusted message with other bytes has this one's number."""
+        query = "SELECT 1 FROM wear WHERE run = ? AND number = ? AND is_trusted AND data != ?"
+        return bool(self.database.execute(query, (run_id, number, data)).fetchone())
+
+    def last_trusted(self, run_id: str) -> int:
+        query = "SELECT max(number) FROM wear WHERE run = ? AND is_trusted"
+        return int(self.database.execute(query, (run_id,)).fetchone()[0] or 0)
 
     def state(self, run_id: str, number: int) -> Any:
-        query = "SELECT data FROM wear WHERE run = ? AND number = ? LIMIT 1"
+        query = "SELECT data FROM wear WHERE run = ? AND number = ? ORDER BY NOT is_trusted, rowid"
         if not (row := self.database.execute(query, (run_id, min(number, LARGEST))).fetchone()):
             return None
         stored, record = decoded(row[0])

@@ -56,7 +56,7 @@ class Charts:
         numbers = answers.batch.numbers
         is_shown = numbers["status"] == Status.OK
         is_shown[[*answers.faults]] = False
-        rows = answers.rows[is_shown[answers.rows]]
+        rows = answers.believed[is_shown[answers.believed]]
         self.missions += len(rows)
         for name, minutes in zip(answers.batch.units, numbers["minutes"][:, rows]):
             if not np.isnan(minutes).all():

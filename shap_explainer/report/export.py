@@ -15,7 +15,7 @@ from ..answers.causes import Status, Verdict
 from ..arrays import Array
 from ..audit.auditor import Audited
 from ..audit.batches import StoredBatch
-from ..audit.by_run.results import with_results
+from ..audit.by_run.results import are_believed, with_results
 from ..audit.findings import SEAL_STATES, VERIFIED
 from ..audit.wear_store import LARGEST, WearStore, decoded
 from ..formats.newest import MEASURED, Outcome, OutcomeStatus
@@ -43,6 +43,8 @@ def write_export(path: Path, audited: Audited) -> None:
     """An outcome joins its answer's row. It has its own if there is none, or it is unsound."""
     words: dict[str, dict[float, str]] = defaultdict(dict)
     for kept in audited.batches:
+        if kept.needs_seals and not are_believed(kept).any():
+            continue
         for name, own in kept.features.items():
             words[name] |= own
     names = {*words}
@@ -59,7 +61,7 @@ def write_export(path: Path, audited: Audited) -> None:
 
 
 def _rows(headings: list[str], wear_store: Path, kept: StoredBatch) -> str:
-    batch, rows, faults, seal = with_results(kept)
+    batch, _, faults, seal, rows = with_results(kept)
     source, count, chosen = batch.source, len(rows), rows.tolist()
     column = {name: values[..., rows] for name, values in batch.numbers.items()}
     constant = {"node": source.node, "model_id": source.model_id, "run_id": source.run_id}

@@ -39,8 +39,8 @@ class Models:
     def __contains__(self, key: Key) -> bool:
         return self._path(key).exists()
 
-    def add_card(self, data: bytes) -> None:
-        """Keep a card that hashes to its id, or raise `InputError`."""
+    def add_card(self, data: bytes) -> tuple[str, str]:
+        """Keep a card that hashes to its id, or raise `InputError`. Gives its id and its name."""
         version, model_id = key = card_marker(data)
         try:
             stored = format_numbered(version)
@@ -51,6 +51,7 @@ class Models:
         if (hashed := stored.model_id(spec)) != model_id:
             raise InputError(f"it claims model_id {quoted(model_id)} but hashes to {hashed}")
         self._keep(key, spec)
+        return model_id, spec.name
 
     def explainer(self, key: Key) -> Explainer:
         version, model_id = key

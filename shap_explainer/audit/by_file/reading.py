@@ -4,13 +4,13 @@ import gc
 import re
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,7 @@ from ..table import Table
 from ..wear_store import WearRow
 from .answers import AnswerCheck
 from .models import Models
-from .seals import ChainPart, Pending, SealCheck
+from .seals import IN_SEAL, ChainPart, SealCheck, Tail
 from .wear import WearReader
 
 _BATCH_BYTES = 1_000_000
@@ -44,7 +44,20 @@ class Workspace:
     scratch: Path
     models: Models
     is_detailed: bool  # for a report or an export
+    needs_seals: bool = False  # there is a trust file
     wear_store: Path | None = None  # once the wear messages of all files are in it
+
+
+class SeenRequest(NamedTuple):
+    position: int
+    digest: bytes
+    is_the_nodes: bool  # by its topic, and not one that another recorder heard on its way
+
+
+class SeenCard(NamedTuple):
+    position: int
+    model_id: str
+    name: str  # which the id does not hash
 
 
 @dataclass
@@ -63,13 +76,22 @@ class FileResult:
     wear: list[Stored[list[WearRow]]] = field(default_factory=list)
     chain_parts: dict[str, ChainPart] = field(default_factory=dict)
     coverage: bytearray = field(default_factory=bytearray)
-    tail: Stored[Pending] | None = None
+    tail: Stored[Tail] | None = None
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
+    requests: list[Stored[list[SeenRequest]]] = field(default_factory=list)  # with `needs_seals`
+    cards: list[SeenCard] = field(default_factory=list)  # the same
     needs_others: bool = False  # for a card or a wear message
 
     @property
     def run_ids(self) -> set[str]:
         return {kept.source.run_id for kept in self.batches} | self.chain_parts.keys()
+
+    def answers_after_unsealed(self) -> set[int]:
+        """The positions of the sealed records that stand just after an unsealed request."""
+        is_sealed = np.frombuffer(self.coverage, np.uint8) == IN_SEAL
+        after = {*(np.flatnonzero(is_sealed[1:] > is_sealed[:-1]) + 1).tolist()}
+        requests = (each for stored in self.requests if after for each in stored.load())
+        return after & {request.position + 1 for request in requests}
 
 
 @dataclass
@@ -89,12 +111,20 @@ def check_file(
         return _FileCheck(workspace, path).read(progress)
 
 
+def check_file_again(workspace: Workspace, first: FileResult) -> FileResult:
+    """Once the first result's coverage is final, and the workspace has all wear messages."""
+    with _without_cycle_collection():
+        return _FileCheck(workspace, first.path, first.answers_after_unsealed()).read(None)
+
+
 class _FileCheck:
-    def __init__(self, workspace: Workspace, path: Path) -> None:
-        self._workspace, self._found = workspace, FileResult(path)
+    def __init__(self, workspace: Workspace, path: Path, alone: Set[int] = frozenset()) -> None:
+        """The answers at the positions in `alone` are not compared with the request before."""
+        self._workspace, self._found, self._alone = workspace, FileResult(path), alone
         self._seals, self._wear = SealCheck(), WearReader(workspace.wear_store)
         self._gathered: dict[tuple[str, int, str, str, str], _Gathered] = defaultdict(_Gathered)
         self._decoder = Decoder()
+        self._requests: list[SeenRequest] = []
 
     def read(self, progress: Callable[[float], None] | None) -> FileResult:
         found, seals, topics = self._found, self._seals, self._found.topics
@@ -109,7 +139,10 @@ class _FileCheck:
             if len(topics) < limits.BAG_TOPICS or (item.topic, kind) in topics:
                 topics[item.topic, kind] += 1
             if kind == REQUEST:
-                seals.add(item.data, None)
+                position = seals.add(item.data, None)
+                if self._workspace.needs_seals:
+                    digest = sha256(item.data).digest()
+                    self._requests.append(SeenRequest(position, digest, _is_the_nodes(item)))
             elif kind == EXPLANATION:
                 self._add_answer(item, request)
             elif kind in _OTHERS:
@@ -140,9 +173,9 @@ class _FileCheck:
         run_id, robot = run_key(answer.run_id), getattr(answer, "robot", "")
         gathered = self._gathered[item.topic, version, run_id, answer.model_id, robot]
         row = len(gathered.answers)
-        gathered.positions.append(self._seals.add(item.data, run_id))
+        gathered.positions.append(position := self._seals.add(item.data, run_id))
         gathered.answers.append(answer)
-        if request and _belong_together(request, item):
+        if request and _belong_together(request, item) and position not in self._alone:
             gathered.requests[row] = request.data
         if item.is_suspect:
             gathered.suspects.append(row)
@@ -157,8 +190,8 @@ class _FileCheck:
         data, seals = item.data, self._seals
         try:
             if item.type == CARD:
-                seals.add(data, None)
-                self._workspace.models.add_card(data)
+                card = SeenCard(seals.add(data, None), *self._workspace.models.add_card(data))
+                self._found.cards += [card] * self._workspace.needs_seals
             elif not item.is_suspect:
                 version, message = self._decoder.decoded(data, item.type)
                 if item.type == SEAL:
@@ -181,6 +214,9 @@ class _FileCheck:
             self._check_batch(Source(*source), self._gathered.pop(source))
         if rows := self._wear.take_rows():
             self._found.wear.append(Stored(self._workspace.scratch, rows))
+        if self._requests:
+            self._found.requests.append(Stored(self._workspace.scratch, self._requests))
+            self._requests = []
         limits.enforce(len(self._found.batches), limits.AUDIT_RUNS, "runs", "audit fewer bags")
         gc.collect(0)
 
@@ -227,9 +263,13 @@ class _FileCheck:
         return faults
 
 
+def _is_the_nodes(request: Record) -> bool:
+    return request.topic.endswith("/request")
+
+
 def _belong_together(request: Record, answer: Record) -> bool:
     """Whether the node itself wrote the one just before the other."""
-    if request.topic.endswith("/request") and 0 <= answer.time - request.time <= 1:
+    if _is_the_nodes(request) and 0 <= answer.time - request.time <= 1:
         return True
     # Format 1 has them on the topic that was asked, under one time and number.
     return bool(request.sequence) and (request.time, request.sequence) == (

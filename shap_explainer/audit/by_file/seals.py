@@ -20,6 +20,7 @@ _MOST_PENDING = 5 * MOST_RECORDS  # no seal of the node's lists more
 _SEALS_FOR_A_SIGNATURE = 200
 
 Pending = list[tuple[bytes, int]]  # records' digests, each with its position in the file
+Tail = dict[str | None, Pending]  # by run, or None for those that name no run
 
 
 class SealPosition(NamedTuple):
@@ -92,11 +93,12 @@ class SealCheck:
             self._chains[run_id] = _RunChain(self.coverage)
         self._chains[run_id].follow(seal, sha256(data).hexdigest(), self._pending.pop(run_id))
 
-    def finish(self) -> tuple[dict[str, ChainPart], Pending]:
+    def finish(self) -> tuple[dict[str, ChainPart], Tail]:
         """Each run's part, and the records that no seal in this file follows."""
-        tail = [record for pending in self._pending.values() for record in pending]
+        owners = [*self._pending.items(), (None, self._unowned)]
+        tail = {run_id: records for run_id, records in owners if records}
         chain_parts = {run_id: chain.finish() for run_id, chain in self._chains.items()}
-        return chain_parts, tail + self._unowned
+        return chain_parts, tail
 
     def _owned_by(self, run_id: str) -> Pending:
         pending = self._pending[run_id]

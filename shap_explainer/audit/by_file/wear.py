@@ -27,7 +27,8 @@ class WearReader:
         if not wear.is_possible or not 0 < record.number < LARGEST:
             raise InputError("its state is impossible")
         before = self._recent.get(predecessor(stored, record))
-        self._recent.setdefault((run_id, record.number), wear)
+        if not self._store or not self._store.is_displaced(run_id, record.number, data):
+            self._recent.setdefault((run_id, record.number), wear)
         is_checked = bool(before) and not differences_in(
             record, stored.expected_wear(record, before)
         )

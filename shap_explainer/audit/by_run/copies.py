@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cmp_to_key
 from pathlib import Path
+from typing import BinaryIO
 
 from ..by_file.reading import FileResult
 
@@ -14,28 +16,41 @@ def partial_copies(files: Sequence[FileResult]) -> dict[Path, Path]:
     """Each one's fuller copy. Only files with a name or a run in common are compared."""
     related: dict[str, list[FileResult]] = defaultdict(list)
     for file in files:
-        for key in (file.path.name, *file.run_ids):
+        for key in (file.path.name, *file.run_ids) if file.sha256 else ():
             related[key].append(file)
     found: dict[Path, Path] = {}
-    for file in files:
-        if file.is_damaged and file.sha256:
-            others = (other for key in (file.path.name, *file.run_ids) for other in related[key])
-            for other in others:
-                is_candidate = other is not file and other.sha256 and other.path not in found
-                if is_candidate and _is_start_of(file.path, other.path):
-                    found[file.path] = other.path
-                    break
+    for group in related.values():
+        if len(group) > 1 and any(file.is_damaged for file in group):
+            # In the order of their bytes, a file comes just before those that it is the start of.
+            fuller, *others = sorted(group, key=cmp_to_key(_compared), reverse=True)
+            for file in others:
+                if file.is_damaged and _is_start_of(file.path, fuller.path):
+                    found.setdefault(file.path, fuller.path)
+                else:
+                    fuller = file
     return found
+
+
+def _compared(one: FileResult, other: FileResult) -> int:
+    """By their bytes, read only as far as they are alike."""
+    with one.path.open("rb") as own, other.path.open("rb") as theirs:
+        ours, others = _first_unlike_blocks(own, theirs)
+    return (ours > others) - (ours < others)
+
+
+def _first_unlike_blocks(own: BinaryIO, other: BinaryIO) -> tuple[bytes, bytes]:
+    """Both are empty if the files are alike."""
+    own.seek(_RESTATED)
+    other.seek(_RESTATED)
+    while (block := own.read(_BLOCK)) == (others := other.read(_BLOCK)) and block:
+        pass
+    return block, others
 
 
 def _is_start_of(part: Path, whole: Path) -> bool:
     """Copying tools may fill a file with zeros first. An identical file is no part."""
     with part.open("rb") as own, whole.open("rb") as other:
-        own.seek(_RESTATED)
-        other.seek(_RESTATED)
-        while (block := own.read(_BLOCK)) == (fuller := other.read(_BLOCK)):
-            if not block:
-                return False
+        block, fuller = _first_unlike_blocks(own, other)
         is_blank = not any(rest.strip(b"\0") for rest in iter(lambda: own.read(_BLOCK), b""))
         return (
             is_blank and fuller.startswith(kept := block.rstrip(b"\0")) and any(fuller[len(kept) :])

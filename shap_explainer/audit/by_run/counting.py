@@ -51,22 +51,22 @@ def count_files(files: Sequence[FileResult], findings: Findings) -> None:
 
 
 def count_answers(answers: CheckedBatch, findings: Findings) -> None:
-    batch, rows, faults, seal = answers
+    batch, rows, faults, seal, believed = answers
     source, numbers = batch.source, batch.numbers
     findings.explanations += len(rows)
     findings.duplicates += len(batch) - len(rows)
     findings.counts[VERIFIED] += len(rows) - len(faults)
     is_rejection = numbers["status"] == Status.REJECTED
     is_rejection[[*faults]] = False
-    findings.rejections += int(is_rejection[rows].sum())
+    findings.rejections += int(is_rejection[believed].sum())
     if source.model_id in findings.models and not source.is_newer:
-        findings.models[source.model_id]["explanations"] += len(rows)
+        findings.models[source.model_id]["explanations"] += len(believed)
 
     if len(rows):
         robot = findings.robot(source.name)
-        robot.verdicts.update(_counted(numbers["verdict"][rows]))
+        robot.verdicts.update(_counted(numbers["verdict"][believed]))
         robot.seals.update({SEAL_STATES[code]: n for code, n in _counted(seal[rows]).items()})
-        robot.period = widened(robot.period, (numbers["milliseconds"][rows] / 1000).tolist())
+        robot.period = widened(robot.period, (numbers["milliseconds"][believed] / 1000).tolist())
 
     run, file = printable(source.run_id), printable(str(batch.file))
     for row, fault in sorted(faults.items()):

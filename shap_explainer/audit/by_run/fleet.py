@@ -2,25 +2,34 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ... import limits
 from ...errors import printable
 from ..batches import ID_LENGTH
 from ..by_file.reading import FileResult
-from ..findings import DAMAGE, MISSING, Findings, Remark, plural
+from ..findings import DAMAGE, MISSING, NOTE, Findings, Remark, plural
+from ..times import in_natural_order
 from ..trust import Trust
 from ..wear_store import WearStore
 from .runs import Run
+from .seals import Seals
 
 _NODE_FILE = re.compile(r".*_\d{8}T\d{6}Z_([0-9a-f]{16})_\d+\.mcap(\.zstd)?")
 
 
 def check_runs(
-    files: Sequence[FileResult], wear: WearStore, trust: Trust | None, findings: Findings
+    files: Sequence[FileResult],
+    wear: WearStore,
+    seals: Mapping[str, Seals],
+    trust: Trust | None,
+    findings: Findings,
 ) -> dict[str, Run]:
-    runs = _runs_in(files, trust, findings)
+    def new_run(run_id: str) -> Run:
+        return Run(run_id, seals[run_id], findings, trust)
+
+    runs = _runs_in(files, new_run)
     known_last: dict[str, int] = defaultdict(int)
     first_numbers: dict[tuple[str, str], int] = {}  # by robot and key
     for identity in (run.seals.identity for run in runs.values() if run.seals.identity):
@@ -35,22 +44,22 @@ def check_runs(
     for run in runs.values():
         if run.seals.identity and run.seals.identity.previous_run_id:
             _check_succession(run, runs, first_numbers[run.seals.identity[:2]], findings)
-    _check_empty_files(files, runs, trust, findings)
+    _check_empty_files(files, runs, new_run, findings)
+    _note_forks(runs.values(), findings)
+    if trust:
+        absent = {printable(name, 200) for name in trust.robots} - {r.robot for r in runs.values()}
+        findings.absent_robots = in_natural_order(absent)
     return runs
 
 
-def _runs_in(
-    files: Sequence[FileResult], trust: Trust | None, findings: Findings
-) -> dict[str, Run]:
+def _runs_in(files: Sequence[FileResult], new_run: Callable[[str], Run]) -> dict[str, Run]:
     runs: dict[str, Run] = {}
     for file in files:
         for run_id in sorted(file.run_ids):
-            runs.setdefault(run_id, Run(run_id, files, findings, trust))
+            runs.setdefault(run_id, new_run(run_id))
         limits.enforce(len(runs), limits.AUDIT_RUNS, "runs", "audit fewer bags")
         for kept in file.batches:
             runs[kept.source.run_id].batches.append((kept, file))
-        for run_id, part in file.chain_parts.items():
-            runs[run_id].seals.add(part, file)
     return runs
 
 
@@ -105,13 +114,38 @@ def _add_missing_run(following: Run, runs: dict[str, Run], findings: Findings) -
     findings.missing_runs += 1 + max(more, 0)
 
 
+def _note_forks(runs: Iterable[Run], findings: Findings) -> None:
+    """A key belongs to one robot, whose runs count up. A copy of `state_dir` breaks either rule."""
+    by_key: dict[str, dict[tuple[int, str], list[Run]]] = defaultdict(lambda: defaultdict(list))
+    for run in runs:
+        if identity := run.seals.identity:
+            by_key[identity.key][identity.run_number, run.robot].append(run)
+    for key, places in by_key.items():
+        robots = " and ".join(in_natural_order({robot for _, robot in places}))
+        forks = [place for place, twins in places.items() if len(twins) > 1]
+        if forks:
+            number, robot = min(forks)
+            twins = " and ".join(printable(run.run_id) for run in places[number, robot])
+            fork = f"The history of {robot} forks: {twins} each claim to be its run {number}."
+        elif len({robot for _, robot in places}) > 1:
+            fork = f"The history of one key forks: {robots} share it."
+        else:
+            continue
+        findings.forks.append(printable(fork, 500))
+        text = f"{fork} A state_dir was copied or set back; give each robot its own key"
+        findings.note(Remark(NOTE, f"key {printable(key, 100)}", text))
+
+
 def _check_empty_files(
-    files: Sequence[FileResult], runs: dict[str, Run], trust: Trust | None, findings: Findings
+    files: Sequence[FileResult],
+    runs: dict[str, Run],
+    new_run: Callable[[str], Run],
+    findings: Findings,
 ) -> None:
     """From release 0.2.0 on, the node never leaves an empty file, so someone has emptied it."""
     for file in files:
         if not file.topics and (name := _NODE_FILE.fullmatch(file.path.name)):
-            run = runs.setdefault(name[1], Run(name[1], files, findings, trust))
+            run = runs.setdefault(name[1], new_run(name[1]))
             run.has_empty_file = True
             if run.seals.last and (run.is_open or run.is_partial):
                 text = "it has been emptied: the node never leaves a file without records"

@@ -25,7 +25,9 @@ class Block(NamedTuple):
     is_first: Array  # false for one that shares its number with the one before
 
 
-def in_order(batches: Sequence[tuple[StoredBatch, bytearray]]) -> Iterator[Block]:
+def in_order(
+    batches: Sequence[tuple[StoredBatch, bytearray]], needs_seals: bool
+) -> Iterator[Block]:
     """Each batch comes with its file's coverage, and gets its `occurrence`."""
     order = sorted(range(len(batches)), key=lambda index: batches[index][0].first)
     carried = np.empty(0, _ENTRY)
@@ -36,7 +38,7 @@ def in_order(batches: Sequence[tuple[StoredBatch, bytearray]]) -> Iterator[Block
             is_final = entries["sequence"] < np.uint64(batches[following][0].first)
         carried = entries[~is_final]
         if is_final.any():
-            block = _distinct(entries[is_final])
+            block = _distinct(entries[is_final], needs_seals)
             for number, rows, chosen in by_batch(block.entries):
                 batches[number][0].occurrence[rows] = np.where(
                     block.is_first[chosen], FIRST, CONFLICTING
@@ -66,20 +68,38 @@ def _entries(index: int, kept: StoredBatch, coverage: bytearray) -> Array:
     return entries
 
 
-def _distinct(entries: Array) -> Block:
+def _distinct(entries: Array, needs_seals: bool) -> Block:
     sequences = entries["sequence"]
     if (sequences[1:] > sequences[:-1]).all():
         return Block(entries, np.ones(len(entries), bool))
     # Of equal records, one with a fault stands for all: only some copies have their request.
     entries = _sorted(entries, "sequence", "fingerprint", "is_suspect", "is_sound", "batch", "row")
     (starts,) = (_changes(entries["sequence"]) | _changes(entries["fingerprint"])).nonzero()
-    coverage, entries = np.maximum.reduceat(entries["coverage"], starts), entries[starts]
-    entries["coverage"] = coverage
+    if needs_seals:
+        entries = _sealed_or_first(entries, starts)
+    else:
+        coverage, entries = np.maximum.reduceat(entries["coverage"], starts), entries[starts]
+        entries["coverage"] = coverage
+    coverage = entries["coverage"]
     keys = (entries["batch"], coverage != IN_SEAL, entries["is_suspect"], entries["sequence"])
     entries = entries[np.lexsort((entries["row"], *keys))]
     is_first = _changes(entries["sequence"])
     is_kept = is_first | (entries["is_suspect"] == 0)  # a failed checksum explains a difference
     return Block(entries[is_kept], is_first[is_kept])
+
+
+def _sealed_or_first(entries: Array, starts: Array) -> Array:
+    """A fingerprint is easy to match, so only the sealed bytes may stand for their copies.
+
+    A faulty copy of a sound answer stays, as another record with its number.
+    """
+    places, is_sealed = np.arange(len(entries)), entries["coverage"] == IN_SEAL
+    sealed = np.minimum.reduceat(np.where(is_sealed, places, len(entries)), starts)
+    chosen = np.where(sealed < len(entries), sealed, starts)
+    faulty = starts[entries["is_sound"][starts] < entries["is_sound"][chosen]]
+    standing = entries[chosen]
+    standing["coverage"] = np.maximum.reduceat(entries["coverage"], starts)
+    return np.concatenate([standing, entries[faulty]])
 
 
 def _sorted(entries: Array, *names: str) -> Array:

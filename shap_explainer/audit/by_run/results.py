@@ -1,8 +1,9 @@
 """The answers as the whole audit leaves them: each counted once, with its result."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from ...arrays import Array
 from ...errors import printable
 from ..batches import Batch, Fault, StoredBatch
-from ..findings import BROKEN, MISMATCHED, NEWER, SEAL_STATES, Neighbour
+from ..findings import BROKEN, MISMATCHED, NEWER, SEAL_STATES, SEALED, Neighbour
 from .ordering import CONFLICTING, DUPLICATE, FIRST
 
 _CONFLICTING = Fault(MISMATCHED, "another record has its run and sequence number", ("sequence",))
@@ -22,6 +23,7 @@ class CheckedBatch(NamedTuple):
     rows: Array  # those that are no copies
     faults: dict[int, Fault]  # by row; the others are verified
     seal: Array  # for every row, an index of `SEAL_STATES`
+    believed: Array  # the `rows` that may enter a figure: with a trust file, the sealed ones
 
 
 def with_results(kept: StoredBatch) -> CheckedBatch:
@@ -36,7 +38,13 @@ def with_results(kept: StoredBatch) -> CheckedBatch:
             elif own.outcome != NEWER:
                 detail = f"{own.detail}; {more.detail}"
                 faults[row] = Fault(own.outcome, detail, own.fields + more.fields)
-    return CheckedBatch(batch, np.flatnonzero(is_counted), faults, kept.seal)
+    rows, believed = np.flatnonzero(is_counted), np.flatnonzero(are_believed(kept))
+    return CheckedBatch(batch, rows, faults, kept.seal, believed)
+
+
+def are_believed(kept: StoredBatch) -> Array:
+    is_sealed = kept.seal == SEAL_STATES.index(SEALED)
+    return (kept.occurrence != DUPLICATE) & (is_sealed | (not kept.needs_seals))
 
 
 def neighbour(batch: Batch, row: int) -> Neighbour:
@@ -49,23 +57,26 @@ class AnswerIndex:
     """Looks answers up by their number in one run, once their occurrences are known."""
 
     def __init__(self, batches: Sequence[StoredBatch]) -> None:
-        self._batches = batches
-        self._recent: list[StoredBatch] = []
+        self._batches = sorted(batches, key=lambda kept: kept.first)
+        self._firsts = [kept.first for kept in self._batches]
+        self._reached = [*accumulate((kept.last for kept in self._batches), max)]
 
     def neighbour(self, sequence: int) -> Neighbour | None:
         opened = self._batch_with(sequence)
         return neighbour(opened.batch, opened.rows[sequence]) if opened else None
 
-    def summary(self, sequence: int) -> tuple[Any, ...] | None:
-        """What a Wear message copies of that answer."""
+    def summary(self, sequence: int) -> tuple[tuple[Any, ...] | None, bool]:
+        """What a Wear message copies of that answer, and whether the answer is believed."""
         opened = self._batch_with(sequence)
-        return opened.summaries[opened.rows[sequence]] if opened else None
+        return opened.summaries[opened.rows[sequence]] if opened else (None, False)
 
     def _batch_with(self, sequence: int) -> "_Opened | None":
-        for kept in chain(self._recent, self._batches):
-            if kept.first <= sequence <= kept.last and sequence in (opened := _opened(kept)).rows:
-                self._recent = [kept]
+        index = bisect(self._firsts, sequence) - 1
+        while index >= 0 and self._reached[index] >= sequence:
+            kept = self._batches[index]
+            if sequence <= kept.last and sequence in (opened := _opened(kept)).rows:
                 return opened
+            index -= 1
         return None
 
 
@@ -73,10 +84,11 @@ class _Opened:
     def __init__(self, kept: StoredBatch) -> None:
         self.batch, rows = kept.stored.load(), np.flatnonzero(kept.occurrence == FIRST)
         self.rows = dict(zip(self.batch.numbers["sequence"][rows].tolist(), rows.tolist()))
+        self._are_believed = are_believed(kept)
 
     @cached_property
-    def summaries(self) -> list[tuple[Any, ...]]:
-        return self.batch.summaries()
+    def summaries(self) -> list[tuple[tuple[Any, ...], bool]]:
+        return [*zip(self.batch.summaries(), self._are_believed.tolist())]
 
 
 _opened = lru_cache(maxsize=8)(_Opened)

@@ -1,6 +1,6 @@
-"""One run as all files together show it: its seals, its ends, and the answers that it absences."""
+"""One run as all files together show it: its seals, its ends, and the answers that it lacks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,7 +10,7 @@ from ...arrays import Array
 from ...errors import printable, quoted
 from ..batches import StoredBatch
 from ..by_file.reading import FileResult
-from ..by_file.seals import IN_SEAL, NOT_IN_SEAL, SealPosition
+from ..by_file.seals import IN_SEAL, NOT_IN_SEAL
 from ..findings import (
     BROKEN,
     MISSING,
@@ -26,23 +26,34 @@ from ..findings import (
     plural,
 )
 from ..trust import Trust
-from ..wear_store import WearStore, WearSummary
+from ..wear_store import StoredWear, WearStore
 from .ordering import Block, by_batch, in_order
 from .results import AnswerIndex
 from .seals import Seals
 
+UNCOVERED = "no seal covers it"
+
 
 class Run:
-    def __init__(
-        self, run_id: str, files: Sequence[FileResult], findings: Findings, trust: Trust | None
-    ) -> None:
-        self.run_id, self._findings, self._trust = run_id, findings, trust
-        self.seals = Seals(files)
+    def __init__(self, run_id: str, seals: Seals, findings: Findings, trust: Trust | None) -> None:
+        self.run_id, self.seals, self._findings, self._trust = run_id, seals, findings, trust
         self.batches: list[tuple[StoredBatch, FileResult]] = []
         self.first = self.last = 0  # of its answers' sequence numbers; 0 when there are none
         self.has_empty_file = self.has_failed_seals = False
+        self.unsealed_sequences: list[Array] = []  # with a trust file, of the answers left out
+        self.unsealed_wear = 0  # messages after its last seal, which are left out too
         self._unsealed = self._uncovered = 0
-        self._seal_faults: list[tuple[SealPosition, str]] = []
+        self._last_sealed_wear = 0  # the highest number that a sealed record has or names
+
+    @cached_property
+    def is_trusted(self) -> bool:
+        """Whether what its seals cover is its robot's own, by the trust file."""
+        identity = self.seals.identity
+        return bool(identity and self.seals.is_trusted and self._robots <= {identity.robot})
+
+    @property
+    def _robots(self) -> set[str]:
+        return {kept.source.robot for kept, _ in self.batches}
 
     @cached_property
     def answers(self) -> AnswerIndex:
@@ -68,10 +79,10 @@ class Run:
 
     def check_seals(self) -> None:
         """After `check_answers`, so that a problem can name the missions beside it."""
-        for place, text in self._seal_faults:
+        for place, text in self.seals.faults():
             self.seal_problem(text, place.sequence, place.seconds)
         identity = self.seals.identity
-        if identity and (others := {f.source.robot for f, _ in self.batches} - {identity.robot}):
+        if identity and (others := self._robots - {identity.robot}):
             text = (
                 f"its answers are of {quoted(min(others))}, its seals of {quoted(identity.robot)}"
             )
@@ -85,12 +96,15 @@ class Run:
     def check_answers(self, wear: WearStore, known_last: int) -> None:
         """`known_last` is how many answers the robot's next run says that it gave."""
         seals, gaps = self.seals, []
-        self._seal_faults = seals.settle()
+        self._last_sealed_wear = wear.last_trusted(self.run_id) if self._trust else 0
+        for kept, _ in self.batches:
+            kept.needs_seals = bool(self._trust)
         # The answers after a seal are due, and before the first seal there were none to record.
         reached = (
             None if not seals.first else 0 if seals.first.number == 1 else seals.first.sequence
         )
-        for block in in_order([(kept, file.coverage) for kept, file in self.batches]):
+        batches = [(kept, file.coverage) for kept, file in self.batches]
+        for block in in_order(batches, bool(self._trust)):
             self._set_seal_states(block)
             numbers = block.entries["sequence"][block.is_first]
             wear_numbers = block.entries["wear_number"][block.is_first]
@@ -121,18 +135,20 @@ class Run:
             remark = self.between(remark, sequence, max(sequence + 1, self.first))
         self._findings.problem(remark)
 
-    def wear_seal_problem(self, record: WearSummary, coverage: int) -> str:
-        last, identity = self.seals.last, self.seals.identity
+    def wear_seal_problem(self, wear: StoredWear, coverage: int) -> str:
+        last, identity, record = self.seals.last, self.seals.identity, wear.summary
         if not last or not identity:
-            return ""
-        is_after_the_seals = not last.ends_run and record.sequence >= last.sequence
+            is_reported = bool(self.batches)  # as a run that is not signed
+            return UNCOVERED if self._trust and not is_reported else ""
         if coverage == NOT_IN_SEAL or record.robot != identity.robot:
             return "it is not as the robot sealed it"
-        return (
-            "no seal covers it"
-            if self._trust and coverage != IN_SEAL and not is_after_the_seals
-            else ""
-        )
+        if not self._trust or coverage == IN_SEAL:
+            return ""
+        is_last = record.sequence >= last.sequence and wear.number > self._last_sealed_wear
+        if last.ends_run or not is_last:
+            return UNCOVERED
+        self.unsealed_wear += 1
+        return ""
 
     def remark(self, kind: str, text: str) -> Remark:
         return Remark(kind, f"run {printable(self.run_id)}", text, (), self.robot)
@@ -169,12 +185,19 @@ class Run:
             yield NOTE, "it is open: it was killed or still runs, or its end is not here"
         if self._unsealed:
             yield NOTE, f"{plural(self._unsealed, 'answer')} after its last seal: unsealed"
+        if count := self.unsealed_wear:
+            yield NOTE, f"{plural(count, 'wear message')} after its last seal: unsealed"
         if self._uncovered:
             text = f"{plural(self._uncovered, 'answer')} that no seal here covers: unsealed"
             yield SEAL if self._trust else NOTE, text
 
     def _set_seal_states(self, block: Block) -> None:
         states = self._seal_states(block.entries)
+        if self._trust:
+            is_sealed = states == SEAL_STATES.index(SEALED)
+            self.unsealed_sequences.append(block.entries["sequence"][~is_sealed])
+            named = int(block.entries["wear_number"][is_sealed].max(initial=0))
+            self._last_sealed_wear = max(self._last_sealed_wear, named)
         for number, rows, chosen in by_batch(block.entries):
             self.batches[number][0].seal[rows] = states[chosen]
 
@@ -190,7 +213,8 @@ class Run:
             is_broken |= has_no_seal & is_later & last.ends_run
             self._unsealed += int((has_no_seal & is_later & ~is_broken).sum())
             self._uncovered += int((has_no_seal & ~is_later).sum())
-        states[coverage == IN_SEAL] = SEAL_STATES.index(SEALED)
+        is_believed = self.is_trusted or not self._trust
+        states[coverage == IN_SEAL] = SEAL_STATES.index(SEALED if is_believed else UNSEALED)
         states[is_broken] = SEAL_STATES.index(BROKEN)
         self.has_failed_seals |= bool(is_broken.any())
         return states

@@ -4,11 +4,12 @@ import marshal
 from collections.abc import Mapping, Sequence
 
 from ...errors import printable
+from ..by_file.seals import IN_SEAL
 from ..differences import Difference, describe, differences_in, unequal
 from ..findings import MISMATCHED, MISSING, SEAL, Findings, Remark
 from ..outcomes import RobotWear
 from ..wear_store import LARGEST, StoredWear, WearStore, decoded, predecessor
-from .runs import Run
+from .runs import UNCOVERED, Run
 
 
 class WearCheck:
@@ -18,13 +19,13 @@ class WearCheck:
         self._store, self._runs, self._findings = store, runs, findings
         self._previous = ("", 0)  # the run and the number of the message before
         self._last_answer = 0  # of those that follow from any earlier message of the run
+        self._has_conflict = False  # so a message may have been checked against a forged one
 
-    def check(self, coverage: Sequence[bytearray | None]) -> None:
-        """`coverage` is each file's, or None for a file that does not count."""
+    def check(self, coverage: Sequence[bytearray]) -> None:
+        """`coverage` is each file's."""
+        needs_seals = bool(self._findings.trust_file)
         for copies in self._store.in_order():
-            found = [(own[c.summary.position], c) for c in copies if (own := coverage[c.file])]
-            if not found:
-                continue
+            found = [(coverage[copy.file][copy.summary.position], copy) for copy in copies]
             covered, wear = found[0]
             if len(found) > 1:
                 covered, wear = max(found, key=lambda copy: copy[0])
@@ -34,21 +35,27 @@ class WearCheck:
                     if other.data != wear.data
                 ):
                     self._problem(wear, MISMATCHED, "another record has its number", ("number",))
+                    self._has_conflict = needs_seals
             run = self._runs.get(wear.run_id)
-            if run and (text := run.wear_seal_problem(wear.summary, covered)):
+            text = run.wear_seal_problem(wear, covered) if run else UNCOVERED * needs_seals
+            if text:
                 self._problem(wear, SEAL, text)
             else:
-                self._check_message(wear)
+                is_trusted = bool(run and run.is_trusted and covered == IN_SEAL)
+                self._check_message(wear, is_believed=is_trusted or not needs_seals)
 
-    def _check_message(self, wear: StoredWear) -> None:
+    def _check_message(self, wear: StoredWear, is_believed: bool) -> None:
         self._check_order(wear)
-        summary, found = wear.summary, [] if wear.summary.is_checked else self._of_state(wear)
+        summary = wear.summary
+        found = [] if summary.is_checked and not self._has_conflict else self._of_state(wear)
         if self._last_answer > summary.sequence:
             found.append(
                 ("sequence", summary.sequence, f"{self._last_answer}, an answer that ignores it")
             )
         run = self._runs.get(summary.answer_run_id) if summary.answer_sequence else None
-        answer = run.answers.summary(summary.answer_sequence) if run else None
+        answer, has_row = run.answers.summary(summary.answer_sequence) if run else (None, False)
+        if run and run.is_trusted and run.robot != printable(summary.robot, 200):
+            found.append(("answer", f"one of {run.robot}", "one of the same robot"))
         if (
             answer
             and answer != summary.answer
@@ -59,8 +66,8 @@ class WearCheck:
             )
         if found:
             self._problem(wear, MISMATCHED, describe(found), tuple(name for name, _, _ in found))
-        else:
-            self._keep(wear, has_answer=answer is not None)
+        elif is_believed:
+            self._keep(wear, has_answer=has_row)
 
     def _check_order(self, wear: StoredWear) -> None:
         (run_id, last), number = self._previous, wear.number
