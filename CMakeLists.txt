@@ -5,6 +5,7 @@ option(MESSAGES_ONLY "Build the messages and leave the Python package to pip" OF
 
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
+find_package(geometry_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 include(cmake/drop_missing_includes.cmake)
 
@@ -20,7 +21,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   srv/Explain.srv
   srv/ResetBattery.srv
   srv/ResetWear.srv
-  DEPENDENCIES std_msgs
+  DEPENDENCIES geometry_msgs std_msgs
 )
 ament_export_dependencies(rosidl_default_runtime)
 

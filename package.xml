@@ -10,6 +10,7 @@
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
 
+  <depend>geometry_msgs</depend>
   <depend>std_msgs</depend>
 
   <!-- rosdep has no key for charset-normalizer, so the README installs it with apt. -->

@@ -1,6 +1,6 @@
 # The community ROS wheels export include folders of the machine that built them, and CMake
 # refuses a folder that does not exist. On official ROS packages this changes nothing.
-foreach(package builtin_interfaces service_msgs std_msgs)
+foreach(package builtin_interfaces geometry_msgs service_msgs std_msgs)
   find_package(${package} QUIET)
   set(target ${package}::${package}__rosidl_generator_py)
   if(TARGET ${target})

@@ -14,3 +14,5 @@ margin_minutes: 5
 planning:
   speed: speed
   adjustable: [load, speed]
+  slope: slope
+  idle_minutes: 400

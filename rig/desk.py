@@ -57,10 +57,14 @@ class Desk:
             self.battery.maintain(self.responder.disk)
 
     @staticmethod
-    def request(required_minutes=0.0, distance_m=0.0, charge=-1.0, mission_id="9", **changes):
+    def request(
+        required_minutes=0.0, distance_m=0.0, charge=-1.0, mission_id="9", legs=(), **changes
+    ):
         mission = {name: v for name, v in (MISSION_9 | changes).items() if v is not None}
         names, values = list(mission), list(mission.values())
-        return Request((0, 0, ""), mission_id, names, values, required_minutes, distance_m, charge)
+        return Request(
+            (0, 0, ""), mission_id, names, values, required_minutes, distance_m, charge, legs
+        )
 
     def ask(self, *arguments, **changes):
         self.responder.answer(self.request(*arguments, **changes))

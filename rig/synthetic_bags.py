@@ -93,7 +93,7 @@ def exchange(
         "wear_number": 0,
     }
     request = Request(header, mission_id, names, values, required, distance)
-    return message_of(REQUEST, vars(request)), message_of(
+    return message_of(REQUEST, request.fields()), message_of(
         EXPLANATION, explanation_fields(result) | of_run
     )
 

@@ -4,7 +4,8 @@
 same layout, so most code serves both.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -36,3 +37,13 @@ def with_column(mission: list[float], feature: int, values: Array) -> Array:
     columns = np.repeat(as_matrix(mission), len(values), axis=1)
     columns[feature] = values
     return columns
+
+
+def curves_by_mission(
+    curve: Callable[[list[float]], Array], missions: Array, feature: int
+) -> Array:
+    """A column for each mission. Those that differ only in the varied feature share one curve."""
+    others = missions.copy()
+    others[feature] = missions[feature, 0]
+    once = cache(lambda mission: curve([*mission]))
+    return np.array([once(tuple(mission)) for mission in others.T.tolist()]).T

@@ -13,22 +13,25 @@ from .answers.batch import Explanations, one_of
 from .answers.causes import Cause, Concern, RejectionError, Verdict
 from .answers.decision import FULL_AND_NEW, NOTHING, Need, Pack
 from .answers.explanation import Explanation
+from .answers.legs import checked_route, legs_of
 from .answers.missions import (
     as_column,
     as_number,
     check_conditions,
     check_id,
+    given_features,
     mission_columns,
     mission_values,
     request_values,
 )
 from .answers.spec import ModelInfo, ModelSpec
+from .answers.wording import leg_label
 from .arrays import Array, Number
 from .errors import InputError, located, quoted
 from .files.checks import settled
 from .files.defaults import flags, with_ranges
 from .files.model_file import ModelFile, read_model_file
-from .formats.newest import Rules
+from .formats.newest import ExplainedRoute, Leg, Route, Rules
 from .games.enumerated import EnumeratedGame
 from .games.refit import RefitGame
 from .models import Model, load_model
@@ -71,6 +74,7 @@ class Explainer:
         required_minutes: float = 0.0,
         mission_id: str = "",
         *,
+        legs: Sequence[Mapping[str, Any]] = (),
         distance_m: float = 0.0,
         charge: float = 1.0,
         health: float = 1.0,
@@ -79,12 +83,19 @@ class Explainer:
         """Explain one mission, or raise `ExplainerError` with the reason why that cannot be.
 
         The battery is full and new unless `charge` and `health`, from 0 to 1, say otherwise.
+        With `legs`, it is a route, and `mission` has the features that they leave out.
         """
         need, pack = NOTHING, FULL_AND_NEW
         if required_minutes != 0 or distance_m != 0:
             need = Need(as_number(required_minutes), as_number(distance_m))
         if charge != 1 or health != 1:
             pack = Pack(as_number(charge), as_number(health))
+        if len(legs):
+            given = given_features(self.info, mission)
+            route = checked_route(
+                self.info, [*given], [*given.values()], need, legs_of(self.info, legs)
+            )
+            return self._explain_route(route, mission_id, pack, interactions)
         inputs = mission_values(self.info, mission)
         return self._explain(inputs, mission_id, need, pack, interactions)
 
@@ -95,10 +106,14 @@ class Explainer:
         need: Need = NOTHING,
         mission_id: str = "",
         pack: Pack = FULL_AND_NEW,
+        legs: Sequence[Leg] = (),
     ) -> Explanation:
         """Answer a request as the node does: a bad one gets a rejection instead of an error."""
         try:
             check_id(self.info, mission_id)
+            if legs:
+                route = checked_route(self.info, names, values, need, legs)
+                return self._explain_route(route, mission_id, pack, True)
             inputs = request_values(self.info, names, values)
             return self._explain(inputs, mission_id, need, pack, True)
         except RejectionError as error:
@@ -182,6 +197,21 @@ class Explainer:
             info, inputs, predicted, info.base_minutes, shares, mission_id, need, pack, []
         )
         return result if need is NOTHING and pack is FULL_AND_NEW else self._advised(result)
+
+    def _explain_route(self, route: Route, mission_id: str, pack: Pack, pairs: bool) -> Explanation:
+        info = self.info
+        predicted, shares, rejections = self.solver.many(np.array(route.inputs), pairs)
+        for row, why in sorted(rejections.items()):
+            leg = route.leg_of(row)
+            raise RejectionError(*why).at(leg_label(leg, route.legs[leg].name))
+        explained = ExplainedRoute(info.rules, route, predicted, shares, info.base_minutes)
+        inputs, means = explained.mean()
+        minutes = float(explained.predicted_minutes), info.base_minutes
+        return self._advised(
+            Explanation(
+                info, inputs, *minutes, means, mission_id, NOTHING, pack, [], route=explained
+            )
+        )
 
     def _advised(self, result: Explanation) -> Explanation:
         check_conditions(self.info, result.inputs, result.need, result.pack)

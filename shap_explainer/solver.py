@@ -29,7 +29,7 @@ class Solver:
 
     @np.errstate(all="ignore")
     def __init__(self, spec: ModelSpec, model: Model) -> None:
-        self._spec, self._model = spec, model
+        self._spec, self.model = spec, model
         self.rows = spec.reference_rows()
         if spec.method == "refit":
             self.game: Game = RefitGame(model.predict, self.rows, spec.observed, spec.degree)
@@ -96,7 +96,7 @@ class Solver:
         if self._spec.method == "refit":
             return None
         try:
-            return BlackBoxGame(self._model.predict, self._model.used, self.rows, fix="")
+            return BlackBoxGame(self.model.predict, self.model.used, self.rows, fix="")
         except InputError:
             return None  # too much work
 

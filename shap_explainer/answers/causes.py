@@ -13,5 +13,8 @@ class RejectionError(InputError):
         super().__init__(cause, text)
         self.concern = Concern(cause, text)
 
+    def at(self, place: str) -> "RejectionError":
+        return RejectionError(self.concern.cause, f"{place}: {self}")
+
     def __str__(self) -> str:
         return self.concern.text

@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from itertools import compress
+from itertools import compress, islice
 from typing import NamedTuple
 
-from ..formats.newest import Cause, Concern, Need, Pack, Status, Verdict
+from ..formats.newest import Cause, Concern, Need, Pack, RouteCost, Status, Verdict
 from . import wording
 from .features import Feature
 from .spec import ModelInfo
 
-__all__ = ["FULL_AND_NEW", "NOTHING", "Decision", "Need", "Pack", "decide"]
+__all__ = ["FULL_AND_NEW", "NOTHING", "Decision", "Need", "Pack", "decide", "decide_route"]
 
 FULL_AND_NEW, NOTHING = Pack(), Need()
+_NAMED_LEGS = 5
+_OF_RANGE = (Cause.VALUE_OUT_OF_RANGE, Cause.NO_MINUTES, Cause.OUTSIDE_REGION)
 
 
 class Decision(NamedTuple):
@@ -31,6 +33,40 @@ def decide(
     status, verdict, is_outside, causes, *minutes = model.rules.decide(
         inputs, predicted, need, pack
     )
+    outside, concerns = _out_of_range(model, inputs, is_outside, causes)
+    concerns += map(wording.doubt, pack.doubts + model.doubts)
+    return Decision(status, verdict, outside, concerns, *minutes)
+
+
+def decide_route(model: ModelInfo, cost: RouteCost, pack: Pack) -> Decision:
+    """Each of the first few legs that are out of range is named."""
+    predicted, needed = float(cost.predicted_minutes), float(cost.needed_minutes)
+    status, verdict, _, causes, *minutes = cost.decide(predicted, needed, pack)
+    outside: list[Feature] = []
+    concerns: list[Concern] = []
+    named: dict[int, int] = {}  # each leg's first such row
+    for row in cost.rows_out_of_range().tolist() if status else ():
+        named.setdefault(cost.route.leg_of(row), row)
+    for leg, row in islice(named.items(), _NAMED_LEGS):
+        inputs = [float(column[row]) for column in cost.route.inputs]
+        features, own = _out_of_range(
+            model, inputs, *model.rules.range_causes(inputs, cost.predicted[row])
+        )
+        label = wording.leg_label(leg, cost.route.legs[leg].name)
+        outside += [feature for feature in features if feature not in outside]
+        concerns += [Concern(cause, f"{label}: {text}") for cause, text in own]
+    unnamed = [cause for cause, applies in causes.items() if applies and cause in _OF_RANGE]
+    unnamed = [cause for cause in unnamed if cause not in dict(concerns)]
+    if unnamed or len(named) > _NAMED_LEGS:
+        more = f"more of the route is out of range, on {len(named):,} legs in all"
+        concerns += [Concern(cause, more) for cause in unnamed or [concerns[0].cause]]
+    concerns += map(wording.doubt, pack.doubts + model.doubts)
+    return Decision(status, verdict, outside, concerns, *minutes)
+
+
+def _out_of_range(
+    model: ModelInfo, inputs: Sequence[float], is_outside: list[bool], causes: dict[Cause, bool]
+) -> tuple[list[Feature], list[Concern]]:
     outside = [*compress(model.features, is_outside)]
     concerns = [*map(wording.out_of_range, outside, compress(inputs, is_outside))]
     if causes[Cause.NO_MINUTES]:
@@ -38,5 +74,4 @@ def decide(
     if causes.get(Cause.OUTSIDE_REGION):
         passed = [*compress(model.region, model.rules.past_limits(inputs))]
         concerns.append(wording.outside_region(passed, model.by_name, inputs))
-    concerns += map(wording.doubt, pack.doubts + model.doubts)
-    return Decision(status, verdict, outside, concerns, *minutes)
+    return outside, concerns

@@ -6,10 +6,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from ..formats.newest import MISSION_ID_LENGTH, battery_steps
+from ..formats.newest import (
+    MISSION_ID_LENGTH,
+    WAITING,
+    ExplainedRoute,
+    LegResult,
+    battery_steps,
+    charge_at_end,
+    reach_m,
+)
 from . import wording
 from .causes import Cause, Concern, Status, Verdict
-from .decision import FULL_AND_NEW, NOTHING, Decision, Need, Pack, decide
+from .decision import FULL_AND_NEW, NOTHING, Decision, Need, Pack, decide, decide_route
 from .spec import ModelInfo
 
 Key = TypeVar("Key")
@@ -23,6 +31,7 @@ class Advice:
     value: float
     unit: str
     text: str
+    bound: int = 0  # on a route, each leg's value is raised (1) or lowered (-1) to it, or set (0)
 
 
 @dataclass(repr=False)
@@ -42,6 +51,7 @@ class Explanation:
     pack: Pack
     advice: list[Advice]
     rejection: Concern | None = None
+    route: ExplainedRoute | None = None  # `inputs` and `shares` are then the means over it
 
     @classmethod
     def rejected(
@@ -61,7 +71,10 @@ class Explanation:
     @cached_property
     def contributions(self) -> dict[str, float]:
         """Largest effect first. With the base, they add up to the prediction."""
-        return _largest_first(zip(self.model.names, self.shares))
+        effects = dict(zip(self.model.names, self.shares))
+        if self._waiting:
+            effects[WAITING] = self._waiting[1]
+        return _largest_first(effects.items())
 
     @cached_property
     def interactions(self) -> dict[tuple[str, str], float]:
@@ -73,6 +86,8 @@ class Explanation:
     def decision(self) -> Decision:
         if self.rejection:
             return Decision(Status.REJECTED, Verdict.UNKNOWN, (), (self.rejection,))
+        if self.route:
+            return decide_route(self.model, self.route, self.pack)
         return decide(self.model, self.inputs, self.predicted_minutes, self.need, self.pack)
 
     @property
@@ -84,7 +99,31 @@ class Explanation:
 
     @property
     def values(self) -> dict[str, float]:
-        return dict(zip(self.model.names, self.inputs))
+        values = dict(zip(self.model.names, self.inputs))
+        return values | {WAITING: self._waiting[0]} if self._waiting else values
+
+    @cached_property
+    def legs(self) -> list[LegResult]:
+        return self.route.legs(self.pack) if self.route else []
+
+    @property
+    def charge_at_end(self) -> float:
+        return (
+            charge_at_end(self.predicted_minutes, self.needed_minutes, self.pack)
+            if self.inputs
+            else math.nan
+        )
+
+    @property
+    def reach_m(self) -> float:
+        metres = self.route.metres if self.route else self.distance_m
+        return reach_m(self.safe_minutes, self.needed_minutes, metres)
+
+    @cached_property
+    def runs_out(self) -> tuple[int, float] | None:
+        """For a SHORT route: the leg, from 0, on which only the reserve is left, and the metres."""
+        is_short = self.route and self.verdict is Verdict.SHORT
+        return self.route.runs_out(self.pack) if self.route and is_short else None
 
     @property
     def words(self) -> dict[str, str]:
@@ -168,12 +207,20 @@ class Explanation:
             return wording.rejected(self.rejection)
         _, verdict, outside, concerns, available, _, needed = self.decision
         line = wording.lead(verdict, needed, outside, concerns)
-        if self.advice or available < self.predicted_minutes:
+        if self.route and self.runs_out:
+            leg, metres = self.runs_out
+            label = wording.leg_label(leg, self.route.route.legs[leg].name)
+            line += f"{wording.runs_out(label, metres, self.model.planning.reserve)}; "
+        elif self.advice or available < self.predicted_minutes:
             line += f"{wording.minutes(available)} min available; "
         if self.advice:
             line += f"{self.advice[0].text}; "
         line += wording.prediction(self.predicted_minutes, self.base_minutes, self.model.method)
         return wording.with_largest_effects(line, self.contributions)
+
+    @cached_property
+    def _waiting(self) -> tuple[float, float] | None:
+        return self.route.waiting() if self.route else None
 
 
 def _largest_first(effects: Iterable[tuple[Key, float]]) -> dict[Key, float]:

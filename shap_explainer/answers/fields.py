@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..formats.definitions import Fields
-from ..formats.newest import VERSION, Cause, Concern
+from ..formats.newest import VERSION, Cause, Concern, LegResult
 from .explanation import Explanation
 from .features import Feature
 from .region import Limit, Terms
@@ -52,6 +52,8 @@ def card_fields(spec: ModelSpec) -> Fields:
             }
             for limit in spec.region
         ],
+        "slope": spec.planning.slope,
+        "idle_minutes": spec.planning.idle_minutes,
     }
 
 
@@ -74,7 +76,13 @@ def spec_of_card(card: Any) -> ModelSpec:
         card.degree,
         card.margin_minutes,
         dict(option.partition("=")[::2] for option in field("options", ())),
-        Planning(field("speed", ""), tuple(field("adjustable", ())), field("reserve", 0.0)),
+        Planning(
+            field("speed", ""),
+            tuple(field("adjustable", ())),
+            field("reserve", 0.0),
+            field("slope", ""),
+            field("idle_minutes", 0.0),
+        ),
         tuple(map(Concern, doubts)),
         tuple(
             Limit(
@@ -95,8 +103,8 @@ def _terms(names: list[str], numbers: Any) -> Terms:
 
 def explanation_fields(result: Explanation) -> Fields:
     """All fields but those of the run, such as the header, `robot` and `sequence`."""
-    model, pack, values = result.model, result.pack, result.values
-    units = model.units
+    model, pack, units = result.model, result.pack, result.model.units
+    runs_out_leg, runs_out_m = result.runs_out or (-1, 0.0)
     status, verdict, _, concerns, available, safe, needed = result.decision
     return {
         "mission_id": result.mission_id,
@@ -105,10 +113,7 @@ def explanation_fields(result: Explanation) -> Fields:
         "reason": result.reason if concerns else "",
         "predicted_minutes": result.predicted_minutes,
         "base_minutes": result.base_minutes,
-        "contributions": [
-            {"name": name, "value": values[name], "unit": units[name], "minutes": minutes}
-            for name, minutes in result.contributions.items()
-        ],
+        "contributions": _contributions(result, units),
         "interactions": [
             {"first": first, "second": second, "minutes": minutes}
             for (first, second), minutes in result.interactions.items()
@@ -131,7 +136,26 @@ def explanation_fields(result: Explanation) -> Fields:
         "advice": [vars(advice) for advice in result.advice],
         "margin_minutes": result.margin_minutes,
         "words": _words(result) if model.categorical else [],
+        "legs": [_leg(leg, units) for leg in result.legs],
+        "charge_at_end": result.charge_at_end,
+        "reach_m": result.reach_m,
+        "runs_out_leg": runs_out_leg,
+        "runs_out_m": runs_out_m,
     }
+
+
+def _contributions(result: Explanation | LegResult, units: dict[str, str]) -> list[Fields]:
+    values = result.values
+    return [
+        {"name": name, "value": values[name], "unit": units.get(name, "min"), "minutes": minutes}
+        for name, minutes in result.contributions.items()
+    ]
+
+
+def _leg(leg: LegResult, units: dict[str, str]) -> Fields:
+    fields = leg._asdict() | {"contributions": _contributions(leg, units)}
+    del fields["values"]
+    return fields | {"stretch_m": [*leg.stretch_m], "stretch_slopes": [*leg.stretch_slopes]}
 
 
 def _words(result: Explanation) -> list[str]:

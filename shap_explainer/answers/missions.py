@@ -9,36 +9,58 @@ import numpy as np
 
 from .. import limits
 from ..arrays import Array
-from ..errors import InputError, printable
-from ..formats.newest import MISSION_ID_LENGTH, MOST_NAMES, Rejection, id_rejection, inputs_of
+from ..errors import InputError, printable, quoted
+from ..formats.newest import (
+    MISSION_ID_LENGTH,
+    MOST_LEG_VALUES,
+    MOST_LEGS,
+    MOST_NAMES,
+    MOST_STRETCHES,
+    Rejection,
+    id_rejection,
+    inputs_of,
+    mission_of,
+)
 from .causes import Cause, Concern, RejectionError
 from .decision import Need, Pack
 from .features import Feature
 from .spec import ModelInfo
 
+_LIMITS = {
+    "mission_id": (MISSION_ID_LENGTH, "characters in mission_id", "shorten it"),
+    "names": (MOST_NAMES, "names", "send the model's features"),
+    "name": (MISSION_ID_LENGTH, "characters in its name", "shorten it"),
+    "legs": (MOST_LEGS, "legs", "join some, or send a path as one leg's points"),
+    "values": (MOST_LEG_VALUES, "legs times features", "join some legs"),
+    "stretches": (MOST_STRETCHES, "stretches of path", "plan the route in parts"),
+}
 _SHARE_EXAMPLES = {"charge": "0.8 for 80%", "health": "0.9 for 90%"}
 
 
 def request_values(model: ModelInfo, names: Sequence[str], values: Sequence[float]) -> list[float]:
     """A message gives each category as its code."""
-    inputs = inputs_of(model.rules, names, values)
+    inputs = inputs_of(model.rules, mission_of(model.rules, names, values))
     if isinstance(inputs, Rejection):
-        raise _error(model, inputs)
+        raise rejection_error(model, inputs)
     return inputs
 
 
-def mission_values(model: ModelInfo, mission: Mapping[str, Any]) -> list[float]:
+def given_features(model: ModelInfo, mission: Mapping[str, Any]) -> dict[str, float]:
     """People may also give a category's word."""
-    if model.categorical:
-        present = (feature for feature in model.categorical.values() if feature.name in mission)
-        mission = {**mission, **{each.name: each.code(mission[each.name]) for each in present}}
-    names = [name for name in model.names if name in mission]
-    inputs = inputs_of(model.rules, names, [as_number(mission[name]) for name in names])
+    numbers = {name: as_number(mission[name]) for name in model.names if name in mission}
+    for feature in model.categorical.values():
+        if feature.name in mission:
+            numbers[feature.name] = feature.code(mission[feature.name])
+    return numbers
+
+
+def mission_values(model: ModelInfo, mission: Mapping[str, Any]) -> list[float]:
+    inputs = inputs_of(model.rules, given_features(model, mission))
     if not isinstance(inputs, Rejection):
         return inputs
     if inputs.cause is Cause.VALUE_NOT_FINITE:  # it may have been a word, so show it as given
         raise not_finite(inputs.field, mission[inputs.field])
-    raise _error(model, inputs)
+    raise rejection_error(model, inputs)
 
 
 def as_number(value: Any) -> float:
@@ -95,7 +117,7 @@ def not_finite(name: str, value: object) -> RejectionError:
 
 def check_id(model: ModelInfo, mission_id: str) -> None:
     if rejection := id_rejection(mission_id):
-        raise _error(model, rejection)
+        raise rejection_error(model, rejection)
 
 
 def check_conditions(model: ModelInfo, inputs: Sequence[float], need: Need, pack: Pack) -> None:
@@ -104,11 +126,11 @@ def check_conditions(model: ModelInfo, inputs: Sequence[float], need: Need, pack
         if not is_met:
             speed = dict(zip(model.names, inputs)).get(model.planning.speed)
             given = need._asdict() | pack._asdict() | {"speed": speed}
-            raise _error(model, Rejection(cause, field, given[field]))
+            raise rejection_error(model, Rejection(cause, field, given[field]))
 
 
-def _error(model: ModelInfo, rejection: Rejection) -> RejectionError:
-    cause, field, value = rejection
+def rejection_error(model: ModelInfo, rejection: Rejection) -> RejectionError:
+    cause, field, value, _ = rejection
     match cause:
         case Cause.FEATURE_MISSING:
             return _missing(value)
@@ -116,10 +138,16 @@ def _error(model: ModelInfo, rejection: Rejection) -> RejectionError:
             return not_finite(field, value)
         case Cause.UNKNOWN_CATEGORY:
             return model.categorical_by_name[field].unknown(value)
-        case Cause.PAST_LIMIT if field == "names":
-            text = limits.past(value, MOST_NAMES, "names", "send the model's features")
         case Cause.PAST_LIMIT:
-            text = limits.past(value, MISSION_ID_LENGTH, "characters in mission_id", "shorten it")
+            text = limits.past(value, *_LIMITS[field])
+        case Cause.NEED_BESIDE_LEGS:
+            text = "the mission has legs and a need of its own; put its minutes and metres in a leg"
+        case Cause.BAD_LEG if field == "names":
+            text = f"{quoted(value[0])} is no feature; write {quoted(value[1])}"
+        case Cause.BAD_LEG if field == "leg":
+            text = "it is empty; give it distance_m, points, required_minutes or wait_minutes"
+        case Cause.BAD_LEG if field == "stretch_m":
+            text = "its stretches need planning.slope, a length and a slope each, and no distance_m"
         case Cause.UNEVEN_ARRAYS:
             text = "{} names but {} values; send them in pairs".format(*value)
         case Cause.FEATURE_REPEATED:

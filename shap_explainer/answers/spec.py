@@ -9,7 +9,7 @@ import numpy as np
 from .. import limits
 from ..arrays import Array
 from ..errors import InputError, located, quoted, suggestion
-from ..formats.newest import SECONDS_A_METRE, Rules, model_id, speed_unit
+from ..formats.newest import SECONDS_A_METRE, WAITING, Rules, model_id, speed_unit
 from .causes import Concern
 from .features import Feature, check_label
 from .region import Limit
@@ -52,10 +52,13 @@ class Planning:
     speed: str = ""  # the feature that turns a distance into minutes
     adjustable: tuple[str, ...] = ()  # the features that advice may change
     reserve: float = 0.0  # the share of a full battery that is never planned
+    slope: str = ""  # the feature that a leg's points fill
+    idle_minutes: float = 0.0  # of a full, new battery that stands still; 0 if unknown
 
     def check(self, units: dict[str, str]) -> None:
         for key, names in (
             ("speed", [self.speed] * bool(self.speed)),
+            ("slope", [self.slope] * bool(self.slope)),
             ("adjustable", self.adjustable),
         ):
             for name in names:
@@ -68,6 +71,18 @@ class Planning:
             raise InputError(
                 f"planning.speed: the unit of {quoted(self.speed)} is {quoted(units[self.speed])}; "
                 "give that feature the unit m/s or km/h"
+            )
+        if self.slope and units[self.slope].casefold() not in ("%", "percent", "per cent", "pct"):
+            raise InputError(
+                f"planning.slope: the unit of {quoted(self.slope)} is {quoted(units[self.slope])}; "
+                'give that feature the unit "%", which is metres of rise in 100'
+            )
+        if not 0 <= self.idle_minutes < math.inf:
+            raise InputError("planning.idle_minutes: give the minutes of a full battery, above 0")
+        if self.idle_minutes and WAITING in units:
+            raise InputError(
+                f"planning.idle_minutes: answers call its effect {quoted(WAITING)}, "
+                "as a feature is called too; rename that feature"
             )
         if not 0 <= self.reserve < 1:
             raise InputError(

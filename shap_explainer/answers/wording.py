@@ -60,6 +60,15 @@ def outside_region(
     return Concern(Cause.OUTSIDE_REGION, text)
 
 
+def leg_label(index: int, name: str) -> str:
+    return f"leg {index + 1}" + (f" ({printable(name, 32)})" if name else "")
+
+
+def runs_out(label: str, metres: float, reserve: float) -> str:
+    what = "at the reserve" if reserve else "runs out"
+    return f"{what} on {label}" + (f" after {metres:,.0f} m" if metres else "")
+
+
 def rejected(why: Concern) -> str:
     return printable(f"REJECTED: {why.text}", SUMMARY_LENGTH)
 
@@ -72,7 +81,7 @@ def lead(
     if outside:
         others = f" (+{len(outside) - 1} more)" if len(outside) > 1 else ""
         about = f"{_short(outside[0].name)}{others} out of range"
-    elif concerns and concerns[0] is NO_MINUTES:
+    elif concerns and concerns[0].cause is Cause.NO_MINUTES:
         about = "prediction out of range"
     elif concerns and concerns[0].cause is Cause.OUTSIDE_REGION:
         about = "combination out of range"

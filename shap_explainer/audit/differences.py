@@ -29,6 +29,10 @@ def differences_in(message: Any, expected: Fields) -> list[Difference]:
     return unequal(_pairs(message, expected))
 
 
+def unsound_advice(name: str, value: float) -> Difference:
+    return f"advice[{name}].value", value, "one that turns the verdict to ENOUGH"
+
+
 def unequal(pairs: Iterable[Difference]) -> list[Difference]:
     return [(f, a, b) for f, a, b in pairs if a != b and (a == a or b == b)]  # NaN equals NaN here
 

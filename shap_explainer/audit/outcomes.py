@@ -145,7 +145,7 @@ def _delivered(record: Any) -> float:
     For a short mission, a gauge's step hides much. Its minutes then leave the learnt level only as
     far as they must.
     """
-    minutes, used = record.minutes, record.charge_used
+    minutes, used = getattr(record, "counted_minutes", record.minutes), record.charge_used
     if used >= POOL_CHARGE or used < 0:
         return minutes / used
     highest = minutes / (used - GAUGE_STEP) if used > GAUGE_STEP else math.inf

@@ -144,7 +144,7 @@ def _model(entry: Entry) -> tuple[str, bytes, tuple[str, ...], dict[str, str]]:
 
 
 def _planning(entry: Entry) -> Planning:
-    given = entry.section([], ["speed", "adjustable", "reserve"])
+    given = entry.section([], ["speed", "adjustable", "reserve", "slope", "idle_minutes"])
     speed = given["speed"].text() if "speed" in given else ""
     adjustable = []
     if listed := given.get("adjustable"):
@@ -154,7 +154,9 @@ def _planning(entry: Entry) -> Planning:
         text = share.text()
         with located(share.where):
             reserve = parse_share(text)
-    return Planning(speed, tuple(adjustable), reserve)
+    slope = given["slope"].text() if "slope" in given else ""
+    idle_minutes = given["idle_minutes"].number() if "idle_minutes" in given else 0.0
+    return Planning(speed, tuple(adjustable), reserve, slope, idle_minutes)
 
 
 def _limit(entry: Entry, features: dict[str, Feature]) -> Limit:

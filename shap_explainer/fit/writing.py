@@ -95,6 +95,8 @@ def _planning(planning: Planning, names: tuple[str, ...]) -> str:
         "speed": planning.speed in names and planning.speed,
         "adjustable": [name for name in planning.adjustable if name in names],
         "reserve": planning.reserve,
+        "slope": planning.slope in names and planning.slope,
+        "idle_minutes": planning.idle_minutes,
     }
     stated = {key: value for key, value in keys.items() if value}
     return _dump({"planning": stated}) if stated else ""

@@ -15,6 +15,7 @@ TYPES: tuple[str, ...] = (REQUEST, EXPLANATION, CARD, WEAR, SEAL)
 Message = tuple[str, bytes]  # its type, and its CDR bytes
 Fields = dict[str, Any]  # of one message, by name
 
+_POINT = "float64 x\nfloat64 y\nfloat64 z\n"
 _STANDARD = {
     "std_msgs/Header": "builtin_interfaces/Time stamp\nstring frame_id\n",
     "builtin_interfaces/Time": "int32 sec\nuint32 nanosec\n",
@@ -28,6 +29,11 @@ def definition(message_type: str, folder: Path = MESSAGES) -> str:
         return (folder / f"{name}.msg").read_text(encoding="utf-8")
 
     text = source(message_type.rpartition("/")[2])
-    nested = re.findall(r"^([A-Z]\w*)\[\]", text, re.MULTILINE)
-    parts = {f"shap_explainer/{name}": source(name) for name in nested} | _STANDARD
+    parts, unread = {}, [text]
+    while unread:
+        for name in re.findall(r"^([A-Z]\w*|geometry_msgs/Point)\[\]", unread.pop(0), re.MULTILINE):
+            full = name if "/" in name else f"shap_explainer/{name}"
+            parts[full] = _POINT if "/" in name else source(name)
+            unread.append(parts[full])
+    parts |= _STANDARD
     return text + "".join(f"\n{'=' * 80}\nMSG: {name}\n{body}" for name, body in parts.items())

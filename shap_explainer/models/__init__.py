@@ -42,6 +42,9 @@ class Model(Protocol):
         The values are the feature's sorted probes, and any between them where the model jumps.
         """
 
+    def curves(self, missions: Array, feature: int, values: Array) -> Array:
+        """Many missions' minutes at each of one feature's rising values: (values, missions)."""
+
     def game(self, rows: Array) -> Game:
         """The exact game in which `rows` supply the unknown features."""
 

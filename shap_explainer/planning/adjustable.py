@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,6 +25,12 @@ class Adjustable:
     feature: Feature
     probes: Array
     decimals: int  # of the values that a person would say
+
+    @cached_property
+    def round_values(self) -> Array:
+        """The probes that a person would say, and both ends of the range."""
+        is_round = self.probes == self.probes.round(self.decimals)
+        return np.unique([*self.probes[is_round], self.probes[0], self.probes[-1]]) + 0.0
 
 
 def roundest_first(value: float, is_up: bool, decimals: int) -> Iterator[float]:

@@ -3,12 +3,13 @@
 A model may step or turn back, so each range is swept whole, and nothing is assumed of its shape.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
 
 from ..answers import wording
-from ..answers.causes import RejectionError, Verdict
+from ..answers.causes import RejectionError, Status, Verdict
 from ..answers.explanation import Advice, Explanation
 from ..answers.features import Feature
 from ..answers.spec import ModelSpec
@@ -18,6 +19,7 @@ from ..files.defaults import flags
 from ..models import Model
 from ..solver import Solver
 from .adjustable import WHOLE_PER_CENTS, Adjustable, adjustable, roundest_first
+from .route_advice import RouteAdvisor
 
 _TRIES = 3  # the nearest probe can fail on a tie, or where the model is undefined
 
@@ -33,13 +35,20 @@ class Advisor:
     def advise(self, result: Explanation) -> list[Advice]:
         if result.pack.doubts or result.model.doubts:  # no change gets past a doubt
             return []
-        useful = [each for each in self._adjustable if _can_help(each.feature, result)]
         found = [_for_charge(result)]
         with suppress(InputError):  # the model's runtime fails somewhere in a range
-            probes = {each.index: each.probes for each in useful}
-            for each, curve in zip(useful, self._model.sweep(list(result.inputs), probes)):
-                found.append(self._for_feature(result, each, curve))
+            if result.route:
+                advisor = RouteAdvisor(result.model, self._solver, result.route, result.pack)
+                found += advisor.advise(self._adjustable)
+            else:
+                found += self._for_features(result)
         return [advice for advice in found if advice]
+
+    def _for_features(self, result: Explanation) -> Iterator[Advice | None]:
+        useful = [each for each in self._adjustable if _can_help(each.feature, result)]
+        probes = {each.index: each.probes for each in useful}
+        for each, curve in zip(useful, self._model.sweep(list(result.inputs), probes)):
+            yield self._for_feature(result, each, curve)
 
     def _for_feature(self, result: Explanation, varied: Adjustable, curve: Curve) -> Advice | None:
         model, inputs, feature = result.model, list(result.inputs), varied.feature
@@ -69,7 +78,7 @@ class Advisor:
                     beyond = is_enough[probes > value if is_up else probes < value]
                     side = (1 if is_up else -1) if len(beyond) and beyond.all() else 0
                     text = wording.change(feature, value, side, is_speed)
-                    return Advice(feature.name, value, feature.unit, text)
+                    return Advice(feature.name, value, feature.unit, text, side)
         return None
 
     def _is_enough(self, result: Explanation, inputs: list[float]) -> bool:
@@ -102,10 +111,7 @@ def _can_help(feature: Feature, result: Explanation) -> bool:
 def _for_charge(result: Explanation) -> Advice | None:
     model, predicted, pack = result.model, result.predicted_minutes, result.pack
     safe = model.rules.safe_minutes(predicted, pack._replace(charge=WHOLE_PER_CENTS))
-    charge = min(int(safe.searchsorted(result.needed_minutes)), 100) / 100
-    decision = model.rules.decide(
-        result.inputs, predicted, result.need, pack._replace(charge=charge)
-    )
-    if decision.verdict is not Verdict.ENOUGH:
+    percent = int(safe.searchsorted(result.needed_minutes))
+    if percent > 100 or result.status is not Status.OK:
         return None
-    return Advice("charge", charge, "", f"charge to {charge:.0%}")
+    return Advice("charge", percent / 100, "", f"charge to {percent}%", 1)

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ..answers.causes import Cause, Concern
+from ..answers.causes import Cause, Concern, RejectionError
 from ..answers.decision import Need, Pack
 from ..answers.explanation import Explanation
+from ..answers.legs import with_stretches
 from ..explainer import Explainer
 from ..formats.newest import NOT_GIVEN, Wear
 from .battery import Battery
@@ -48,11 +49,16 @@ class Decider:
             return None, Explanation.rejected(info, why, pack=self._pack(NOT_GIVEN, battery, wear))
         need = Need(request.required_minutes, request.distance_m)
         pack = self._pack(request.charge, battery, wear)
+        if request.legs and not refusal:
+            try:
+                request = replace(request, legs=with_stretches(info, request.legs))
+            except RejectionError as error:
+                refusal = error.concern
         if refusal:
             return request, Explanation.rejected(info, refusal, request.mission_id, need, pack)
         request, missing = self._with_readings(request) if self._sensors else (request, [])
         result = self.explainer.answer(
-            request.names, request.values, need, request.mission_id, pack
+            request.names, request.values, need, request.mission_id, pack, request.legs
         )
         if missing and result.rejection and result.rejection.cause is Cause.FEATURE_MISSING:
             why = Concern(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ..formats.definitions import Fields
-from ..formats.newest import NOT_GIVEN
+from ..formats.newest import NOT_GIVEN, Leg
 
 Header = tuple[int, int, str]  # the stamp's sec and nanosec, and the frame_id
 
@@ -21,6 +21,11 @@ class Request:
     required_minutes: float = 0.0
     distance_m: float = 0.0
     charge: float = NOT_GIVEN
+    legs: Sequence[Leg] = ()
+
+    def fields(self) -> Fields:
+        """For the record, which has each path's stretches in place of its points."""
+        return vars(self) | {"legs": [leg._asdict() | {"points": []} for leg in self.legs]}
 
 
 class Link(Protocol):

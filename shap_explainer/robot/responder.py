@@ -190,5 +190,5 @@ class Responder:
         """The request encoded afresh: with its readings, and with no text that is not UTF-8."""
         if request is None:
             return []
-        data = self._link.encode(REQUEST, vars(request))
+        data = self._link.encode(REQUEST, request.fields())
         return [(REQUEST, data)] if len(data) <= limits.REQUEST_BYTES else []

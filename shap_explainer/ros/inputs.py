@@ -47,7 +47,9 @@ def converter(
             str(found.get(_ID, "")),
             list(mission),
             list(mission.values()),
-            **{name: float(found[name]) for name in _NUMBERS if name in found},
+            float(found.get("required_minutes", 0)),
+            float(found.get("distance_m", 0)),
+            float(found.get("charge", NOT_GIVEN)),
         )
 
     return convert

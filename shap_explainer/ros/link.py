@@ -1,6 +1,7 @@
 """Turns plain fields into ROS messages and back, and publishes them."""
 
 import time
+from operator import attrgetter
 from typing import Any
 
 from rclpy.duration import Duration
@@ -10,7 +11,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 
 from .. import msg
 from ..formats.definitions import CARD, EXPLANATION, REQUEST, SEAL, WEAR, Fields
-from ..formats.newest import Outcome
+from ..formats.newest import Leg, Outcome
 from ..robot.link import Header, Request
 from .endpoints import publisher
 from .padding import without_stray_memory
@@ -32,7 +33,9 @@ _ITEMS = {
     "features": msg.Feature,
     "categories": msg.Categories,
     "region": msg.Limit,
+    "legs": msg.LegResult,
 }
+_leg_fields = attrgetter(*Leg._fields)
 
 
 class RosLink:
@@ -81,10 +84,10 @@ def _filled(message: Any, fields: Fields) -> Any:
         if name in _ITEMS:
             items = getattr(message, name)
             if len(items) != len(value):
-                items[:] = [_ITEMS[name]() for _ in value]
+                kind = msg.Leg if isinstance(message, msg.MissionFeatures) else _ITEMS[name]
+                items[len(value) :] = [kind() for _ in range(len(value) - len(items))]
             for item, parts in zip(items, value):
-                for part in parts:
-                    setattr(item, part, parts[part])
+                _filled(item, parts)
         elif name == "header":
             header = message.header
             header.stamp.sec, header.stamp.nanosec, header.frame_id = value
@@ -109,6 +112,7 @@ def to_request(message: Any) -> Request:
         message.required_minutes,
         message.distance_m,
         message.charge,
+        [Leg._make(_leg_fields(leg)) for leg in message.legs],
     )
 
 

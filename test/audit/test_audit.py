@@ -91,6 +91,7 @@ def test_another_processors_last_digits_are_no_mismatch(run, tmp_path, example):
         answer.low_minutes = answer.predicted_minutes - 5
         answer.safe_minutes = max(answer.low_minutes, 0.0)
         answer.high_minutes = answer.predicted_minutes + 5
+        answer.charge_at_end = 1 - 70 / answer.predicted_minutes
         answer.contributions[0].minutes *= 1 - 1e-13
     write_like_the_node(tmp_path / "a.mcap", card(example), pairs)
     assert run()[0] == 0

@@ -135,8 +135,10 @@ def test_whatever_decides_the_answer_changes_the_id(tmp_path, old, new):
     )
 
 
-def test_the_id_is_the_same_under_every_python_and_numpy(example):
-    assert example.spec.model_id == "a8d135635bad1663"
+def test_the_id_is_the_same_under_every_python_and_numpy(example, tmp_path):
+    assert example.spec.model_id == "97158746cb6edb64"
+    released = example_with(tmp_path, "  slope: slope\n  idle_minutes: 400\n", "")
+    assert Explainer.from_yaml(released).spec.model_id == "a8d135635bad1663"
 
 
 def test_checks_refuse_a_model_that_disagrees(tmp_path):

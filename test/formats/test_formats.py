@@ -26,7 +26,7 @@ from shap_explainer import Cause, Explainer, ExplainerError, Explanation, Status
 from shap_explainer.audit.auditor import audit
 from shap_explainer.files.model_file import read_model_file
 from shap_explainer.formats.decoding import decode, typestore
-from shap_explainer.formats.definitions import CARD, EXPLANATION, TYPES, WEAR
+from shap_explainer.formats.definitions import CARD, EXPLANATION, WEAR
 from shap_explainer.formats.markers import card_marker, explanation_marker
 from shap_explainer.formats.newest import VERSION, Event, OutcomeStatus
 
@@ -160,7 +160,8 @@ def test_fields_are_only_ever_added_at_the_end(version):
     old, new = typestore(version).fielddefs, typestore(version + 1).fielddefs
     for kind, (constants, fields) in old.items():
         assert new[kind][1][: len(fields)] == fields and {*constants} <= {*new[kind][0]}
-        assert kind in TYPES or new[kind][1] == fields  # an item that grew would shift all after it
+        is_before_the_version = kind.endswith(("Contribution", "Interaction"))
+        assert not is_before_the_version or new[kind][1] == fields
 
 
 def test_doubts_are_on_the_card_so_an_answer_cannot_drop_them(tmp_path):

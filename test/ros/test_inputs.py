@@ -111,7 +111,8 @@ def test_sensors_fill_a_request_and_the_bag_alone_shows_it(tmp_path):
 def test_a_wrong_type_or_field_stops_the_start_with_the_choices(parameters, parts):
     with Robot(**parameters) as robot:
         assert robot.process.wait(60) == 2
-        lines = robot.log.splitlines()
+        # Fast DDS complains of shared memory that other tests' killed nodes have left.
+        lines = [line for line in robot.log.splitlines() if "RTPS_TRANSPORT_SHM" not in line]
     assert len(lines) == 1 and all(part in lines[0] for part in parts), lines
 
 

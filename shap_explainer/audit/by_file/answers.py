@@ -17,9 +17,10 @@ from ...errors import InputError
 from ...explainer import Explainer
 from ...formats.decoding import decode
 from ...formats.definitions import REQUEST
-from ..differences import Difference, are_as_expected, differences_in, unequal
+from ..differences import Difference, are_as_expected, differences_in, unequal, unsound_advice
 from ..table import Columns, Table
 from .minutes import of_minutes, of_rejection
+from .routes import of_route
 
 RowDifferences = Iterator[tuple[int, list[Difference]]]
 
@@ -42,21 +43,34 @@ class AnswerCheck:
         is_rejected = answers.numbers("status") == Status.REJECTED
         is_named = np.zeros((len(names) + 1, len(answers)), bool)
         is_named[items.places(names, "name"), items.rows] = True
-        is_explained = ~is_rejected & (items.counts == len(names)) & is_named[:-1].all(axis=0)
+        is_route = ~is_rejected & (answers.items("legs").counts > 0)
+        is_explained = (
+            ~(is_rejected | is_route) & (items.counts == len(names)) & is_named[:-1].all(axis=0)
+        )
 
         found: dict[int, list[Difference]] = defaultdict(list)
         for row, difference in of_minutes(self._explainer, answers, self._inputs, is_explained):
             found[row].append(difference)
         for row in np.flatnonzero(~is_explained).tolist():
             answer = answers.messages[row]
-            if not is_rejected[row]:
+            if is_route[row]:
+                learnt = self._wear[row].pack()
+                found[row] = of_route(
+                    self._stored,
+                    self._rules,
+                    self._explainer,
+                    answer,
+                    learnt,
+                    self._predicted_at_most,
+                )
+            elif not is_rejected[row]:
                 found[row] = [("contributions", [c.name for c in answer.contributions[:20]], names)]
             elif odd := of_rejection(answer):
                 found[row] = odd
         for row, odd in self._of_verdicts([row for row in range(len(answers)) if row not in found]):
             found[row] += odd
         for row, odd in self._of_requests(requests):
-            found[row] += odd if is_explained[row] or is_rejected[row] else []
+            found[row] += odd if is_explained[row] or is_rejected[row] or is_route[row] else []
         return {row: each for row, each in found.items() if each}
 
     def _of_verdicts(self, rows: list[int]) -> RowDifferences:
@@ -99,10 +113,7 @@ class AnswerCheck:
                 self._predicted_at_most,
             )
             for row, value in zip(rows[~is_sound].tolist(), values[~is_sound].tolist()):
-                yield (
-                    row,
-                    [(f"advice[{name}].value", value, "one that turns the verdict to ENOUGH")],
-                )
+                yield row, [unsound_advice(name, value)]
 
     def _of_requests(self, requests: Mapping[int, bytes]) -> RowDifferences:
         stored, recorded = self._stored, self._inputs.T.tolist()

@@ -14,15 +14,19 @@ from ..table import Items, Table
 _REFIT_PRECISION = 1e-7
 
 
+def precision_of(explainer: Explainer) -> float:
+    """The share of an explanation's size by which another processor's minutes may differ."""
+    return max(explainer.model.precision, _REFIT_PRECISION * (explainer.info.method == "refit"))
+
+
 def of_minutes(
     explainer: Explainer, answers: Table, inputs: Array, is_explained: Array
 ) -> Iterator[tuple[int, Difference]]:
     """For the answers that are flagged, which name each feature once."""
     model, count, rows = explainer.info, len(inputs), np.flatnonzero(is_explained)
     predicted, shares, _ = explainer.solver.many(inputs[:, rows], pairs=True)
-    precision = max(explainer.model.precision, _REFIT_PRECISION * (model.method == "refit"))
     sizes = abs(shares[:count]).sum(axis=0) + abs(predicted) + abs(model.base_minutes)
-    tolerance = precision * (sizes + 1)
+    tolerance = precision_of(explainer) * (sizes + 1)
 
     base = np.full(len(rows), model.base_minutes)
     for field, expected in (("predicted_minutes", predicted), ("base_minutes", base)):

@@ -4,12 +4,14 @@ from pathlib import Path
 
 from .codes import Cause, Concern, Event, OutcomeStatus, Status, Verdict
 from .identity import model_id, signed_bytes
+from .legs import MOST_LEG_VALUES, MOST_LEGS, MOST_STRETCHES, Leg, Route, route_of, size_rejection
 from .outcomes import (
     MEASURED,
     UNMATCHED,
     AnswerSummary,
     Circumstances,
     Outcome,
+    counted_minutes,
     learn,
     safe_when_full,
 )
@@ -18,6 +20,7 @@ from .records import (
     expected_from_request,
     is_sound_advice,
     known_fault,
+    route_of_answer,
 )
 from .requests import (
     MISSION_ID_LENGTH,
@@ -27,8 +30,21 @@ from .requests import (
     id_rejection,
     inputs_of,
     is_code,
+    mission_of,
 )
-from .verdict import DEFAULT_MARGIN, SECONDS_A_METRE, Need, Pack, Rules, battery_steps, speed_unit
+from .route import WAITING, ExplainedRoute, LegResult, RouteCost
+from .route_records import expected_of_route, is_sound_route_advice
+from .verdict import (
+    DEFAULT_MARGIN,
+    SECONDS_A_METRE,
+    Need,
+    Pack,
+    Rules,
+    battery_steps,
+    charge_at_end,
+    reach_m,
+    speed_unit,
+)
 from .wear import GAUGE_STEP, NEW, POOL_CHARGE, WEIGHT_FOR_A_MARGIN, Wear
 from .wear_records import expected_wear, predecessor, wear_fields, wear_of
 
@@ -42,7 +58,10 @@ __all__ = [
     "MEASURED",
     "MESSAGES",
     "MISSION_ID_LENGTH",
+    "MOST_LEGS",
+    "MOST_LEG_VALUES",
     "MOST_NAMES",
+    "MOST_STRETCHES",
     "NEW",
     "NOT_GIVEN",
     "POOL_CHARGE",
@@ -50,35 +69,50 @@ __all__ = [
     "SECONDS_A_METRE",
     "UNMATCHED",
     "VERSION",
+    "WAITING",
     "WEIGHT_FOR_A_MARGIN",
     "AnswerSummary",
     "Cause",
     "Circumstances",
     "Concern",
     "Event",
+    "ExplainedRoute",
+    "Leg",
+    "LegResult",
     "Need",
     "Outcome",
     "OutcomeStatus",
     "Pack",
     "Rejection",
+    "Route",
+    "RouteCost",
     "Rules",
     "Status",
     "Verdict",
     "Wear",
     "battery_steps",
+    "charge_at_end",
+    "counted_minutes",
     "expected_answer",
     "expected_from_request",
+    "expected_of_route",
     "expected_wear",
     "id_rejection",
     "inputs_of",
     "is_code",
     "is_sound_advice",
+    "is_sound_route_advice",
     "known_fault",
     "learn",
+    "mission_of",
     "model_id",
     "predecessor",
+    "reach_m",
+    "route_of",
+    "route_of_answer",
     "safe_when_full",
     "signed_bytes",
+    "size_rejection",
     "speed_unit",
     "wear_fields",
     "wear_of",

@@ -52,6 +52,9 @@ class Cause(IntEnum):
     OVERLOADED = 114
     SHUTTING_DOWN = 115
     UNKNOWN_CATEGORY = 116
+    BAD_LEG = 117
+    NEED_BESIDE_LEGS = 118
+    BAD_PATH = 119
 
 
 class Concern(NamedTuple):

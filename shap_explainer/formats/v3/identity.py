@@ -26,6 +26,11 @@ def model_id(spec: Any) -> str:
     parts = [json.dumps(words).encode(), spec.source]
     for numbers in (ranges, spec.background, spec.observed, margin, [planning.reserve]):
         parts.append(_bytes_of(numbers))
+    if planning.slope or planning.idle_minutes:
+        parts += [
+            json.dumps({"slope": planning.slope}).encode(),
+            _bytes_of([planning.idle_minutes]),
+        ]
     for limit in spec.region:
         terms = limit.weights + limit.when
         parts.append(json.dumps([len(limit.weights), *(name for name, _ in terms)]).encode())

@@ -10,6 +10,7 @@ from .wear import GAUGE_STEP, Wear
 _PLAUSIBLE = (1e-6, 5.0)  # of the prediction; seconds sent as minutes would be 60
 # The most that one mission, and a series, can be expected to use while the gauge shows no fall.
 _UNSEEN_USE, _UNSEEN_SERIES = 2 * GAUGE_STEP, 5 * GAUGE_STEP
+_MOST_OF_A_ROUTE = 0.9  # of its driving minutes
 _ALIKE = 1.05  # predictions that differ by no more are of the same mission
 
 UNMATCHED = (OutcomeStatus.UNREADABLE, OutcomeStatus.UNKNOWN_ID, OutcomeStatus.REPEATED)
@@ -35,6 +36,8 @@ class Circumstances(NamedTuple):
     highest_predicted: float = math.nan
     was_charged: bool = False
     is_other_pack: bool = False
+    standing_minutes: float = math.nan  # NaN for a mission with no legs
+    standing_cost: float = 0.0
 
 
 class AnswerSummary(NamedTuple):
@@ -79,6 +82,23 @@ def safe_when_full(answer: Any) -> float:
     return max(answer.predicted_minutes * answer.answer_health - answer.margin_minutes, 0.0)
 
 
+def counted_minutes(answer: Any, minutes: float, seen: Circumstances) -> float:
+    """The minutes at the answer's prediction that cost what the mission should have cost.
+
+    A route compares charge with charge. More minutes than were planned earn nothing, as they may
+    have been a long wait, and fewer are taken from the waits first.
+    """
+    if math.isnan(seen.standing_minutes) or not 0 < minutes < answer.needed_minutes:
+        return minutes if math.isnan(seen.standing_minutes) else answer.needed_minutes
+    driving = answer.needed_minutes - seen.standing_minutes
+    standing = seen.standing_cost * answer.predicted_minutes
+    if minutes < driving:
+        return (answer.needed_minutes - standing) * minutes / driving
+    return (
+        answer.needed_minutes - standing * (answer.needed_minutes - minutes) / seen.standing_minutes
+    )
+
+
 def learn(
     wear: Wear, model_id: str, answer: AnswerSummary, outcome: Outcome, seen: Circumstances
 ) -> tuple[OutcomeStatus, Wear]:
@@ -93,12 +113,15 @@ def learn(
         return OutcomeStatus.OTHER_PACK, wear
     is_in_range = answer.status == Status.OK and answer.predicted_minutes > 0
     is_comparable = is_in_range and answer.answer_model_id == model_id
-    if seen.was_charged or seen.highest_predicted > _ALIKE * seen.lowest_predicted:
+    # Nobody knows which legs a route that was cut short has driven.
+    is_cut_short = minutes < _MOST_OF_A_ROUTE * (answer.needed_minutes - seen.standing_minutes)
+    if seen.was_charged or is_cut_short or seen.highest_predicted > _ALIKE * seen.lowest_predicted:
         status = OutcomeStatus.CHARGED if seen.was_charged else OutcomeStatus.AMBIGUOUS
         return status, _after_bad_news(wear, outcome, seen) if is_comparable else wear
     if not is_in_range:
         return OutcomeStatus.OUT_OF_RANGE if used else OutcomeStatus.BAD_CHARGE, wear
 
+    minutes = counted_minutes(answer, minutes, seen)
     expected = minutes / answer.predicted_minutes
     safe = minutes / max(safe_when_full(answer), minutes)
     if expected <= _PLAUSIBLE[0] * used:

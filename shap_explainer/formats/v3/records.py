@@ -7,39 +7,68 @@ each other field. `learnt` is the `Wear.pack()` that they name.
 import math
 from collections.abc import Callable, Sequence
 from functools import reduce
+from itertools import chain
 from operator import and_
 from typing import Any
 
+import numpy as np
+
 from .codes import Cause, Concern, Status, Verdict
-from .requests import MISSION_ID_LENGTH, NOT_GIVEN, Rejection, id_rejection, inputs_of, is_code
-from .verdict import Need, Number, Pack, Rules, battery_steps
+from .legs import Leg, Route, route_of
+from .requests import (
+    MISSION_ID_LENGTH,
+    NOT_GIVEN,
+    Rejection,
+    id_rejection,
+    inputs_of,
+    is_code,
+    mission_of,
+)
+from .verdict import Decision, Need, Number, Pack, Rules, battery_steps, charge_at_end, reach_m
 
 Fields = dict[str, Any]
 # These depend on the robot's situation, which is in no record, so they are taken as recorded.
 _ROBOT_DOUBTS = [cause for cause in Cause if 50 <= cause < 100 and cause != Cause.WEAR_LOST]
-_NOT_ATTEMPTED = (Cause.OVERLOADED, Cause.SHUTTING_DOWN)
+# These do not follow from a recorded request, which has no points.
+_NOT_REPEATABLE = (Cause.OVERLOADED, Cause.SHUTTING_DOWN, Cause.BAD_PATH)
+_LASTS = {"runs_out_leg": -1, "runs_out_m": 0.0}
 _REJECTIONS = [cause for cause in Cause if cause >= Cause.UNREADABLE]
 
 
 def expected_answer(rules: Rules, answer: Any, inputs: Sequence[Number], learnt: Pack) -> Fields:
     """`causes` says whether each applies, and a list has the fields of each of its items."""
-    predicted, need, pack = answer.predicted_minutes, _need(answer), _pack(answer, learnt)
-    fields = {
-        "method": rules.method,
-        "health": pack.health,
-        "low_minutes": predicted - rules.model_margin(predicted),
-        "high_minutes": predicted + rules.model_margin(predicted),
-        "margin_minutes": rules.margin_minutes(predicted, pack),
-    }
+    predicted, need, pack = answer.predicted_minutes, _need(answer), pack_of(answer, learnt)
     if answer.status == Status.REJECTED:
         cause = next((code for code in answer.causes if code in _REJECTIONS), Cause.UNREADABLE)
-        fields |= {"causes": {cause: True}, "verdict": Verdict.UNKNOWN, "battery": []}
-        return fields | {f"{name}_minutes": math.nan for name in ("available", "safe", "needed")}
+        fields = {"causes": {cause: True}, "verdict": Verdict.UNKNOWN, "battery": [], "legs": []}
+        unknown = [
+            "available_minutes",
+            "safe_minutes",
+            "needed_minutes",
+            "charge_at_end",
+            "reach_m",
+        ]
+        return (
+            _of_model(rules, predicted, pack) | fields | dict.fromkeys(unknown, math.nan) | _LASTS
+        )
+    decision, is_accepted = (
+        rules.decide(inputs, predicted, need, pack),
+        _is_accepted(rules, inputs, need, pack),
+    )
+    return decided_fields(rules, decision, is_accepted, predicted, need.distance_m, pack)
 
-    decision = rules.decide(inputs, predicted, need, pack)
-    is_accepted = _is_accepted(rules, inputs, need, pack)
+
+def decided_fields(
+    rules: Rules,
+    decision: Decision,
+    is_accepted: Number,
+    predicted: Number,
+    metres: Number,
+    pack: Pack,
+) -> Fields:
     steps = battery_steps(predicted, decision.available_minutes, pack)
-    return fields | {
+    shares = (pack.health, pack.charge, rules.reserve)
+    return _of_model(rules, predicted, pack) | {
         "status": decision.status * is_accepted + Status.REJECTED * (1 - is_accepted),
         "causes": decision.causes,
         "verdict": decision.verdict,
@@ -48,10 +77,21 @@ def expected_answer(rules: Rules, answer: Any, inputs: Sequence[Number], learnt:
         "needed_minutes": decision.needed_minutes,
         "battery": [
             {"name": name, "value": value, "unit": "", "minutes": minutes}
-            for (name, minutes), value in zip(
-                steps.items(), (pack.health, pack.charge, rules.reserve)
-            )
+            for (name, minutes), value in zip(steps.items(), shares)
         ],
+        "charge_at_end": charge_at_end(predicted, decision.needed_minutes, pack),
+        "reach_m": reach_m(decision.safe_minutes, decision.needed_minutes, metres),
+        **_LASTS,
+    }
+
+
+def _of_model(rules: Rules, predicted: Number, pack: Pack) -> Fields:
+    return {
+        "method": rules.method,
+        "health": pack.health,
+        "low_minutes": predicted - rules.model_margin(predicted),
+        "high_minutes": predicted + rules.model_margin(predicted),
+        "margin_minutes": rules.margin_minutes(predicted, pack),
     }
 
 
@@ -64,7 +104,7 @@ def is_sound_advice(
     predict: Callable[[list[Number]], Number],
 ) -> Number:
     """Whether the answer called for advice, and this name, value and unit alone give ENOUGH."""
-    (name, value, unit), need, pack = advice, _need(answer), _pack(answer, learnt)
+    (name, value, unit), need, pack = advice, _need(answer), pack_of(answer, learnt)
 
     def is_enough(inputs: Sequence[Number], predicted: Number, pack: Pack) -> Number:
         verdict = rules.decide(inputs, predicted, need, pack).verdict
@@ -93,25 +133,75 @@ def expected_from_request(
     }
     if request.charge != NOT_GIVEN:
         fields["charge"] = request.charge
-    inputs = id_rejection(request.mission_id) or inputs_of(
-        rules, request.names, request.values.tolist()
-    )
+    names, values, need = request.names, request.values.tolist(), _need(request)
+    asked: Route | list[float] | Rejection
+    if rejection := id_rejection(request.mission_id):
+        asked = rejection
+    elif request.legs:
+        asked = route_of(rules, names, values, need, [*map(_leg, request.legs)])
+    else:
+        asked = inputs_of(rules, mission_of(rules, names, values))
     if answer.status != Status.REJECTED:
-        is_refused = isinstance(inputs, Rejection)
-        return (fields | {"status": Status.REJECTED}, []) if is_refused else (fields, [*inputs])
+        if isinstance(asked, Rejection):
+            return fields | {"status": Status.REJECTED}, []
+        if isinstance(asked, Route):
+            return fields | (
+                {} if _is_route_of(rules, answer, asked) else {"legs": "the request's"}
+            ), []
+        return fields | ({"legs": []} if answer.legs else {}), asked
 
     recorded = answer.causes.tolist()
-    if any(cause in recorded for cause in _NOT_ATTEMPTED):
+    if any(cause in recorded for cause in _NOT_REPEATABLE):
         return fields, []
-    if isinstance(inputs, Rejection):
+    if isinstance(asked, Rejection):
         # Only the robot knows that a sensor should have filled a missing feature.
-        was_sensed = inputs.cause == Cause.FEATURE_MISSING and recorded == [Cause.NO_READING]
-        return fields | {"causes": recorded if was_sensed else [inputs.cause]}, []
-    conditions = rules.conditions(inputs, _need(request), Pack(fields.get("charge", 1.0)))
-    causes = [model_failure(inputs), *(cause for is_met, cause, _ in conditions if not is_met)]
+        was_sensed = asked.cause == Cause.FEATURE_MISSING and recorded == [Cause.NO_READING]
+        return fields | {"causes": recorded if was_sensed else [asked.cause]}, []
+    rows = np.array(asked.inputs).T.tolist() if isinstance(asked, Route) else [asked]
+    conditions = rules.conditions(rows[0], need, Pack(fields.get("charge", 1.0)))
+    causes = chain(
+        map(model_failure, rows), (cause for is_met, cause, _ in conditions if not is_met)
+    )
     if cause := next(filter(None, causes), None):
         return fields | {"causes": [cause]}, []
     return fields | {"status": "an explanation", "causes": "no rejection"}, []
+
+
+def route_of_answer(rules: Rules, answer: Any) -> Route | Rejection:
+    """An answer's legs hold all that they were planned with."""
+    legs = [
+        Leg(
+            leg.name,
+            [item.name for item in leg.contributions],
+            [item.value for item in leg.contributions],
+            0.0 if len(leg.stretch_m) else leg.distance_m,
+            leg.required_minutes,
+            leg.wait_minutes,
+            (),
+            leg.stretch_m.tolist(),
+            leg.stretch_slopes.tolist(),
+        )
+        for leg in answer.legs
+    ]
+    return (
+        route_of(rules, (), (), _need(answer), legs)
+        if legs
+        else Rejection(Cause.BAD_LEG, "legs", 0)
+    )
+
+
+def _is_route_of(rules: Rules, answer: Any, asked: Route) -> bool:
+    def rows(route: Route) -> Any:
+        numbers = np.array([*route.inputs, *route.need, route.wait_minutes]).tolist()
+        return numbers, route.starts, [leg.name for leg in route.legs]
+
+    own = route_of_answer(rules, answer)
+    return isinstance(own, Route) and rows(own) == rows(asked)
+
+
+def _leg(message: Any) -> Leg:
+    fields = (getattr(message, name) for name in Leg._fields)
+    return Leg(*(each.tolist() if isinstance(each, np.ndarray) else each for each in fields))
 
 
 def known_fault(spec: Any) -> str:
@@ -123,7 +213,7 @@ def _need(message: Any) -> Need:
     return Need(message.required_minutes, message.distance_m)
 
 
-def _pack(answer: Any, learnt: Pack) -> Pack:
+def pack_of(answer: Any, learnt: Pack) -> Pack:
     doubts = tuple(Concern(cause) for cause in _ROBOT_DOUBTS if cause in answer.causes)
     return learnt._replace(charge=answer.charge, doubts=doubts + learnt.doubts)
 

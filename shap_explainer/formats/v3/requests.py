@@ -16,6 +16,7 @@ class Rejection(NamedTuple):
     cause: Cause
     field: str  # the field or the feature that is at fault
     value: Any  # what is wrong with it
+    leg: int | None = None
 
 
 def id_rejection(mission_id: str) -> Rejection | None:
@@ -24,10 +25,9 @@ def id_rejection(mission_id: str) -> Rejection | None:
     return None
 
 
-def inputs_of(
+def mission_of(
     rules: Rules, names: Sequence[str], values: Sequence[float]
-) -> list[float] | Rejection:
-    """A request's values in the order of the model's features."""
+) -> dict[str, float] | Rejection:
     if len(names) > MOST_NAMES:
         return Rejection(Cause.PAST_LIMIT, "names", len(names))
     if len(names) != len(values):
@@ -37,6 +37,13 @@ def inputs_of(
         for name in rules.names:
             if names.count(name) > 1:
                 return Rejection(Cause.FEATURE_REPEATED, name, None)
+    return mission
+
+
+def inputs_of(rules: Rules, mission: dict[str, float] | Rejection) -> list[float] | Rejection:
+    """A mission's values in the order of the model's features."""
+    if isinstance(mission, Rejection):
+        return mission
     inputs = []
     for name in rules.names:
         if name not in mission:

@@ -67,9 +67,12 @@ class Rules:
         ]
         self._margin: float = spec.margin_minutes
         self._doubts: tuple[Concern, ...] = spec.doubts
-        self._speed = self.names.index(planning.speed) if planning.speed else None
-        if self._speed is not None:
-            self._seconds_a_metre = SECONDS_A_METRE[speed_unit(features[self._speed].unit)]
+        self.speed = self.names.index(planning.speed) if planning.speed else None
+        if self.speed is not None:
+            self._seconds_a_metre = SECONDS_A_METRE[speed_unit(features[self.speed].unit)]
+        self.slope = self.names.index(planning.slope) if planning.slope else None
+        self.descents_are_flat = self.slope is not None and features[self.slope].min == 0
+        self.idle_minutes: float = planning.idle_minutes
 
     def conditions(
         self, inputs: Sequence[Number], need: Need, pack: Pack
@@ -77,20 +80,32 @@ class Rules:
         """Whether each is met, the cause if not, and its field. The first that fails rejects."""
         (required, distance), charge, health = need, pack.charge, pack.health
         may_be_unknown = any(doubt.cause in _UNKNOWN_CHARGE for doubt in pack.doubts)
-        is_moving = self._speed is not None and inputs[self._speed] > 0
         is_charge = _is_share(charge) | ((charge != charge) & may_be_unknown)
         return [
             (is_charge, Cause.BAD_CHARGE, "charge"),
             (_is_share(health), Cause.BAD_CHARGE, "health"),
             (_is_amount(required), Cause.BAD_REQUIRED_MINUTES, "required_minutes"),
             (_is_amount(distance), Cause.BAD_DISTANCE, "distance_m"),
-            ((distance == 0) | is_moving, Cause.NO_SPEED, "speed"),
+            (self.can_cover(inputs, distance), Cause.NO_SPEED, "speed"),
         ]
 
     def decide(
         self, inputs: Sequence[Number], predicted: Number, need: Need, pack: Pack
     ) -> Decision:
         """For missions that meet the `conditions`."""
+        is_outside, causes = self.range_causes(inputs, predicted)
+        is_needed = (need.required_minutes != 0) | (need.distance_m != 0)
+        return self.judge(
+            is_outside, causes, predicted, self.needed_minutes(inputs, need), is_needed, pack
+        )
+
+    def can_cover(self, inputs: Sequence[Number], distance: Number) -> Number:
+        return (distance == 0) | (self.speed is not None and inputs[self.speed] > 0)
+
+    def range_causes(
+        self, inputs: Sequence[Number], predicted: Number
+    ) -> tuple[list[Number], dict[Cause, Number]]:
+        """Whether each feature is out of range, and whether each cause of that status applies."""
         is_outside = [(x < low) | (x > high) for x, (low, high) in zip(inputs, self._ranges)]
         causes = {
             Cause.VALUE_OUT_OF_RANGE: reduce(or_, is_outside),
@@ -98,6 +113,18 @@ class Rules:
         }
         if self._region:
             causes[Cause.OUTSIDE_REGION] = reduce(or_, self.past_limits(inputs))
+        return is_outside, causes
+
+    def judge(
+        self,
+        is_outside: list[Number],
+        causes: dict[Cause, Number],
+        predicted: Number,
+        needed: Number,
+        is_needed: Number,
+        pack: Pack,
+    ) -> Decision:
+        """The one verdict, for a single leg and for a whole route alike."""
         status = _choose(reduce(or_, causes.values()), Status.OUT_OF_RANGE, Status.OK)
         for doubt in pack.doubts + self._doubts:
             causes[doubt.cause] = True
@@ -105,11 +132,11 @@ class Rules:
         when_full, charge = predicted * pack.health, pack.charge
         available = self._usable(when_full, charge)
         at_best = self._usable(when_full, _choose(charge == charge, charge, 1.0))
-        safe, needed = self.safe_minutes(predicted, pack), self.needed_minutes(inputs, need)
+        safe = self.safe_minutes(predicted, pack)
         verdict = _choose(safe >= needed, _ENOUGH, _MARGINAL)
         verdict = _choose(reduce(or_, causes.values()), _UNKNOWN, verdict)
         verdict = _choose(at_best < needed, _SHORT, verdict)
-        verdict = _choose((need.required_minutes == 0) & (need.distance_m == 0), _UNKNOWN, verdict)
+        verdict = _choose(is_needed, verdict, _UNKNOWN)
         return Decision(status, verdict, is_outside, causes, available, safe, needed)
 
     def past_limits(self, inputs: Sequence[Number]) -> list[Number]:
@@ -126,9 +153,9 @@ class Rules:
         return found
 
     def needed_minutes(self, inputs: Sequence[Number], need: Need) -> Number:
-        if self._speed is None:
+        if self.speed is None:
             return need.required_minutes
-        speed = _choose(need.distance_m == 0, math.inf, inputs[self._speed])
+        speed = _choose(need.distance_m == 0, math.inf, inputs[self.speed])
         return need.required_minutes + need.distance_m / speed * self._seconds_a_metre / 60
 
     def safe_minutes(self, predicted: Number, pack: Pack) -> Number:
@@ -157,8 +184,22 @@ def battery_steps(predicted: Number, available: Number, pack: Pack) -> dict[str,
     return {"health": when_full - predicted, "charge": now - when_full, "reserve": available - now}
 
 
+def charge_at_end(predicted: Number, needed: Number, pack: Pack) -> Number:
+    return pack.charge - _choose(
+        needed == 0, 0.0, _ratio(needed, predicted * pack.health, math.inf)
+    )
+
+
+def reach_m(safe: Number, needed: Number, metres: Number) -> Number:
+    return safe * _ratio(metres, needed, 0.0)
+
+
 def speed_unit(unit: str) -> str:
     return unit.casefold().replace(" ", "")
+
+
+def _ratio(part: Number, whole: Number, otherwise: float) -> Number:
+    return _choose(whole > 0, part / _choose(whole > 0, whole, 1.0), otherwise)
 
 
 def _is_share(number: Number) -> Number:

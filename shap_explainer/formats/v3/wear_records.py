@@ -4,7 +4,7 @@ from operator import attrgetter
 from typing import Any
 
 from .codes import Event, OutcomeStatus
-from .outcomes import UNMATCHED, AnswerSummary, Circumstances, Outcome, learn
+from .outcomes import UNMATCHED, AnswerSummary, Circumstances, Outcome, counted_minutes, learn
 from .wear import GAUGE_STEP, NEW, Wear
 
 Fields = dict[str, Any]
@@ -36,9 +36,11 @@ def expected_wear(record: Any, before: tuple[Any, ...] | None) -> Fields:
         seen = Circumstances._make(_circumstances_of(record))
         answer = AnswerSummary._make(_summary_of(record))
         status, after = learn(wear, record.model_id, answer, outcome, seen)
+        counted = {"counted_minutes": counted_minutes(answer, outcome.minutes, seen)}
         if not before:  # whether the gauge may have stood still depends on the state before
-            return wear_fields(wear) | ({"lesson": status} if _has_fallen(record) else {})
-    elif event == Event.RESET:
+            return wear_fields(wear) | counted | ({"lesson": status} if _has_fallen(record) else {})
+        return wear_fields(after) | counted | {"lesson": status}
+    if event == Event.RESET:
         after = NEW
     elif event == Event.LOST:
         after = wear.lost()

@@ -32,6 +32,10 @@ class Formula:
             columns: list[Number] = [*mission[:feature], values, *mission[feature + 1 :]]
             yield values, self.predict(columns) + np.zeros(len(values))
 
+    def curves(self, missions: Array, feature: int, values: Array) -> Array:
+        columns: list[Number] = [*missions[:feature], values[:, None], *missions[feature + 1 :]]
+        return np.broadcast_to(self.predict(columns), (len(values), missions.shape[1]))
+
     def game(self, rows: Array) -> TermsGame:
         return TermsGame(self._expression, rows)
 

@@ -9,7 +9,16 @@ import onnx
 
 from ...answers.features import Feature
 from ...answers.spec import ModelSpec
-from ...arrays import Array, Columns, Curve, Number, as_matrix, batches, with_column
+from ...arrays import (
+    Array,
+    Columns,
+    Curve,
+    Number,
+    as_matrix,
+    batches,
+    curves_by_mission,
+    with_column,
+)
 from ...errors import InputError, printable, quoted
 from ...games import Game
 from ...games.distinct import DistinctRowsGame, are_few_enough
@@ -98,6 +107,11 @@ class Network:
     def sweep(self, mission: list[float], probes: Mapping[int, Array]) -> Iterator[Curve]:
         for feature, values in probes.items():
             yield values, self.predict(with_column(mission, feature, values))
+
+    def curves(self, missions: Array, feature: int, values: Array) -> Array:
+        return curves_by_mission(
+            lambda own: self.predict(with_column(own, feature, values)), missions, feature
+        )
 
     def game(self, rows: Array) -> Game:
         enforce_work([len(self.used)], rows.shape[1], _FIX)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ...arrays import Array, Columns, Curve, Number, batches, with_column
+from ...arrays import Array, Columns, Curve, Number, batches, curves_by_mission, with_column
 from ...errors import InputError
 from ...games import Game
 from ...games.enumerated import BlackBoxGame
@@ -77,6 +77,12 @@ class Forest:
             if self._missing and (missing := self._missing.covers(values)).any():
                 minutes[missing] = self.predict(with_column(mission, feature, values[missing]))
             yield values, minutes
+
+    def curves(self, missions: Array, feature: int, values: Array) -> Array:
+        def curve(mission: list[float]) -> Array:
+            return next(self.sweep(mission, {feature: values}))[1][: len(values)]
+
+        return curves_by_mission(curve, missions, feature)
 
     def game(self, rows: Array) -> Game:
         if not self._is_log:

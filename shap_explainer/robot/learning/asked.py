@@ -4,9 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ...answers.explanation import Explanation
 from ...formats.newest import GAUGE_STEP, AnswerSummary, Circumstances, Outcome, Status, Verdict
 
 _MOST_ASKS = 8  # kept apart for one id; further ones are merged with a neighbour
+_NONE = (math.inf, 0.0)  # a span with nothing in it
 _DRIVEN = 1.5 * GAUGE_STEP  # a fall in charge that shows that the robot has set off
 
 
@@ -17,8 +19,21 @@ class Ask(NamedTuple):
     charge: float  # NaN if it is unknown
     pack: str | None  # None once that pack has been reset
     top_ups: int  # that this run had seen by then
-    lowest_predicted: float
-    highest_predicted: float
+    predicted: tuple[float, float]  # the lowest and the highest, of missions with no legs
+    cost: tuple[float, float]  # the same of routes, as shares of a battery
+
+    @classmethod
+    def of(
+        cls, result: Explanation, seconds: float, charge: float, pack: str, top_ups: int
+    ) -> "Ask":
+        predicted, cost = _NONE, _NONE
+        if result.status is not Status.OK:
+            predicted = (0.0, 0.0)  # it may have used anything
+        elif result.route:
+            cost = (float(result.route.total),) * 2
+        else:
+            predicted = (result.predicted_minutes,) * 2
+        return cls(seconds, charge, pack, top_ups, predicted, cost)
 
 
 class OpenMission(NamedTuple):
@@ -26,6 +41,7 @@ class OpenMission(NamedTuple):
 
     answer: AnswerSummary  # the latest
     asks: Sequence[Ask]  # oldest first
+    standing: Sequence[float]  # the minutes and the cost of the latest one's waits
     reported: Sequence[float] = ()  # the minutes and the charge of an outcome that left it open
 
     def followed_by(self, new: "OpenMission") -> "OpenMission":
@@ -34,12 +50,15 @@ class OpenMission(NamedTuple):
         if new.answer.status == Status.REJECTED:
             return self
         was_refused = self.answer.needed_minutes > 0 and self.answer.verdict != Verdict.ENOUGH
-        is_same = [*self.answer.values] == [*new.answer.values]
+        is_same = [*self.answer.values, *self.asks[-1].cost] == [
+            *new.answer.values,
+            *new.asks[0].cost,
+        ]
         has_set_off = new.asks[0].charge < self.asks[-1].charge - _DRIVEN
         # A planner that follows advice, or merely repeats itself, replaces its question.
         is_replaced = (was_refused or (is_same and not self.reported)) and not has_set_off
         asks = [*self.asks[: -1 if is_replaced else None], *new.asks]
-        return OpenMission(new.answer, _thinned(asks), self.reported if len(asks) > 1 else ())
+        return new._replace(asks=_thinned(asks), reported=self.reported if len(asks) > 1 else ())
 
     def may_have_driven(self, start: float) -> Sequence[Ask]:
         """The last ask before the mission's start, and all after. Any, if the clock cannot tell."""
@@ -52,7 +71,7 @@ class OpenMission(NamedTuple):
 
     def after(self, outcome: Outcome) -> "OpenMission":
         """For an id whose latest answer may be of the next mission, with an outcome of its own."""
-        return OpenMission(self.answer, [self.asks[-1]._replace(charge=math.nan)], outcome[1:])
+        return self._replace(asks=[self.asks[-1]._replace(charge=math.nan)], reported=outcome[1:])
 
 
 class TopUps(NamedTuple):
@@ -60,14 +79,31 @@ class TopUps(NamedTuple):
     seconds: float = -math.inf  # of the last, by the node's clock
 
 
-def circumstances(asks: Sequence[Ask], start: float, pack: str, top_ups: TopUps) -> Circumstances:
+def circumstances(
+    mission: OpenMission,
+    asks: Sequence[Ask],
+    minutes: float,
+    start: float,
+    pack: str,
+    top_ups: TopUps,
+) -> Circumstances:
+    spans = [ask.predicted for ask in asks]
+    spans += [
+        (minutes / ask.cost[1], minutes / ask.cost[0])
+        for ask in asks
+        if ask.cost[0] > 0 < ask.cost[1]
+    ]
     was_before_the_start = asks[0].seconds < top_ups.seconds <= start
     return Circumstances(
-        min(ask.lowest_predicted for ask in asks),
-        max(ask.highest_predicted for ask in asks),
+        *_spanning(spans),
         top_ups.seen > asks[0].top_ups and not was_before_the_start,
         any(ask.pack not in ("", pack) for ask in asks),
+        *mission.standing,
     )
+
+
+def _spanning(spans: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    return min(low for low, _ in spans), max(high for _, high in spans)
 
 
 def _thinned(asks: list[Ask]) -> list[Ask]:
@@ -77,7 +113,7 @@ def _thinned(asks: list[Ask]) -> list[Ask]:
     first, second = asks[place : place + 2]
     merged = first._replace(
         pack=first.pack if first.pack == second.pack else None,
-        lowest_predicted=min(first.lowest_predicted, second.lowest_predicted),
-        highest_predicted=max(first.highest_predicted, second.highest_predicted),
+        predicted=_spanning([first.predicted, second.predicted]),
+        cost=_spanning([first.cost, second.cost]),
     )
     return [*asks[:place], merged, *asks[place + 2 :]]

@@ -80,11 +80,11 @@ class History:
         for name in {*self.packs, NAMELESS} - {self.pack}:
             self._doubt(name)
 
-    def add_example(self, answer: AnswerSummary, model_margin: float) -> None:
-        earlier = [each for each in self.examples if each.model_id == self.model_id]
-        mission = dict(zip(answer.names, answer.values))
-        example = Example(mission, answer.predicted_minutes, model_margin, self.model_id)
-        self.examples = [*earlier[1 - _EXAMPLES :], example]
+    def add_example(self, explainer: Explainer, answer: AnswerSummary) -> None:
+        """A route's mean values stand in for it."""
+        if example := _example(explainer, dict(zip(answer.names, answer.values))):
+            earlier = [each for each in self.examples if each.model_id == self.model_id]
+            self.examples = [*earlier[1 - _EXAMPLES :], example]
 
     def change_model(self, explainer: Explainer) -> float | None:
         """The old predictions over the new, or NaN. None if the new model changes nothing."""
@@ -93,12 +93,10 @@ class History:
         if not self.examples:
             return None
         for old in self.examples:
-            new = explainer.answer([*old.mission], [*old.mission.values()])
-            if new.status is Status.OK:
-                margin = model.rules.model_margin(new.predicted_minutes)
+            if new := _example(explainer, old.mission):
                 ratios.append(old.predicted_minutes / new.predicted_minutes)
-                again.append(Example(old.mission, new.predicted_minutes, margin, model.model_id))
-                is_raised |= is_other and margin > old.model_margin
+                again.append(new)
+                is_raised |= is_other and new.model_margin > old.model_margin
         if not (ratios or is_other):
             return None  # this was settled when the model first came
         self.examples = again or self.examples  # an earlier model may return
@@ -114,3 +112,11 @@ class History:
 
     def _doubt(self, name: str) -> None:
         self.packs[name] = (self.packs.get(name) or PackWear())._replace(rescale=math.nan)
+
+
+def _example(explainer: Explainer, mission: dict[str, float]) -> Example | None:
+    result, model = explainer.answer([*mission], [*mission.values()]), explainer.info
+    if result.status is not Status.OK:
+        return None
+    predicted = result.predicted_minutes
+    return Example(mission, predicted, model.rules.model_margin(predicted), model.model_id)

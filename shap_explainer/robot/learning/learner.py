@@ -16,8 +16,8 @@ from ...formats.newest import (
     Event,
     Outcome,
     OutcomeStatus,
-    Status,
     Wear,
+    counted_minutes,
     learn,
     wear_fields,
 )
@@ -37,7 +37,7 @@ _TELL_NOTHING_NEW = (Event.START, Event.KNOWN_PACK)
 _CAPACITY_STEP = 0.02  # a smaller change is the driver's noise
 # The fields of a Wear message that only some events fill.
 _BLANK: Fields = {"earlier_run_id": "", "earlier_number": 0, "lesson": 0}
-_BLANK |= {"rescale": 1.0} | Outcome("", 0.0, 0.0)._asdict()
+_BLANK |= {"rescale": 1.0, "counted_minutes": math.nan} | Outcome("", 0.0, 0.0)._asdict()
 _BLANK |= AnswerSummary()._asdict() | Circumstances()._asdict()
 
 
@@ -64,7 +64,7 @@ class Learner:
 
     def use(self, explainer: Explainer, is_chosen: bool) -> Iterator[Fields]:
         """Carry the wear over, so that the battery is expected to deliver the same minutes."""
-        self._tally.model = explainer.info
+        self._explainer, self._tally.model = explainer, explainer.info
         if is_chosen and not self.has_chosen_model:
             self.saved = self._robots_own
             yield from self._resume(explainer.info.model_id)
@@ -96,12 +96,16 @@ class Learner:
     ) -> None:
         if not result.mission_id:
             return
-        names, predicted = result.model.names[: len(result.inputs)], result.predicted_minutes
-        answer = AnswerSummary.of(result, self._run_id, sequence, names, result.inputs)
+        values, route = result.values, result.route
+        answer = AnswerSummary.of(result, self._run_id, sequence, [*values], [*values.values()])
         charge = result.charge if math.isnan(battery.charge) else battery.charge
-        span = (predicted, predicted) if result.status is Status.OK else (0.0, 0.0)
-        ask = Ask(seconds, charge, self.saved.history.pack, self._top_ups.seen, *span)
-        self.saved.missions.add(result.mission_id, OpenMission(answer, [ask]))
+        ask = Ask.of(result, seconds, charge, self.saved.history.pack, self._top_ups.seen)
+        standing = (
+            [float(route.standing.sum()), float(route.standing_cost.sum())]
+            if route
+            else [math.nan, 0.0]
+        )
+        self.saved.missions.add(result.mission_id, OpenMission(answer, [ask], standing))
 
     def hear(self, outcome: Outcome | None, seconds: float) -> Fields:
         """`outcome` is None for a message that could not be decoded."""
@@ -114,17 +118,17 @@ class Learner:
 
         history, start = self.saved.history, seconds - 60 * outcome.minutes
         asks = found.may_have_driven(start)
-        seen = circumstances(asks, start, history.pack, self._top_ups)
+        seen = circumstances(found, asks, outcome.minutes, start, history.pack, self._top_ups)
         status, wear = learn(self.wear, history.model_id, found.answer, outcome, seen)
         if status not in _LEAVES_IT_OPEN:
             self.saved.missions.replace(
                 outcome.mission_id, found.after(outcome) if asks[1:] else None
             )
         if wear.outcomes > self.wear.outcomes:
-            margin = self._tally.model.rules.model_margin(found.answer.predicted_minutes)
-            history.add_example(found.answer, margin)
+            history.add_example(self._explainer, found.answer)
         self._tally.add(status)
         details |= found.answer._asdict() | seen._asdict()
+        details["counted_minutes"] = counted_minutes(found.answer, outcome.minutes, seen)
         return self._changed(Event.OUTCOME, wear, lesson=int(status), **details)
 
     def reset(self) -> Fields:

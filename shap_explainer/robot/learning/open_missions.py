@@ -12,7 +12,10 @@ from .asked import Ask, OpenMission
 
 def _with_asks(old: list[Any]) -> list[Any]:
     mission_id, answer = old
-    return [mission_id, answer and [answer, [[0.0, math.nan, "", 0, answer[6], answer[6]]], []]]
+    if not answer:
+        return old
+    ask = [0.0, math.nan, "", 0, [answer[6], answer[6]], [math.inf, 0.0]]
+    return [mission_id, [answer, [ask], [math.nan, 0.0], []]]
 
 
 _FILE = StateFile("missions.jsonl", [_with_asks])
@@ -93,8 +96,8 @@ class OpenMissions:
             del self._missions[next(iter(self._missions))]
 
 
-def _from_json(answer: list[Any], asks: list[Any], reported: list[float]) -> OpenMission:
+def _from_json(answer: list[Any], asks: list[Any], *rest: Any) -> OpenMission:
     """Each run counts its own top-ups."""
     return OpenMission(
-        AnswerSummary(*answer), [Ask(*ask)._replace(top_ups=0) for ask in asks], reported
+        AnswerSummary(*answer), [Ask(*ask)._replace(top_ups=0) for ask in asks], *rest
     )

@@ -40,6 +40,9 @@ uint8 CAUSE_NO_READING=113            # A sensor that fills a feature has no fre
 uint8 CAUSE_OVERLOADED=114            # Too many requests were waiting. It may be sent again.
 uint8 CAUSE_SHUTTING_DOWN=115         # The node was told to stop before its turn came.
 uint8 CAUSE_UNKNOWN_CATEGORY=116      # A category's value is not the index of one of its words.
+uint8 CAUSE_BAD_LEG=117               # A leg is empty, or has a bad wait, bad stretches or a misspelt feature.
+uint8 CAUSE_NEED_BESIDE_LEGS=118      # It has legs, and also required_minutes or distance_m.
+uint8 CAUSE_BAD_PATH=119              # A leg's points cannot be used, or there are too many.
 
 std_msgs/Header header        # When the node answered, by its own clock.
 string mission_id             # From the request.
@@ -49,7 +52,7 @@ string reason                 # The causes in words, each with its fix. Empty wh
 bool recorded                 # True when this answer was synced to the node's bag before it was sent.
 float64 predicted_minutes     # [min] The model's prediction, for a full and new battery.
 float64 base_minutes          # [min] What the prediction is compared with. See `method`.
-Contribution[] contributions  # Every feature, largest effect first.
+Contribution[] contributions  # Every feature, and a route's waiting, largest effect first.
 Interaction[] interactions    # Pairs with an effect, largest first. None for trees of over 20 features.
 float64 required_minutes      # [min] From the request. 0 means not given.
 uint8 verdict                 # One of VERDICT_*.
@@ -67,9 +70,14 @@ float64 charge                # 0 to 1. NaN when it is unknown.
 float64 health                # What the battery delivers over what the model predicts, at most 1.
 float64 available_minutes     # [min] predicted x health x (charge - reserve). NaN when the charge is unknown.
 float64 safe_minutes          # [min] The same after the margin.
-float64 needed_minutes        # [min] required_minutes plus the time for distance_m.
+float64 needed_minutes        # [min] required_minutes plus the time for distance_m, or that of all legs.
 Contribution[] battery        # health, charge and reserve, which add up from predicted to available.
 Advice[] advice               # For SHORT and MARGINAL: changes that each give ENOUGH.
 float64 margin_minutes        # [min] The model's margin, or the one learnt from outcomes.
 uint64 wear_number            # The run's Wear message that health and margin follow from. 0 for none.
 string[] words                # For each contribution, its category's word or nothing. Empty if the model has no categories.
+LegResult[] legs              # For a route. The fields above are then of the whole route.
+float64 charge_at_end         # Below 0 when the battery runs out. NaN when the charge is unknown.
+float64 reach_m               # [m] How far the safe minutes go at this pace. 0 with no distance.
+int32 runs_out_leg            # For a SHORT route, the leg on which only the reserve is left, from 0. Else -1.
+float64 runs_out_m            # [m] How far the robot has come by then. Else 0.

@@ -21,3 +21,5 @@ string[] adjustable     # The features that advice may change.
 float64 reserve         # The share of a full battery that is never planned.
 Categories[] categories # For each feature that has them.
 Limit[] region          # The combinations of values that are trusted. Empty if all within the ranges are.
+string slope            # The feature that a leg's points fill. May be empty.
+float64 idle_minutes    # [min] How long a full, new battery lasts standing still. 0 if unknown.

@@ -21,7 +21,7 @@ uint8 LESSON_IMPLAUSIBLE=8   # it is over five times the prediction;
 uint8 LESSON_OTHER_MODEL=9   # the model has changed since the answer;
 uint8 LESSON_OTHER_PACK=10   # the pack has been swapped or reset since the answer.
 # These two count only if their most hopeful reading still shows a weaker battery:
-uint8 LESSON_AMBIGUOUS=11    # several different missions were asked for under its id;
+uint8 LESSON_AMBIGUOUS=11    # several different missions were asked for under its id, or a route was cut short;
 uint8 LESSON_CHARGED=12      # the battery was charged on the way.
 
 std_msgs/Header header  # When it happened, by the node's clock.
@@ -90,3 +90,6 @@ float64 lowest_predicted   # [min] Of the answers with this id that may have bee
 float64 highest_predicted  # [min]
 bool was_charged
 bool is_other_pack
+float64 standing_minutes   # [min] A route's planned waits at the idle rate. NaN for a mission with no legs.
+float64 standing_cost      # Their share of a full, new battery.
+float64 counted_minutes    # [min] `minutes`, or for a route those that its plan gives for what was done.
