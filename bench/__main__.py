@@ -4,7 +4,7 @@ import gc
 import sys
 import warnings
 
-from . import audits, fitting, formulas, growth, interfaces, networks, node, trees, wear
+from . import audits, fitting, formulas, growth, interfaces, networks, node, routes, trees, wear
 from .measuring import run_groups
 
 warnings.simplefilter("ignore")  # the peers' own
@@ -13,6 +13,7 @@ GROUPS = {
     "formula": formulas.measure,
     "node": node.measure,
     "planning": node.measure_planning,
+    "routes": routes.measure,
     "wear": wear.measure,
     "audit": audits.measure,
     "trees": trees.measure,

@@ -10,16 +10,15 @@ from contextlib import ExitStack
 from itertools import product
 from pathlib import Path
 
-import numpy as np
 import psutil
-import xgboost
 from sensor_msgs.msg import BatteryState
 
-from rig.model_files import HIGH, LOW, NAMES, ROOT, battery, example_with
+from rig.model_files import ROOT
 from rig.robots import Operator, Robot, new_namespace, request, running
 from shap_explainer.shipped import EXAMPLE_MODEL
 
 from .measuring import Line, megabytes, race, shown, within
+from .training import example_as_trees
 
 BARE = [sys.executable, str(Path(__file__).with_name("bare_node.py"))]
 
@@ -54,14 +53,7 @@ def measure(scratch: Path) -> Iterator[Line]:
 def measure_planning(scratch: Path) -> Iterator[Line]:
     """What advice and the battery's topic cost."""
     models = {"the example": EXAMPLE_MODEL}
-    for depth in (4, 6):
-        rows = np.random.default_rng(depth).uniform(LOW, HIGH, (5000, 4))
-        trees = xgboost.XGBRegressor(n_estimators=200, max_depth=depth, learning_rate=0.1)
-        trees.fit(rows, battery(rows)).save_model(scratch / f"{depth}.json")
-        source = f"xgboost: {depth}.json\n  inputs: {NAMES}\n  #"
-        models[f"200 trees of depth {depth}"] = example_with(
-            scratch, "formula:", source, name=f"{depth}.yaml"
-        )
+    models |= {f"200 trees of depth {depth}": example_as_trees(scratch, depth) for depth in (4, 6)}
     for (name, config), folder in product(models.items(), ("", scratch)):
         with running(config=config, record_dir=folder) as (_, operator):
             plain = request(distance_m=1000, charge=0.95)

@@ -13,7 +13,7 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from rig.model_files import numbered
+from rig.model_files import HIGH, LOW, NAMES, battery, example_with, numbered
 
 Trained = tuple[Any, dict[str, Any]]  # the library's object, and the `model` of a model file
 
@@ -44,6 +44,15 @@ def trained_trees(
         source = _exported(scratch, model, rows)
     (scratch / "trained.pickle").write_bytes(pickle.dumps(model))
     return model, source
+
+
+def example_as_trees(scratch: Path, depth: int) -> Path:
+    """The example's model file, with 200 trees in the place of its formula."""
+    rows = np.random.default_rng(depth).uniform(LOW, HIGH, (5000, 4))
+    trees = xgboost.XGBRegressor(n_estimators=200, max_depth=depth, learning_rate=0.1)
+    trees.fit(rows, battery(rows)).save_model(scratch / f"{depth}.json")
+    source = f"xgboost: {depth}.json\n  inputs: {NAMES}\n  #"
+    return example_with(scratch, "formula:", source, name=f"{depth}.yaml")
 
 
 def trained_network(scratch: Path, features: int, layers: tuple[int, ...]) -> Trained:
