@@ -25,6 +25,7 @@ _PAIRS = [
 _OTHER = dict(_PAIRS) | {b: a for a, b in _PAIRS} | {ast.USub: ast.UAdd, "abs": "float"}
 # A test holds the codes to the messages, and these files hold nothing else.
 _SKIPPED = ("__init__.py", "codes.py")
+RELEASED = (1, 2)  # a format gets its golden cases when it is released
 HARMLESS = Path(__file__).with_name("harmless_mutations.txt")
 
 
@@ -116,5 +117,5 @@ def measure(version: int) -> Iterator[Line]:
 
 
 if __name__ == "__main__":
-    GROUPS = {f"v{version}": lambda _, version=version: measure(version) for version in FORMATS}
+    GROUPS = {f"v{version}": lambda _, version=version: measure(version) for version in RELEASED}
     sys.exit(run_groups(GROUPS, sys.argv[1:]))

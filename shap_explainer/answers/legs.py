@@ -32,7 +32,7 @@ def legs_of(model: ModelInfo, given: Sequence[Mapping[str, Any]]) -> list[Leg]:
             features = {key: _value(model, key, fields[key]) for key in fields if key not in _KEYS}
         except RejectionError as error:
             raise error.at(leg_label(number, name)) from None
-        metres, minutes, wait = (as_number(fields.get(key, 0.0)) for key in AMOUNTS)
+        metres, minutes, wait = [as_number(fields.get(key, 0.0)) for key in AMOUNTS]
         points = fields.get("points", ())
         legs.append(Leg(name, [*features], [*features.values()], metres, minutes, wait, points))
     return legs
@@ -66,10 +66,9 @@ def checked_route(
 
 
 def _value(model: ModelInfo, key: str, given: Any) -> float:
-    if key not in model.by_name:
+    if (feature := model.by_name.get(key)) is None:
         fix = suggestion(str(key), [*model.names, *_KEYS])
         raise RejectionError(Cause.BAD_LEG, f"{quoted(str(key))} is no feature or field; {fix}")
-    feature = model.by_name[key]
     return feature.code(given) if feature.categories else as_number(given)
 
 

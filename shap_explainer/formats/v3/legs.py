@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,12 +99,15 @@ def _missions(
         if isinstance(own, dict) and len(leg.stretch_m) and rules.slope is not None:
             own[rules.names[rules.slope]] = 0.0  # each stretch has its own
         found.append(own)
-    for order in (range(len(legs)), range(len(legs))[::-1]):
-        for before, number in pairwise(order):
-            own, other, leg = found[number], found[before], legs[number]
-            only_waits = not (leg.distance_m or leg.required_minutes or len(leg.stretch_m))
-            if only_waits and isinstance(own, dict) and isinstance(other, dict):
-                found[number] = other | own
+    waits = [
+        number
+        for number, leg in enumerate(legs)
+        if not (leg.distance_m or leg.required_minutes or len(leg.stretch_m))
+    ]
+    for number, neighbour in [(n, n - 1) for n in waits] + [(n, n + 1) for n in waits[::-1]]:
+        own, other = found[number], found[neighbour] if 0 <= neighbour < len(legs) else None
+        if isinstance(own, dict) and isinstance(other, dict):
+            found[number] = other | own
     return found
 
 
