@@ -13,6 +13,7 @@ from .verdict import Need, Number, Rules
 
 MOST_LEGS, MOST_STRETCHES = 2_000, 20_000
 MOST_LEG_VALUES = 100_000  # legs times features, which bounds the size of an answer
+_LARGEST_AMOUNT = 1e100  # of metres or minutes, so that their sums stay finite
 
 
 class Leg(NamedTuple):
@@ -129,7 +130,7 @@ def _rows(rules: Rules, leg: Leg, mission: dict[str, float]) -> list[list[float]
         ("distance_m", metres, Cause.BAD_DISTANCE),
         ("wait_minutes", wait, Cause.BAD_LEG),
     ):
-        if not 0 <= value < math.inf:
+        if not 0 <= value < _LARGEST_AMOUNT:
             return Rejection(cause, field, value)
     lengths, slopes = leg.stretch_m, leg.stretch_slopes
     if not (len(lengths) or len(slopes)):
@@ -140,7 +141,9 @@ def _rows(rules: Rules, leg: Leg, mission: dict[str, float]) -> list[list[float]
             else [[*inputs, minutes, metres, wait]]
         )
 
-    is_sound = len(lengths) == len(slopes) and all(0 < length < math.inf for length in lengths)
+    is_sound = len(lengths) == len(slopes) and all(
+        0 < length < _LARGEST_AMOUNT for length in lengths
+    )
     if metres or rules.slope is None or not (is_sound and all(map(math.isfinite, slopes))):
         return Rejection(Cause.BAD_LEG, "stretch_m", None)
     before, after, total = inputs[: rules.slope], inputs[rules.slope + 1 :], sum(lengths)

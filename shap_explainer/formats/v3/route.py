@@ -55,7 +55,7 @@ class RouteCost:
         self.needed_minutes = (self.driving + self.standing).sum(axis=-1)
         # A leg with no minutes costs infinitely much, so it alone makes the prediction.
         worst = np.where(self.counts, predicted, np.inf).min(axis=-1)
-        is_finite = (self.total > 0) & (self.total < np.inf)
+        is_finite = (self.total > 0) & (self.total < np.inf) & (self.needed_minutes < np.inf)
         self.predicted_minutes = np.where(is_finite, self.needed_minutes / self.total, worst)
 
     def decide(self, predicted: Number, needed: Number, pack: Pack) -> Decision:
