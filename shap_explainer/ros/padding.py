@@ -20,7 +20,8 @@ def without_stray_memory(data: bytes, kind: type) -> bytes:
     """`data` is a message of this class, as this process has just serialized it."""
     body = bytearray(data[_ENCAPSULATION:])
     end = _zero(_layout(kind), body, 0)
-    return data[:_ENCAPSULATION] + body[:end] + bytes(len(body) - end)
+    # ROS also leaves room for each empty list of doubles, and readers refuse so long a tail.
+    return data[:_ENCAPSULATION] + body[:end] + bytes(min(len(body) - end, -end % 4))
 
 
 def _zero(layout: Any, body: bytearray, position: int) -> int:

@@ -29,6 +29,14 @@ def test_only_the_padding_is_zeroed(frame_id, mission_id, names, values):
     assert data[4:].rstrip(b"\0") == encode(message_of(REQUEST, fields))[1][4:].rstrip(b"\0")
 
 
+@given(st.lists(st.tuples(WORDS, st.integers(0, 2)), min_size=1, max_size=5))
+def test_legs_with_empty_lists_still_decode(legs):
+    legs = [msg.Leg(name=name, stretch_m=[1.0] * count) for name, count in legs]
+    data = serialize_message(msg.MissionFeatures(legs=legs))
+    decoded = decode(without_stray_memory(data, msg.MissionFeatures), REQUEST, VERSION)
+    assert [leg.name for leg in decoded.legs] == [leg.name for leg in legs]
+
+
 def test_a_node_records_and_publishes_no_stray_memory(tmp_path):
     heard = []
     for record_dir in ("", tmp_path):
