@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from difflib import get_close_matches
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -112,11 +114,18 @@ def _missions(
 
 def _misspelt(rules: Rules, own: dict[str, float]) -> Rejection | None:
     """The mission's value would silently take the place of such a one."""
-    for name in own.keys() - rules.names:
-        for feature in rules.names:
-            if name.strip().casefold() == feature.casefold() and feature not in own:
+    for name in sorted(own.keys() - rules.names):
+        for feature in _like(name[:MISSION_ID_LENGTH], tuple(rules.names)):
+            if feature not in own:
                 return Rejection(Cause.BAD_LEG, "names", (name, feature))
     return None
+
+
+@lru_cache(maxsize=4096)
+def _like(name: str, features: tuple[str, ...]) -> list[str]:
+    """The features for which `name` may be a slip, as "laod" and "Load_kg" are for "load"."""
+    folded = {feature.casefold(): feature for feature in features}
+    return [folded[each] for each in get_close_matches(name.strip().casefold(), folded, 3, 0.7)]
 
 
 def _rows(rules: Rules, leg: Leg, mission: dict[str, float]) -> list[list[float]] | Rejection:
