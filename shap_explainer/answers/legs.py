@@ -81,7 +81,7 @@ def _understood(model: ModelInfo, leg: Leg) -> Leg:
         if leg.wait_minutes or leg.required_minutes:
             return leg
         raise RejectionError(Cause.BAD_PATH, "its points cover no distance; leave the leg out")
-    if not points[:, 2].any():  # planners that know no heights leave them at 0
+    if np.ptp(points[:, 2]) < 1e-6:  # planners that know no heights give them all one value
         return leg._replace(distance_m=length)
     lengths, slopes = stretches_of(points)
     if model.planning.slope:
