@@ -1,12 +1,21 @@
-"""Turns a planner's path into a few stretches, each of one slope."""
+"""Turns a planner's path into a few stretches, each of one slope.
+
+Noise is dropped by its height and not by its length, so a short, steep ramp keeps its slope.
+"""
 
 import numpy as np
 
 from ..arrays import Array
+from ..formats.newest import MOST_STRETCHES
+from .causes import Cause, RejectionError
 
-_WINDOW_M = 10.0  # heights are averaged over this, which takes out a few centimetres of noise
-_MOST_WINDOWS = 1000
-_HEIGHT_TOLERANCE_M = 0.1  # the most that a stretch may stray from the averaged heights
+_WINDOW_M = 0.5  # points that are closer than this are averaged
+_LEAST_TOLERANCE_M = 0.1  # how far a stretch may stray from the heights
+_MOST_NOISE_M = 0.035  # the tolerance grows with the noise, up to this much of it
+_NEIGHBOURS_M = 8.0  # over more than this, a kink is taken for the ground's own
+_LONGEST_SEARCH = 4000  # windows; halving a longer span keeps the work linear
+_FITTING_ROUNDS = 10  # each leaves at most two thirds of the error
+_LIFT_M = 1.0  # no robot drives up or down by more than this within as many metres
 
 
 def length_of(points: Array) -> float:
@@ -16,10 +25,13 @@ def length_of(points: Array) -> float:
 
 def stretches_of(points: Array) -> tuple[list[float], list[float]]:
     """The lengths along the ground, and the slopes in per cent. `points` must cover a distance."""
-    along, heights = _profile(_distances(points), points[:, 2])
-    corners = _corners(along, heights)
-    run, rise = np.diff(along[corners]), np.diff(heights[corners])
-    return np.hypot(run, rise).tolist(), (100 * rise / run).tolist()
+    distances = _distances(points)
+    _refuse_lifts(distances, points[:, 2])
+    along, heights = _averaged(distances, points[:, 2])
+    corners = _corners(along, heights, _tolerance(along, heights))
+    slopes = np.diff(_fitted(along, heights, corners)) / np.diff(along[corners])
+    runs = np.diff([0.0, *along[corners[1:-1]], distances[-1]])  # the outer ones reach the ends
+    return (runs * np.hypot(1, slopes)).tolist(), (100 * slopes).tolist()
 
 
 def _distances(points: Array) -> Array:
@@ -27,37 +39,66 @@ def _distances(points: Array) -> Array:
     return np.append(0.0, np.hypot(steps[:, 0], steps[:, 1]).cumsum())
 
 
-def _profile(distances: Array, heights: Array) -> tuple[Array, Array]:
-    """The mean place and height of the points in each window, and of both ends."""
-    total = distances[-1]
-    windows = int(np.clip(total / _WINDOW_M, 1, _MOST_WINDOWS))
-    # The first and the last window are half as long, so that each is centred on its own mark.
-    window = np.rint(distances / total * windows).astype(int)
-    counts = np.bincount(window)
-    along, mean = (
-        np.bincount(window, each)[counts > 0] / counts[counts > 0] for each in (distances, heights)
-    )
-    for end, rows, place in ((0, window == 0, 0.0), (-1, window == windows, total)):
-        # An end lies on the line through its own window's points and their mean.
-        offsets, inner = distances[rows] - along[end], 1 if end == 0 else -2
-        if np.ptp(offsets) > 0:
-            mean[end] += (
-                (mean[inner] - mean[end]) / (along[inner] - along[end]) * (place - along[end])
-            )
-        along[end] = place
-    return along, mean
+def _refuse_lifts(distances: Array, heights: Array) -> None:
+    """A lift is no slope, and its points do not say how long the ride takes."""
+    ahead = distances.searchsorted(distances + _LIFT_M, "right") - 1
+    jumps = abs(heights[ahead] - heights)
+    if jumps.max() > _LIFT_M:
+        text = (
+            f"its height jumps by {jumps.max():,.1f} m after {distances[jumps.argmax()]:,.0f} m; "
+            "correct z there or, for a lift, end the leg and give the ride as wait_minutes"
+        )
+        raise RejectionError(Cause.BAD_PATH, text)
 
 
-def _corners(along: Array, heights: Array) -> list[int]:
+def _averaged(distances: Array, heights: Array) -> tuple[Array, Array]:
+    """The mean place and height of the points in each window. There are at least two."""
+    windows = np.rint(distances / min(_WINDOW_M, distances[-1]))
+    starts = np.flatnonzero(np.diff(windows, prepend=-1))
+    counts = np.diff(starts, append=len(windows))
+    return np.add.reduceat(distances, starts) / counts, np.add.reduceat(heights, starts) / counts
+
+
+def _tolerance(along: Array, heights: Array) -> float:
+    """Above the noise, which shows in how far most heights lie off their neighbours' line."""
+    if len(along) < 3:
+        return _LEAST_TOLERANCE_M
+    spans = along[2:] - along[:-2]
+    line = heights[:-2] + (heights[2:] - heights[:-2]) * (along[1:-1] - along[:-2]) / spans
+    kink = np.median(abs(heights[1:-1] - line) * (spans <= _NEIGHBOURS_M))
+    largest = min(kink, _MOST_NOISE_M) * np.sqrt(
+        2 * np.log(len(along))
+    )  # about the worst error among so many
+    return max(2 * float(largest), _LEAST_TOLERANCE_M)
+
+
+def _corners(along: Array, heights: Array, tolerance: float) -> list[int]:
     """The points that Douglas and Peucker's simplification keeps."""
     corners, spans = [0], [(0, len(along) - 1)]
     while spans:
         first, last = spans.pop()
-        ends, part = [first, last], slice(first, last + 1)
-        errors = abs(heights[part] - np.interp(along[part], along[ends], heights[ends]))
-        if errors.max() > _HEIGHT_TOLERANCE_M:
-            farthest = first + int(errors.argmax())
-            spans += [(farthest, last), (first, farthest)]
+        part = slice(first, last + 1)
+        slope = (heights[last] - heights[first]) / (along[last] - along[first])
+        errors = abs(heights[part] - heights[first] - slope * (along[part] - along[first]))
+        farthest = int(errors.argmax())
+        if errors[farthest] > tolerance:
+            split = first + (farthest if len(errors) <= _LONGEST_SEARCH else len(errors) // 2)
+            spans += [(split, last), (first, split)]
         else:
             corners.append(last)
+        if len(corners) - 1 > MOST_STRETCHES:
+            text = f"its path has more than {MOST_STRETCHES:,} slopes; plan the route in parts"
+            raise RejectionError(Cause.PAST_LIMIT, text)
     return corners
+
+
+def _fitted(along: Array, heights: Array, corners: list[int]) -> Array:
+    """The corners' heights by least squares, so that no single noisy point tilts a stretch."""
+    places = np.interp(along, along[corners], np.arange(len(corners)))
+    before = np.minimum(places.astype(int), len(corners) - 2)
+    ends, weights = np.r_[before, before + 1], np.r_[before + 1 - places, places - before]
+    fitted, totals = heights[corners], np.bincount(ends, weights)
+    for _ in range(_FITTING_ROUNDS):
+        errors = heights - np.interp(along, along[corners], fitted)
+        fitted += np.bincount(ends, weights * np.tile(errors, 2)) / totals
+    return fitted
