@@ -12,6 +12,7 @@ from pathlib import Path
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import Point
 from rcl_interfaces.srv import GetParameters, SetParameters, SetParametersAtomically
 from rclpy.duration import Duration
 from rclpy.executors import SingleThreadedExecutor
@@ -41,6 +42,29 @@ def request(mission_id="9", required_minutes=0.0, distance_m=0.0, charge=-1.0, *
         required_minutes=float(required_minutes),
         distance_m=float(distance_m),
         charge=float(charge),
+    )
+
+
+def route_request(mission, legs, mission_id="route", charge=-1.0):
+    """`mission` and `legs` are as `Explainer.explain` takes them."""
+    return msg.MissionFeatures(
+        mission_id=mission_id,
+        names=list(mission),
+        values=[float(value) for value in mission.values()],
+        charge=float(charge),
+        legs=[_leg(**leg) for leg in legs],
+    )
+
+
+def _leg(name="", distance_m=0, required_minutes=0, wait_minutes=0, points=(), **features):
+    return msg.Leg(
+        name=name,
+        names=list(features),
+        values=[float(value) for value in features.values()],
+        distance_m=float(distance_m),
+        required_minutes=float(required_minutes),
+        wait_minutes=float(wait_minutes),
+        points=[Point(x=float(x), y=float(y), z=float(z)) for x, y, z in points],
     )
 
 

@@ -57,3 +57,34 @@ def assert_explains(explainer, mission, value, tolerance=1e-9):
         for i, j in combinations(range(count), 2):
             found = result.interactions.get((names[i], names[j]), 0.0)
             assert found == pytest.approx(interaction(value, count, i, j), **close)
+
+
+def refit_value_function(predict, mission, rows, observed):
+    """For degree 1: a plane through the known columns, and the model itself when all are known."""
+
+    @cache
+    def value(known):
+        if len(known) == len(mission):
+            return float(predict(np.array([mission]))[0])
+        columns = sorted(known)
+        design = np.c_[np.ones(len(rows)), rows[:, columns]]
+        weights = np.linalg.lstsq(design, observed, rcond=None)[0]
+        return float(weights @ [1, *np.asarray(mission)[columns]])
+
+    return value
+
+
+def route_game(games, count, driving_minutes, wait_minutes, idle_minutes=None):
+    """A route's value function, in which player `count` is the waiting, and each leg's cost."""
+    driving, waits = np.array(driving_minutes, float), np.array(wait_minutes, float)
+    if not idle_minutes:
+        driving, waits, idle_minutes = driving + waits, 0 * waits, 1.0
+    costs = driving / [game(frozenset(range(count))) for game in games]
+    standing = waits / idle_minutes
+
+    def value(known):
+        moving = sum(cost * game(known - {count}) for cost, game in zip(costs, games))
+        still = idle_minutes if count in known else games[0](frozenset())
+        return (moving + standing.sum() * still) / (costs + standing).sum()
+
+    return value, costs + standing
