@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +14,7 @@ from .verdict import Need, Number, Rules
 
 MOST_LEGS, MOST_STRETCHES = 2_000, 20_000
 MOST_LEG_VALUES = 100_000  # legs times features, which bounds the size of an answer
+_LARGEST_AMOUNT = 1e100  # of metres or minutes, so that their sums stay finite
 
 
 class Leg(NamedTuple):
@@ -113,11 +116,18 @@ def _missions(
 
 def _misspelt(rules: Rules, own: dict[str, float]) -> Rejection | None:
     """The mission's value would silently take the place of such a one."""
-    for name in own.keys() - rules.names:
-        for feature in rules.names:
-            if name.strip().casefold() == feature.casefold() and feature not in own:
+    for name in sorted(own.keys() - rules.names):
+        for feature in _like(name[:MISSION_ID_LENGTH], tuple(rules.names)):
+            if feature not in own:
                 return Rejection(Cause.BAD_LEG, "names", (name, feature))
     return None
+
+
+@lru_cache(maxsize=4096)
+def _like(name: str, features: tuple[str, ...]) -> list[str]:
+    """The features for which `name` may be a slip, as "laod" and "Load_kg" are for "load"."""
+    folded = {feature.casefold(): feature for feature in features}
+    return [folded[each] for each in get_close_matches(name.strip().casefold(), folded, 3, 0.7)]
 
 
 def _rows(rules: Rules, leg: Leg, mission: dict[str, float]) -> list[list[float]] | Rejection:
@@ -131,7 +141,7 @@ def _rows(rules: Rules, leg: Leg, mission: dict[str, float]) -> list[list[float]
         ("distance_m", metres, Cause.BAD_DISTANCE),
         ("wait_minutes", wait, Cause.BAD_LEG),
     ):
-        if not 0 <= value < math.inf:
+        if not 0 <= value < _LARGEST_AMOUNT:
             return Rejection(cause, field, value)
     lengths, slopes = leg.stretch_m, leg.stretch_slopes
     if not (len(lengths) or len(slopes)):
@@ -142,7 +152,9 @@ def _rows(rules: Rules, leg: Leg, mission: dict[str, float]) -> list[list[float]
             else [[*inputs, minutes, metres, wait]]
         )
 
-    is_sound = len(lengths) == len(slopes) and all(0 < length < math.inf for length in lengths)
+    is_sound = len(lengths) == len(slopes) and all(
+        0 < length < _LARGEST_AMOUNT for length in lengths
+    )
     if metres or rules.slope is None or not (is_sound and all(map(math.isfinite, slopes))):
         return Rejection(Cause.BAD_LEG, "stretch_m", None)
     before, after, total = inputs[: rules.slope], inputs[rules.slope + 1 :], sum(lengths)
