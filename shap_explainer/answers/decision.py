@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from itertools import compress, islice
 from typing import NamedTuple
 
+import numpy as np
+
 from ..formats.newest import Cause, Concern, Need, Pack, RouteCost, Status, Verdict
 from . import wording
 from .features import Feature
@@ -45,12 +47,16 @@ def decide_route(model: ModelInfo, cost: RouteCost, pack: Pack) -> Decision:
     outside: list[Feature] = []
     concerns: list[Concern] = []
     named: dict[int, int] = {}  # each leg's first such row
-    for row in cost.rows_out_of_range().tolist() if status else ():
-        named.setdefault(cost.route.leg_of(row), row)
+    if status:
+        is_outside, by_row = cost.range_causes()
+        for row in np.flatnonzero(np.any([*by_row.values()], axis=0)).tolist():
+            named.setdefault(cost.route.leg_of(row), row)
     for leg, row in islice(named.items(), _NAMED_LEGS):
-        inputs = [float(column[row]) for column in cost.route.inputs]
         features, own = _out_of_range(
-            model, inputs, *model.rules.range_causes(inputs, cost.predicted[row])
+            model,
+            [float(column[row]) for column in cost.route.inputs],
+            [flags[row] for flags in is_outside],
+            {cause: flags[row] for cause, flags in by_row.items()},
         )
         label = wording.leg_label(leg, cost.route.legs[leg].name)
         outside += [feature for feature in features if feature not in outside]

@@ -73,6 +73,18 @@ def test_one_short_leg_with_no_minutes_makes_the_route_short(example):
     assert total == pytest.approx(result.predicted_minutes)
 
 
+@pytest.mark.parametrize(
+    ("changes", "verdict"),
+    [({"speed": 0, "slope": 40}, "ENOUGH"), ({"speed": 0, "temperature": -30}, "UNKNOWN")],
+)
+def test_a_wait_is_out_of_range_in_a_frost_but_not_for_standing(example, changes, verdict):
+    legs = [{"distance_m": 500}, {"name": "door", "wait_minutes": 5} | changes]
+    result = example.explain(MISSION_9, legs=legs)
+    assert result.verdict.name == verdict
+    assert "speed" not in result.reason
+    assert ("door" in result.reason and "temperature" in result.reason) == (verdict == "UNKNOWN")
+
+
 def test_a_route_that_only_waits_lasts_the_idle_minutes(example):
     result = example.explain(MISSION_9, legs=[{"wait_minutes": 100}], charge=0.5)
     assert (result.predicted_minutes, result.charge_at_end) == pytest.approx((400, 0.25))

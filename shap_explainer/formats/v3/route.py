@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .codes import Cause
 from .legs import Route
 from .verdict import Decision, Number, Pack, Rules
 
@@ -60,13 +61,18 @@ class RouteCost:
 
     def decide(self, predicted: Number, needed: Number, pack: Pack) -> Decision:
         """`predicted` and `needed` are this route's own, as computed or as recorded."""
-        is_outside, causes = self.rules.range_causes(self.route.inputs, self.predicted)
-        on_any_leg = {cause: (flags & self.counts).any(axis=-1) for cause, flags in causes.items()}
+        is_outside, causes = self.range_causes()
+        on_any_leg = {cause: flags.any(axis=-1) for cause, flags in causes.items()}
         return self.rules.judge(is_outside, on_any_leg, predicted, needed, True, pack)
 
-    def rows_out_of_range(self) -> Number:
-        causes = self.rules.range_causes(self.route.inputs, self.predicted)[1]
-        return np.flatnonzero(reduce(or_, causes.values()) & self.counts)
+    def range_causes(self) -> tuple[list[Number], dict[Cause, Number]]:
+        """By row. Standing needs no speed, slope or prediction, but is no safer in a frost."""
+        is_outside, causes = self.rules.range_causes(self.route.inputs, self.predicted)
+        for index in {self.rules.speed, self.rules.slope}:
+            if index is not None:
+                is_outside[index] = is_outside[index] & self.counts
+        causes = {cause: flags & self.counts for cause, flags in causes.items()}
+        return is_outside, causes | {Cause.VALUE_OUT_OF_RANGE: reduce(or_, is_outside)}
 
 
 class ExplainedRoute(RouteCost):
