@@ -1,4 +1,4 @@
-"""Where the example model is, however we were installed."""
+"""Where the example model and route are, however we were installed."""
 
 from pathlib import Path
 
@@ -7,3 +7,4 @@ _PACKAGE = Path(__file__).resolve().parent
 _SHARE = _PACKAGE / "share" if (_PACKAGE / "share").is_dir() else _PACKAGE.parent
 
 EXAMPLE_MODEL = _SHARE / "config" / "delivery_robot.yaml"
+EXAMPLE_ROUTE = _SHARE / "config" / "delivery_route.csv"

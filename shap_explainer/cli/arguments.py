@@ -18,7 +18,7 @@ def parse_arguments(argv: list[str]) -> Namespace:
     def command(name: str, about: str) -> ArgumentParser:
         return commands.add_parser(name, help=about, description=about, allow_abbrev=False)
 
-    command("demo", "ask a real node about mission 9 over ROS, follow its advice, and audit both")
+    command("demo", "ask a real node about a delivery over ROS, follow its advice, and audit both")
     command("watch", "print each answer on the network: watch [--ros-args ...]")
     node = command("node", "run the ROS 2 node: node --ros-args -p config:=FILE")
     node.add_argument("--config", metavar="FILE", help="the model, whatever the parameters say")
@@ -29,16 +29,28 @@ def parse_arguments(argv: list[str]) -> Namespace:
     check = command("check", "validate a model file and say what it means")
     check.add_argument("file", type=Path, metavar="FILE")
 
-    explain = command("explain", "explain one mission, or a table of them")
+    explain = command("explain", "explain one mission, a route, or a table of missions")
     explain.add_argument("values", nargs="*", metavar="NAME=VALUE")
     explain.add_argument("--config", type=Path, metavar="FILE", help="default: the example model")
+    explain.add_argument(
+        "--route", type=Path, metavar="LEGS.csv", help="a row for each leg; NAME=VALUE fills gaps"
+    )
+    explain.add_argument(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="a column of --route that has no bearing on the battery; may be repeated",
+    )
     explain.add_argument("--csv", type=Path, metavar="MISSIONS", help="explain every row")
     explain.add_argument(
         "--export", type=Path, metavar="OUT.csv", help="with --csv, write a row for each mission"
     )
     explain.add_argument("--id", metavar="COLUMN", help="the ids in --csv; default: mission_id")
     explain.add_argument("--required", metavar="MINUTES", help="give a verdict on this need")
-    explain.add_argument("--distance", metavar="METRES", help="add the time of a route to the need")
+    explain.add_argument(
+        "--distance", metavar="METRES", help="add the time of a distance to the need"
+    )
     explain.add_argument("--charge", metavar="SHARE", help="such as 0.8 or 80%%; default: full")
     explain.add_argument("--health", metavar="SHARE", help="such as 0.9 or 90%%; default: new")
     explain.add_argument("--json", action="store_true", help="print one object a line")

@@ -6,19 +6,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..errors import needs_extra
-from ..shipped import EXAMPLE_MODEL
+from ..explainer import Explainer
+from ..files.legs import read_legs
+from ..formats.definitions import Fields
+from ..formats.newest import Leg
+from ..shipped import EXAMPLE_MODEL, EXAMPLE_ROUTE
 from ..views.text import headline, waterfall
 from . import FAILED, FINE
 from .node import check_ros
 
-MISSION_9 = {"load": 8.1, "speed": 1.6, "temperature": 4.0, "slope": 5.0}
-_CHARGE, _REQUIRED = 0.8, 60.0
+_MISSION, _CHARGE = {"speed": 1.6, "temperature": 4.0}, 0.8
 
 
 def run(_: Namespace) -> int:
     check_ros()
     from ..ros.demo import demo_robot
 
+    legs = read_legs(EXAMPLE_ROUTE, Explainer.from_yaml(EXAMPLE_MODEL).spec).legs
     with TemporaryDirectory(prefix="shap_explainer_demo_") as scratch:
         os.environ |= {"ROS_HOME": scratch, "ROS_LOG_DIR": scratch}
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
@@ -26,13 +30,13 @@ def run(_: Namespace) -> int:
             os.environ["ROS_LOCALHOST_ONLY"] = "1"
         bags = Path(scratch, "bags")
         print(f"Starting the node, with a battery at {_CHARGE:.0%}.", end=" ")
-        print(f"Can mission 9 run for {_REQUIRED:g} minutes?\n", flush=True)
+        print("Can it deliver up a hill, wait, and come back?\n", flush=True)
         with demo_robot(EXAMPLE_MODEL, bags, _CHARGE) as robot:
-            answer = robot.decide("9", MISSION_9, _REQUIRED)
+            answer = robot.decide("delivery", _MISSION, legs)
             print(waterfall(answer, answer["model_id"]))
-            advice = next(each for each in answer["advice"] if each["name"] in MISSION_9)
+            advice = next(each for each in answer["advice"] if each["name"] in legs[0].names)
             print(f"\nFollowing the advice to {advice['text']}.\n", flush=True)
-            answer = robot.decide("9", MISSION_9 | {advice["name"]: advice["value"]}, _REQUIRED)
+            answer = robot.decide("delivery", _MISSION, [_following(advice, leg) for leg in legs])
             print(headline(answer["mission_id"], answer["summary"]))
 
         print("\nAuditing the bag that the node recorded.\n", flush=True)
@@ -42,3 +46,11 @@ def run(_: Namespace) -> int:
         findings = audit([bags])
         print(describe(findings))
     return FINE if findings.passed else FAILED
+
+
+def _following(advice: Fields, leg: Leg) -> Leg:
+    """A cap or a floor leaves a leg that is already within it as it is."""
+    values, name = dict(zip(leg.names, leg.values)), advice["name"]
+    if advice["bound"] * (advice["value"] - values[name]) >= 0:
+        values[name] = advice["value"]
+    return leg._replace(values=[*values.values()])

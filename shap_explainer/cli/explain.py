@@ -21,17 +21,22 @@ from . import FAILED, FINE
 
 _NOT_FINITE = ("nan", "inf", "infinity")
 _SHARES = {"charge": "full", "health": "new"}
+_NOT_FOR_A_ROUTE = {
+    "csv": "its rows are missions, and those of --route are legs, so choose one",
+    "required": "give each leg's minutes in a column required (min)",
+    "distance": "give each leg's metres in a column distance (m)",
+    "steps": "explain one leg by itself, with NAME=VALUE, to see its working",
+    "export": "use --json, which has every leg",
+    "id": "legs take their names from a column name",
+}
 
 
 def run(arguments: Namespace) -> int:
-    if arguments.csv and (arguments.values or arguments.steps or arguments.plot):
-        raise InputError("NAME=VALUE, --steps and --plot are for one mission; drop them or --csv")
-    if not arguments.csv and (arguments.export or arguments.id):
-        raise InputError("--export and --id are for a table; give it with --csv MISSIONS")
+    _check_options(arguments)
     explainer = Explainer.from_yaml(arguments.config or EXAMPLE_MODEL)
-    if not (arguments.csv or arguments.values):
+    if not (arguments.csv or arguments.route or arguments.values):
         example = " ".join(f"{name}=..." for name in explainer.spec.names)
-        raise InputError(f"there is no mission; give {example}, or --csv MISSIONS")
+        raise InputError(f"there is no mission; give {example}, --route LEGS or --csv MISSIONS")
     if not arguments.config:
         print("Using the example model; choose yours with --config.", file=sys.stderr)
     need = Need(_option(arguments, "required", 0.0), _option(arguments, "distance", 0.0))
@@ -44,6 +49,19 @@ def run(arguments: Namespace) -> int:
     from .explain_table import explain_table  # here, as one mission should not wait for it
 
     return explain_table(explainer, need, pack, arguments, partial(_assumed, arguments))
+
+
+def _check_options(arguments: Namespace) -> None:
+    if arguments.route:
+        for option, fix in _NOT_FOR_A_ROUTE.items():
+            if getattr(arguments, option) not in (None, False):
+                raise InputError(f"--{option} does not go with --route; {fix}")
+    elif arguments.ignore:
+        raise InputError("--ignore is for a table of legs; give it with --route LEGS")
+    if arguments.csv and (arguments.values or arguments.steps or arguments.plot):
+        raise InputError("NAME=VALUE, --steps and --plot are for one mission; drop them or --csv")
+    if not arguments.csv and (arguments.export or arguments.id):
+        raise InputError("--export and --id are for a table; give it with --csv MISSIONS")
 
 
 def _option(
@@ -64,21 +82,36 @@ def _assumed(arguments: Namespace, has_charges: bool = False) -> str:
     return f"The battery is taken as {state}; see {' and '.join(unsaid)}." if unsaid else ""
 
 
-def _explain_one(explainer: Explainer, need: Need, pack: Pack, arguments: Namespace) -> int:
-    names, values = zip(*(_name_and_value(word, explainer) for word in arguments.values))
+def _answer(explainer: Explainer, need: Need, pack: Pack, arguments: Namespace) -> Explanation:
+    given = [_name_and_value(word, explainer) for word in arguments.values]
+    names = [name for name, _ in given]
     ignored = [name for name in names if name not in explainer.spec.names]
     for name, quantity in product(ignored, QUANTITIES.values()):
-        if quantity.option and quantity.may_be(name):  # ignoring it would flatter the verdict
+        is_option = quantity.option and not (
+            arguments.route and quantity.option in _NOT_FOR_A_ROUTE
+        )
+        if is_option and quantity.may_be(name):  # ignoring it would flatter the verdict
             raise InputError(
                 f"{printable(name)} is no feature of this model; give it as --{quantity.option}"
             )
-    if unknown := [value for value in values if isinstance(value, Concern)]:
-        result = Explanation.rejected(explainer.info, unknown[0], "", need, pack)
-    else:
-        result = explainer.answer(names, values, need, pack=pack)
-    is_explained = result.status is not Status.REJECTED
-    if is_explained and ignored:
+    values = []
+    for _, value in given:
+        if isinstance(value, Concern):
+            return Explanation.rejected(explainer.info, value, "", need, pack)
+        values.append(value)
+    if arguments.route:
+        from .explain_route import answer_route  # here, as one mission should not wait for it
+
+        return answer_route(explainer, names, values, pack, arguments)
+    result = explainer.answer(names, values, need, pack=pack)
+    if ignored and not result.rejection:
         print(f"Ignored, as no feature: {', '.join(map(quoted, ignored))}", file=sys.stderr)
+    return result
+
+
+def _explain_one(explainer: Explainer, need: Need, pack: Pack, arguments: Namespace) -> int:
+    result = _answer(explainer, need, pack, arguments)
+    is_explained = result.status is not Status.REJECTED
     coalitions = (
         explainer.coalition_values(result.mission) if is_explained and arguments.steps else None
     )

@@ -100,7 +100,7 @@ def _in_steps(
         values = given | dict(zip(defaults, columns[len(names) :]))
         required, distance, charge, health = values.values()
         rejected = {
-            row - rows.start: _concern(problems[row])
+            row - rows.start: concern_of(problems[row])
             for row in problems
             if rows.start <= row < rows.stop
         }
@@ -136,7 +136,7 @@ def _export(explainer: Explainer, explained: Explained, arguments: Namespace) ->
     return count, rejected
 
 
-def _concern(problem: InputError) -> Concern:
+def concern_of(problem: InputError) -> Concern:
     return (
         problem.concern
         if isinstance(problem, RejectionError)

@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -57,6 +58,22 @@ def find_header(start: str, units: Mapping[str, str]) -> Header:
         f"there is no column {', '.join(missing)} in row {-line} "
         f"({printable(', '.join(header), 200)}); add or rename it"
     )
+
+
+def likeliest_header(start: str, known_columns: Callable[[list[str]], int]) -> Header:
+    """For a table that may lack any column: the first row that names the most."""
+    rows = [
+        Header(separator, *row)
+        for separator in SEPARATORS
+        for row in islice(_rows(start, separator), _ROWS_ALWAYS_TRIED)
+    ]
+    best = max(rows, key=lambda row: (known_columns(row.cells), -row.line), default=None)
+    if not (best and known_columns(best.cells)):
+        raise InputError(
+            "it has no header that is understood; "
+            f"add a first row that names the columns, such as {QUANTITIES['distance_m'].example}"
+        )
+    return best
 
 
 def positions(header: list[str], units: Mapping[str, str]) -> dict[str, list[int]]:

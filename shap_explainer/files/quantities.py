@@ -93,6 +93,12 @@ QUANTITIES = {
         "required (min)",
         "required",
     ),
+    "wait_minutes": Quantity(
+        "(?:wait|waiting|dwell|pause|idle)(?:time|duration)?",
+        "wait|dwell|pause|idle",
+        _MINUTES | _CLOCKS,
+        "wait (min)",
+    ),
 }
 
 

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -26,6 +26,7 @@ from .header import (
     check_unit,
     find_header,
     is_row_of_units,
+    likeliest_header,
     other_spellings,
     positions,
     unwrapped,
@@ -55,6 +56,8 @@ class Table:
     lines: list[int]  # of each row, as an editor counts them
     bad_rows: dict[int, str]
     marks: Collection[str] = ()  # the decimal marks seen in other rows of the file
+    other_headings: Mapping[int, str] = field(default_factory=dict)  # by position
+    rows: Sequence[list[str]] = ()  # with every cell, in a table from `read_in_parts`
 
     def numbers(
         self,
@@ -104,6 +107,11 @@ class Table:
                 raise self._located(InputError(f"{quoted(cell)} may be garbled"), row, name)
         return cells
 
+    def other_columns(self) -> Iterator[tuple[int, str, list[str]]]:
+        """The position, the heading and the cells of each column that was not asked for."""
+        for position, heading in self.other_headings.items():
+            yield position, heading, [_cell(row, position) for row in self.rows]
+
     def marks_in(self, names: Iterable[str]) -> set[str]:
         return {*self.marks}.union(*(decimal_marks(self.cells.get(name, ())) for name in names))
 
@@ -132,7 +140,7 @@ def read_table(
     `worded` names those that hold words.
     """
     parts = read_in_parts(path, read_lines(path, limits.CSV_BYTES), units, optional, worded)
-    whole = next(parts)
+    whole = replace(next(parts), rows=())
     for part in parts:
         whole.bad_rows |= {len(whole.lines) + row: cause for row, cause in part.bad_rows.items()}
         whole.lines += part.lines
@@ -153,18 +161,27 @@ def read_in_parts(
     optional: Sequence[str] = (),
     worded: Collection[str] = (),
     rows: int = 5000,
+    known_columns: Callable[[list[str]], int] | None = None,
 ) -> Iterator[Table]:
-    """Like `read_table`, but yields a table for each `rows` rows."""
+    """Like `read_table`, but yields a table for each `rows` rows.
+
+    With `known_columns`, which counts those that a row names, any column may be absent.
+    """
     with located(path):
         start = file.read(_HEADER_WITHIN_CHARACTERS) + file.readline(_LONGEST_LINE)
         start = start.removeprefix("\ufeff")
-        header = _header(start, units, file.encoding)
+        if known_columns:
+            header = likeliest_header(start, known_columns)
+        else:
+            header = _header(start, units, file.encoding)
         at = _places(header, units, optional)
         lines = chain(
             io.StringIO(start, newline=""), iter(partial(file.readline, _LONGEST_LINE), "")
         )
         quantities = [name for name in at if name in QUANTITIES and name not in {*units, *worded}]
-        numeric = {name: at[name] for name in (*units, *quantities) if name not in worded}
+        numeric = {
+            name: at[name] for name in (*units, *quantities) if name in at and name not in worded
+        }
         below, body = _without_units(_rows(islice(lines, header.last_line, None), header), numeric)
         scales = {}
         for name, position in numeric.items():
@@ -178,13 +195,14 @@ def read_in_parts(
                 else:
                     check_unit(name, unit, units[name])
         first = [*islice(body, _ROWS_SAMPLED)]
+        others = {n: heading for n, heading in enumerate(header.cells) if n not in at.values()}
         unread = [
             heading
-            for position, heading in enumerate(header.cells)
-            if position not in at.values() and any(is_numeric(_cell(r, position)) for _, r in first)
+            for position, heading in others.items()
+            if any(is_numeric(_cell(r, position)) for _, r in first)
         ]
         body = chain(first, body)
-        empty = Table(path, file.encoding, header.separator, scales, unread, {}, [], {})
+        empty = Table(path, file.encoding, header.separator, scales, unread, {}, [], {}, (), others)
         parts = (
             _filled(empty, header, at, some) for some in iter(lambda: [*islice(body, rows)], [])
         )
@@ -229,11 +247,13 @@ def _cell(row: list[str], position: int) -> str:
 def _value(
     cell: str, default: float | None, feature: Feature | None, parse: Callable[[str], float]
 ) -> float | InputError:
+    if default is not None and not cell.strip():
+        return default
     try:
         if feature:  # an export puts an apostrophe before what a spreadsheet would change
             known = feature.code_of_word(cell.strip())
             return feature.code(unescaped(cell.strip())) if known is None else known
-        return parse(cell) if default is None or cell.strip() else default
+        return parse(cell)
     except InputError as error:
         return error
 
@@ -261,7 +281,7 @@ def _without_units(
     while len(first) > 1 and is_row_of_units(first[0][1], numeric.values()):
         of_units.append(first.pop(0))
     if not first:
-        raise InputError("there are no rows below the header; add at least one mission")
+        raise InputError("there are no rows below the header; add at least one")
     repeats = [row for _, row in of_units]
     rows = chain(first, rows)
     if not repeats:
@@ -283,7 +303,7 @@ def _filled(
         if len(row) < width:
             row += [""] * (width - len(row))
     cells = {name: [row[position] for row in rows] for name, position in at.items()}
-    return replace(empty, cells=cells, lines=lines, bad_rows=bad_rows)
+    return replace(empty, cells=cells, lines=lines, bad_rows=bad_rows, rows=rows)
 
 
 def _with_marks(parts: Iterator[Table], numeric: list[str]) -> Iterator[Table]:

@@ -18,7 +18,7 @@ _IN_DOUBT, _OVERLOADED = "in doubt", "rejected for overload"
 _LONG_WAIT_SECONDS = 0.5
 _COUNTS_LOSS = "rmw_fastrtps"  # Cyclone and Zenoh lose messages without a word
 _PLOTTED = [f"{which}_minutes" for which in ("predicted", "base", "available", "safe", "needed")]
-_PLOTTED += ["charge", "health"]
+_PLOTTED += ["charge", "health", "charge_at_end", "reach_m"]
 
 
 class AnswerTally:

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from sensor_msgs.msg import BatteryState
 from .. import msg, srv
 from ..errors import ExplainerError
 from ..formats.definitions import Fields
+from ..formats.newest import Leg
 from .link import to_fields
 
 _TIMEOUT_SECONDS = 60
@@ -31,14 +32,14 @@ class DemoRobot:
             for name in ("decide", "explain")
         }
 
-    def decide(self, mission_id: str, mission: Mapping[str, float], required: float) -> Fields:
+    def decide(self, mission_id: str, mission: Mapping[str, float], legs: Sequence[Leg]) -> Fields:
         # A what-if question, which is not recorded, shows when the node has heard the battery.
         self._wait(lambda: self._call("explain", msg.MissionFeatures()).charge == self._charge)
         request = msg.MissionFeatures(
             mission_id=mission_id,
             names=list(mission),
             values=list(mission.values()),
-            required_minutes=required,
+            legs=[msg.Leg(**leg._asdict()) for leg in legs],
         )
         return to_fields(self._call("decide", request))
 

@@ -9,8 +9,13 @@ from ..answers.fields import explanation_fields
 
 
 def json_line(result: Explanation, **more: Any) -> str:
-    """JSON has no NaN, so such a field is null."""
-    fields = explanation_fields(result) | more
-    return json.dumps(
-        {k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in fields.items()}
-    )
+    return json.dumps(_with_nulls(explanation_fields(result) | more))
+
+
+def _with_nulls(value: Any) -> Any:
+    """JSON has no NaN and no infinity, so such a number is null."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {key: _with_nulls(item) for key, item in value.items()}
+    return [*map(_with_nulls, value)] if isinstance(value, list) else value

@@ -51,8 +51,23 @@ def _facts(file: ModelFile, explainer: Explainer) -> list[tuple[str, str]]:
             "distances",
             f"by {spec.planning.speed}" if spec.planning.speed else "need planning.speed",
         ),
+        ("paths", _paths(explainer)),
+        ("waits", _waits(spec)),
         ("advice on", ", ".join(["the charge", *spec.planning.adjustable])),
     ]
+
+
+def _paths(explainer: Explainer) -> str:
+    if not (slope := explainer.spec.planning.slope):
+        return "must be level, or need planning.slope"
+    descents = ", and a descent is planned as flat" * explainer.info.rules.descents_are_flat
+    return f"their heights fill {slope}{descents}"
+
+
+def _waits(spec: ModelSpec) -> str:
+    if idle := spec.planning.idle_minutes:
+        return f"a full battery lasts {idle:g} min standing still"
+    return "cost as much as driving, without planning.idle_minutes"
 
 
 def _margin(spec: ModelSpec) -> str:

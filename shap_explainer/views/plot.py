@@ -1,9 +1,10 @@
-"""The waterfall and the lattice of coalitions, drawn with matplotlib."""
+"""The waterfall, with a route's charge beside it, and the lattice of coalitions."""
 
 import math
 from collections import defaultdict
 from fractions import Fraction
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 from matplotlib import rc_context
@@ -16,6 +17,7 @@ from ..answers.wording import minutes
 from ..arrays import Array
 from ..errors import InputError
 from ..games import shapley
+from .charge_plot import draw_charge, plain
 from .waterfall import GAIN, LOSS, NEUTRAL, advice_in_words, coalition_name, steps
 
 _STYLE: Any = {"svg.fonttype": "none", "text.usetex": False, "font.size": 10}
@@ -33,8 +35,12 @@ def save_plot(path: Path, result: Explanation, coalitions: Array | None = None) 
 def _waterfall(result: Explanation) -> Figure:
     answer = explanation_fields(result)
     path = steps(answer, [feature.name for feature in result.decision.outside])
-    figure = Figure(figsize=(7, 1.2 + 0.42 * len(path)))
-    axes = figure.subplots()
+    figure = Figure(figsize=(14 if result.route else 7, 1.2 + 0.42 * len(path)))
+    if result.route:
+        axes, beside = figure.subplots(1, 2)
+        draw_charge(beside, result, result.route)
+    else:
+        axes = figure.subplots()
     for row, step in enumerate(path):
         if row:
             axes.vlines(step.start, row - 0.7, row - 0.3, color=NEUTRAL, linewidth=0.8)
@@ -51,10 +57,12 @@ def _waterfall(result: Explanation) -> Figure:
         axes.axvline(result.needed_minutes, color=NEUTRAL, linestyle=":", label=need, zorder=0)
         axes.legend(loc="best", frameon=False)
     if result.advice:
-        advice = _plain(f"Advice: {advice_in_words(answer)}.")
-        axes.annotate(advice, (0, 0), (0, -48), "axes fraction", "offset points", weight="bold")
+        advice = f"Advice: {advice_in_words(answer)}."
+        advice = plain(fill(advice, 60) if result.route else advice)
+        place = (0, 0), (0, -40), "axes fraction", "offset points"
+        axes.annotate(advice, *place, weight="bold", va="top")
 
-    axes.set_yticks(range(len(path)), [_plain(step.label) for step in path])
+    axes.set_yticks(range(len(path)), [plain(step.label) for step in path])
     axes.invert_yaxis()
     axes.use_sticky_edges = False
     axes.margins(x=0.12)
@@ -63,7 +71,7 @@ def _waterfall(result: Explanation) -> Figure:
     axes.set_xlabel("battery minutes")
     flag = " (out of range)" if result.status else ""
     title = f"Why {result.model.name} predicts {minutes(result.predicted_minutes)} minutes{flag}"
-    axes.set_title(_plain(title), loc="left")
+    axes.set_title(plain(title), loc="left")
     return figure
 
 
@@ -91,7 +99,7 @@ def _lattice(result: Explanation, values: Array) -> Figure:
         axes.plot(*zip(place[before], place[after]), "--" if gain < 0 else "-", color=colour, lw=1)
     box = {"boxstyle": "round", "facecolor": "white", "edgecolor": NEUTRAL}
     for coalition, (x, y) in place.items():
-        text = _plain(coalition_name(coalition, names, "\n")) + f"\n{values[coalition]:.2f}"
+        text = plain(coalition_name(coalition, names, "\n")) + f"\n{values[coalition]:.2f}"
         axes.text(x, y, text, ha="center", va="center", fontsize=9, bbox=box)
     for size in range(len(names)):
         weight = Fraction(shapley.weight(size, len(names))).limit_denominator()
@@ -110,7 +118,3 @@ def _label(axes: Any, text: str, x: float, y: float, **style: str) -> None:
     axes.annotate(
         text, (x, y), (6, 0), textcoords="offset points", va="center", bbox=clear, **style
     )
-
-
-def _plain(text: str) -> str:
-    return text.replace("$", r"\$")  # matplotlib reads what is between two of them as maths

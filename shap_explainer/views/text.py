@@ -14,6 +14,7 @@ from ..arrays import Array
 from ..errors import printable
 from ..formats.definitions import Fields
 from ..games import shapley
+from .legs import ALIGNMENTS, leg_rows, metres_of, route_notes
 from .waterfall import Step, advice_in_words, coalition_name, steps
 
 _BAR_WIDTH = 36
@@ -59,6 +60,8 @@ def waterfall(
         return " " * left + mark * max(1, right - left)
 
     rows = table([(step.label, step.text, bar(step)) for step in path], "<><")
+    if answer["legs"]:
+        rows = [*table(leg_rows(answer), ALIGNMENTS), "", *rows]
     notes = [*_notes(answer), battery_note, f"Model {model}, method {answer['method']}."]
     title = headline(answer["mission_id"], answer["summary"])
     return "\n".join([title, "", *rows, "", *map(printable, filter(None, notes))])
@@ -66,13 +69,16 @@ def waterfall(
 
 def _notes(answer: Fields) -> Iterator[str]:
     if needed := answer["needed_minutes"]:
-        route = f" with {answer['distance_m']:,g} m to go" if answer["distance_m"] else ""
+        metres = format(metres_of(answer), ",.0f" if answer["legs"] else ",g")
+        route = f" with {metres} m to go" if metres_of(answer) else ""
         line = f"{_VERDICTS.get(answer['verdict'], '?')}: {minutes(needed)} min needed{route}"
         if not math.isnan(available := answer["available_minutes"]):
             line += f", {minutes(available)} available, {minutes(answer['safe_minutes'])} safe"
         yield f"{line}."
     if answer["advice"]:
         yield f"Advice: {advice_in_words(answer)}."
+    if answer["legs"]:
+        yield from route_notes(answer)
     if answer["reason"]:
         yield f"Warning: {answer['reason']}."
     if (low := answer["low_minutes"]) < (high := answer["high_minutes"]):

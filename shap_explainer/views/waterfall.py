@@ -12,6 +12,7 @@ from ..answers.spec import COMPARED_WITH
 from ..answers.wording import minutes
 from ..errors import printable
 from ..formats.definitions import Fields
+from .legs import spans
 
 # Blue and vermilion of the Okabe-Ito palette, which colour-blind readers can tell apart.
 GAIN, LOSS, NEUTRAL = "#0072B2", "#D55E00", "#555555"
@@ -42,8 +43,12 @@ def steps(answer: Fields, outside: Collection[str] = ()) -> list[Step]:
         path.append(Step(printable(label), path[-1].end, path[-1].end + effect, effect))
 
     level(f"base ({COMPARED_WITH.get(answer['method'], '?')})", answer["base_minutes"])
+    varied = spans(answer)
     for item, word in zip(answer["contributions"], chain(answer["words"], repeat(""))):
-        label = f"{item['name']} = {word or format(item['value'], 'g')} {item['unit']}".rstrip()
+        value = word or format(item["value"], "g")
+        if span := varied.get(item["name"]):  # no leg need have the route's mean
+            value = f"{word} and others" if word else "{:g} to {:g}".format(*span)
+        label = f"{item['name']} = {value} {item['unit']}".rstrip()
         step(label + " (out of range)" * (item["name"] in outside), item["minutes"])
     level("predicted minutes", answer["predicted_minutes"])
     # A step is shown if it takes minutes, or if it is the charge and that is unknown.
