@@ -20,7 +20,8 @@ def without_stray_memory(data: bytes, kind: type) -> bytes:
     """`data` is a message of this class, as this process has just serialized it."""
     body = bytearray(data[_ENCAPSULATION:])
     end = _zero(_layout(kind), body, 0)
-    return data[:_ENCAPSULATION] + body[:end] + bytes(len(body) - end)
+    # ROS overestimates the size of empty lists, and other readers refuse the spare bytes.
+    return data[:_ENCAPSULATION] + body[:end]
 
 
 def _zero(layout: Any, body: bytearray, position: int) -> int:

@@ -29,6 +29,19 @@ def test_only_the_padding_is_zeroed(frame_id, mission_id, names, values):
     assert data[4:].rstrip(b"\0") == encode(message_of(REQUEST, fields))[1][4:].rstrip(b"\0")
 
 
+@given(st.lists(st.tuples(WORDS, st.lists(st.floats(1, 9), max_size=2)), max_size=5))
+def test_messages_with_legs_have_no_spare_bytes_at_their_end(legs):
+    asked = [msg.Leg(name=name, stretch_m=lengths) for name, lengths in legs]
+    answered = [msg.LegResult(name=name, stretch_m=lengths) for name, lengths in legs]
+    messages = {
+        REQUEST: msg.MissionFeatures(legs=asked),
+        EXPLANATION: msg.Explanation(legs=answered),
+    }
+    for kind, message in messages.items():
+        data = without_stray_memory(serialize_message(message), type(message))
+        assert data[4:] == encode(decode(data, kind, VERSION))[1][4:]
+
+
 def test_a_node_records_and_publishes_no_stray_memory(tmp_path):
     heard = []
     for record_dir in ("", tmp_path):
