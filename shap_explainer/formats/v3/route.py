@@ -58,6 +58,12 @@ class RouteCost:
         is_finite = (self.total > 0) & (self.total < np.inf)
         self.predicted_minutes = np.where(is_finite, self.needed_minutes / self.total, worst)
 
+    @np.errstate(all="ignore")
+    def moving(self) -> tuple[Number, Number]:
+        """Each row's minutes and cost before its wait, even where a wait counts as driving."""
+        minutes = self.rules.needed_minutes(self.route.inputs, self.route.need)
+        return minutes, np.where(minutes > 0, minutes / np.maximum(self.predicted, 0.0), 0.0)
+
     def decide(self, predicted: Number, needed: Number, pack: Pack) -> Decision:
         """`predicted` and `needed` are this route's own, as computed or as recorded."""
         is_outside, causes = self.rules.range_causes(self.route.inputs, self.predicted)
@@ -137,7 +143,7 @@ class ExplainedRoute(RouteCost):
         )
         costs, metres = self.driving_cost + self.standing_cost, self.route.need.distance_m
         row = min(int(costs.cumsum().searchsorted(usable, "right")), len(costs) - 1)
-        left, driving = usable - costs[:row].sum(), self.driving_cost[row]
+        left, driving = usable - costs[:row].sum(), self.moving()[1][row]
         share = min(max(left / driving, 0.0), 1.0) if driving else 1.0
         return self.route.leg_of(row), float(metres[:row].sum() + share * metres[row])
 
