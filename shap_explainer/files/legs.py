@@ -34,7 +34,7 @@ class LegTable(NamedTuple):
 
 
 def read_legs(path: Path, spec: ModelSpec, ignored: Collection[str] = ()) -> LegTable:
-    """A leg has only the features whose cells are filled. `ignored` names columns of no weight."""
+    """A leg has only the features whose cells are filled. `ignored` names harmless columns."""
     labels = [name for name in _NAMES if name not in spec.names]
     categorical = spec.categorical_by_name
 
@@ -86,8 +86,8 @@ def _refuse_overlooked(table: Table, spec: ModelSpec, ignored: Collection[str]) 
                 f"and may change the verdict; head it as one of {_EXAMPLES}, {features}, "
                 f"or pass --ignore {quoted(heading)}"
             )
-    if not table.cells.keys() & AMOUNTS:
-        raise InputError(f"no column says how long a leg is; add one of {_EXAMPLES}")
+    if not table.cells.keys() & {"distance_m", "required_minutes"}:
+        raise InputError("no column says how long a leg is; add distance (m) or required (min)")
 
 
 def _may_count(heading: str, cells: list[str], spec: ModelSpec) -> bool:

@@ -20,16 +20,13 @@ def draw_charge(axes: Any, result: Explanation, cost: RouteCost) -> None:
     """Against distance, or against time if some leg gives its minutes or none has a distance."""
     route, reserve = cost.route, result.model.planning.reserve
     by_distance = route.need.distance_m.any() and not route.need.required_minutes.any()
-    # Without idle_minutes, `cost` counts a wait as driving, but the robot stands all the same.
-    share_waited = route.wait_minutes / np.maximum(cost.driving, 1e-300) * (cost.standing == 0)
-    with np.errstate(invalid="ignore"):
-        waited = np.where(share_waited > 0, share_waited * cost.driving_cost, 0.0)
-        used = _running(cost.driving_cost - waited, cost.standing_cost + waited)
+    minutes, moving_cost = cost.moving()
+    used = _running(moving_cost, cost.driving_cost + cost.standing_cost)
     charge = 100 * (result.charge - used / result.health)
     if by_distance:
-        along = _running(route.need.distance_m, 0 * route.wait_minutes)
+        along = _running(route.need.distance_m, route.need.distance_m)
     else:
-        along = _running(cost.driving + cost.standing - route.wait_minutes, route.wait_minutes)
+        along = _running(minutes, minutes + route.wait_minutes)
     known = np.isfinite(charge)
 
     axes.plot(along[known], charge[known], color=GAIN, linewidth=2, label="charge")
@@ -65,9 +62,10 @@ def plain(text: str) -> str:
     return text.replace("$", r"\$")  # matplotlib reads what is between two of them as maths
 
 
-def _running(driving: Array, standing: Array) -> Array:
+def _running(before_wait: Array, with_wait: Array) -> Array:
     """The total at the start, and then after each row's driving and after its wait."""
-    return np.append(0.0, np.column_stack([driving, standing]).cumsum())
+    totals = np.append(0.0, with_wait.cumsum())
+    return np.append(0.0, np.column_stack([totals[:-1] + before_wait, totals[1:]]))
 
 
 def _mark_legs(axes: Any, names: list[str], edges: Array) -> None:

@@ -31,7 +31,15 @@ def headline(mission_id: str, summary: str, rejection: str = "") -> str:
 def explained(result: Explanation, battery_note: str = "") -> str:
     outside = [feature.name for feature in result.decision.outside]
     model = f"{result.model.name} ({result.model_id})"
-    return waterfall(explanation_fields(result), model, outside, battery_note)
+    descents = "Descents are planned as flat, as the slope's range starts at 0."
+    remarks = [descents * _has_flattened(result), battery_note]
+    return waterfall(explanation_fields(result), model, outside, remarks)
+
+
+def _has_flattened(result: Explanation) -> bool:
+    legs, slope = result.route.route.legs if result.route else (), result.model.planning.slope
+    slopes = [dict(zip(leg.names, leg.values)).get(slope, 0.0) for leg in legs]
+    return result.model.rules.descents_are_flat and min(slopes, default=0.0) < 0
 
 
 def received(answer: Fields) -> str:
@@ -43,7 +51,7 @@ def received(answer: Fields) -> str:
 
 
 def waterfall(
-    answer: Fields, model: str, outside: Collection[str] = (), battery_note: str = ""
+    answer: Fields, model: str, outside: Collection[str] = (), remarks: Sequence[str] = ()
 ) -> str:
     if answer["status"] == Status.REJECTED:
         return headline(answer["mission_id"], answer["summary"], answer["reason"])
@@ -62,7 +70,7 @@ def waterfall(
     rows = table([(step.label, step.text, bar(step)) for step in path], "<><")
     if answer["legs"]:
         rows = [*table(leg_rows(answer), ALIGNMENTS), "", *rows]
-    notes = [*_notes(answer), battery_note, f"Model {model}, method {answer['method']}."]
+    notes = [*_notes(answer), *remarks, f"Model {model}, method {answer['method']}."]
     title = headline(answer["mission_id"], answer["summary"])
     return "\n".join([title, "", *rows, "", *map(printable, filter(None, notes))])
 

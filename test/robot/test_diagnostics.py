@@ -69,3 +69,11 @@ def test_the_last_answers_numbers_have_names(desk):
     assert [values[name] for name in names] == pytest.approx(
         [65.595, 52.476, 3, -13.18157, -13.119]
     )
+
+
+def test_the_charge_at_the_end_and_the_reach_can_be_plotted(desk):
+    robot = desk()
+    robot.ask(distance_m=4800.0, charge=0.8)  # 50 minutes
+    values = robot.report("answers").values
+    expected = [0.8 - 50 / 65.595, 0.8 * 60.595 * 1.6 * 60]
+    assert [values["charge_at_end"], values["reach_m"]] == pytest.approx(expected)

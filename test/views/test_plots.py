@@ -45,3 +45,12 @@ def test_the_waterfall_goes_on_to_the_available_minutes_with_the_advice(cli, tmp
     expected = {"charge = 80%", "-13.1", "available minutes", "52.5", "needed: 60.0 (short)"}
     expected.add("Advice: charge to 100%, or carry at most 4.7 kg.")
     assert expected <= set(texts(tmp_path / "w.svg"))
+
+
+def test_a_route_has_its_charge_beside_the_waterfall_and_names_stay_text(cli, tmp_path):
+    (tmp_path / "legs.csv").write_text("name,distance (km)\n$\\x$<b>,6\n")
+    options = ["--route", tmp_path / "legs.csv", "--charge", 0.8, "--plot", tmp_path / "r.svg"]
+    assert cli("explain", *MISSION_9_WORDS, *options)[0] == 0
+    expected = {"predicted minutes", "$\\x$<b>", "safe line, 6.1%: ENOUGH ends above it"}
+    expected |= {"empty (no reserve)", "runs out on leg 1 ($\\x$<b>) after 5,038 m"}
+    assert expected <= set(texts(tmp_path / "r.svg"))
