@@ -11,6 +11,7 @@ from rig.model_files import MISSION_9, ROOT, example_with
 from shap_explainer import Explainer, limits
 from shap_explainer.answers.wording import minutes
 from shap_explainer.formats import newest
+from shap_explainer.shipped import EXAMPLE_ROUTE
 
 
 @pytest.fixture
@@ -52,6 +53,12 @@ def test_the_python_example_runs(clone, capsys, release):
     assert "65.595" in capsys.readouterr().out
 
 
+def test_the_route_in_python_runs_and_its_table_is_the_shipped_one(clone, capsys):
+    exec(blocks("docs/routes.md", "python")[-1], {})
+    assert "out 36.25 0.311" in capsys.readouterr().out
+    assert blocks("docs/routes.md", "csv") == [EXAMPLE_ROUTE.read_text("utf-8")]
+
+
 @pytest.mark.parametrize("release", [None, *RELEASES])
 def test_the_model_file_example_loads(clone, release):
     text = blocks("docs/model-file.md", "yaml", release)[0]
@@ -73,6 +80,7 @@ def test_the_table_of_methods_is_true(tmp_path, method):
 def test_every_limit_is_listed():
     page = (ROOT / "docs/limits.md").read_text("utf-8")
     of_format = {"id": newest.MISSION_ID_LENGTH, "names": newest.MOST_NAMES}
+    of_format |= {name: getattr(newest, name) for name in dir(newest) if name.startswith("MOST_")}
     for name, limit in (vars(limits) | {k.upper(): v for k, v in of_format.items()}).items():
         if name.isupper() and name != "MB":
             figure = f"{limit // limits.MB} MB" if name.endswith("BYTES") else f"{limit:,}"

@@ -168,12 +168,8 @@ def test_the_demo_explains_and_audits_and_leaves_nothing_at_home(tmp_path):
     status, output, errors = run_to_its_end(command, environment | {"HOME": str(tmp_path)})
     assert (status, errors) == (0, "")
     assert output == blocks("README.md", "text")[0]
-    shown = ["°C -19.3", "kg -13.2", "m/s -9.3", "% +8.1", "predicted minutes 65.6", "SHORT"]
-    shown += [
-        "available minutes 52.5",
-        "charge to 100%, or carry at most 4.7 kg.",
-        "ENOUGH",
-        "2 of 2",
-    ]
+    shown = ["1 out 3,000 36.2 5.0 48.9% 31.1%", "2 back 3,000 31.2 29.1% 2.0%", "MARGINAL"]
+    shown += ["°C -19.0", "% +11.1", "m/s -9.1", "min +4.8", "kg -0.38", "predicted minutes 86.6"]
+    shown += ["advice to carry at most 7.2 kg on every leg", "ENOUGH", "Passed: 2 of 2"]
     assert all(part in " ".join(output.split()) for part in shown)
     assert not list(tmp_path.iterdir())
