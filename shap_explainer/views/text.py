@@ -14,6 +14,7 @@ from ..arrays import Array
 from ..errors import printable
 from ..formats.definitions import Fields
 from ..games import shapley
+from .legs import ALIGNMENTS, leg_rows, metres_of, route_notes
 from .waterfall import Step, advice_in_words, coalition_name, steps
 
 _BAR_WIDTH = 36
@@ -30,7 +31,15 @@ def headline(mission_id: str, summary: str, rejection: str = "") -> str:
 def explained(result: Explanation, battery_note: str = "") -> str:
     outside = [feature.name for feature in result.decision.outside]
     model = f"{result.model.name} ({result.model_id})"
-    return waterfall(explanation_fields(result), model, outside, battery_note)
+    descents = "Descents are planned as flat, as the slope's range starts at 0."
+    remarks = [descents * _has_flattened(result), battery_note]
+    return waterfall(explanation_fields(result), model, outside, remarks)
+
+
+def _has_flattened(result: Explanation) -> bool:
+    legs, slope = result.route.route.legs if result.route else (), result.model.planning.slope
+    slopes = [dict(zip(leg.names, leg.values)).get(slope, 0.0) for leg in legs]
+    return result.model.rules.descents_are_flat and min(slopes, default=0.0) < 0
 
 
 def received(answer: Fields) -> str:
@@ -42,7 +51,7 @@ def received(answer: Fields) -> str:
 
 
 def waterfall(
-    answer: Fields, model: str, outside: Collection[str] = (), battery_note: str = ""
+    answer: Fields, model: str, outside: Collection[str] = (), remarks: Sequence[str] = ()
 ) -> str:
     if answer["status"] == Status.REJECTED:
         return headline(answer["mission_id"], answer["summary"], answer["reason"])
@@ -59,20 +68,25 @@ def waterfall(
         return " " * left + mark * max(1, right - left)
 
     rows = table([(step.label, step.text, bar(step)) for step in path], "<><")
-    notes = [*_notes(answer), battery_note, f"Model {model}, method {answer['method']}."]
+    if answer["legs"]:
+        rows = [*table(leg_rows(answer), ALIGNMENTS), "", *rows]
+    notes = [*_notes(answer), *remarks, f"Model {model}, method {answer['method']}."]
     title = headline(answer["mission_id"], answer["summary"])
     return "\n".join([title, "", *rows, "", *map(printable, filter(None, notes))])
 
 
 def _notes(answer: Fields) -> Iterator[str]:
     if needed := answer["needed_minutes"]:
-        route = f" with {answer['distance_m']:,g} m to go" if answer["distance_m"] else ""
+        metres = format(metres_of(answer), ",.0f" if answer["legs"] else ",g")
+        route = f" with {metres} m to go" if metres_of(answer) else ""
         line = f"{_VERDICTS.get(answer['verdict'], '?')}: {minutes(needed)} min needed{route}"
         if not math.isnan(available := answer["available_minutes"]):
             line += f", {minutes(available)} available, {minutes(answer['safe_minutes'])} safe"
         yield f"{line}."
     if answer["advice"]:
         yield f"Advice: {advice_in_words(answer)}."
+    if answer["legs"]:
+        yield from route_notes(answer)
     if answer["reason"]:
         yield f"Warning: {answer['reason']}."
     if (low := answer["low_minutes"]) < (high := answer["high_minutes"]):

@@ -29,12 +29,17 @@ def test_only_the_padding_is_zeroed(frame_id, mission_id, names, values):
     assert data[4:].rstrip(b"\0") == encode(message_of(REQUEST, fields))[1][4:].rstrip(b"\0")
 
 
-@given(st.lists(st.tuples(WORDS, st.integers(0, 2)), min_size=1, max_size=5))
-def test_legs_with_empty_lists_still_decode(legs):
-    legs = [msg.Leg(name=name, stretch_m=[1.0] * count) for name, count in legs]
-    data = serialize_message(msg.MissionFeatures(legs=legs))
-    decoded = decode(without_stray_memory(data, msg.MissionFeatures), REQUEST, VERSION)
-    assert [leg.name for leg in decoded.legs] == [leg.name for leg in legs]
+@given(st.lists(st.tuples(WORDS, st.lists(st.floats(1, 9), max_size=2)), max_size=5))
+def test_messages_with_legs_have_no_spare_bytes_at_their_end(legs):
+    asked = [msg.Leg(name=name, stretch_m=lengths) for name, lengths in legs]
+    answered = [msg.LegResult(name=name, stretch_m=lengths) for name, lengths in legs]
+    messages = {
+        REQUEST: msg.MissionFeatures(legs=asked),
+        EXPLANATION: msg.Explanation(legs=answered),
+    }
+    for kind, message in messages.items():
+        data = without_stray_memory(serialize_message(message), type(message))
+        assert data[4:] == encode(decode(data, kind, VERSION))[1][4:]
 
 
 def test_a_node_records_and_publishes_no_stray_memory(tmp_path):
