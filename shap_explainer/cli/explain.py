@@ -13,7 +13,7 @@ from ..answers.missions import check_conditions
 from ..errors import InputError, located, needs_extra, printable, quoted
 from ..explainer import Explainer
 from ..files.numbers import parse_number, parse_share
-from ..files.quantities import QUANTITIES
+from ..files.quantities import QUANTITIES, refuse_waits
 from ..shipped import EXAMPLE_MODEL
 from ..views import text
 from ..views.json_lines import json_line
@@ -94,6 +94,8 @@ def _answer(explainer: Explainer, need: Need, pack: Pack, arguments: Namespace) 
             raise InputError(
                 f"{printable(name)} is no feature of this model; give it as --{quantity.option}"
             )
+    if any(need):
+        refuse_waits(ignored)
     values = []
     for _, value in given:
         if isinstance(value, Concern):

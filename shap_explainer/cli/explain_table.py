@@ -10,10 +10,10 @@ import numpy as np
 from ..answers.batch import Explanations
 from ..answers.causes import Cause, Concern, RejectionError
 from ..answers.decision import Need, Pack
-from ..errors import InputError, quoted
+from ..errors import InputError, located, quoted
 from ..explainer import Explainer
 from ..files import open_text
-from ..files.quantities import QUANTITIES
+from ..files.quantities import QUANTITIES, refuse_waits
 from ..files.table import Table, read_in_parts
 from ..views import results, spreadsheet, text
 from ..views.json_lines import json_line
@@ -46,6 +46,9 @@ def explain_table(
         parts = read_in_parts(arguments.csv, file, units, [id_column, *defaults], worded)
         first = next(parts)
         _refuse_overlooked(first, defaults.keys() - first.cells.keys(), arguments)
+        if any(need) or first.cells.keys() & Need._fields:
+            with located(arguments.csv):
+                refuse_waits(first.unread)
         if note := assumed("charge" in defaults and "charge" in first.cells):
             print(note, file=sys.stderr)
 

@@ -1,7 +1,7 @@
 """The columns that a verdict rests on, under the headings and in the units that people use."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import product
 from unicodedata import normalize
@@ -126,6 +126,16 @@ class Scale:
         size = self.sizes.get(self.unit, 1)
         number = parse_number(cell, decimal_mark)
         return number * size if size >= 1 else number / round(1 / size, 12)  # so 57% is just 0.57
+
+
+def refuse_waits(unread: Iterable[str]) -> None:
+    """Only a leg can wait, and to pass over a wait would flatter the verdict."""
+    for name in unread:
+        if QUANTITIES["wait_minutes"].unit_in(name) is not None:
+            raise InputError(
+                f"{quoted(name)} would not be counted; give it to a leg in --route, or add it to "
+                "the required minutes and remove it"
+            )
 
 
 def scale_of(name: str, heading: str, below: str) -> Scale:

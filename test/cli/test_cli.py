@@ -92,6 +92,7 @@ def test_the_default_need_is_no_clue_to_the_decimal_mark(cli, tmp_path):
         (["explain", "load"], 2, "NAME=VALUE"),
         (["explain", *MISSION_9_WORDS, "--charge", "80"], 2, "such as 0.8 for 80%"),
         (["explain", *MISSION_9_WORDS, "charge=0.1"], 2, "give it as --charge"),
+        (["explain", *MISSION_9_WORDS, "wait=5", "--required", "9"], 2, "would not be counted"),
         (["explain", *MISSION_9_WORDS, "--distance", "far"], 2, "--distance: 'far' is not"),
         (["explain"], 2, "load=... speed=..."),
         (["explain", "--csv", "gone.csv"], 2, "gone.csv: cannot be read"),

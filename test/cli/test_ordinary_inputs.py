@@ -106,6 +106,7 @@ def test_a_need_or_battery_is_found_in_any_spelling(cli, tmp_path, field, value,
         ("SoC,Charge (%)\n5,1,0.2,20", "two columns 'charge'"),
         ("Charge at dock\n5,1,0.2", "may hold each mission's charge"),
         ("Battery\n5,1,20", "may hold each mission's charge"),
+        ("Wait (min),required_minutes\n5,1,20,30", "'Wait (min)' would not be counted"),
         ("distance_nmi\n5,1,2", "may hold each mission's distance_m"),
     ],
 )
