@@ -1,6 +1,7 @@
 """Compares fields with what a format expects of them, and says how they differ."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import is_dataclass
 from typing import Any
 
 import numpy as np
@@ -78,9 +79,10 @@ def _pairs(message: Any, expected: Fields) -> Iterator[Difference]:
 
 
 def _shown(value: object) -> str:
-    """As it reads in a message, without the names of numpy's types and our enums."""
+    """Without the names of numpy's types and our enums. A leg is shown by its name."""
 
     def plain(each: object) -> object:
+        each = each.name if is_dataclass(each) and hasattr(each, "name") else each
         each = each.item() if isinstance(each, np.generic) else each
         return int(each) if isinstance(each, int) and not isinstance(each, bool) else each
 

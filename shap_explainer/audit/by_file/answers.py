@@ -104,16 +104,24 @@ class AnswerCheck:
         for place in np.unique(label_of[label_of >= 0]).tolist():
             (name, unit), chosen = labels[place], label_of == place
             rows, values = items.rows[chosen], items.numbers("value")[chosen]
+            inputs = [*self._inputs[:, rows]]
             is_sound = self._stored.is_sound_advice(
                 self._rules,
                 Columns(self._answers, rows),
-                [*self._inputs[:, rows]],
+                inputs,
                 self._learnt(rows),
                 (name, values, unit),
                 self._predicted_at_most,
             )
             for row, value in zip(rows[~is_sound].tolist(), values[~is_sound].tolist()):
                 yield row, [unsound_advice(name, value)]
+            if self._stored.VERSION >= 3:
+                bounds = items.numbers("bound")[chosen]
+                is_odd = is_sound & ~self._stored.is_sound_bound(
+                    self._rules, inputs, name, values, bounds
+                )
+                for row, bound in zip(rows[is_odd].tolist(), bounds[is_odd].tolist()):
+                    yield row, [(f"advice[{name}].bound", int(bound), "the change's direction")]
 
     def _of_requests(self, requests: Mapping[int, bytes]) -> RowDifferences:
         stored, recorded = self._stored, self._inputs.T.tolist()

@@ -12,6 +12,7 @@ from ...explainer import Explainer
 from ..differences import Difference, differences_in, unsound_advice
 from .minutes import precision_of
 
+_ROUNDING = 1e-12  # of sums, which another processor may add in another order
 _OF_A_LEG = ("minutes", "predicted_minutes", "charge_used", "charge_after", "distance_m")
 
 
@@ -37,7 +38,7 @@ def of_route(
         values[stored.WAITING], effects[stored.WAITING] = waiting
 
     size = abs(shares).sum(axis=0).max() + abs(predicted).max() + abs(model.base_minutes) + 1
-    compare = _Comparison(explainer, size)
+    compare = _Comparison(explainer, explained, size)
     legs = close.pop("legs")
     found = [*compare.numbers("", answer, close | {"base_minutes": model.base_minutes})]
     found += compare.contributions("contributions", answer.contributions, values, effects)
@@ -66,21 +67,30 @@ def of_route(
 
 
 class _Comparison:
-    """Minutes may differ in their last digits, and other figures as follows from that."""
+    """Predictions may differ in their last digits, and other figures as follows from that."""
 
-    def __init__(self, explainer: Explainer, size: float) -> None:
+    def __init__(self, explainer: Explainer, route: Any, size: float) -> None:
         self._units = explainer.info.units
         self._tolerance = precision_of(explainer) * size
+        # A cost is minutes over a prediction, so the smallest prediction blurs it most.
+        predicted = route.predicted[route.counts & (route.predicted > 0)]
+        self._blur = _ROUNDING + self._tolerance / predicted.min(initial=np.inf)
+        self._metres = route.metres
+        self._spreads = dict(zip(explainer.info.names, np.ptp(route.route.inputs, axis=1).tolist()))
 
     def numbers(
         self, where: str, message: Any, expected: Mapping[str, float]
     ) -> Iterator[Difference]:
         for field, value in expected.items():
-            recorded = getattr(message, field)
-            tolerance = self._tolerance * (1 if field.endswith("minutes") else 1 + abs(value))
-            is_same = recorded == value or (recorded != recorded and value != value)
-            if not (is_same or abs(recorded - value) <= tolerance < np.inf):
-                yield where + field, recorded, float(value)
+            if field in ("predicted_minutes", "base_minutes"):
+                tolerance = self._tolerance
+            elif field in ("charge_used", "charge_after"):
+                tolerance = self._blur * (1 + abs(value))
+            elif field == "runs_out_m":
+                tolerance = self._blur * self._metres
+            else:  # the model has no part in it
+                tolerance = _ROUNDING * abs(value)
+            yield from _apart(where + field, getattr(message, field), value, tolerance)
 
     def contributions(
         self,
@@ -94,10 +104,12 @@ class _Comparison:
             return
         yield from _of_order(where, items)
         for item in items:
-            expected = {"value": values[item.name], "minutes": effects[item.name]}
-            yield from self.numbers(f"{where}[{item.name}].", item, expected)
+            field, value = f"{where}[{item.name}]", values[item.name]
+            tolerance = _ROUNDING * abs(value) + self._blur * self._spreads.get(item.name, 0.0)
+            yield from _apart(f"{field}.value", item.value, value, tolerance)
+            yield from _apart(f"{field}.minutes", item.minutes, effects[item.name], self._tolerance)
             if item.unit != (unit := self._units.get(item.name, "min")):
-                yield f"{where}[{item.name}].unit", item.unit, unit
+                yield f"{field}.unit", item.unit, unit
 
     def interactions(
         self, items: Sequence[Any], effects: Mapping[tuple[str, str], float]
@@ -118,3 +130,9 @@ class _Comparison:
 def _of_order(where: str, items: Sequence[Any]) -> Iterator[Difference]:
     if any(abs(later.minutes) > abs(item.minutes) for item, later in pairwise(items)):
         yield where, "in another order", "largest first"
+
+
+def _apart(field: str, recorded: float, expected: float, tolerance: float) -> Iterator[Difference]:
+    is_same = recorded == expected or (recorded != recorded and expected != expected)
+    if not (is_same or abs(recorded - expected) <= tolerance < np.inf):
+        yield field, recorded, float(expected)

@@ -19,6 +19,7 @@ from .records import (
     expected_answer,
     expected_from_request,
     is_sound_advice,
+    is_sound_bound,
     known_fault,
     route_of_answer,
 )
@@ -101,6 +102,7 @@ __all__ = [
     "inputs_of",
     "is_code",
     "is_sound_advice",
+    "is_sound_bound",
     "is_sound_route_advice",
     "known_fault",
     "learn",

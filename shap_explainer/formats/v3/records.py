@@ -5,7 +5,7 @@ each other field. `learnt` is the `Wear.pack()` that they name.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from itertools import chain
 from operator import and_
@@ -29,8 +29,8 @@ from .verdict import Decision, Need, Number, Pack, Rules, battery_steps, charge_
 Fields = dict[str, Any]
 # These depend on the robot's situation, which is in no record, so they are taken as recorded.
 _ROBOT_DOUBTS = [cause for cause in Cause if 50 <= cause < 100 and cause != Cause.WEAR_LOST]
-# These do not follow from a recorded request, which has no points.
-_NOT_REPEATABLE = (Cause.OVERLOADED, Cause.SHUTTING_DOWN, Cause.BAD_PATH)
+# These do not follow from the request.
+_NOT_REPEATABLE = (Cause.OVERLOADED, Cause.SHUTTING_DOWN)
 _LASTS = {"runs_out_leg": -1, "runs_out_m": 0.0}
 _REJECTIONS = [cause for cause in Cause if cause >= Cause.UNREADABLE]
 
@@ -119,6 +119,17 @@ def is_sound_advice(
     return helps & ((answer.verdict == Verdict.SHORT) | (answer.verdict == Verdict.MARGINAL))
 
 
+def is_sound_bound(
+    rules: Rules, inputs: Sequence[Number], name: str, value: Number, bound: Number
+) -> Number:
+    """With no legs, a bound may only point on in the direction of the change."""
+    is_sound = (name == "charge") & (bound == 1)
+    if name in rules.adjustable:
+        direction = np.sign(value - inputs[rules.names.index(name)])
+        is_sound = is_sound | (bound == 0) | (bound == direction)
+    return is_sound
+
+
 def expected_from_request(
     rules: Rules, request: Any, answer: Any, model_failure: Callable[[list[float]], int]
 ) -> tuple[Fields, list[float]]:
@@ -133,6 +144,8 @@ def expected_from_request(
     }
     if request.charge != NOT_GIVEN:
         fields["charge"] = request.charge
+    if any(leg.points for leg in request.legs):
+        return fields | {"legs": "a recorded request with stretches in place of points"}, []
     names, values, need = request.names, request.values.tolist(), _need(request)
     asked: Route | list[float] | Rejection
     if rejection := id_rejection(request.mission_id):
@@ -145,13 +158,12 @@ def expected_from_request(
         if isinstance(asked, Rejection):
             return fields | {"status": Status.REJECTED}, []
         if isinstance(asked, Route):
-            return fields | (
-                {} if _is_route_of(rules, answer, asked) else {"legs": "the request's"}
-            ), []
+            return fields | _unlike_legs(rules, answer, asked), []
         return fields | ({"legs": []} if answer.legs else {}), asked
 
     recorded = answer.causes.tolist()
-    if any(cause in recorded for cause in _NOT_REPEATABLE):
+    may_have_had_points = recorded == [Cause.BAD_PATH] and len(request.legs) > 0
+    if may_have_had_points or any(cause in recorded for cause in _NOT_REPEATABLE):
         return fields, []
     if isinstance(asked, Rejection):
         # Only the robot knows that a sensor should have filled a missing feature.
@@ -190,13 +202,21 @@ def route_of_answer(rules: Rules, answer: Any) -> Route | Rejection:
     )
 
 
-def _is_route_of(rules: Rules, answer: Any, asked: Route) -> bool:
-    def rows(route: Route) -> Any:
-        numbers = np.array([*route.inputs, *route.need, route.wait_minutes]).tolist()
-        return numbers, route.starts, [leg.name for leg in route.legs]
-
+def _unlike_legs(rules: Rules, answer: Any, asked: Route) -> Fields:
+    """Nothing if the answer's legs are those that were asked about."""
     own = route_of_answer(rules, answer)
-    return isinstance(own, Route) and rows(own) == rows(asked)
+    if isinstance(own, Rejection) or len(own.legs) != len(asked.legs):
+        return {"legs": f"the {len(asked.legs):,} of its request"}
+    for number, (one, other) in enumerate(zip(_by_leg(own), _by_leg(asked)), 1):
+        if one != other:
+            return {"legs": f"those of its request, whose leg {number:,} differs"}
+    return {}
+
+
+def _by_leg(route: Route) -> Iterator[tuple[Any, ...]]:
+    rows = np.array([*route.inputs, *route.need, route.wait_minutes]).T.tolist()
+    for leg, start, stop in zip(route.legs, route.starts, route.starts[1:]):
+        yield leg.name, leg.required_minutes, leg.stretch_slopes, rows[start:stop]
 
 
 def _leg(message: Any) -> Leg:

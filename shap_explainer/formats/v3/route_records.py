@@ -7,6 +7,7 @@ import numpy as np
 
 from .codes import Verdict
 from .records import Fields, decided_fields, pack_of
+from .requests import is_code
 from .route import ExplainedRoute, RouteCost
 from .verdict import Need, Number, Pack
 
@@ -31,14 +32,20 @@ def is_sound_route_advice(
     rules, pack = cost.rules, pack_of(answer, learnt)
     if answer.verdict not in (Verdict.SHORT, Verdict.MARGINAL):
         return False
-    if (advice.name, advice.unit) == ("charge", ""):
+    if (advice.name, advice.unit, advice.bound) == ("charge", "", 1):
         charged = pack._replace(charge=advice.value)
         verdict = cost.decide(answer.predicted_minutes, answer.needed_minutes, charged).verdict
         if verdict == Verdict.ENOUGH and _is_accepted(cost, charged):
             return True
     if rules.adjustable.get(advice.name) != advice.unit:
         return False
-    route = cost.route.limited(rules.names.index(advice.name), advice.value, advice.bound)
+    feature = rules.names.index(advice.name)
+    if feature in rules.category_counts:
+        if advice.bound or not is_code(advice.value, rules.category_counts[feature]):
+            return False
+    elif advice.bound not in (-1, 1):
+        return False
+    route = cost.route.limited(feature, advice.value, advice.bound)
     changed = RouteCost(rules, route, predict(route.inputs))
     verdict = changed.decide(changed.predicted_minutes, changed.needed_minutes, pack).verdict
     return (
