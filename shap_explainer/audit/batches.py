@@ -1,7 +1,11 @@
 """What an audit keeps of the answers that it has read: batches of one run and model, as columns."""
 
 import dataclasses
+import marshal
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -12,6 +16,7 @@ from .. import limits
 from ..arrays import Array
 from ..errors import printable
 from ..formats.versions import NEWEST
+from .legs import LEG_FIGURES, Legs
 from .scratch import Stored
 from .table import Table
 
@@ -22,9 +27,11 @@ _CODES = ("status", "verdict")
 _CHECKED_LATER = ["health", "predicted_minutes", "margin_minutes", "available_minutes"]
 _CHECKED_LATER += ["needed_minutes"]
 _ONLY_SHOWN = ["base_minutes", "required_minutes", "low_minutes", "high_minutes", "distance_m"]
-_ONLY_SHOWN += ["charge", "safe_minutes"]
+_ONLY_SHOWN += ["charge", "safe_minutes", "charge_at_end", "reach_m", "runs_out_leg", "runs_out_m"]
 _TEXTS = ("mission_id", "summary", "reason", "method")
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+_of_a_leg = attrgetter("name", "required_minutes", *LEG_FIGURES)
+_of_a_contribution = attrgetter("name", "value", "unit", "minutes")
 
 
 def run_key(run_id: str) -> str:
@@ -67,6 +74,7 @@ class Batch:
     units: dict[str, str]  # by feature, in the order of the rows of "values" and "minutes"
     words: dict[str, dict[float, str]]  # by feature, the words of the codes that occur
     faults: dict[int, Fault]  # by row
+    legs: Legs | None = None  # with detail, if any answer has some
 
     def __len__(self) -> int:
         return len(self.texts["mission_id"])
@@ -105,12 +113,18 @@ class StoredBatch:
 
 
 def batch_of(
-    file: Path, source: Source, answers: Table, faults: dict[int, Fault], is_detailed: bool
+    file: Path,
+    source: Source,
+    answers: Table,
+    faults: dict[int, Fault],
+    is_detailed: bool,
+    categories: Mapping[str, Sequence[str]],
 ) -> Batch:
     """Without detail it has only what the audit itself still needs."""
     items = answers.items("contributions")
     labels = dict(zip(items.values("name"), items.values("unit")))
-    names = sorted(name for name in labels if len(name) <= limits.NAME_LENGTH)[: limits.FEATURES]
+    names = sorted(name for name in labels if len(name) <= limits.NAME_LENGTH)
+    del names[limits.FEATURES + 1 :]  # the one more is a route's waiting
     numbers = {field: answers.numbers(field, np.uint64) for field in _WHOLE}
     numbers |= {field: answers.numbers(field).astype(np.uint8) for field in _CODES}
     numbers |= {field: answers.numbers(field) for field in _CHECKED_LATER}
@@ -129,9 +143,12 @@ def batch_of(
             for advice in answers.values("advice")
         ]
     words = _words(answers, faults) if is_detailed else {}
-    return Batch(
-        file, source, numbers, texts, {name: labels[name] for name in names}, words, faults
-    )
+    for name, own in categories.items() if is_detailed and answers.items("legs") else ():
+        # An answer has no word for a category that only some of its legs have.
+        words[name] = words.get(name, {}) | {float(code): word for code, word in enumerate(own)}
+    legs = Legs.of(answers, names) if is_detailed and answers.items("legs") else None
+    units = {name: labels[name] for name in names}
+    return Batch(file, source, numbers, texts, units, words, faults, legs)
 
 
 def _words(answers: Table, faults: dict[int, Fault]) -> dict[str, dict[float, str]]:
@@ -158,13 +175,32 @@ def _fingerprints(answers: Table, stamp: list[Array]) -> Array:
     for field, part in (
         ("contributions", "value"),
         ("contributions", "minutes"),
+        ("interactions", "minutes"),
         ("advice", "value"),
+        ("advice", "bound"),
     ):
         items, sums = answers.items(field), np.zeros(len(answers) + 1, np.uint64)
         running = np.append(np.uint64(0), items.numbers(part).view(np.uint64).cumsum())
         sums[1:] = running[items.counts.cumsum()]
         columns.append(np.diff(sums))
     mixed = np.zeros(len(answers), np.uint64)
+    if answers.items("legs"):
+        mixed = np.fromiter(map(_hash_of_legs, answers.values("legs")), np.uint64)
     for column in columns:
         mixed = (mixed ^ (mixed >> np.uint64(29)) ^ column.view(np.uint64)) * _MIXER
     return mixed
+
+
+def _hash_of_legs(legs: Sequence[Any]) -> int:
+    """0 for none."""
+    fields = [
+        (
+            *_of_a_leg(leg),
+            [*map(_of_a_contribution, leg.contributions)],
+            leg.stretch_m.tobytes(),
+            leg.stretch_slopes.tobytes(),
+        )
+        for leg in legs
+    ]
+    # Later versions of marshal write equal values differently if they are one object.
+    return int.from_bytes(sha256(marshal.dumps(fields, 2)).digest()[:8], "little") if legs else 0

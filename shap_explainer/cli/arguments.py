@@ -66,6 +66,9 @@ def parse_arguments(argv: list[str]) -> Namespace:
     audit.add_argument(
         "--export", type=Path, metavar="OUT.csv", help="write a row for each mission"
     )
+    audit.add_argument(
+        "--export-legs", type=Path, metavar="OUT.csv", help="write a row for each leg of a route"
+    )
 
     key = command("key", "print this robot's line for a trust file, making its key if need be")
     key.add_argument("--robot", metavar="NAME", help="default: each that has run here, or the host")

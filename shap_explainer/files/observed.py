@@ -22,6 +22,8 @@ OUTCOME_COLUMNS = _LESSON, _DRIVEN, _CHARGE, _OBSERVED = (
     "charge_used",
     "observed_minutes",
 )
+ROUTE_LEGS = "route_legs"  # 0 or empty for a mission that is no route
+_IS_ROUTE = "it is a route, and the means of its legs' features are no mission that was driven"
 _DROPPED_SHOWN = 20
 _NO_OUTCOME = f"{_DRIVEN} must be above 0, and {_CHARGE} from 0 to 1"
 _MOST_CATEGORIES = 30  # that are taken from a table when no model file lists them
@@ -56,13 +58,18 @@ def read_observed(
     A column of words is taken for categories, unless `features` describes it.
     """
     may_be_export = folded(target) == folded(_OBSERVED)
-    optional = [_LESSON, _DRIVEN, _CHARGE] if may_be_export else [_CHARGE] * with_charge
+    optional = [_LESSON, _DRIVEN, _CHARGE, ROUTE_LEGS] if may_be_export else [_CHARGE] * with_charge
     optional = [name for name in optional if name not in (*units, target)]
     table = read_table(
         path,
         {**dict.fromkeys(labels, ""), **units, target: "min"},
         optional,
-        [_LESSON, *labels, *(n for n in units if n not in features or features[n].categories)],
+        [
+            _LESSON,
+            ROUTE_LEGS,
+            *labels,
+            *(n for n in units if n not in features or features[n].categories),
+        ],
     )
     words = {name: table.words(name) for name in (*labels, *units) if name not in features}
     with located(path):
@@ -83,6 +90,9 @@ def read_observed(
         unobserved = _unmeasured(table, unobserved, charge, _LESSON in present)
         for row in np.flatnonzero((minutes <= 0) | (charge < 0) | (charge > 1)).tolist():
             problems[row] = InputError(f"{path}, row {table.lines[row]}: {_NO_OUTCOME}")
+    for row, cell in enumerate(table.cells[ROUTE_LEGS] if ROUTE_LEGS in present else ()):
+        if cell.strip(" 0.,"):  # a spreadsheet may save 0 as 0.00
+            problems[row] = InputError(f"{path}, row {table.lines[row]}: {_IS_ROUTE}")
     dropped = [problem for row, problem in problems.items() if row not in unobserved]
     for problem in dropped:
         if isinstance(problem, AmbiguousNumberError):  # dropping these would bias the result

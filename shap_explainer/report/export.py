@@ -1,7 +1,6 @@
 """One row for each mission, for a spreadsheet."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from functools import partial
@@ -14,13 +13,12 @@ import numpy as np
 
 from .. import limits
 from ..answers.causes import Status, Verdict
-from ..arrays import Array
 from ..audit.auditor import Audited
 from ..audit.batches import StoredBatch
-from ..audit.by_run.results import are_believed, with_results
+from ..audit.by_run.results import feature_words, with_results
 from ..audit.findings import SEAL_STATES, VERIFIED
 from ..audit.wear_store import LARGEST, WearStore, decoded
-from ..files.observed import OUTCOME_COLUMNS
+from ..files.observed import OUTCOME_COLUMNS, ROUTE_LEGS
 from ..formats.newest import MEASURED, OutcomeStatus
 from ..views import spreadsheet
 from ..views.spreadsheet import (
@@ -31,10 +29,13 @@ from ..views.spreadsheet import (
     feature_cells,
     feature_headings,
     labels,
+    named_lines,
     numbers,
     text,
     texts,
+    times,
 )
+from .export_legs import ROUTE_COLUMNS, route_cells
 
 _COLUMNS = ["time_utc", "node", "mission_id", "audit", "status", "verdict", *MINUTES]
 _COLUMNS += ["summary", "method", "model_id", "run_id", "sequence", "problem", "file"]
@@ -43,23 +44,18 @@ _COLUMNS += ["robot", *BATTERY, "advice", "reason", "seal", *OUTCOME_COLUMNS]
 
 def write_export(path: Path, audited: Audited) -> None:
     """An answer's last outcome joins its row, and has its own if the answer is in no bag."""
-    words: dict[str, dict[float, str]] = defaultdict(dict)
-    for kept in audited.batches:
-        if kept.needs_seals and not are_believed(kept).any():
-            continue
-        for name, own in kept.features.items():
-            words[name] |= own
+    words = feature_words(audited.batches)
     names = {*words}
     for record in _lone_outcomes(audited.wear_store):
         names.update(
-            name for name in record.names[: limits.FEATURES] if len(name) <= limits.NAME_LENGTH
+            name for name in record.names[: limits.FEATURES + 1] if len(name) <= limits.NAME_LENGTH
         )
-    headings = [*_COLUMNS, *feature_headings(sorted(names)[: 10 * limits.FEATURES])]
+    headings = [*_COLUMNS, *feature_headings(sorted(names)[: 10 * limits.FEATURES]), *ROUTE_COLUMNS]
     with path.open("w", encoding=spreadsheet.ENCODING, newline="") as file:
         file.write(spreadsheet.heading(headings))
         file.writelines(audited.map(partial(_rows, headings, audited.wear_store), audited.batches))
         for record in _lone_outcomes(audited.wear_store):
-            file.write(_lines(headings, _lone_columns(record, words), 1))
+            file.write(named_lines(headings, _lone_columns(record, words), 1))
 
 
 def _rows(headings: list[str], wear_store: Path, kept: StoredBatch) -> str:
@@ -71,7 +67,7 @@ def _rows(headings: list[str], wear_store: Path, kept: StoredBatch) -> str:
     cells: dict[str, Cells] = {name: [text(words)] * count for name, words in constant.items()}
     cells |= {name: numbers(column[name]) for name in ("sequence", *MINUTES, *BATTERY)}
     cells |= {name: texts([own[row] for row in chosen]) for name, own in batch.texts.items()}
-    cells["time_utc"] = _times(column["milliseconds"])
+    cells["time_utc"] = times(column["milliseconds"])
     cells["status"] = labels(Status, column["status"])
     cells["verdict"] = labels(Verdict, column["verdict"])
     cells["audit"] = texts([faults[row].outcome if row in faults else VERIFIED for row in chosen])
@@ -79,14 +75,11 @@ def _rows(headings: list[str], wear_store: Path, kept: StoredBatch) -> str:
     cells["seal"] = texts([SEAL_STATES[code] for code in seal[rows].tolist()])
     for name, values, minutes in zip(batch.units, column["values"], column["minutes"]):
         cells |= feature_cells(name, values, minutes, batch.words.get(name, {}))
+    cells |= route_cells(batch, rows)
     if outcomes := _outcomes(wear_store, kept):
         found = [outcomes.get(sequence, [EMPTY] * 4) for sequence in column["sequence"].tolist()]
         cells |= zip(OUTCOME_COLUMNS, zip(*found))
-    return _lines(headings, cells, count)
-
-
-def _lines(headings: Iterable[str], cells: dict[str, Cells], count: int) -> str:
-    return spreadsheet.lines(cells.get(name, [EMPTY] * count) for name in headings)
+    return named_lines(headings, cells, count)
 
 
 def _outcomes(wear_store: Path, kept: StoredBatch) -> dict[int, Cells]:
@@ -121,7 +114,8 @@ def _final(rows: Iterable[tuple[Any, ...]]) -> Any:
 
 def _outcome_cells(record: Any) -> Cells:
     minutes, charge = record.minutes, record.charge_used
-    observed = minutes / charge if record.lesson in MEASURED and charge else math.nan
+    counted = getattr(record, "counted_minutes", minutes)  # format 2 has no routes
+    observed = counted / charge if record.lesson in MEASURED and charge else math.nan
     figures = numbers(np.array([minutes, charge, observed]))
     return [text(OutcomeStatus(record.lesson).words), *figures]
 
@@ -130,15 +124,12 @@ def _lone_columns(record: Any, words: dict[str, dict[float, str]]) -> dict[str, 
     stamp = record.header.stamp
     cells = {"robot": text(record.robot), "mission_id": text(record.mission_id)}
     cells |= zip(OUTCOME_COLUMNS, _outcome_cells(record))
+    if not math.isnan(getattr(record, "standing_minutes", math.nan)):
+        cells[ROUTE_LEGS] = text("unknown")
     for name, value in zip(record.names, record.values[:, None]):
         cells |= {
             k: v
             for k, (v,) in feature_cells(name, value, value * np.nan, words.get(name, {})).items()
         }
-    time = _times(np.array([stamp.sec * 1000 + stamp.nanosec // 10**6]))
+    time = times(np.array([stamp.sec * 1000 + stamp.nanosec // 10**6]))
     return {name: [cell] for name, cell in cells.items()} | {"time_utc": time}
-
-
-def _times(milliseconds: Array) -> Cells:
-    moments = np.datetime_as_string(milliseconds.astype("datetime64[ms]")).tolist()
-    return [f'"{each[:10]} {each[11:]}"' for each in moments]

@@ -19,6 +19,7 @@ from ..audit.auditor import Audited
 from ..audit.batches import BATTERY_STEPS, ID_LENGTH, Batch
 from ..audit.by_run.results import CheckedBatch, with_results
 from ..audit.findings import OUTCOMES, SEAL_STATES, Findings, plural
+from ..audit.legs import LEG_FIGURES, Legs
 from ..audit.times import in_natural_order, moment
 from ..errors import printable
 from ..formats.newest import MISSION_ID_LENGTH
@@ -29,6 +30,8 @@ from .charts import Charts, wear_chart
 # In the order in which page/missions.js reads them.
 _FIGURES = [f"{which}_minutes" for which in ("predicted", "base", "needed", "available", "safe")]
 _FIGURES += ["battery value", "battery minutes", "values", "minutes"]
+_OF_A_ROUTE = ("charge_at_end", "reach_m", "runs_out_leg", "runs_out_m")
+_EFFECTS_OF_A_LEG = 3
 
 
 def write_report(path: Path, audited: Audited) -> None:
@@ -82,7 +85,12 @@ def _listed(audited: Audited) -> Iterator[str]:
             has_room = size < limits.REPORT_LIST_BYTES
             rows = rows[is_linked | (np.isin(rows, [*answers.faults]) & has_room)]
         if len(rows):
-            text = json.dumps(_packed(answers, rows), separators=(",", ":"))
+            packed = _packed(answers, rows)
+            if legs := answers.batch.legs:
+                packed["routes"] = _routes(answers.batch, legs, rows)
+                if size < 0.5 * limits.REPORT_LIST_BYTES:  # the rest is kept for missions
+                    packed["legs"] = _legs(legs, rows)
+            text = json.dumps(packed, separators=(",", ":"))
             size += len(text)
             yield text.replace("<", "\\u003c")  # so that it cannot close the script element
 
@@ -121,6 +129,29 @@ def _packed(answers: CheckedBatch, rows: Array) -> dict[str, Any]:
         "places": _bytes([numbers["milliseconds"], numbers["sequence"]], rows, "<f8"),
         "codes": _bytes([numbers["status"], numbers["verdict"], results, answers.seal], rows, "u1"),
         "figures": _bytes([numbers[name] for name in _FIGURES], rows, "<f4"),
+    }
+
+
+@np.errstate(all="ignore")
+def _routes(batch: Batch, legs: Legs, rows: Array) -> dict[str, Any]:
+    """In the order in which page/legs.js reads them, as are the legs."""
+    firsts = np.zeros(len(batch))
+    firsts[rows] = legs.counts[rows].cumsum() - legs.counts[rows]
+    ends = [batch.numbers[name] for name in _OF_A_ROUTE]
+    return {"figures": _bytes([legs.counts, firsts, legs.metres(), *ends], rows, "<f4")}
+
+
+@np.errstate(all="ignore")
+def _legs(legs: Legs, rows: Array) -> dict[str, Any]:
+    places = legs.of_answers(rows)[0]
+    largest = np.argsort(-abs(legs.effects), axis=0, kind="stable")[:_EFFECTS_OF_A_LEG]
+    columns, each = [legs.figures[name] for name in LEG_FIGURES], np.arange(len(legs.names))
+    for features in largest:
+        columns += [features, legs.values[features, each], legs.effects[features, each]]
+    return {
+        "names": [printable(legs.names[place], MISSION_ID_LENGTH) for place in places.tolist()],
+        "effects": len(largest),
+        "figures": _bytes(columns, places, "<f4"),
     }
 
 

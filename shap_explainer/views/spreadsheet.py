@@ -37,6 +37,11 @@ def numbers(column: Array) -> Cells:
     return cells
 
 
+def times(milliseconds: Array) -> Cells:
+    moments = np.datetime_as_string(milliseconds.astype("datetime64[ms]")).tolist()
+    return [f'"{each[:10]} {each[11:]}"' for each in moments]
+
+
 def labels(kind: type[IntEnum], codes: Array) -> Cells:
     cells = {code: f'"{label(kind, code)}"' for code in np.unique(codes).tolist()}
     return [cells[code] for code in codes.tolist()]
@@ -66,6 +71,11 @@ def feature_cells(
 
 def lines(columns: Iterable[Cells]) -> str:
     return "\r\n".join([*map(",".join, zip(*columns)), ""])
+
+
+def named_lines(headings: Iterable[str], cells: Mapping[str, Cells], count: int) -> str:
+    """`count` rows, which are empty under each heading that has no cells."""
+    return lines(cells.get(name, [EMPTY] * count) for name in headings)
 
 
 def heading(names: Iterable[str]) -> str:

@@ -18,6 +18,7 @@ from rig.synthetic_bags import (
 )
 from shap_explainer import Explainer, limits
 from shap_explainer.audit.times import moment
+from shap_explainer.formats.newest import Leg
 
 playwright = pytest.importorskip("playwright.sync_api")
 CHROMIUM = (
@@ -247,3 +248,82 @@ def test_a_category_shows_as_its_word(open_report, desk, tmp_path_factory):
     robot.ask(90, charge=1.0, load=8.0, speed=1.5, terrain=1.0)
     robot.responder.close()
     assert "terrain = gravel" in waterfall(open_report())
+
+
+OUT = Leg("out", ["load", "slope"], [8.1, 5.0], 3000.0, 0.0, 5.0)
+BACK = Leg("back", ["load", "slope"], [0.0, -5.0], 3000.0)
+
+
+def legs(page):
+    rows = page.locator("#list details[open] .legs tbody tr").all()
+    return [row.locator("th, td").all_text_contents() for row in rows]
+
+
+def test_an_opened_route_shows_its_legs_and_where_it_runs_out(open_report, desk):
+    robot = desk()
+    robot.ask(charge=1.0, mission_id="first", legs=[BACK._replace(name=""), Leg(wait_minutes=2.0)])
+    robot.ask(60, charge=1.0, mission_id="plain")
+    robot.ask(charge=0.75, mission_id="delivery", legs=[OUT, BACK])
+    robot.ask(mission_id="rejected", legs=[Leg()])
+    robot.responder.close()
+    page = open_report()
+    page.fill("#search", "delivery")
+    out, back = legs(page)
+    assert out[:5] == ["1. out", "3,000 m", "36.3 (waits 5.0)", "48.9%", "26.1%"]
+    assert out[5].startswith("temperature = 4 °C (-19.3), load = 8.1 kg (")
+    assert back[:5] == ["2. backRuns out here", "3,000 m", "31.3", "29.1%", "-3.0%"]
+    assert page.inner_text("#list .route") == (
+        "2 legs over 6,000 m. Charge at the end: -3.0%. Safe reach: 5,439 m. "
+        "Runs out on leg 2 (back) after 5,695 m."
+    )
+    bars = waterfall(page)
+    assert bars[bars.index("waiting = 5 min") + 1] == "+4.8"
+    page.fill("#search", "first")
+    assert legs(page)[1] == ["Leg 2", "", "2.0 (waits 2.0)", "0.5%", "70.4%", "standing still"]
+    for other in ("plain", "rejected"):
+        page.fill("#search", other)
+        assert page.locator("#list [open]").count() == 1 and not page.locator(".route").count()
+
+
+def test_legs_open_by_keyboard_fit_a_phone_and_stay_text(open_report, desk):
+    robot, names = desk(), [MARKUP, "w" * 256]
+    robot.ask(charge=0.1, legs=[OUT._replace(name=name) for name in names])
+    robot.ask()  # a list of one would be open already
+    robot.responder.close()
+    page = open_report()
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.focus("#print")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    playwright.expect(page.locator(".legs bdi")).to_have_text(names)
+    assert MARKUP in page.inner_text(".route") and page.locator("img").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext is not on the PATH")
+def test_paper_gets_every_leg_of_an_open_route(open_report, desk):
+    robot, names = desk(), [f"stop-{number}" for number in range(120)]
+    robot.ask(charge=0.5, legs=[Leg(name, distance_m=40.0) for name in names])
+    robot.responder.close()
+    page = open_report()
+    page.fill("#search", "9")
+    done = subprocess.run(["pdftotext", "-layout", "-", "-"], input=page.pdf(), capture_output=True)
+    assert [word for word in done.stdout.decode().split() if word.startswith("stop-")] == names
+
+
+def test_long_routes_give_up_their_legs_before_any_mission_is_left_out(
+    open_report, desk, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(limits, "REPORT_LIST_BYTES", 1_000_000)
+    robot = desk()
+    for number in range(10):
+        robot.ask(mission_id=f"r{number}.", legs=[Leg("a stop", distance_m=1.0)] * 2000)
+    robot.responder.close()
+    page = open_report()
+    assert (tmp_path / "audit.html").stat().st_size < 1_000_000
+    assert page.inner_text("#count") == "10 of 10 missions." and not page.locator(".legs").count()
+    page.fill("#search", "r0.")
+    assert page.locator(".legs tbody tr").count() == 2000
+    page.fill("#search", "r9.")
+    assert page.inner_text(".route").startswith("2,000 legs over 2,000 m.")
+    assert "--export-legs has them" in page.inner_text("#list")

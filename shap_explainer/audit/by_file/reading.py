@@ -125,6 +125,7 @@ class _FileCheck:
         self._gathered: dict[tuple[str, int, str, str, str], _Gathered] = defaultdict(_Gathered)
         self._decoder = Decoder()
         self._requests: list[SeenRequest] = []
+        self._categories: dict[str, dict[str, tuple[str, ...]]] = {}  # by model and feature
 
     def read(self, progress: Callable[[float], None] | None) -> FileResult:
         found, seals, topics = self._found, self._seals, self._found.topics
@@ -228,7 +229,11 @@ class _FileCheck:
             is_suspect[row] = True
             if row not in faults or faults[row].outcome == NEWER:
                 faults[row] = Fault(UNVERIFIABLE, "its checksum fails")
-        batch = batch_of(self._found.path, source, answers, faults, self._workspace.is_detailed)
+        is_detailed, categories = (
+            self._workspace.is_detailed,
+            self._categories.get(source.model_id, {}),
+        )
+        batch = batch_of(self._found.path, source, answers, faults, is_detailed, categories)
         batch.numbers |= {"position": np.array(gathered.positions), "is_suspect": is_suspect}
         self._found.batches.append(StoredBatch.of(batch, self._workspace.scratch))
 
@@ -247,6 +252,9 @@ class _FileCheck:
             outcome = NEWER if isinstance(error, NewerFormatError) else UNVERIFIABLE
             return dict.fromkeys(range(len(answers)), Fault(outcome, str(error)))
         spec = explainer.spec
+        self._categories[source.model_id] = {
+            f.name: f.categories for f in spec.categorical.values()
+        }
         about = {"name": spec.name, "method": spec.method, "model": explainer.model.description}
         self._found.models[source.model_id] = about | {"background_rows": len(spec.background)}
         options = spec.options | explainer.model.coding.applied

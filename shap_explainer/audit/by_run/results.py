@@ -1,6 +1,7 @@
 """The answers as the whole audit leaves them: each counted once, with its result."""
 
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate
@@ -45,6 +46,16 @@ def with_results(kept: StoredBatch) -> CheckedBatch:
 def are_believed(kept: StoredBatch) -> Array:
     is_sealed = kept.seal == SEAL_STATES.index(SEALED)
     return (kept.occurrence != DUPLICATE) & (is_sealed | (not kept.needs_seals))
+
+
+def feature_words(batches: Sequence[StoredBatch]) -> dict[str, dict[float, str]]:
+    """The features of the answers that are believed, each with the words of its codes."""
+    words: dict[str, dict[float, str]] = defaultdict(dict)
+    for kept in batches:
+        if not kept.needs_seals or are_believed(kept).any():
+            for name, own in kept.features.items():
+                words[name] |= own
+    return words
 
 
 def neighbour(batch: Batch, row: int) -> Neighbour:

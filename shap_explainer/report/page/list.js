@@ -19,7 +19,15 @@ function addMission(parent, mission, isOpen) {
   for (const text of [verdictOf(mission), resultOf(mission)]) add(line, "span", "", text);
   const [detail, advice] = [textOf(mission, "details"), textOf(mission, "advice")];
   if (detail) add(details, "p", "", detail);
-  if (Number.isFinite(figures.predicted + figures.base)) drawWaterfall(details, figures, mission.batch.compared);
+  const route = routeOf(mission);
+  if (route) {
+    // A route may have thousands of legs, so they are drawn only once it is opened.
+    const place = add(details, "div", "of-route");
+    const draw = () => drawRoute(place, route, mission.batch, figures);
+    if (isOpen) draw();
+    else details.addEventListener("toggle", draw, { once: true });
+  }
+  if (Number.isFinite(figures.predicted + figures.base)) drawWaterfall(details, figures, mission.batch.compared, Boolean(route));
   if (advice) add(details, "p", "", `Advice: ${advice}.`);
   const safe = Number.isNaN(figures.safe) ? "" : `, with ${minutes(figures.safe)} safe`;
   const need = figures.needed ? `Needed ${minutes(figures.needed)} min${safe}. ` : "";

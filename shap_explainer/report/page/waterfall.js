@@ -12,7 +12,9 @@ function add(parent, tag, className = "", text = "") {
   return element;
 }
 
-function barsOf(figures, compared) {
+const valued = ({ name, unit, word, value }, digits) => `${name} = ${word ?? Number(value.toPrecision(digits))} ${unit}`.trim();
+
+function barsOf(figures, compared, isRoute) {
   const bars = [];
   const last = () => bars[bars.length - 1].to;
   const level = (label, value) => {
@@ -25,8 +27,8 @@ function barsOf(figures, compared) {
   };
   level(`base (${compared})`, figures.base);
   const features = figures.features.filter((each) => !Number.isNaN(each.value));
-  for (const { name, unit, word, value, minutes } of features.sort((a, b) => Math.abs(b.minutes) - Math.abs(a.minutes))) {
-    step(`${name} = ${word ?? Number(value.toPrecision(7))} ${unit}`.trim(), minutes);
+  for (const feature of features.sort((a, b) => Math.abs(b.minutes) - Math.abs(a.minutes))) {
+    step(valued(feature, isRoute ? 3 : 7), feature.minutes); // a route's values are means
   }
   level("predicted minutes", figures.predicted);
   // As in the text, a step is shown if it takes minutes or its value is unknown. Format 1 has no steps.
@@ -39,8 +41,8 @@ function barsOf(figures, compared) {
   return bars;
 }
 
-function drawWaterfall(parent, figures, compared) {
-  const bars = barsOf(figures, compared);
+function drawWaterfall(parent, figures, compared, isRoute) {
+  const bars = barsOf(figures, compared, isRoute);
   const ends = bars.map((bar) => bar.to);
   const low = Math.min(...ends);
   const percent = (length) => `${(100 * length) / (Math.max(...ends) - low || 1)}%`;
