@@ -15,7 +15,8 @@ def run(arguments: Namespace) -> int:
     check_ros()
     from ..ros.watch import answers
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):  # a script's background job ignores the first
+        signal.signal(number, signal.default_int_handler)
     print("Looking for explanations. Ctrl-C ends it.", file=sys.stderr)
     with suppress(KeyboardInterrupt):
         for answer in answers(arguments.ros_arguments):
