@@ -21,7 +21,7 @@ from .. import limits
 from ..errors import InputError
 from . import lengths
 from .compression import expanded
-from .records import NAME_LENGTH, Contents, Damage, Record
+from .records import NAME_LENGTH, Contents, Damage, Record, Wanted
 
 MAGIC = MCAP0_MAGIC
 _RECORD = struct.Struct("<BQ")  # opcode, length
@@ -48,13 +48,14 @@ class _TornError(Exception):
 
 
 class McapReader:
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
+    def __init__(self, file: IO[bytes], is_wanted: Wanted | None = None) -> None:
+        self._file, self._is_wanted = file, is_wanted
         self._size = file.seek(0, io.SEEK_END)
         zeros = self._trailing_zeros()
         self._end = self._size - (zeros if zeros >= _FEWEST_ZEROS else 0)
         self._types: dict[int, str] = {}
         self._channels: dict[int, tuple[str, str]] = {}
+        self._unwanted: set[bytes] = set()  # channels, as the first two bytes of their messages
         self._position = len(MAGIC)
         self._messages = self._declared_messages = self._unlabelled = 0
         self._last_write = 0
@@ -153,7 +154,9 @@ class McapReader:
             if body + length > len(data) or not opcode:
                 break
             position = body + length
-            if opcode in _CONTENT and (
+            if opcode == _IS_MESSAGE and data[body : body + 2] in self._unwanted:
+                self._messages += 1
+            elif opcode in _CONTENT and (
                 record := self._content(opcode, data[body:position], is_suspect)
             ):
                 yield record
@@ -171,6 +174,8 @@ class McapReader:
         if channel not in self._channels:
             self._unlabelled += 1
             return None
+        if body[:2] in self._unwanted:
+            return None
         topic, kind = self._channels[channel]
         progress = self._position / self._size
         return Record(topic, kind, body[_MESSAGE.size :], time, sequence, progress, is_suspect)
@@ -184,6 +189,8 @@ class McapReader:
             kind = self._types.get(channel.schema_id, "")
             if kind or not channel.schema_id:
                 self._channels[channel.id] = (channel.topic[:NAME_LENGTH], kind)
+                if self._is_wanted and not self._is_wanted(*self._channels[channel.id]):
+                    self._unwanted.add(channel.id.to_bytes(2, "little"))
 
     def _note_lengths(self, body: bytes) -> None:
         with suppress(struct.error, McapError, ValueError, KeyError):

@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..formats.definitions import TYPES
 from . import mcap_reader, sqlite_reader
 from .compression import ZSTD_MAGIC, expand, expanded
-from .records import Contents, Damage, Record
+from .records import Contents, Damage, Record, Wanted
 
 SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 
@@ -56,16 +56,21 @@ def _is_covered(path: Path, files: dict[Path, Path]) -> bool:
     return path.is_symlink() and any(file.is_relative_to(target) for file in files)
 
 
-def read_bag_file(path: Path) -> Contents:
+def read_bag_file(path: Path, is_wanted: Wanted | None = None) -> Contents:
+    """With `is_wanted`, the messages of other topics are skipped without being copied."""
     try:
         with ExitStack() as stack:
             # The temporary folder is made on first use, as most files need none.
             folder = cache(
                 lambda: stack.enter_context(TemporaryDirectory(prefix="shap_explainer_"))
             )
-            for item in _read(path, lambda: Path(folder(), "bag")):
+            for item in _read(path, lambda: Path(folder(), "bag"), is_wanted):
                 # rosbag2 can compress each message. An uncompressed one starts with a zero byte.
-                if isinstance(item, Record) and item.data[:4] == ZSTD_MAGIC and item.type in TYPES:
+                if (
+                    isinstance(item, Record)
+                    and item.data[:4] == ZSTD_MAGIC
+                    and (is_wanted or item.type in TYPES)
+                ):
                     with suppress(InputError):  # it is then reported as one that does not decode
                         item.data = expanded(item.data, "zstd", limits.BAG_RECORD_BYTES)
                 yield item
@@ -73,7 +78,7 @@ def read_bag_file(path: Path) -> Contents:
         yield Damage(f"it cannot be read: {error}")
 
 
-def _read(path: Path, working_copy: Callable[[], Path]) -> Contents:
+def _read(path: Path, working_copy: Callable[[], Path], is_wanted: Wanted | None) -> Contents:
     original = path
     if _format(path) == "zstd":
         copy = working_copy()
@@ -90,7 +95,7 @@ def _read(path: Path, working_copy: Callable[[], Path]) -> Contents:
         with path.open("rb", buffering=2**17) as file:
             if not mcap_reader.MAGIC.startswith(file.read(8).rstrip(b"\0")):
                 yield Damage("it does not start as an MCAP or SQLite file does")
-            yield from mcap_reader.McapReader(file)
+            yield from mcap_reader.McapReader(file, is_wanted)
         return
     log = Path(f"{path.resolve()}-wal")
     if log.is_symlink():
@@ -101,7 +106,7 @@ def _read(path: Path, working_copy: Callable[[], Path]) -> Contents:
             raise InputError("there is no room for a working copy; point TMPDIR to a larger disk")
         shutil.copyfile(log, f"{copy}-wal")
         path = shutil.copyfile(path, copy)
-    yield from sqlite_reader.read_sqlite(path, is_copy=path != original)
+    yield from sqlite_reader.read_sqlite(path, is_copy=path != original, is_wanted=is_wanted)
 
 
 def _format(path: Path) -> str | None:

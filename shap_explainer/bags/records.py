@@ -1,6 +1,6 @@
 """What reading a bag file yields."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -25,3 +25,4 @@ class Damage:
 
 
 Contents: TypeAlias = Iterator[Record | Damage]
+Wanted: TypeAlias = Callable[[str, str], bool]  # whether to read a topic, by its name and type
