@@ -8,8 +8,8 @@ from shap_explainer.bags.series import Recording
 from shap_explainer.formats.decoding import decode
 from shap_explainer.formats.definitions import EXPLANATION
 from shap_explainer.formats.newest import VERSION, Outcome
+from shap_explainer.logs.battery_state import BatteryState
 from shap_explainer.robot.battery import Battery
-from shap_explainer.robot.battery_state import BatteryState
 from shap_explainer.robot.decider import Decider
 from shap_explainer.robot.diagnostics import DiagnosticTasks
 from shap_explainer.robot.link import Request

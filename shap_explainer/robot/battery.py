@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable
 from .. import limits
 from ..answers.causes import Cause, Concern
 from ..errors import quoted
-from .battery_state import BatteryState
-from .charge import Charge, charge_of
+from ..logs.battery_state import BatteryState
+from ..logs.charge import Charge, charge_of
+from ..logs.packs import HeardPack, Packs
 from .diagnostics import Clock, DiagnosticTasks, Level, Report
 from .disk import Disk
 from .driver_habits import Habits, SavedHabits
-from .packs import HeardPack, Packs
 from .readings import BatteryReading, ReadingRules, why_stale
 from .state import StateFolder
 from .top_ups import TopUps

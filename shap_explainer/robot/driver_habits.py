@@ -6,11 +6,10 @@ One message cannot tell 1% from full, or a lost battery from a driver that never
 from typing import NamedTuple
 
 from .. import limits
-from .battery_state import DISAGREEMENT, OVERSHOOT, BatteryState, Place
+from ..logs.battery_state import DISAGREEMENT, OVERSHOOT, PER_CENT, BatteryState, Place
 from .disk import Disk
 from .state import StateFile, StateFolder
 
-PER_CENT = 100.0
 _FILE = StateFile("battery.json")
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from operator import attrgetter
 
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
@@ -12,8 +11,8 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs import msg
 
 from ..errors import InputError, located, quoted, suggestion
+from ..logs.battery_state import BatteryState, state_of
 from ..robot.battery import Battery
-from ..robot.battery_state import BatteryState
 from ..robot.diagnostics import DiagnosticTasks
 from ..robot.readings import ReadingRules, Sensor, Take
 from ..robot.state import StateFolder
@@ -25,7 +24,6 @@ from .parameters import declare_fixed
 _LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 # Several packs may report between two polls, and the last must not push the others out.
 _EVERY_PACK = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
-_BODY = attrgetter(*BatteryState._fields[:-2])  # the last two are in the header
 _KEYS = ("topic", "type", "field")
 
 
@@ -45,9 +43,7 @@ def _battery_state(data: bytes) -> BatteryState:
         message = deserialize_message(data, msg.BatteryState)
     except (RuntimeError, UnicodeDecodeError):
         return BatteryState()  # it says as little as a message of zeros
-    header = message.header
-    stamp = header.stamp.sec + header.stamp.nanosec / 1e9
-    return BatteryState._make((*_BODY(message), header.frame_id, stamp))
+    return state_of(message)
 
 
 def sensors(node: Node, features: Sequence[str], rules: ReadingRules) -> dict[str, Sensor]:

@@ -4,8 +4,10 @@ Many leave an unmeasured field at 0 where the definition asks for NaN, so a 0 al
 """
 
 import math
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple
 
+PER_CENT = 100.0
 OVERSHOOT = 1.05  # a gauge may read a little over full
 DISAGREEMENT = 0.1  # of a full battery: more than lies between two sound measures of one charge
 _CHARGING = 1
@@ -85,6 +87,16 @@ class BatteryState(NamedTuple):
     def capacity_share(self) -> float:
         """`capacity` over `design_capacity`, or NaN."""
         return _share(self.capacity, self.design_capacity, 0.01, 1.5)
+
+
+_BODY = attrgetter(*BatteryState._fields[:-2])  # the last two are in the header
+
+
+def state_of(message: Any) -> BatteryState:
+    """Of a message that ROS or `rosbags` has decoded."""
+    header = message.header
+    stamp = header.stamp.sec + header.stamp.nanosec / 1e9
+    return BatteryState._make((*_BODY(message), header.frame_id, stamp))
 
 
 def _share(part: float, whole: float, low: float, high: float) -> float:

@@ -3,12 +3,11 @@
 import math
 from typing import NamedTuple
 
-from .battery_state import DISAGREEMENT, OVERSHOOT
-from .driver_habits import PER_CENT
+from .battery_state import DISAGREEMENT, OVERSHOOT, PER_CENT
 from .packs import HeardPack
 
 _NEARLY_EMPTY = 0.2  # from here, a gauge's next step may be to 0
-_MOST_OVER_NOMINAL = 1.5  # no pack's voltage is further over its nominal one
+MOST_OVER_NOMINAL = 1.5  # no pack's voltage is further over its nominal one
 _TURTLEBOT_VOLTS = 11.1  # some TurtleBot3 firmware sends the voltage over this as the percentage
 _VOLTS_FIX = "have the driver send the share of the charge that is left"
 
@@ -55,7 +54,7 @@ def charge_of(pack: HeardPack, full: float, peak: float) -> Charge | str:
 
 
 def _scale_fix(highest: float, full: float) -> str:
-    if highest <= _MOST_OVER_NOMINAL * full:
+    if highest <= MOST_OVER_NOMINAL * full:
         return f"it may be volts over nominal volts, so {_VOLTS_FIX}"
     if highest <= OVERSHOOT * PER_CENT:
         return "set battery_full:=100"
