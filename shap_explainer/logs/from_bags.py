@@ -1,0 +1,119 @@
+"""A robot's ordinary bags as samples, with a row for each odometry message that is kept."""
+
+import hashlib
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..answers.features import Feature
+from ..bags.reader import find_bag_files
+from ..errors import InputError, printable
+from .following import planned_columns
+from .imu import remove_mean_climb, slope_of
+from .recordings import BATTERY, IMU, ODOMETRY, TEMPERATURE, Recording, Recordings
+from .samples import METERS, Samples
+from .series import latest
+from .topics import ROLES, choose_requests, choose_topics
+
+
+def read_bags(
+    paths: Sequence[Path],
+    features: Sequence[Feature],
+    chosen: Collection[str] = (),
+    progress: Callable[[int], object] = lambda _: None,
+) -> list[Samples]:
+    """One for each bag with odometry. The first has the notes and the counts for all of them.
+
+    `chosen` names topics and packs. `progress` gets the bytes read since its last call.
+    """
+    files, skipped = find_bag_files(paths)
+    unread = [printable(f"{path} is not read: {why}.") for path, why in skipped.items()]
+    if not files:
+        where = printable(", ".join(map(str, paths)), 500)
+        raise InputError("\n".join([f"{where} holds no bag; name an .mcap or .db3 file", *unread]))
+    bags = Recordings(features, chosen)
+    with np.errstate(all="ignore"):  # a damaged message may hold any number
+        bags.read(files, progress)
+        matching = _Matching(bags, chosen)
+        logs = matching.logs()
+        notes = [*matching.notes, *remove_mean_climb(logs), *unread, *bags.notes]
+    logs[0].notes, logs[0].left_out = [*dict.fromkeys(notes)], +bags.left_out
+    return logs
+
+
+class _Matching:
+    """Puts the chosen topics' values beside the odometry's."""
+
+    def __init__(self, bags: Recordings, chosen: Collection[str]) -> None:
+        self._bags, remarks = bags, list[str]()
+        self._taken = taken = choose_topics(bags, chosen, remarks)
+        self._requests = choose_requests(bags, chosen, taken[BATTERY] + taken[ODOMETRY], remarks)
+        roles = {ROLES[kind]: names for kind, names in taken.items()} | {"requests": self._requests}
+        listed = [f"{role} {' and '.join(names)}" for role, names in roles.items() if names]
+        self.notes = [printable(f"Topics taken: {', '.join(listed)}."), *remarks]
+        # Bags with odometry never lend their topics, since simulated clocks all start alike.
+        self._beside = [each for each in bags.all if not self._own(each, ODOMETRY)]
+
+    def logs(self) -> list[Samples]:
+        logs: dict[bytes, Samples] = {}
+        for recording in self._bags.all:
+            self._bags.left_out["battery messages of zeros"] += sum(
+                battery.zeros for battery in self._own(recording, BATTERY)
+            )
+            for odometry in self._own(recording, ODOMETRY):
+                log = self._samples(recording, odometry)
+                if not log.columns.keys() & METERS:
+                    self.notes.append(f"{recording.name} has odometry with no battery reading.")
+                elif logs.setdefault(_digest(log), log) is not log:
+                    self.notes.append(f"{recording.name} repeats another bag, and is left out.")
+        if not logs:
+            raise InputError("the battery and the odometry share no time; record them in one bag")
+        return [*logs.values()]
+
+    def _samples(self, recording: Recording, odometry: Any) -> Samples:
+        motion, features = odometry.motion(), self._bags.plans.features
+        self.notes += motion.notes
+        batteries = [each.series for each in self._topics(recording, BATTERY)]
+        columns = {"speed": motion.speed} | latest(batteries, motion.log_time)
+        if "current" in columns and "charge" not in columns:
+            self.notes.append("The battery's percentage is unknown or no share of a charge.")
+
+        imus = self._topics(recording, IMU)
+        axes = self._bags.mounts.axes(odometry.frame, imus[0].frame) if imus else None
+        if (slope := slope_of(imus, motion, axes, self.notes)) is not None:
+            columns["slope"] = slope
+        elif motion.elevation is not None:
+            columns["elevation"] = motion.elevation
+            self.notes.append("The slope is from the odometry's z.")
+
+        sources = [recording, *self._beside]
+        plans = [
+            p for each in sources for topic in self._requests for p in each.plans.get(topic, ())
+        ]
+        names = [feature.name for feature in features]
+        columns |= planned_columns(self._bags.plans.as_answered(plans), names, motion)
+
+        unit = next((each.unit for each in features if each.name == "temperature"), "")
+        thermometers = [each.series(unit) for each in self._topics(recording, TEMPERATURE)]
+        for name, measured in latest(thermometers, motion.log_time).items():
+            columns[name] = np.where(np.isnan(measured), columns.get(name, np.nan), measured)
+        return Samples(motion.time, columns)
+
+    def _topics(self, recording: Recording, kind: str) -> list[Any]:
+        """Its own, or else those that were recorded beside it."""
+        return self._own(recording, kind) or [
+            topic for other in self._beside for topic in self._own(other, kind)
+        ]
+
+    def _own(self, recording: Recording, kind: str) -> list[Any]:
+        keys = [(topic, kind) for topic in self._taken[kind]]
+        return [recording.topics[key] for key in keys if key in recording.topics]
+
+
+def _digest(log: Samples) -> bytes:
+    digest = hashlib.sha256(log.time.data)
+    for column in log.columns.values():
+        digest.update(column.data)
+    return digest.digest()

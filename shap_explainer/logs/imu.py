@@ -1,0 +1,158 @@
+"""The slope, from the orientation in sensor_msgs/Imu, however the sensor is mounted."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Number
+from .odometry import Motion
+from .samples import Samples
+from .series import Rows, Series, latest
+
+_GRAVITY = 9.81
+_UP, _ACCELERATION = ("up_x", "up_y", "up_z"), ("x", "y", "z")
+_LEAST_CORRELATION = 0.5  # of an axis's acceleration with the odometry's, to count as forward
+_LEAST_ROWS = 50  # for a correlation to be no accident
+_NOISE = 0.01  # [m/s²]
+_STANDING = 0.02  # [m/s] below this, the direction of travel is noise
+_LONGEST_STEP = 5.0  # [s] a longer one is a gap
+
+
+def _rotation(q: Any) -> tuple[tuple[Number, ...], ...]:
+    x, y, z, w = q.x, q.y, q.z, q.w
+    return (
+        (1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)),
+        (2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)),
+        (2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)),
+    )
+
+
+def _is_unit(q: Any) -> bool:
+    return 0.98 < q.x * q.x + q.y * q.y + q.z * q.z + q.w * q.w < 1.02
+
+
+class ImuTopic:
+    def __init__(self) -> None:
+        self._rows = Rows(7)
+        self.frame = ""
+        self.why_unusable = "it has no orientation, or one that never tilts"
+
+    def add(self, message: Any, log_time: float) -> None:
+        if message.orientation_covariance[0] != -1 and _is_unit(message.orientation):
+            up, felt = _rotation(message.orientation)[2], message.linear_acceleration
+            self._rows.add((log_time, *up, felt.x, felt.y, felt.z))
+            self.frame = message.header.frame_id
+            if up[2] != 1:
+                self.why_unusable = ""
+
+    def series(self) -> Series:
+        log_time, *columns = self._rows.columns
+        return Series(log_time, dict(zip(_UP + _ACCELERATION, columns)))
+
+
+class Mounts:
+    """How the robot's frames are turned against each other, from /tf_static."""
+
+    def __init__(self) -> None:
+        self._parents: dict[str, tuple[str, Array]] = {}
+
+    def add(self, message: Any) -> None:
+        for each in message.transforms:
+            if _is_unit(turn := each.transform.rotation):
+                parent = each.header.frame_id.lstrip("/")
+                self._parents[each.child_frame_id.lstrip("/")] = parent, np.array(_rotation(turn))
+
+    def axes(self, robot: str, sensor: str) -> Array | None:
+        """The robot's forward and leftward directions in the sensor's frame."""
+        (root, of_robot), (other_root, of_sensor) = self._to_root(robot), self._to_root(sensor)
+        # A driver that names the robot's own frame may not know how it is mounted.
+        return (of_robot.T @ of_sensor)[:2] if root == other_root and robot != sensor else None
+
+    def _to_root(self, frame: str) -> tuple[str, Array]:
+        frame, turn = frame.lstrip("/"), np.eye(3)
+        for _ in self._parents:  # bounded, as frames may form a loop
+            if frame not in self._parents:
+                break
+            frame, step = self._parents[frame]
+            turn = step @ turn
+        return frame, turn
+
+
+def slope_of(
+    topics: Sequence[ImuTopic], motion: Motion, axes: Array | None, notes: list[str]
+) -> Array | None:
+    """In per cent, in the direction of travel. `axes` are those of `Mounts`, if it knows them."""
+    matched = latest([topic.series() for topic in topics], motion.log_time)
+    if _UP[0] not in matched:
+        return None
+    up, felt = (
+        np.array([matched.get(name, np.zeros(len(motion.time))) for name in names])
+        for names in (_UP, _ACCELERATION)
+    )
+    if axes is None and (axes := _guessed_axes(up, felt, motion, notes)) is None:
+        return None
+    ahead, left = axes @ up
+    is_moving = abs(motion.speed) > _STANDING
+    bearing = np.where(is_moving, np.arctan2(motion.leftward, motion.forward), 0)
+    sine = np.clip(ahead * np.cos(bearing) + left * np.sin(bearing), -1, 1)
+    return 100 * np.tan(np.arcsin(sine))
+
+
+def remove_mean_climb(logs: Sequence[Samples]) -> list[str]:
+    """A sensor that is tilted up would show a robot that climbs for free. Returns the notes."""
+    sloped = [log for log in logs if "slope" in log.columns]
+    rise = run = 0.0
+    for log in sloped:
+        seconds, slope = np.diff(log.time, prepend=np.nan), log.columns["slope"]
+        metres = abs(log.columns["speed"]) * seconds
+        counts = (metres > 0) & (seconds <= _LONGEST_STEP) & ~np.isnan(slope)
+        if counts.any():
+            # One stray speed must not outweigh the rest.
+            metres = np.minimum(metres[counts], 10 * np.median(metres[counts]))
+            rise, run = rise + metres @ slope[counts], run + metres.sum()
+    if rise <= 0:
+        return []
+    for log in sloped:
+        log.columns["slope"] -= rise / run
+    note = (
+        f"The mean slope of {rise / run:.2f}% is subtracted, as the IMU may be mounted at a tilt."
+    )
+    return [note] if rise / run >= 0.005 else []
+
+
+def _guessed_axes(up: Array, felt: Array, motion: Motion, notes: list[str]) -> Array | None:
+    """Gravity shows which axis is up, and changes of speed show which is forward."""
+    usual_up = np.nanmedian(up, axis=1)
+    vertical = int(abs(usual_up).argmax())
+    correlations = _correlations(up, felt, motion)
+    correlations[vertical] = 0
+    axis = int(abs(correlations).argmax())
+    if abs(correlations[axis]) >= _LEAST_CORRELATION:
+        sign = np.sign(correlations[axis])
+        name = f"{'-' if sign < 0 else ''}{'xyz'[axis]}"
+        notes.append(f"The IMU's {name} axis points forward, as its accelerations show.")
+    elif vertical == 0:
+        notes.append("The IMU is not used, as its x axis is upright; record /tf_static.")
+        return None
+    else:
+        axis, sign = 0, 1
+        notes.append("The IMU's x axis is taken to point forward; if not, record /tf_static.")
+    forward = sign * np.eye(3)[axis]
+    return np.array([forward, np.cross(np.sign(usual_up[vertical]) * np.eye(3)[vertical], forward)])
+
+
+def _correlations(up: Array, felt: Array, motion: Motion) -> Array:
+    """Of each axis's acceleration with the odometry's."""
+    seconds = np.diff(motion.time, prepend=np.nan)
+    driven = np.diff(motion.forward, prepend=np.nan) / np.where(seconds > 0, seconds, np.nan)
+    is_known = np.isfinite(driven + felt.sum(axis=0) + up[0])
+    if is_known.sum() < _LEAST_ROWS:
+        return np.zeros(3)
+    driven, felt, up = driven[is_known], felt[:, is_known], up[:, is_known]
+    if np.median(np.linalg.norm(felt, axis=0)) > _GRAVITY / 2:  # some drivers take gravity out
+        felt = felt - _GRAVITY * up
+    felt, driven = felt - felt.mean(axis=1, keepdims=True), driven - driven.mean()
+    # The floor keeps an axis that feels only rounding errors from correlating.
+    spreads = np.maximum(felt.std(axis=1), _NOISE) * max(driven.std(), _NOISE)
+    return felt @ driven / len(driven) / spreads

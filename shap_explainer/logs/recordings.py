@@ -1,0 +1,133 @@
+"""Reads bag files in one pass, and keeps of each useful topic only its numbers."""
+
+import re
+import struct
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from rosbags.serde import SerdeError
+from rosbags.typesys import Stores, get_typestore
+
+from ..answers.features import Feature
+from ..bags.reader import read_bag_file
+from ..bags.records import Damage, Record
+from ..errors import InputError, printable
+from ..formats.definitions import EXPLANATION, REQUEST
+from .battery_topic import BatteryTopic
+from .imu import ImuTopic, Mounts
+from .odometry import OdometryTopic
+from .plans import Plan, Plans
+from .series import Thinning
+from .thermometer import TemperatureTopic
+
+BATTERY = "sensor_msgs/msg/BatteryState"
+ODOMETRY = "nav_msgs/msg/Odometry"
+IMU = "sensor_msgs/msg/Imu"
+TEMPERATURE = "sensor_msgs/msg/Temperature"
+_TRANSFORMS = "tf2_msgs/msg/TFMessage"
+_STAMP = {True: struct.Struct("<4xiI"), False: struct.Struct(">4xiI")}  # by being little-endian
+_JUMP_SECONDS = 1.0  # a log time that goes back by less is a recorder's jitter
+_DAMAGE_NOTES = 3  # for each file
+
+
+class Recording:
+    """One bag, or a part of it in which the log time does not jump back."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.topics: dict[tuple[str, str], Any] = {}  # by name and type
+        self.plans: defaultdict[str, list[Plan]] = defaultdict(list)  # by topic
+        self.thinnings: defaultdict[str, Thinning] = defaultdict(Thinning)
+        self.last_times: dict[str, float] = {}
+
+
+class Recordings:
+    def __init__(self, features: Sequence[Feature], chosen: Collection[str]) -> None:
+        self.all: list[Recording] = []
+        self.listed: set[tuple[str, str]] = set()  # every topic and its type, also those not read
+        self.mounts, self.plans = Mounts(), Plans(features)
+        self.notes: list[str] = []
+        self.left_out: Counter[str] = Counter()
+        self._makers: dict[str, Callable[[], Any]] = {
+            BATTERY: lambda: BatteryTopic(chosen),
+            ODOMETRY: OdometryTopic,
+            IMU: ImuTopic,
+        }
+        if any(feature.name == "temperature" for feature in features):
+            self._makers[TEMPERATURE] = TemperatureTopic
+
+    def read(self, files: Iterable[Path], progress: Callable[[int], object]) -> None:
+        for (bag, _), parts in groupby(sorted(files, key=_place), lambda file: _place(file)[:2]):
+            self.all.append(Recording(printable(str(bag))))
+            for file in parts:
+                self._read_file(file, progress)
+
+    def _read_file(self, file: Path, progress: Callable[[int], object]) -> None:
+        size, told, faults = file.stat().st_size, 0, 0
+        for item in read_bag_file(file, self._is_wanted):
+            if isinstance(item, Damage):
+                if (faults := faults + 1) <= _DAMAGE_NOTES:
+                    self.notes.append(printable(f"{file}: {item.text}."))
+                continue
+            if (done := int(item.progress * size)) - told > size // 1000:
+                progress(done - told)
+                told = done
+            if item.is_suspect:
+                self.left_out["damaged messages"] += 1
+                continue
+            try:
+                self._add(item)
+            except (SerdeError, InputError, struct.error):
+                self.left_out["damaged messages"] += 1
+        progress(size - told)
+
+    def _is_wanted(self, topic: str, kind: str) -> bool:
+        self.listed.add((topic, kind))
+        if kind == _TRANSFORMS:
+            return topic.endswith("tf_static")
+        if kind in (REQUEST, EXPLANATION):
+            return bool(self.plans.features)
+        return kind in self._makers and not topic.endswith("/battery_at_end")  # our own forecast
+
+    def _add(self, record: Record) -> None:
+        topic, kind, data, time = record.topic, record.type, record.data, record.time / 1e9
+        recording = self.all[-1]
+        if kind == REQUEST:
+            recording.plans[topic].append(self.plans.plan_of(data, time))
+        elif kind == EXPLANATION:
+            self.plans.add_answer(data, time)
+        elif kind == _TRANSFORMS:
+            self.mounts.add(_standard_types().deserialize_cdr(data, kind))
+        else:
+            if time < recording.last_times.get(topic, time) - _JUMP_SECONDS:
+                self.all.append(recording := Recording(recording.name))
+            recording.last_times[topic] = time
+            sec, nanosec = _STAMP[data[1:2] == b"\x01"].unpack_from(data)
+            # A battery is thinned for each of its packs, which only decoding tells apart.
+            if kind == BATTERY or recording.thinnings[topic].keeps(sec + nanosec / 1e9, time):
+                message = _standard_types().deserialize_cdr(data, kind)
+                if (topic, kind) not in recording.topics:
+                    recording.topics[topic, kind] = self._makers[kind]()
+                recording.topics[topic, kind].add(message, time)
+
+
+@cache
+def _standard_types() -> Any:
+    """Never a bag's own definitions, which `rosbags` would compile. These are alike since Foxy."""
+    return get_typestore(Stores.ROS2_JAZZY)
+
+
+def _place(file: Path) -> tuple[Path, str, int]:
+    """The bag that a file is part of, its storage, and the file's number in it."""
+    parts = re.fullmatch(r"(.+?)(?:_(\d+))?(\.mcap|\.db3|)(?:\.zstd)?", file.name, re.I | re.S)
+    assert parts
+    name, number, storage = parts.groups()
+    return (
+        file.parent if name == file.parent.name else file.parent / name,
+        storage,
+        int(number or 0),
+    )

@@ -1,0 +1,83 @@
+"""A topic's values by their log time, and how topics with different rates are matched."""
+
+import math
+from array import array
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+
+_LEAST_STEP = 0.095  # [s] a little under a tenth, so that a jittery 10 Hz stays whole
+_MISSED_MESSAGES = 3  # after which a value is stale
+
+
+class Rows:
+    """A growing table of numbers, which takes 8 bytes for each."""
+
+    def __init__(self, width: int) -> None:
+        self._width, self._numbers = width, array("d")
+        self.add = self._numbers.extend
+
+    def __len__(self) -> int:
+        return len(self._numbers) // self._width
+
+    @property
+    def columns(self) -> Array:
+        """With NaN for what is not finite. No row can be added while these are in use."""
+        table = np.frombuffer(self._numbers).reshape(-1, self._width)
+        table[~np.isfinite(table)] = np.nan
+        return table.T
+
+
+class Thinning:
+    """Keeps up to ten messages for each second of their own clock, which may be a simulator's."""
+
+    def __init__(self) -> None:
+        self._kept_stamp = self._kept_time = self._last_stamp = -math.inf
+
+    def keeps(self, stamp: float, log_time: float) -> bool:
+        step = abs(stamp - self._kept_stamp)
+        if stamp == self._last_stamp:
+            step = abs(log_time - self._kept_time)
+        self._last_stamp = stamp
+        if step < _LEAST_STEP:
+            return False
+        self._kept_stamp, self._kept_time = stamp, log_time
+        return True
+
+
+class Series(NamedTuple):
+    log_time: Array  # [s]
+    columns: dict[str, Array]
+
+
+def fresh_stamps(stamps: Array) -> Array | None:
+    """Whether each is set and new. None if most are not, so that they are no clock."""
+    is_fresh = (stamps != 0) & (np.diff(stamps, prepend=np.nan) != 0)
+    return is_fresh if is_fresh.mean() > 0.75 else None
+
+
+def latest(sources: Iterable[Series], log_time: Array) -> dict[str, Array]:
+    """Each column's latest value at these times, or NaN where that is stale."""
+    matched: dict[str, Array] = {}
+    for times, columns in sources:
+        if len(times) < 2:
+            continue
+        order = times.argsort(kind="stable")
+        times = times[order]
+        before = times.searchsorted(log_time, "right") - 1
+        # A high quantile, since messages often reach a recorder in bursts.
+        period = np.sort(np.diff(times))[int(0.9 * (len(times) - 2))]
+        is_fresh = (before >= 0) & (log_time - times[before] <= _MISSED_MESSAGES * period)
+        rows = order[before[is_fresh]]
+        for name, values in columns.items():
+            matched.setdefault(name, np.full(len(log_time), np.nan))[is_fresh] = values[rows]
+    return {name: values for name, values in matched.items() if not np.isnan(values).all()}
+
+
+def spread(values: Array) -> float:
+    """From the lowest known value to the highest."""
+    known = values[~np.isnan(values)]
+    return float(np.ptp(known)) if len(known) else 0.0
