@@ -4,9 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
-from ..errors import InputError
+from ..errors import InputError, located
+
+if TYPE_CHECKING:
+    from ..explainer import Explainer
 
 
 def check_output(
@@ -19,7 +22,7 @@ def check_output(
         raise InputError(f"{option} would write to {path}; give a name that ends in {suffixes[0]}")
     if not path.parent.is_dir():
         raise InputError(f"{option}: there is no folder {path.parent}; create it first")
-    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+    if _is_among(path, inputs):
         raise InputError(f"{option} would write over {path}, which is an input; give another name")
 
 
@@ -31,3 +34,29 @@ def replacing(path: Path, encoding: str) -> Iterator[IO[str]]:
         with draft.open("w", encoding=encoding, newline="") as file:
             yield file
         draft.replace(path.resolve())
+
+
+def trial_load(files: dict[Path, str], output: Path) -> "Explainer":
+    from ..explainer import Explainer
+
+    with TemporaryDirectory() as scratch, located("the fitted model would not load"):
+        for path, text in files.items():
+            Path(scratch, path.name).write_text(text, encoding="utf-8")
+        return Explainer.from_yaml(Path(scratch, output.name))
+
+
+def write_models(files: dict[Path, str], inputs: Sequence[Path], force: bool) -> None:
+    for path in files:
+        if _is_among(path, inputs):
+            raise InputError(f"{path} is an input; choose another --output")
+        if path.exists() and not force:
+            raise InputError(f"{path} exists; choose another --output, or pass --force")
+        if not path.parent.is_dir():
+            raise InputError(f"there is no folder {path.parent}; create it first")
+    for path, text in files.items():
+        with replacing(path, "utf-8") as file:
+            file.write(text)
+
+
+def _is_among(path: Path, inputs: Sequence[Path]) -> bool:
+    return path.exists() and any(each.exists() and path.samefile(each) for each in inputs)
