@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..formats.definitions import Fields
-from ..formats.newest import VERSION, Cause, Concern, LegResult
+from ..formats.newest import DEFAULT_MARGIN, VERSION, Cause, Concern, LegResult
 from .explanation import Explanation
 from .features import Feature
 from .region import Limit, Terms
@@ -54,6 +54,7 @@ def card_fields(spec: ModelSpec) -> Fields:
         ],
         "slope": spec.planning.slope,
         "idle_minutes": spec.planning.idle_minutes,
+        "margin_share": spec.margin_share,
     }
 
 
@@ -92,6 +93,7 @@ def spec_of_card(card: Any) -> ModelSpec:
             )
             for each in field("region", ())
         ),
+        field("margin_share", DEFAULT_MARGIN),
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from .. import limits
 from ..arrays import Array
 from ..errors import InputError, located, quoted, suggestion
-from ..formats.newest import SECONDS_A_METRE, WAITING, Rules, model_id, speed_unit
+from ..formats.newest import DEFAULT_MARGIN, SECONDS_A_METRE, WAITING, Rules, model_id, speed_unit
 from .causes import Concern
 from .features import Feature, check_label
 from .region import Limit
@@ -101,11 +101,12 @@ class ModelSpec(_WithFeatures):
     inputs: tuple[str, ...] = ()  # the order of a trained model's unnamed inputs
     observed: Array = field(default_factory=lambda: np.empty(0))  # refit: minutes for each row
     degree: int = 0  # refit: of the polynomials
-    margin_minutes: float = math.nan  # NaN for the default share of each prediction
+    margin_minutes: float = math.nan  # NaN where `margin_share` holds
     options: dict[str, str] = field(default_factory=dict)  # how a trained model's file is read
     planning: Planning = Planning()
     doubts: tuple[Concern, ...] = ()
     region: tuple[Limit, ...] = ()
+    margin_share: float = DEFAULT_MARGIN  # of each prediction
 
     def __post_init__(self) -> None:
         with located("name"):
@@ -121,6 +122,8 @@ class ModelSpec(_WithFeatures):
                 raise InputError("a value is not finite; remove its row")
         if self.margin_minutes < 0 or self.margin_minutes == math.inf:
             raise InputError("margin_minutes: it must be a number of zero or more")
+        if not 0 <= self.margin_share < 1:
+            raise InputError("margin_minutes: a share must be from 0% to under 100%")
         self.planning.check(self.units)
         with located("region"):
             limits.enforce(len(self.region), limits.REGION_LIMITS, "limits", "keep the widest cuts")

@@ -114,11 +114,13 @@ def is_row_of_units(row: list[str], numeric: Collection[int]) -> bool:
     return not any(map(is_numeric, row)) and not NO_VALUE.issuperset(cells)
 
 
+def same_unit(first: str, second: str) -> bool:
+    return _plain_unit(first) == _plain_unit(second)
+
+
 def check_unit(name: str, stated: str, unit: str) -> None:
     """Grams taken for kilograms would give wrong minutes, and no sign of it."""
-    spellings = [folded(text.strip(" []()")) for text in (stated, unit)]
-    given, wanted = (_UNIT_SPELLINGS.get(text, text) for text in spellings)
-    if given not in NO_VALUE and wanted and given != wanted:
+    if unit and _plain_unit(stated) not in NO_VALUE and not same_unit(stated, unit):
         raise InputError(
             f"it gives {quoted(name)} in {quoted(stated)}, where {quoted(unit)} is needed; "
             "convert the column, or remove this row if it is in that unit"
@@ -137,6 +139,11 @@ def unwrapped(row: list[str], separator: str) -> list[str]:
 def folded(name: str) -> str:
     """A name without what people vary: letter case, spaces, hyphens, underscores and width."""
     return re.sub(r"[\s_-]+", "", normalize("NFKC", name).casefold())
+
+
+def _plain_unit(unit: str) -> str:
+    text = folded(unit.strip(" []()"))
+    return _UNIT_SPELLINGS.get(text, text)
 
 
 def _refuse_echo(header: list[str], following: list[str], named: list[int]) -> None:

@@ -13,12 +13,14 @@ from ..answers.region import Limit
 from ..answers.spec import ModelSpec, Planning, check_background_size, check_features
 from ..arrays import Array
 from ..errors import located, quoted
+from ..formats.newest import DEFAULT_MARGIN
 from ..models import KINDS, OPTIONS, self_contained
 from . import home_expanded, read_bytes
 from .checks import Check
 from .defaults import Unstated
 from .header import folded
 from .numbers import parse_share
+from .physics import Physics, read_physics
 from .table import Categorical, read_table
 from .yaml_tree import Entry, read_yaml
 
@@ -35,6 +37,7 @@ class ModelFile:
     unstated_bounds: Unstated
     names_method: bool
     checks: list[Check]
+    physics: Physics | None = None  # from which the formula was made
 
 
 def read_model_file(path: Path) -> ModelFile:
@@ -44,7 +47,10 @@ def read_model_file(path: Path) -> ModelFile:
     )
     features, unstated = _features(top["features"])
     units = {feature.name: feature.unit for feature in features}
-    kind, source, inputs, options = _model(top["model"])
+    model = top["model"].section([], [*KINDS, "physics", "inputs", *OPTIONS])
+    kind = _one_of(top["model"], model, (*KINDS, "physics"))
+    physics = read_physics(model[kind], features) if kind == "physics" else None
+    source, inputs, options = _model(model, kind, physics.formula(features) if physics else "")
 
     background = top["background"].section([], ["method", "csv", "rows", "target", "degree"])
     categorical = {feature.name: feature for feature in features if feature.categories}
@@ -55,20 +61,21 @@ def read_model_file(path: Path) -> ModelFile:
     rows, observed = table[:, : len(units)], table[:, len(units) :].ravel()
 
     name = top["name"].words() if "name" in top else path.stem
-    margin = top["margin_minutes"].number() if "margin_minutes" in top else math.nan
+    margin, margin_share = _margin(top.get("margin_minutes"))
     checks = (
         [_check(entry, list(units), categorical) for entry in top["checks"].items()]
         if "checks" in top
         else []
     )
     planning = _planning(top["planning"]) if "planning" in top else Planning()
+    planning = physics.planning(planning, features, rows) if physics else planning
     by_name = {feature.name: feature for feature in features}
     region = [_limit(entry, by_name) for entry in top["region"].items()] if "region" in top else []
     with located(path):
         spec = ModelSpec(
             name,
             features,
-            kind,
+            "formula" if physics else kind,
             source,
             method,
             rows,
@@ -79,8 +86,9 @@ def read_model_file(path: Path) -> ModelFile:
             options,
             planning,
             region=tuple(region),
+            margin_share=margin_share,
         )
-    return ModelFile(path, spec, unstated, "method" in background, checks)
+    return ModelFile(path, spec, unstated, "method" in background, checks, physics)
 
 
 def _features(entry: Entry) -> tuple[tuple[Feature, ...], Unstated]:
@@ -124,23 +132,31 @@ def _bound(end: str, entry: Entry) -> float:
     return math.inf if end == "max" else -math.inf
 
 
-def _model(entry: Entry) -> tuple[str, bytes, tuple[str, ...], dict[str, str]]:
-    model = entry.section([], [*KINDS, "inputs", *OPTIONS])
-    kind = _one_of(entry, model, tuple(KINDS))
+def _margin(entry: Entry | None) -> tuple[float, float]:
+    """In minutes, or else NaN and a share of the prediction."""
+    if entry and (text := entry.text()).endswith("%"):
+        with located(entry.where):
+            return math.nan, parse_share(text)
+    return entry.number() if entry else math.nan, DEFAULT_MARGIN
+
+
+def _model(
+    model: dict[str, Entry], kind: str, of_physics: str
+) -> tuple[bytes, tuple[str, ...], dict[str, str]]:
     options = {key: model[key].text().lower() for key in OPTIONS if key in model}
     for key in options:
         if kind not in OPTIONS[key]:
             raise model[key].error(f"this is for {', '.join(OPTIONS[key])} models only; remove it")
-    if kind == "formula":
+    if kind in ("formula", "physics"):
         if "inputs" in model:
             raise model["inputs"].error("a formula names its own inputs; remove this key")
         # Spacing decides nothing, so it must not change the model's id.
-        return kind, model[kind].words().encode(errors="replace"), (), options
+        return (of_physics or model[kind].words()).encode(errors="replace"), (), options
     inputs = tuple(item.text() for item in model["inputs"].items()) if "inputs" in model else ()
     path = _file(model[kind])
     with located(model[kind].where):
         source = read_bytes(path, limits.TRAINED_MODEL_BYTES)
-        return kind, self_contained(kind, source, path.parent, read_bytes), inputs, options
+        return self_contained(kind, source, path.parent, read_bytes), inputs, options
 
 
 def _planning(entry: Entry) -> Planning:

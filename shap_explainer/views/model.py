@@ -72,7 +72,8 @@ def _waits(spec: ModelSpec) -> str:
 
 def _margin(spec: ModelSpec) -> str:
     if math.isnan(spec.margin_minutes):
-        return f"{DEFAULT_MARGIN:.0%} of the prediction either way, since none is stated"
+        default = ", as by default" * (spec.margin_share == DEFAULT_MARGIN)
+        return f"{100 * spec.margin_share:g}% of the prediction either way{default}"
     return f"{spec.margin_minutes:g} min either way" if spec.margin_minutes else "none"
 
 

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from .verdict import DEFAULT_MARGIN
+
 _FIRST_HASHED_IN = "format 2"  # a model that uses nothing newer keeps the id that it had
 _SIGNED = (
     *("format_version", "robot", "run_id", "number", "sequence", "ends_run", "run_number"),
@@ -31,6 +33,8 @@ def model_id(spec: Any) -> str:
             json.dumps({"slope": planning.slope}).encode(),
             _bytes_of([planning.idle_minutes]),
         ]
+    if spec.margin_share != DEFAULT_MARGIN:
+        parts += [b"margin_share", _bytes_of([spec.margin_share])]
     for limit in spec.region:
         terms = limit.weights + limit.when
         parts.append(json.dumps([len(limit.weights), *(name for name, _ in terms)]).encode())

@@ -66,6 +66,7 @@ class Rules:
             for limit in spec.region
         ]
         self._margin: float = spec.margin_minutes
+        self._margin_share: float = spec.margin_share
         self._doubts: tuple[Concern, ...] = spec.doubts
         self.speed = self.names.index(planning.speed) if planning.speed else None
         if self.speed is not None:
@@ -168,7 +169,7 @@ class Rules:
         return _choose(is_stated, stated, learnt)
 
     def model_margin(self, predicted: Number) -> Number:
-        return DEFAULT_MARGIN * abs(predicted) if math.isnan(self._margin) else self._margin
+        return self._margin_share * abs(predicted) if math.isnan(self._margin) else self._margin
 
     def _by_index(self, terms: Sequence[tuple[str, float]]) -> list[tuple[int, float]]:
         return [(self.names.index(name), number) for name, number in terms]

@@ -10,7 +10,7 @@ string kind             # formula, xgboost, lightgbm or onnx.
 string formula          # The formula. Empty for a trained model.
 uint8[] trained_model   # The trained model's file. Empty for a formula.
 string[] inputs         # The order of the trained model's inputs, if its file does not name them.
-float64 margin_minutes  # [min] Half the width of the prediction interval. NaN for 10% of each prediction.
+float64 margin_minutes  # [min] Half the width of the prediction interval. NaN where margin_share holds.
 uint8 degree            # refit only: the degree of the polynomials. Otherwise 0.
 float64[] observed      # [min] refit only: the observed minutes of each background row.
 float64[] background    # Past missions, row after row, in the features' units.
@@ -23,3 +23,4 @@ Categories[] categories # For each feature that has them.
 Limit[] region          # The combinations of values that are trusted. Empty if all within the ranges are.
 string slope            # The feature that a leg's points fill. May be empty.
 float64 idle_minutes    # [min] How long a full, new battery lasts standing still. 0 if unknown.
+float64 margin_share    # The margin as a share of each prediction, where margin_minutes is NaN.
