@@ -31,7 +31,7 @@ def find_bag_files(paths: Iterable[Path]) -> tuple[list[Path], dict[Path, str]]:
 
     for path in paths:
         if path.is_file():
-            if not (path.name.lower().endswith(SUFFIXES) or _format(path)):
+            if not is_bag(path):
                 raise InputError(f"{path} is no bag; name an .mcap or .db3 file, or its folder")
             files.setdefault(path.resolve(), path)
         elif not path.is_dir():
@@ -41,13 +41,17 @@ def find_bag_files(paths: Iterable[Path]) -> tuple[list[Path], dict[Path, str]]:
             # By length first, so that file 10 of a run comes after file 9.
             for name in [*folders, *sorted(names, key=lambda name: (len(name), name))]:
                 found = Path(folder, name)
-                is_bag = name.lower().endswith(SUFFIXES)
-                if found.is_symlink() and (is_bag or name in folders):
+                has_suffix = name.lower().endswith(SUFFIXES)
+                if found.is_symlink() and (has_suffix or name in folders):
                     skipped[found] = "it is a link, which is not followed; name it to have it read"
-                elif is_bag and found.is_file():
+                elif has_suffix and found.is_file():
                     files.setdefault(found.resolve(), found)
     unread = {path: why for path, why in skipped.items() if not _is_covered(path, files)}
     return list(files.values()), unread
+
+
+def is_bag(path: Path) -> bool:
+    return path.name.lower().endswith(SUFFIXES) or bool(path.is_file() and _format(path))
 
 
 def _is_covered(path: Path, files: dict[Path, Path]) -> bool:

@@ -73,7 +73,7 @@ def read_observed(
     )
     words = {name: table.words(name) for name in (*labels, *units) if name not in features}
     with located(path):
-        found = [features.get(name) or _as_categories(name, words[name]) for name in units]
+        found = [features.get(name) or as_categories(name, words[name]) for name in units]
     categorical = {each.name: each for each in found if each and each.categories}
     present = {name for name in optional if name in table.cells}
     is_export = present >= {_DRIVEN, _CHARGE}
@@ -128,7 +128,7 @@ def _unmeasured(table: Table, blank: set[int], charge: Array, has_lessons: bool)
     return refused | {row for row in blank if charge[row] != 0}
 
 
-def _as_categories(name: str, cells: list[str]) -> Feature | None:
+def as_categories(name: str, cells: list[str]) -> Feature | None:
     """A feature with categories, if most cells are words. Each gets its commonest spelling."""
     counts = Counter(" ".join(cell.split()).removeprefix("'") for cell in cells)
     given = [

@@ -1,4 +1,4 @@
-"""The columns that a verdict rests on, under the headings and in the units that people use."""
+"""The columns that verdicts and logs rest on, under the headings and units that people use."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 from unicodedata import normalize
 
+from ..arrays import Number
 from ..errors import InputError, quoted
 from .numbers import parse_minutes, parse_number, parse_share
 
@@ -31,6 +32,8 @@ _MINUTES = _sizes(
     ("h hr hrs hour hours", 60),
     ("days", 1440),
 )
+_TIMES = _MINUTES | _sizes(("us μs microseconds", 1 / 60e6), ("ns nanoseconds", 1 / 60e9))
+_SPEEDS = _sizes(("ms mps", 1), ("kmh kph", 1 / 3.6), ("mph", 0.44704))
 _CLOCK_PARTS = {"h": "h hh hr hour hours", "m": "m mm min minutes", "s": "s ss sec seconds"}
 # Such as h:mm, each with the size of its last part.
 _CLOCKS = {
@@ -51,6 +54,7 @@ class Quantity:
     sizes: Mapping[str, float]  # of each unit, in ours
     example: str
     option: str = ""  # of `explain`
+    usual_unit: str = ""  # where a heading may state none
 
     def unit_in(self, heading: str) -> str | None:
         """None if the heading does not name this quantity, and empty if it states no unit."""
@@ -100,6 +104,20 @@ QUANTITIES = {
         "wait (min)",
     ),
 }
+# The columns of a log
+QUANTITIES |= {
+    name: Quantity(
+        names, "(?!)", sizes, f"{name} ({unit})", usual_unit=unit.lower().replace("/", "")
+    )
+    for name, names, sizes, unit in (
+        ("time", "time|timestamp|stamp|datetime|elapsed|elapsedtime", _TIMES | _CLOCKS, "s"),
+        ("speed", "speed|velocity", _SPEEDS, "m/s"),
+        ("power", "power", _sizes(("w watt watts", 1), ("kw", 1000), ("mw", 0.001)), "W"),
+        ("current", "current", _sizes(("a amp amps ampere amperes", 1), ("ma", 0.001)), "A"),
+        ("voltage", "voltage", _sizes(("v volt volts", 1), ("mv", 0.001)), "V"),
+        ("elevation", "elevation|altitude", _METRES, "m"),
+    )
+}
 
 
 @dataclass(frozen=True)
@@ -111,7 +129,15 @@ class Scale:
 
     @property
     def keeps_numbers(self) -> bool:
-        return self.sizes.get(self.unit, 1) == 1 and self.unit not in _CLOCKS
+        return self.sizes.get(self.unit, 1) == 1 and self.takes_numbers
+
+    @property
+    def takes_numbers(self) -> bool:
+        return self.unit not in _CLOCKS
+
+    def scaled(self, number: Number) -> Number:
+        size = self.sizes.get(self.unit, 1)
+        return number * size if size >= 1 else number / round(1 / size, 12)  # so 57% is just 0.57
 
     def parse(self, cell: str, decimal_mark: str | None) -> float:
         if self.sizes is _SHARES and cell.strip().endswith("%"):
@@ -123,9 +149,7 @@ class Scale:
                 return minutes
             if self.unit in _CLOCKS:
                 raise InputError(f"{quoted(cell)} is not {self.unit}; write a time such as 2:19:00")
-        size = self.sizes.get(self.unit, 1)
-        number = parse_number(cell, decimal_mark)
-        return number * size if size >= 1 else number / round(1 / size, 12)  # so 57% is just 0.57
+        return self.scaled(parse_number(cell, decimal_mark))
 
 
 def refuse_waits(unread: Iterable[str]) -> None:
@@ -142,6 +166,8 @@ def scale_of(name: str, heading: str, below: str) -> Scale:
     """For one of `QUANTITIES`. `below` is the column's cell in a row of units, if there is one."""
     quantity = QUANTITIES[name]
     scale = _agreed(quantity.sizes, heading, quantity.unit_in(heading) or "", below)
+    if not scale.unit and quantity.usual_unit:
+        return Scale(quantity.sizes, quantity.usual_unit)
     if not (scale.unit or quantity.sizes is _SHARES):
         raise InputError(f"column {quoted(heading)} has no unit; add it, as in {quantity.example}")
     return scale

@@ -77,11 +77,11 @@ class Table:
         numbers = np.empty((len(self.lines), len(names)))
         for column, name in zip(numbers.T, names):
             cells, default, scale = self.cells.get(name), defaults.get(name), self.scales.get(name)
-            is_plain = name not in categorical and (not scale or scale.keeps_numbers)
+            is_plain = name not in categorical and (not scale or scale.takes_numbers)
             if cells is None:
                 column[:] = default
             elif is_plain and (plain := plain_numbers(cells, mark)) is not None:
-                column[:] = plain
+                column[:] = scale.scaled(plain) if scale else plain
             else:
                 parse = partial(scale.parse if scale else parse_number, decimal_mark=mark)
                 known = {
@@ -133,13 +133,19 @@ class Table:
 
 
 def read_table(
-    path: Path, units: Mapping[str, str], optional: Sequence[str] = (), worded: Collection[str] = ()
+    path: Path,
+    units: Mapping[str, str],
+    optional: Sequence[str] = (),
+    worded: Collection[str] = (),
+    known_columns: Callable[[list[str]], int] | None = None,
 ) -> Table:
     """Read the columns that are the keys of `units`, and those of `optional` that are there.
 
-    `worded` names those that hold words.
+    `worded` names those that hold words. With `known_columns`, which counts those that a row
+    names, any column may be absent.
     """
-    parts = read_in_parts(path, read_lines(path, limits.CSV_BYTES), units, optional, worded)
+    file = read_lines(path, limits.CSV_BYTES)
+    parts = read_in_parts(path, file, units, optional, worded, known_columns=known_columns)
     whole = replace(next(parts), rows=())
     for part in parts:
         whole.bad_rows |= {len(whole.lines) + row: cause for row, cause in part.bad_rows.items()}
@@ -163,10 +169,7 @@ def read_in_parts(
     rows: int = 5000,
     known_columns: Callable[[list[str]], int] | None = None,
 ) -> Iterator[Table]:
-    """Like `read_table`, but yields a table for each `rows` rows.
-
-    With `known_columns`, which counts those that a row names, any column may be absent.
-    """
+    """Like `read_table`, but yields a table for each `rows` rows."""
     with located(path):
         start = file.read(_HEADER_WITHIN_CHARACTERS) + file.readline(_LONGEST_LINE)
         start = start.removeprefix("\ufeff")

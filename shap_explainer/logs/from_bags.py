@@ -32,7 +32,7 @@ def read_bags(
     unread = [printable(f"{path} is not read: {why}.") for path, why in skipped.items()]
     if not files:
         where = printable(", ".join(map(str, paths)), 500)
-        raise InputError("\n".join([f"{where} holds no bag; name an .mcap or .db3 file", *unread]))
+        raise InputError(" ".join([f"{where} holds no bag; name an .mcap or .db3 file.", *unread]))
     bags = Recordings(features, chosen)
     with np.errstate(all="ignore"):  # a damaged message may hold any number
         bags.read(files, progress)

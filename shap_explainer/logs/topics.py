@@ -38,7 +38,7 @@ def choose_topics(
     if not (taken[BATTERY] and taken[ODOMETRY]):
         problems += [_contents(bags), *(note.rstrip(".") for note in bags.notes[:3])]
     if problems:
-        raise InputError("\n".join(problems))
+        raise InputError("; and ".join(problems))
     return taken
 
 

@@ -1,0 +1,37 @@
+"""What each trip used, beside what a model gives for it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from .driving import Driving
+
+_LONG = 0.05  # of a battery: on a shorter trip, a meter says more than a gauge in whole per cents
+
+
+class Trips(NamedTuple):
+    """The trips on which the robot drove and some use showed. A use is a share of a battery."""
+
+    predicted: Array
+    measured: Array
+    minutes: Array
+
+    @property
+    def error(self) -> float:
+        return float(np.mean(abs(self.predicted - self.measured) / self.measured))
+
+
+def trips_of(driving: Driving, costs: Array, watt_hours_of_full: Array | float) -> Trips:
+    """`costs` are each stretch's predicted shares. The other turns its Wh into a share."""
+    metered, minutes = driving.watt_hours / watt_hours_of_full, driving.seconds / 60
+    gauge, meter = (
+        np.array(
+            [driving.by_trip(each, np.isfinite(measured)) for each in (costs, measured, minutes)]
+        )
+        for measured in (driving.used, metered)
+    )
+    # The choice goes by the prediction, since one by the gauge would favour its high readings.
+    predicted, measured, minutes = np.where((gauge[0] >= _LONG) | (meter[0] == 0), gauge, meter)
+    counts = (measured > 0) & (driving.by_trip(driving.is_moving) > 0)
+    return Trips(predicted[counts], measured[counts], minutes[counts])
