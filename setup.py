@@ -95,6 +95,7 @@ AUDIT = [
 ]
 EXTRAS = {
     "audit": AUDIT,
+    "fit": [*AUDIT, "scipy>=1.8"],
     "onnx": ["onnx>=1.15", "onnxruntime>=1.20"],
     "plot": ["matplotlib>=3.5"],
     "ros": AUDIT + [f"{wheel}; {HAS_ROS_WHEELS}" for wheel in requirements("ros.txt")],

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 from .. import __version__
 
@@ -25,6 +26,18 @@ def parse_arguments(argv: list[str]) -> Namespace:
     node.add_argument(
         "--or-example", action="store_true", help="with no model, run the example, in doubt"
     )
+
+    init = command("init", "write a model file from five numbers of the robot's datasheet")
+    for option, unit, about in (
+        ("--battery-wh", "WH", "the battery's energy, which is its Ah times its volts"),
+        ("--mass", "KG", "the robot's, with its battery and without load"),
+        ("--idle-watts", "W", "the power that it draws when it stands"),
+        ("--max-load", "KG", "the most that it carries"),
+        ("--max-speed", "M/S", "the fastest that it drives"),
+    ):
+        init.add_argument(option, required=True, metavar=unit, help=about)
+    init.add_argument("--output", required=True, type=Path, metavar="FILE")
+    init.add_argument("--force", action="store_true", help="overwrite the output")
 
     check = command("check", "validate a model file and say what it means")
     check.add_argument("file", type=Path, metavar="FILE")
@@ -86,28 +99,17 @@ def parse_arguments(argv: list[str]) -> Namespace:
     key.add_argument("--robot", metavar="NAME", help="default: each that has run here, or the host")
     key.add_argument("--state-dir", metavar="FOLDER", help="the node's state_dir, if you set it")
 
-    fit = command("fit", "write a model file from a table of past missions")
-    fit.add_argument("missions", type=Path, metavar="MISSIONS.csv")
-    fit.add_argument("--target", required=True, metavar="COLUMN", help="the observed minutes")
-    fit.add_argument("--features", nargs="+", metavar="NAME")
-    fit.add_argument(
-        "--config",
-        type=Path,
-        metavar="FILE",
-        help="a model whose features, units and planning to keep",
-    )
+    fit = command("fit", "write a model file from the robot's logs, or a table of past missions")
+    _add_history(fit)
+    fit.add_argument("--features", nargs="+", metavar="NAME", help="the columns to predict from")
+    fit.add_argument("--config", type=Path, metavar="FILE", help="the earlier model")
     fit.add_argument("--output", required=True, type=Path, metavar="FILE")
     fit.add_argument("--force", action="store_true", help="overwrite the output")
-    fit.add_argument("--json", action="store_true", help="print the result as one object")
 
-    score = command(
-        "score", "replay past missions in order, and say how the verdicts would have done"
-    )
-    score.add_argument("missions", type=Path, metavar="MISSIONS.csv")
+    score = command("score", "say how a model would have done on logs, or on past missions")
+    _add_history(score)
     score.add_argument("--config", required=True, type=Path, metavar="FILE", help="the model")
-    score.add_argument("--target", required=True, metavar="COLUMN", help="the observed minutes")
     score.add_argument("--battery", metavar="COLUMN", help="which battery drove each mission")
-    score.add_argument("--json", action="store_true", help="print the result as one object")
 
     if argv[:1] in (["node"], ["watch"]):
         own = argv.index("--ros-args") if "--ros-args" in argv else len(argv)
@@ -121,4 +123,29 @@ def parse_arguments(argv: list[str]) -> Namespace:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if rest:
         arguments.values += rest
+    if "target" in arguments:
+        _sort_history(commands.choices[arguments.command], arguments)
     return arguments
+
+
+def _add_history(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("values", nargs="+", metavar="LOG", help="a bag, a folder of them, or a CSV file")
+    add("--target", metavar="COLUMN", help="for a table of missions: their observed minutes")
+    repeated: Any = {"action": "append", "default": []}
+    add("--assume", metavar="NAME=VALUE", help="what a log lacks, such as load=3.5", **repeated)
+    add("--topic", metavar="NAME", help="the topic or pack to take, of several", **repeated)
+    add("--plot", type=Path, metavar="OUT", help="draw a log's measured and predicted charge")
+    add("--json", action="store_true", help="print the result as one object")
+
+
+def _sort_history(command: ArgumentParser, arguments: Namespace) -> None:
+    """With --target there is one table of missions, and otherwise there are logs."""
+    arguments.inputs = [*map(Path, arguments.values)]
+    if not arguments.target:
+        if getattr(arguments, "battery", None):
+            command.error("--battery is for a table of missions; give --target too")
+        return
+    if len(arguments.inputs) > 1 or arguments.assume or arguments.topic or arguments.plot:
+        command.error("--target takes one table, and none of --assume, --topic and --plot")
+    (arguments.missions,) = arguments.inputs

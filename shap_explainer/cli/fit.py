@@ -1,5 +1,11 @@
-"""`shap-explainer fit`."""
+"""`shap-explainer fit`, for a table of missions or for logs."""
 
-from .fit_table import run
+from argparse import Namespace
 
-__all__ = ["run"]
+
+def run(arguments: Namespace) -> int:
+    if arguments.target:
+        from .fit_table import run
+    else:
+        from .fit_logs import run
+    return run(arguments)

@@ -1,6 +1,6 @@
 """The files that commands write."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -39,20 +39,24 @@ def replacing(path: Path, encoding: str) -> Iterator[IO[str]]:
 def trial_load(files: dict[Path, str], output: Path) -> "Explainer":
     from ..explainer import Explainer
 
-    with TemporaryDirectory() as scratch, located("the fitted model would not load"):
+    with TemporaryDirectory() as scratch, located("the new model would not load"):
         for path, text in files.items():
             Path(scratch, path.name).write_text(text, encoding="utf-8")
         return Explainer.from_yaml(Path(scratch, output.name))
 
 
-def write_models(files: dict[Path, str], inputs: Sequence[Path], force: bool) -> None:
-    for path in files:
+def check_new(paths: Iterable[Path], inputs: Sequence[Path], force: bool) -> None:
+    for path in paths:
         if _is_among(path, inputs):
             raise InputError(f"{path} is an input; choose another --output")
         if path.exists() and not force:
             raise InputError(f"{path} exists; choose another --output, or pass --force")
         if not path.parent.is_dir():
             raise InputError(f"there is no folder {path.parent}; create it first")
+
+
+def write_models(files: dict[Path, str], inputs: Sequence[Path], force: bool) -> None:
+    check_new(files, inputs, force)
     for path, text in files.items():
         with replacing(path, "utf-8") as file:
             file.write(text)

@@ -20,14 +20,14 @@ from ..games import shapley
 from .charge_plot import draw_charge, plain
 from .waterfall import GAIN, LOSS, NEUTRAL, advice_in_words, coalition_name, steps
 
-_STYLE: Any = {"svg.fonttype": "none", "text.usetex": False, "font.size": 10}
+STYLE: Any = {"svg.fonttype": "none", "text.usetex": False, "font.size": 10}
 
 
 def save_plot(path: Path, result: Explanation, coalitions: Array | None = None) -> None:
     """The waterfall, or the lattice when the coalitions' values are given."""
     if path.suffix.lower() not in (".png", ".svg"):
         raise InputError(f"--plot would write to {path}; give a name that ends in .png or .svg")
-    with rc_context(_STYLE):
+    with rc_context(STYLE):
         figure = _waterfall(result) if coalitions is None else _lattice(result, coalitions)
         figure.savefig(path, dpi=150, bbox_inches="tight")
 

@@ -1,0 +1,94 @@
+"""Writes a physical model as a commented model file, for `init` and `fit`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..answers.features import Feature
+from ..answers.region import Limit
+from ..answers.spec import Planning
+from ..arrays import Array
+from .physics import Physics
+from .writing import dumped, limit_keys
+
+_COMMENT_COLUMN = 28
+
+
+@dataclass(frozen=True)
+class PhysicalModel:
+    name: str
+    features: Sequence[Feature]
+    physics: Physics
+    margin_share: float
+    planning: Planning  # as stated, so that the rest follows the constants
+    background: Array  # shape (rows, features)
+    method: str = ""
+    region: Sequence[Limit] = ()
+
+    def text(self, heading: str, about_margin: str, about_background: str) -> str:
+        by_name = {feature.name: feature for feature in self.features}
+        rows = [
+            {f.name: f.word(value) or float(f"{value:.4g}") for f, value in zip(self.features, row)}
+            for row in self.background.tolist()
+        ]
+        planning = self.planning
+        lines = [
+            *(f"# {line}" for line in heading.splitlines()),
+            _pair("name", self.name),
+            _commented("features:", "a mission outside these ranges never gets ENOUGH"),
+            *(f"  {_pair(feature.name, _details(feature))}" for feature in self.features),
+            "model:",
+            "  physics:",
+            *self._constants(),
+            _commented(f"margin_minutes: {round(100 * self.margin_share, 6):g}%", about_margin),
+            "planning:",
+            _commented(
+                f"  {_pair('adjustable', [*planning.adjustable])}", "advice may change these"
+            ),
+            _commented(f"  reserve: {round(100 * planning.reserve, 6):g}%", "is never planned"),
+            *[f"  idle_minutes: {planning.idle_minutes!r}"] * bool(planning.idle_minutes),
+            *["region:"] * bool(self.region),
+            *(f"- {_flow(limit_keys(limit, by_name))}" for limit in self.region),
+            _commented("background:", about_background),
+            *[f"  method: {self.method}"] * bool(self.method),
+            "  rows:",
+            *(f"  - {_flow(row)}" for row in rows),
+        ]
+        return "\n".join(lines) + "\n"
+
+    def _constants(self) -> list[str]:
+        lines = []
+        added: dict[str, dict[str, dict[str, float]]] = {}
+        for term, value in self.physics.values.items():
+            if not term.word:
+                lines.append(_commented(f"    {_pair(term.name, value)}", term.constant.meaning))
+            elif value:
+                added.setdefault(term.category, {}).setdefault(term.word, {})[term.name] = value
+        for category, words in added.items():
+            key = _pair(category, {}).removesuffix(" {}")
+            lines.append(_commented(f"    {key}", "what each one adds"))
+            lines += [f"      {_pair(word, terms)}" for word, terms in words.items()]
+        return lines
+
+
+def _details(feature: Feature) -> dict[str, Any]:
+    if feature.categories:
+        return {"categories": [*feature.categories]}
+    unit = {"unit": feature.unit} if feature.unit else {}
+    return unit | {"min": _plain(feature.min), "max": _plain(feature.max)}
+
+
+def _plain(value: Any) -> Any:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _flow(data: dict[str, Any]) -> str:
+    return dumped({key: _plain(value) for key, value in data.items()}, is_one_line=True).strip()
+
+
+def _pair(key: str, value: Any) -> str:
+    return _flow({key: value})[1:-1]
+
+
+def _commented(line: str, comment: str) -> str:
+    return f"{line:{_COMMENT_COLUMN}}  # {comment}"

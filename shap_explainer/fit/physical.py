@@ -1,0 +1,149 @@
+"""A physical model that is fitted to logs, with its error and its margin from held-out trips."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from ..answers.spec import ModelSpec
+from ..arrays import Array
+from ..errors import InputError
+from ..files.physics import Physics, Term
+from ..logs.driving import Driving, searched_range
+from ..logs.trips import Trips, trips_of
+from .constants import Constants, Solution, solve
+
+FOLDS = 10
+COVERAGE = 0.95  # of trips, for which the safe minutes are not too high
+FEWEST_TRIPS = 5  # that can narrow the earlier margin
+_LEAST_MARGIN, _MOST_MARGIN = 0.05, 0.95
+_SETTLED = 0.5  # of a constant's earlier spread
+_MOST_SURPRISE = 20  # times the earlier model's use, or that much less
+_PROBES = 500
+
+
+@dataclass(frozen=True)
+class PhysicalFit:
+    physics: Physics
+    settled: list[Term]
+    unsettled: list[Term]
+    margin_share: float
+    trips_margin: float  # enough for trips like those in the logs
+    held_out: Trips  # each by a model that was fitted without it
+    costs: Array  # of each stretch, likewise
+    watt_hours_of_full: Array  # at each stretch's temperature
+
+
+def fit_physics(
+    physics: Physics,
+    spec: ModelSpec,
+    earlier_margin: float,
+    driving: Driving,
+    progress: Callable[[int], object] = lambda _: None,
+) -> PhysicalFit:
+    """`progress` hears of each of the `FOLDS` + 1 fits."""
+    constants = Constants(physics, spec, driving)
+
+    def predicted(shifts: Array, part: Driving) -> Array:
+        costs = constants.costs(shifts, part.columns, part.seconds)
+        return np.array([costs, constants.watt_hours(shifts, part) / costs])
+
+    _check_scale(trips_of(driving, *predicted(np.zeros(len(constants.unknowns)), driving)))
+    solution = solve(constants, driving)
+    progress(1)
+    held_out, fold = np.empty((2, len(driving.trip))), driving.trip % FOLDS
+    for number in range(min(FOLDS, driving.trips)):
+        is_out, shifts = fold == number, 0 * solution.shifts  # a lone trip is judged by the earlier
+        if not is_out.all():
+            shifts = solve(constants, driving.only(~is_out), solution).shifts
+        held_out[:, is_out] = predicted(shifts, driving.only(is_out))
+        progress(1)
+
+    trips = trips_of(driving, *held_out)
+    excess, least = _excess(trips), _LEAST_MARGIN
+    if len(trips.measured) < FEWEST_TRIPS:
+        least = max(least, earlier_margin)
+    elsewhere = math.hypot(
+        max(excess, 0), stats.norm.ppf(COVERAGE) * _doubt(constants, solution, spec)
+    )
+    trips_margin = max(_as_margin(excess), least)
+    is_settled = np.sqrt(np.diag(solution.covariance)) < _SETTLED
+    return PhysicalFit(
+        _rounded(_with_undriven(constants.physics(solution.shifts), physics, spec, driving)),
+        [each.term for each, flag in zip(constants.unknowns, is_settled) if flag],
+        [each.term for each, flag in zip(constants.unknowns, is_settled) if not flag],
+        max(trips_margin, min(_as_margin(elsewhere), earlier_margin)),
+        trips_margin,
+        trips,
+        *held_out,
+    )
+
+
+def _check_scale(trips: Trips) -> None:
+    if not len(trips.measured):
+        raise InputError("no trip in the logs shows any use; drive for longer, or log a current")
+    ratio = trips.measured.sum() / trips.predicted.sum()
+    if not 1 / _MOST_SURPRISE < ratio < _MOST_SURPRISE:
+        raise InputError(
+            f"the logs used {ratio:.2g} times what the model in --config gives; check its "
+            "battery_wh, and give the time and the current their units, as in time (ms)"
+        )
+
+
+def _excess(trips: Trips) -> float:
+    """The log of the use over the prediction that `COVERAGE` of new trips stay under."""
+    ratios = np.sort(np.log(trips.measured / trips.predicted))
+    count = len(ratios)
+    by_rank = float(ratios[min(math.ceil(COVERAGE * (count + 1)), count) - 1])
+    if count < 3:
+        return by_rank
+    # A few trips have not shown their worst, so the bound of a normal distribution counts too.
+    spread = stats.t.ppf(COVERAGE, count - 1) * ratios.std(ddof=1) * math.sqrt(1 + 1 / count)
+    return max(by_rank, float(ratios.mean() + spread))
+
+
+def _doubt(constants: Constants, solution: Solution, spec: ModelSpec) -> float:
+    """The error, as a share, that the unsettled constants leave on round trips over the ranges."""
+    random = np.random.RandomState(0)
+    out = np.array(
+        [random.uniform(*searched_range(spec, i), _PROBES) for i in range(len(spec.names))]
+    )
+    for index, feature in spec.categorical.items():
+        out[index] = random.randint(len(feature.categories), size=_PROBES)
+    back = out * np.array([[-1 if name == "slope" else 1] for name in spec.names])
+
+    def log_use(shifts: Array) -> Array:
+        return np.log(constants.costs(shifts, out, 1) + constants.costs(shifts, back, 1))
+
+    steps, at_solution = 1e-4 * np.eye(len(solution.shifts)), log_use(solution.shifts)
+    slopes = np.array([log_use(solution.shifts + step) - at_solution for step in steps]) / 1e-4
+    return math.sqrt(np.mean((slopes * (solution.covariance @ slopes)).sum(axis=0)))
+
+
+def _as_margin(excess: float) -> float:
+    return min(math.ceil(100 * (1 - math.exp(-excess))) / 100, _MOST_MARGIN)
+
+
+def _with_undriven(fitted: Physics, earlier: Physics, spec: ModelSpec, driving: Driving) -> Physics:
+    """A category that the logs lack stays as hard as it was, or is the hardest if it is new."""
+    values = dict(fitted.values)
+    for index, feature in spec.categorical.items():
+        driven = {*map(feature.word, np.unique(driving.columns[index]).tolist())}
+        was_known = any(term.category == feature.name for term in earlier.values)
+        own = [term for term in fitted.values if term.category == feature.name]
+        for name in dict.fromkeys(term.name for term in own):
+            hardest = max(fitted.values[term] for term in own if term.name == name)
+            fall = earlier.values.get(Term(name), 0) - fitted.values.get(Term(name), 0)
+            for term in (
+                Term(name, feature.name, w) for w in feature.categories if w not in driven
+            ):
+                as_it_was = earlier.values.get(term, 0) + max(fall, 0)
+                values[term] = as_it_was if was_known else max(hardest, as_it_was)
+    return Physics(values)
+
+
+def _rounded(physics: Physics) -> Physics:
+    """What the solver leaves just above a bound of 0 is 0."""
+    return Physics({t: float(f"{round(value, 5):.4g}") for t, value in physics.values.items()})

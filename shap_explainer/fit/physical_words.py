@@ -1,0 +1,44 @@
+"""What `fit` says about a physical model that it has fitted."""
+
+from typing import Any
+
+from ..errors import printable
+from ..files.physics import Physics
+from ..logs.driving import Driving
+from ..views.logs import extent, log_figures, remarks
+from ..views.text import table
+from .physical import FEWEST_TRIPS, PhysicalFit
+
+
+def heading(driving: Driving, fit: PhysicalFit) -> str:
+    lines = [f"Fitted to {extent(driving, fit.held_out)}. {_error(fit)}"]
+    unsettled = ", ".join(dict.fromkeys(term.name for term in fit.unsettled if not term.word))
+    return "\n".join(lines + [f"The logs did not settle {unsettled}."] * bool(unsettled))
+
+
+def fit_figures(driving: Driving, fit: PhysicalFit) -> dict[str, Any]:
+    return log_figures(driving, fit.held_out) | {
+        "margin_share": fit.margin_share,
+        "constants": {str(term): value for term, value in fit.physics.values.items()},
+        "settled": [*map(str, fit.settled)],
+    }
+
+
+def fitted(driving: Driving, fit: PhysicalFit, earlier: Physics) -> str:
+    rows = [("constant", "earlier", "fitted", "settled by the logs")]
+    for term, value in fit.physics.values.items():
+        before = earlier.values.get(term, 0)
+        if term in fit.settled or value != before or (term in fit.unsettled and not term.word):
+            is_settled = "yes" if term in fit.settled else "no"
+            rows.append((printable(str(term)), f"{before:g}", f"{value:g}", is_settled))
+    margin = f"The margin is {fit.margin_share:.0%}"
+    if len(fit.held_out.measured) < FEWEST_TRIPS:
+        margin += f", as fewer than {FEWEST_TRIPS} trips cannot narrow it"
+    elif fit.margin_share > fit.trips_margin:
+        margin += f": {fit.trips_margin:.0%} for trips like these, and more for what is not settled"
+    lines = [f"Fitted to {extent(driving, fit.held_out)}.", "", *table(rows, "<>><"), ""]
+    return "\n".join([*lines, f"{_error(fit)} {margin}.", *remarks(driving)])
+
+
+def _error(fit: PhysicalFit) -> str:
+    return f"Mean error of a held-out trip's use: {fit.held_out.error:.1%}."
