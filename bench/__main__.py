@@ -4,7 +4,19 @@ import gc
 import sys
 import warnings
 
-from . import audits, fitting, formulas, growth, interfaces, networks, node, routes, trees, wear
+from . import (
+    audits,
+    fitting,
+    formulas,
+    growth,
+    interfaces,
+    logs,
+    networks,
+    node,
+    routes,
+    trees,
+    wear,
+)
 from .measuring import run_groups
 
 warnings.simplefilter("ignore")  # the peers' own
@@ -22,6 +34,7 @@ GROUPS = {
     "commands": interfaces.measure_commands,
     "kinds": interfaces.measure_kinds,
     "fit": fitting.measure,
+    "logs": logs.measure,
     "growth": growth.measure,
 }
 sys.exit(run_groups(GROUPS, sys.argv[1:]))
