@@ -19,6 +19,7 @@ _INDEPENDENT_WINDOWS = 12  # in a trip, as what the model lacks lasts from one t
 _ROUNDING = 0.004  # of a battery: the error of a fall on a gauge in whole per cents
 _FIRST_SCATTER, _LEAST_SCATTER = 0.2, 0.01  # of a trip's use
 _PASSES = 3  # each weighs the log by the errors of the one before
+_NEGLIGIBLE = 0.005  # of a spread
 _MOST_EFFICIENCY = 0.95
 _LEAST_IDLE = 0.25  # of the earlier one: a meter may see the motors and not the computers
 
@@ -63,7 +64,11 @@ class Constants:
         return values
 
     def physics(self, shifts: Array) -> Physics:
-        return Physics(dict(zip(self._terms, self.values(shifts).tolist())))
+        """What the solver leaves just above a bound of 0 is 0."""
+        values = self.values(shifts)
+        for place, each in zip(self._places, self.unknowns):
+            values[place] *= each.low > 0 or values[place] > _NEGLIGIBLE * each.spread
+        return Physics(dict(zip(self._terms, values.tolist())))
 
     def costs(self, shifts: Array, columns: Array, seconds: Number) -> Array:
         return seconds / 60 / self._formula.evaluate([*columns, *self.values(shifts).tolist()])
@@ -152,7 +157,8 @@ def solve(constants: Constants, driving: Driving, near: Solution | None = None) 
                 for each, noise in zip(instruments, noises)
                 for errors, size in zip(each.errors(shifts), noise)
             ]
-            return np.concatenate([shifts, *parts])
+            # The pull of the earlier value fades with distance, as a datasheet can be far off.
+            return np.concatenate([np.arcsinh(shifts), *parts])
 
         found = least_squares(residuals, shifts, bounds=(low, high), ftol=1e-4, max_nfev=40)
         shifts = found.x
@@ -166,11 +172,9 @@ def _unknowns(physics: Physics, spec: ModelSpec, driving: Driving) -> list[Unkno
         return Unknown(term, earlier, spread, min(low, earlier), max(high, earlier))
 
     battery_wh, idle = physics["battery_wh"], physics["idle_watts"]
-    predict = parse(physics.formula(spec.features), spec.features).evaluate
     moving = driving.only(driving.is_moving)
-    watts = 3600 * battery_wh * moving.costs(predict).sum() / moving.seconds.sum()
-    if np.isfinite(moving.watt_hours).any():
-        watts = max(watts, 3600 * float(np.nanmean(moving.watt_hours / moving.seconds)))
+    measured = np.where(np.isnan(moving.watt_hours), moving.used * battery_wh, moving.watt_hours)
+    watts = max(3600 * measured.sum() / moving.seconds.sum(), idle)
     spreads = {"moving_watts": watts / 4, "rolling": max(physics["rolling"], 0.03)}
     for feature in further_numbers(spec.features):
         largest = abs(driving.columns[spec.names.index(feature.name)]).max()
@@ -179,7 +183,7 @@ def _unknowns(physics: Physics, spec: ModelSpec, driving: Driving) -> list[Unkno
 
     least = {"rolling": _LEAST_ROLLING * physics["rolling"]}
     found = [
-        unknown(Term("idle_watts"), idle / 2, _LEAST_IDLE * idle),
+        unknown(Term("idle_watts"), max(idle / 2, watts / 8), _LEAST_IDLE * idle),
         unknown(Term("efficiency"), 0.12, high=_MOST_EFFICIENCY),
         unknown(Term("drag"), max(physics["drag"], 0.5)),
         *(unknown(Term(name), size, least.get(name, 0)) for name, size in spreads.items()),

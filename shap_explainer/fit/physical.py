@@ -145,5 +145,4 @@ def _with_undriven(fitted: Physics, earlier: Physics, spec: ModelSpec, driving: 
 
 
 def _rounded(physics: Physics) -> Physics:
-    """What the solver leaves just above a bound of 0 is 0."""
-    return Physics({t: float(f"{round(value, 5):.4g}") for t, value in physics.values.items()})
+    return Physics({t: float(f"{value:.4g}") for t, value in physics.values.items()})
