@@ -28,7 +28,9 @@ if worker := os.getenv("PYTEST_XDIST_WORKER"):  # each hears only its own nodes
     os.environ["ROS_DOMAIN_ID"] = str(domain % 102)  # higher ones clash with the kernel's ports
 
 # Tests that need a library are left out where it is absent.
-NEEDS = {"ros": "rclpy"} | dict.fromkeys(["audit", "bags", "formats", "report", "robot"], "rosbags")
+NEEDS = {"ros": "rclpy"} | dict.fromkeys(
+    ["audit", "bags", "formats", "logs", "report", "robot"], "rosbags"
+)
 collect_ignore = [folder for folder, library in NEEDS.items() if not find_spec(library)]
 
 settings.register_profile(

@@ -21,7 +21,14 @@ FILES = {
 }
 LAUNCH_FILE = "launch.explainer.launch"
 # The commands that a robot runs, and the extra of setup.py that each one needs.
-EXTRAS = {"node": "ros", "watch": "ros", "check": None, "key": "audit", "audit": "audit"}
+EXTRAS = {
+    "node": "ros",
+    "watch": "ros",
+    "init": None,
+    "check": None,
+    "key": "audit",
+    "audit": "audit",
+}
 
 # What each key brings on Ubuntu 22.04, 24.04 and 26.04. Look a new one up in ros/rosdistro's
 # rosdep/python.yaml first: a Debian package's name is not always a key.

@@ -15,7 +15,7 @@ from ..files.physics_file import PhysicalModel
 from . import FINE
 from .outputs import trial_load, write_models
 
-_MARGIN, _RESERVE = 0.3, 0.1
+_MARGIN, _RESERVE = 0.4, 0.1
 _TEMPERATURES, _SLOPES = (-10.0, 40.0), (-15.0, 15.0)
 _SLOWEST = 0.05  # of the top speed
 _MOST_SPEED = 40  # [m/s]
