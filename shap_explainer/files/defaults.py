@@ -12,7 +12,7 @@ from ..arrays import Array
 from ..errors import printable
 
 ROWS_FOR_A_RANGE = 20
-WIDENING = 0.1  # of the background's span, on each side
+WIDENING = 0.1  # of the values' span, on each side
 Unstated = Mapping[str, Sequence[str]]  # by feature: which of "min" and "max" the file leaves out
 
 
@@ -32,12 +32,18 @@ def with_ranges(spec: ModelSpec, unstated: Unstated) -> ModelSpec:
     return replace(spec, features=tuple(features))
 
 
-def _with_range(feature: Feature, column: Array, ends: Sequence[str]) -> Feature:
+def range_around(column: Array) -> tuple[float, float]:
+    """The range that these values give reason to trust."""
     low, high = float(column.min()), float(column.max())
     slack = WIDENING * high - WIDENING * low  # `high - low` could overflow
+    return low - slack, high + slack
+
+
+def _with_range(feature: Feature, column: Array, ends: Sequence[str]) -> Feature:
+    low, high = range_around(column)
     # A stated bound may lie beyond the whole background.
-    low = min(low - slack, feature.max) if "min" in ends else feature.min
-    high = max(high + slack, feature.min) if "max" in ends else feature.max
+    low = min(low, feature.max) if "min" in ends else feature.min
+    high = max(high, feature.min) if "max" in ends else feature.max
     return replace(feature, min=low, max=high)
 
 
