@@ -23,6 +23,7 @@ OUTCOME_COLUMNS = _LESSON, _DRIVEN, _CHARGE, _OBSERVED = (
     "observed_minutes",
 )
 ROUTE_LEGS = "route_legs"  # 0 or empty for a mission that is no route
+_BATTERY_COLUMNS = _ROBOT, _HEALTH = "robot", "health"
 _IS_ROUTE = "it is a route, and the means of its legs' features are no mission that was driven"
 _DROPPED_SHOWN = 20
 _NO_OUTCOME = f"{_DRIVEN} must be above 0, and {_CHARGE} from 0 to 1"
@@ -43,6 +44,8 @@ class Observed:
     dropped: list[str]  # where and why, for each row that cannot be read
     categorical: Categorical  # the features whose `columns` hold codes
     unobserved: int  # rows with an empty target, or with no outcome that was truly measured
+    robots: list[str]  # empty texts where the table does not say
+    health: Array | None  # as recorded with each answer, where it was asked for and is there
 
 
 def read_observed(
@@ -52,13 +55,16 @@ def read_observed(
     labels: Sequence[str] = (),
     features: Mapping[str, Feature] = {},
     with_charge: bool = False,
+    with_health: bool = False,
 ) -> Observed:
     """`labels` are columns of text. `with_charge` reads `charge_used` from any table that has it.
 
+    `with_health` reads an export's `robot` and `health`.
     A column of words is taken for categories, unless `features` describes it.
     """
     may_be_export = folded(target) == folded(_OBSERVED)
     optional = [_LESSON, _DRIVEN, _CHARGE, ROUTE_LEGS] if may_be_export else [_CHARGE] * with_charge
+    optional += _BATTERY_COLUMNS * (may_be_export and with_health)
     optional = [name for name in optional if name not in (*units, target)]
     table = read_table(
         path,
@@ -66,6 +72,7 @@ def read_observed(
         optional,
         [
             _LESSON,
+            *{_ROBOT} - {*units},
             ROUTE_LEGS,
             *labels,
             *(n for n in units if n not in features or features[n].categories),
@@ -101,6 +108,10 @@ def read_observed(
     minutes, charge = minutes[kept], charge[kept]
     with np.errstate(divide="ignore"):
         when_full = minutes / charge if is_export else minutes
+    robots = table.cells[_ROBOT] if _ROBOT in present else [""] * len(numbers)
+    health = None
+    if is_export and _HEALTH in present:  # an outcome whose answer is in no bag has none
+        health = np.nan_to_num(table.numbers([_HEALTH])[0][kept, 0], nan=1.0)
     return Observed(
         path,
         numbers[kept].T[: len(units)],
@@ -112,6 +123,8 @@ def read_observed(
         [*map(str, dropped)],
         categorical,
         len(unobserved),
+        [robots[row].strip() for row in kept],
+        health,
     )
 
 

@@ -30,7 +30,7 @@ def design_of(names: Sequence[str], columns: Array, categorical: Mapping[str, Fe
             continue
         usual, start = np.bincount(column.astype(int)).argmax(), len(parts)
         for code, word in enumerate(categorical[name].categories):
-            if code != usual:
+            if code != usual and code in column:
                 parts.append(
                     (1.0 * (column == code), name, f"({spelled(name)} == {in_quotes(word)})")
                 )

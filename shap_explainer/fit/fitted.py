@@ -44,42 +44,64 @@ class Fit:
         """Whether it is much less sure away from the missions than at them."""
         return self.margin > _IN_DOUBT * self.row_margin
 
+    def margin_as_share(self, predicted: Array) -> float:
+        """Of each mission's prediction. It is widened as much as the margin in minutes is."""
+        shares = self.errors / np.maximum(predicted, self.margin)
+        usual = _conformal(self.errors, 0)
+        return _conformal(shares, 0) * self.margin / usual if usual else 0.0
+
     def predict(self, columns: Array) -> Array:
         return np.clip(self.polynomial.predict(columns), self.floor, self.ceiling)
 
 
-def best_fit(columns: Array, target: Array, misses: int = 0, choices: Choices = ()) -> Fit:
-    """`misses` counts missions that were left out as outliers, which no margin would cover."""
+def best_fit(
+    columns: Array,
+    target: Array,
+    misses: int = 0,
+    choices: Choices = (),
+    offset: Array | None = None,
+) -> Fit:
+    """`misses` counts missions that were left out as outliers, which no margin would cover.
+
+    With an `offset` for each mission, the polynomial is fitted to what that leaves.
+    """
+    floor = 0.0 if target.min() >= 0 and offset is None else -math.inf
+    # Errors at the level of rounding say nothing about which is larger.
+    least_margin = 1e-9 * float(np.ptp(target))
+    target = target if offset is None else target - offset
     chosen, settings = choose(columns, target, choices)
-    floor = 0.0 if target.min() >= 0 else -math.inf
     errors = abs(chosen.by_row - target)
     setting_errors = abs(np.maximum(chosen.by_setting, floor) - target) if settings else errors
-    # Errors at the level of rounding say nothing about which is larger.
-    row_margin = max(_conformal(errors, misses), 1e-9 * float(np.ptp(target)))
+    row_margin = max(_conformal(errors, misses), least_margin)
     margin = max(row_margin, _conformal(setting_errors, misses))
     maes = float(setting_errors.mean()), error_of_the_mean(target)
     fit = _widened(Fit(chosen, settings, errors, *maes, row_margin, margin), setting_errors)
     return _bounded(fit, columns, target, floor, choices) if fit.is_in_doubt else fit
 
 
-def best_fit_to_use(columns: Array, use: Use, misses: int = 0, choices: Choices = ()) -> Fit:
+def best_fit_to_use(
+    columns: Array, use: Use, misses: int = 0, choices: Choices = (), offset: Array | None = None
+) -> Fit:
     """For missions of which some are short. Each fit is the guess for the next (Gauss-Newton)."""
     guess, scatter = use.pooled, _FIRST_SCATTER
+    known, floor = (0.0, 0.0) if offset is None else (offset, -math.inf)
     for _ in range(_GUESSES):
         target, rounding = use.around(guess)
-        weights = rounding.weights(scatter)
+        target, weights = target - known, rounding.weights(scatter)
         chosen, settings = choose(columns, target, choices, weights)
-        guess = np.clip(chosen.predict(columns), guess / 2, guess * 2)
+        guess = np.clip(known + chosen.predict(columns), guess / 2, guess * 2)
         scatter = rounding.scatter(chosen.by_row - target)
 
-    signed = [target - each for each in (chosen.by_row, np.maximum(chosen.by_setting, 0))]
+    signed = [target - each for each in (chosen.by_row, np.maximum(chosen.by_setting, floor))]
     row_margin, margin = (_margin_without(rounding, each, misses) for each in signed)
     errors, setting_errors = map(rounding.removed_from, signed)
     of_the_mean = rounding.removed_from(target - np.average(target, weights=weights))
     maes = float(abs(setting_errors).mean()), float(abs(of_the_mean).mean())
     fit = Fit(chosen, settings, abs(errors), *maes, row_margin, max(row_margin, margin))
     fit = _widened(fit, abs(setting_errors))
-    return _bounded(fit, columns, chosen.by_row + errors, 0.0, choices) if fit.is_in_doubt else fit
+    return (
+        _bounded(fit, columns, chosen.by_row + errors, floor, choices) if fit.is_in_doubt else fit
+    )
 
 
 def _margin_without(rounding: Rounding, errors: Array, misses: int) -> float:

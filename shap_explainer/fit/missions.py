@@ -1,7 +1,8 @@
 """The usable rows of a table of past missions, and what is wrong with the rest."""
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, repeat
 from pathlib import Path
@@ -21,6 +22,7 @@ from .selection import FOLDS
 
 _ROWS_FOR_EACH_FEATURE = 10
 _ROWS_FOR_AN_INTERVAL = 30
+_ROWS_FOR_A_LEVEL = 5
 _REDUNDANT = 0.01  # the share of a feature's variance that the others do not explain
 _LEAST_USE = 0.5  # of a battery, over all missions
 _LARGEST = 1e30  # the cubes of larger or smaller spreads leave the range of a float
@@ -37,17 +39,39 @@ class Missions:
     unobserved: int = 0  # rows with no target
     categorical: Categorical = field(default_factory=dict)
     use: Use | None = None  # where some missions are short; `target` is then only rough
+    charge_used: Array | None = None  # where the table is an export, as are the next two
+    health: Array | None = None  # as recorded
+    robots: Sequence[str] = ()
 
     @cached_property
     def design(self) -> Design:
         return design_of(self.names, self.columns, self.categorical)
 
     @property
+    def charge(self) -> Array:
+        return np.ones(len(self.target)) if self.charge_used is None else self.charge_used
+
+    def level(self, predicted: Array, rows: Array | slice = slice(None)) -> tuple[float, float]:
+        """The minutes that these missions gave over those predicted, and its standard error."""
+        driven = (self.use.minutes if self.use else self.target * self.charge)[rows]
+        expected = self.charge[rows] * predicted[rows]
+        if len(driven) < _ROWS_FOR_A_LEVEL or not expected.sum() > 0:
+            return 0.0, math.inf
+        level = driven.sum() / expected.sum()
+        scatter = (driven - level * expected).std(ddof=1)
+        return float(level), float(scatter * math.sqrt(len(driven)) / expected.sum())
+
+    def when_new(self, health: Array) -> "Missions":
+        """As if each had been driven for the same charge on a battery with a health of 1."""
+        use = self.use and Use(self.use.minutes / health, self.use.charge)
+        return replace(self, target=self.target / health, use=use)
+
+    @property
     def warnings(self) -> list[str]:
         columns, names = self.design.columns, self.design.names
         varies = np.ptp(columns, axis=1) > 0
         found = [
-            f"{quoted(name)} is constant, so the model ignores it and trusts no other value."
+            f"{quoted(name)} is constant, so these missions say nothing of its other values."
             for name, is_varied in zip(names, varies)
             if not is_varied
         ]
@@ -64,7 +88,7 @@ class Missions:
                 f"{len(self.target)} missions are too little data to trust; aim for {wanted}."
             )
         for name, word, count in _category_counts(self.names, self.columns, self.categorical):
-            if count < _ROWS_FOR_EACH_FEATURE:
+            if 0 < count < _ROWS_FOR_EACH_FEATURE:
                 found.append(
                     f"{quoted(name)} is {quoted(word)} in only {count} missions; "
                     "check its spelling, or record more."
@@ -84,7 +108,7 @@ def read_missions(
             raise InputError(f"{quoted(target)} is in both; a model cannot predict its own input")
     units = {name: template.units.get(name, "") if template else "" for name in names}
     stated = {f.name: f for f in template.features if f.name in names} if template else {}
-    past = read_observed(path, units, target, features=stated)
+    past = read_observed(path, units, target, features=stated, with_health=True)
     dropped, lines = [*past.dropped], past.lines
     with located(path):
         use = _short_use(past, [])
@@ -100,6 +124,7 @@ def read_missions(
         _check_enough(columns, dropped)
         use = _short_use(past, list(causes))
         categorical = _those_that_occur(names, columns, past.categorical, stated)
+    kept = np.delete(np.arange(len(lines)), list(causes))
     return Missions(
         tuple(names),
         target,
@@ -110,6 +135,9 @@ def read_missions(
         past.unobserved,
         categorical,
         use,
+        None if past.minutes_driven is None else past.charge_used[kept],
+        None if past.health is None else past.health[kept],
+        [past.robots[row] for row in kept],
     )
 
 
@@ -141,15 +169,14 @@ def _category_counts(
 def _those_that_occur(
     names: Sequence[str], columns: Array, categorical: Categorical, stated: Categorical
 ) -> Categorical:
-    """Drop each category whose rows were all dropped, and renumber the codes in `columns`."""
-    for name, word, count in _category_counts(names, columns, categorical):
-        if not count and name in stated:  # leaving it out would shift the codes that robots send
-            raise InputError(
-                f"no usable mission has the category {quoted(word)} of {quoted(name)}; record "
-                "some, or remove it from the model file in --config"
-            )
-    kept = {}
+    """Drop each category whose rows were all dropped, and renumber the codes in `columns`.
+
+    Those that are `stated` stay, since robots send their codes.
+    """
+    kept = dict(categorical)
     for name, feature in categorical.items():
+        if name in stated:
+            continue
         index = names.index(name)
         codes, columns[index] = np.unique(columns[index], return_inverse=True)
         kept[name] = Feature.of_categories(name, tuple(map(feature.word, codes)))

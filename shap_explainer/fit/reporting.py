@@ -1,7 +1,9 @@
 """Says in words how far a fit can be trusted between its missions."""
 
-from ..errors import quoted
+from ..errors import printable, quoted
+from .draft import Draft
 from .fitted import Fit
+from .health import Allowance
 from .missions import Missions
 from .settings import Settings
 
@@ -27,8 +29,23 @@ def held_out_settings(missions: Missions, fit: Fit, settings: Settings) -> str:
     )
 
 
-def warnings_about(missions: Missions, fit: Fit) -> list[str]:
-    found = missions.warnings
+def where_the_earlier_stands(draft: Draft) -> list[str]:
+    if not draft.from_earlier:
+        return []
+    heading = "The new missions say nothing of these, so the earlier model stands there"
+    if draft.earlier_scale < 1:
+        heading += f", times {draft.earlier_scale:g} since the new missions fell short of it"
+    return [f"{heading}:", *(f"  {printable(each)}" for each in draft.from_earlier)]
+
+
+def warnings_about(allowance: Allowance, draft: Draft) -> list[str]:
+    missions, fit = allowance.missions, allowance.estimate.fit
+    found = [*missions.warnings, *draft.warnings]
+    if allowance.is_confounded:
+        found.append(
+            "The batteries that gave less also drove other missions, so wear cannot be told from "
+            "the features, and is not allowed for. Give worn and sound batteries alike missions."
+        )
     if fit.cv_mae > _BEATS_THE_MEAN * fit.mean_mae:
         found.append("The model is no better than predicting the mean; do not rely on it.")
     if (settings := fit.settings) and are_few(settings):

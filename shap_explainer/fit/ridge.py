@@ -73,7 +73,8 @@ class Ridge:
 
     @property
     def _variance(self) -> float:
-        return float(np.cov(self.target, aweights=self.weights, ddof=0))
+        # The correction to a formula that is exact has none.
+        return float(np.cov(self.target, aweights=self.weights, ddof=0)) or _NOISE
 
     def _natural_penalty(self, noise: float) -> float:
         return float(noise**2 / (len(self.target) * _EFFECT**2 * self._variance))

@@ -97,9 +97,11 @@ def candidates(
     groups = ridge.hold_out(_setting_folds(settings))[0] if settings else rows
     fitted = ridge.solve(moments)
 
-    anywhere = ridge.design(probes(columns, choices))
+    # Few missions fall in the ranges' slack, so it widens the margin but does not choose the fit.
+    trusted = ridge.design(probes(columns, choices))
+    anywhere = ridge.design(probes(columns, choices, with_slack=False))
     noise = np.sqrt((ridge.weights @ (rows.predicted - target[:, None]) ** 2).min() / len(target))
-    extrapolation_error = ridge.extrapolation_error(moments, anywhere, noise)
+    extrapolation_error = ridge.extrapolation_error(moments, trusted, noise)
     if settings and settings.features:
         # Jitter would mislead Bayesian regression, so ask how far the folds disagree (jackknife).
         shifts = (rows.coefficients - fitted) * math.sqrt((FOLDS - 1) / FOLDS)

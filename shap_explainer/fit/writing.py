@@ -1,47 +1,34 @@
-"""Writes a fitted polynomial as a model file that a person can read."""
+"""Writes a fitted model as a model file that a person can read."""
 
 import csv
 import io
 import math
-import re
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import yaml
 
+from ..answers.features import Feature
 from ..answers.region import Limit
-from ..answers.spec import ModelSpec, Planning
+from ..answers.spec import Planning
 from ..files.escapes import escaped
 from ..files.quantities import heading_of_minutes
+from ..formats.newest import DEFAULT_MARGIN
+from .cover import Cover
+from .draft import Draft
 from .fitted import COVERAGE, Fit
 from .missions import Missions
-from .region import region_of
-from .reporting import held_out_settings
-from .selection import Candidate
+from .reporting import held_out_settings, where_the_earlier_stands
 
 _INLINE_CELLS = 10_000
-_ROUNDING = 1e-6  # of the target's spread: what rounding one coefficient may change
 
 
 def model_files(
-    output: Path, missions: Missions, fit: Fit, template: ModelSpec | None
+    output: Path, missions: Missions, fit: Fit, draft: Draft, planning: Planning
 ) -> dict[Path, str]:
-    """The text of the model file and, for a large background, of a table beside it.
-
-    It takes the units and the planning of `template`, as far as it has the same features.
-    """
-    units = {
-        name: {"unit": unit} for name, unit in (template.units if template else {}).items() if unit
-    }
-    ranges: dict[str, dict[str, Any]] = {
-        name: units.get(name, {}) | {"min": float(column.min()), "max": float(column.max())}
-        for name, column in zip(missions.names, missions.columns)
-    }
-    ranges |= {
-        name: {"categories": [*each.categories]} for name, each in missions.categorical.items()
-    }
+    """The text of the model file and, for a large background, of a table beside it."""
+    ranges = {feature.name: _feature(feature) for feature in draft.cover.features}
     # A short mission has no minutes of a full battery that are worth keeping by themselves.
     observed = {} if missions.use else {heading_of_minutes(missions.target_name): missions.target}
     header = [*missions.names, *observed]
@@ -61,33 +48,47 @@ def model_files(
         background["csv"] = f"{output.stem}_background.csv"
         files[output.with_name(background["csv"])] = table.getvalue()
 
-    formula = "".join(f"    {line}\n" for line in formula_lines(missions, fit))
+    formula = "".join(f"    {line}\n" for line in draft.formula.splitlines())
     settings = f"# {held_out_settings(missions, fit, fit.settings)}\n" if fit.settings else ""
     files[output] = (
         f"# Fitted to {len(rows)} missions. Mean error on held-out ones: {fit.cv_mae:.3g}.\n"
         + settings
+        + "".join(f"# {line}\n" for line in where_the_earlier_stands(draft))
         + _dump({"name": output.stem, "features": ranges})
         + f"model:\n  formula: >-\n{formula}"
-        + f"margin_minutes: {_rounded_up(fit.margin)}"
-        + f"  # covers at least {COVERAGE:.0%} of held-out errors\n"
-        + (_planning(template.planning, missions.names) if template else "")
-        + _region(missions)
+        + _margin(draft)
+        + _planning(planning, missions.names)
+        + _region(draft.cover)
         + _dump({"background": background})
     )
     return files
 
 
-def _region(missions: Missions) -> str:
+def _feature(feature: Feature) -> dict[str, Any]:
+    if feature.categories:
+        return {"categories": [*feature.categories]}
+    unit = {"unit": feature.unit} if feature.unit else {}
+    return unit | {"min": feature.min, "max": feature.max}
+
+
+def _margin(draft: Draft) -> str:
+    covers = f"covers at least {COVERAGE:.0%} of held-out errors"
+    if draft.margin_share is None:
+        return f"margin_minutes: {_rounded_up(draft.margin)}  # {covers}\n"
+    if draft.margin_share == DEFAULT_MARGIN:
+        return f"# The default margin {covers}.\n"
+    return f"margin_minutes: {_rounded_up(100 * draft.margin_share)}%  # {covers}\n"
+
+
+def _region(cover: Cover) -> str:
     def line(limit: Limit) -> str:
-        words = missions.categorical
-        when = {name: words[name].word(x) if name in words else x for name, x in limit.when}
+        when = {name: cover.by_name[name].word(x) or x for name, x in limit.when}
         keys: dict[str, Any] = {"when": when} if when else {}
         keys |= {"weights": dict(limit.weights), "max": limit.max} if limit.weights else {}
         return f"- {_dump(keys, is_one_line=True)}"
 
-    region = region_of(missions.names, missions.columns, missions.categorical)
     heading = "region:  # no mission was past these limits, so none that is gets ENOUGH\n"
-    return heading + "".join(map(line, region)) if region else ""
+    return heading + "".join(map(line, cover.region)) if cover.region else ""
 
 
 def _planning(planning: Planning, names: tuple[str, ...]) -> str:
@@ -102,45 +103,9 @@ def _planning(planning: Planning, names: tuple[str, ...]) -> str:
     return _dump({"planning": stated}) if stated else ""
 
 
-def formula_lines(missions: Missions, fit: Fit) -> list[str]:
-    """One term a line, between the bounds if there are any."""
-    lines = _term_lines(missions, fit.polynomial)
-    bounds = {"max": fit.floor, "min": fit.ceiling}
-    calls = [f"{name}({_number(bound)}," for name, bound in bounds.items() if math.isfinite(bound)]
-    return [" ".join(calls), *lines, ")" * len(calls)] if calls else lines
-
-
-def _term_lines(missions: Missions, polynomial: Candidate) -> list[str]:
-    """Terms that round to nothing are left out."""
-    monomials = polynomial.monomials
-    centred = [
-        f"({spelling} {_signed(-centre)})" if centre else spelling
-        for spelling, centre in zip(missions.design.spellings, monomials.centre)
-    ]
-    lines = []
-    for term, coefficient in zip(monomials.terms, polynomial.coefficients):
-        if not coefficient:
-            continue
-        scale = math.prod(monomials.scale[list(term)])
-        decimals = -math.floor(math.log10(_ROUNDING * np.ptp(missions.target) / scale))
-        if rounded := round(float(coefficient / scale), decimals):
-            powers = Counter(term).items()
-            factors = [centred[i] + (f"^{power}" if power > 1 else "") for i, power in powers]
-            lines.append(" * ".join([_signed(rounded), *factors]))
-    return [lines[0].removeprefix("+ "), *lines[1:]] if lines else ["0"]
-
-
-def _signed(number: float) -> str:
-    return ("- " if number < 0 else "+ ") + _number(abs(number))
-
-
-def _number(number: float) -> str:
-    return re.sub(r"\.0$", "", repr(float(number)))
-
-
 def _rounded_up(number: float) -> str:
     step = 10.0 ** (math.floor(math.log10(number)) - 2) if number else 1.0
-    return f"{math.ceil(number / step) * step:.3g}"
+    return f"{math.ceil(number / step - 1e-9) * step:.3g}"
 
 
 def _dump(data: dict[str, Any], is_one_line: bool = False) -> str:

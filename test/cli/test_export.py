@@ -263,10 +263,8 @@ def test_fit_finds_categories_and_score_replays_them(cli, tmp_path):
         cli("score", table, "--config", tmp_path / "new.yaml", "--target", "minutes", "--json")[1]
     )
     assert scored["missions"] == 400 and scored["mae"] < 0.9
-    status, _, errors = cli(
-        *fit, "--config", write_terrain_model(tmp_path, words=[*TERRAIN, "ice"])
-    )
-    assert status == 2 and "no usable mission has the category 'ice'" in errors
+    out = cli(*fit, "--config", write_terrain_model(tmp_path, words=[*TERRAIN, "ice"]))[1]
+    assert "when terrain is ice" in json.loads(out)["from_earlier"]
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])

@@ -17,7 +17,9 @@ def test_an_exact_polynomial_is_recovered_with_no_spare_term(fit, tmp_path):
     assert explainer.explain(MISSION_9).predicted_minutes == pytest.approx(65.595, abs=1e-3)
     assert explainer.info.pairs == (("load", "slope"),)
     assert (explainer.spec.background == BACKGROUND).all()
-    assert explainer.spec.features[0].max == BACKGROUND[:, 0].max()
+    assert explainer.spec.features[0].max == pytest.approx(
+        BACKGROUND[:, 0].max() + 0.1 * np.ptp(BACKGROUND[:, 0]), abs=0.001
+    )
 
 
 def test_the_margin_gives_marginal_verdicts_and_covers_new_missions(fit, tmp_path):
@@ -119,7 +121,7 @@ def test_outlying_rows_are_named_and_bend_neither_formula_nor_ranges(fit, tmp_pa
         assert part in " ".join(facts["dropped"])
     explainer = Explainer.from_yaml(tmp_path / "fit.yaml")
     assert explainer.explain(MISSION_9).predicted_minutes == pytest.approx(65.595, abs=1e-3)
-    assert explainer.spec.features[0].max <= 10
+    assert explainer.spec.features[0].max <= 11
 
 
 def test_dropped_missions_count_against_the_margin():

@@ -1,0 +1,133 @@
+"""The missions that a model is trusted with: its features' ranges, less the region's limits."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..answers.features import Feature
+from ..answers.region import Limit
+from ..answers.spec import ModelSpec
+from ..arrays import Array
+from ..formats.newest import Rules
+from ..models.formula.parser import in_quotes, spelled
+from .missions import Missions
+from .ranges import are_flags, ranges_of, shares_of_ranges
+from .region import region_of
+from .terms import number, signed
+
+
+@dataclass(frozen=True)
+class Cover:
+    features: tuple[Feature, ...]
+    region: tuple[Limit, ...]
+
+    @classmethod
+    def of(cls, missions: Missions, units: dict[str, str]) -> "Cover":
+        """A category that no mission had keeps its code, and is ruled out."""
+        names, columns, categorical = missions.names, missions.columns, missions.categorical
+        features = tuple(
+            categorical.get(name) or Feature(name, units.get(name, ""), low, high)
+            for name, (low, high) in zip(names, ranges_of(columns).tolist())
+        )
+        absent = [
+            Limit.never(((name, float(code)),))
+            for name, column in zip(names, columns)
+            if name in categorical
+            for code in np.setdiff1d(range(len(categorical[name].categories)), column)
+        ]
+        return cls(features, (*absent, *region_of(names, columns, categorical)))
+
+    @cached_property
+    def by_name(self) -> dict[str, Feature]:
+        return {feature.name: feature for feature in self.features}
+
+    def contains(self, columns: Array) -> Array:
+        is_outside, _ = self._rules.range_causes([*columns], 1.0)
+        return ~np.any([*is_outside, *self._rules.past_limits([*columns])], axis=0)
+
+    def probes(self, known: Array) -> Array:
+        """Points all over it. The missions `known` show which are flags, and end endless ranges."""
+        ends = np.array([(each.min, each.max) for each in self.features])
+        ends = np.where(np.isfinite(ends), ends, ranges_of(known))
+        shares = np.hstack([shares_of_ranges(len(ends), edges) for edges in (False, True)])
+        points = ends[:, :1] + shares * np.ptp(ends, axis=1)[:, None]
+        for index, (each, is_flag) in enumerate(zip(self.features, are_flags(known))):
+            if each.categories or (is_flag and (each.min, each.max) == (0, 1)):
+                count = int(each.max) + 1
+                points[index] = np.random.RandomState(index).randint(count, size=points.shape[1])
+        points = np.clip(points, ends[:, :1], ends[:, 1:])
+        return np.asarray(points[:, self.contains(points)])
+
+    def widened_to(self, new: "Cover", missions: Missions, probes: Array) -> "Cover":
+        """With each end and limit moved that one of the missions passed. `probes` are its own."""
+        features = tuple(
+            replace(
+                old,
+                min=fresh.min if column.min() < old.min else old.min,
+                max=fresh.max if column.max() > old.max else old.max,
+            )
+            for old, fresh, column in zip(self.features, new.features, missions.columns)
+        )
+        whole = Cover(features, tuple(self._moved_limits(missions)))
+        if self.contains(missions.columns).all():
+            return whole
+        # Wider ranges have corners that neither these missions nor the earlier model know.
+        known = np.hstack([missions.columns, probes])
+        left = whole.probes(known)
+        for limit in region_of(missions.names, known, missions.categorical):
+            if not (is_left := Cover(features, (limit,)).contains(left)).all():
+                whole, left = Cover(features, (*whole.region, limit)), left[:, is_left]
+        return whole
+
+    def condition(self, whole: "Cover") -> str:
+        """A formula that says which missions of `whole` it contains. Empty for all of them."""
+        tests = []
+        for own, wider in zip(self.features, whole.features):
+            low = f"{number(own.min)} <= " if own.min > wider.min else ""
+            high = f" <= {number(own.max)}" if own.max < wider.max else ""
+            if low or high:
+                tests.append(low + spelled(own.name) + high)
+        limits = [limit for limit in self.region if limit not in whole.region]
+        return " and ".join(tests + [f"not ({self._is_past(limit)})" for limit in limits])
+
+    def lacks(self, whole: "Cover") -> list[str]:
+        """In words, what `whole` has beyond it."""
+        found = []
+        for own, wider in zip(self.features, whole.features):
+            ends = (wider.min, own.min), (own.max, wider.max)
+            if parts := [replace(own, min=a, max=b).range for a, b in ends if a < b]:
+                found.append(f"{own.name} from {' and from '.join(parts)}")
+        for limit in (limit for limit in self.region if limit not in whole.region):
+            words = limit.show(self.by_name)
+            found.append(
+                f"missions past {words}" if limit.weights else words.removeprefix("never ")
+            )
+        return found
+
+    @cached_property
+    def _rules(self) -> Rules:
+        row = np.zeros((1, len(self.features)))
+        return Rules(ModelSpec("", self.features, "", b"", "marginal", row, region=self.region))
+
+    def _moved_limits(self, missions: Missions) -> Iterator[Limit]:
+        columns = dict(zip(missions.names, missions.columns))
+        for limit, is_past in zip(self.region, self._rules.past_limits([*missions.columns])):
+            if not np.any(is_past):
+                yield limit
+            elif limit.weights:
+                sums = np.sum([w * columns[name][is_past] for name, w in limit.weights], axis=0)
+                step = 10.0 ** math.floor(math.log10(sums.max() - limit.max) - 1)
+                yield limit._replace(max=float(f"{(sums.max() // step + 2) * step:.15g}"))
+
+    def _is_past(self, limit: Limit) -> str:
+        def value(name: str, x: float) -> str:
+            return in_quotes(word) if (word := self.by_name[name].word(x)) else number(x)
+
+        tests = [f"{spelled(name)} == {value(name, x)}" for name, x in limit.when]
+        if limit.weights:
+            total = " ".join(f"{signed(w)} * {spelled(name)}" for name, w in limit.weights)
+            tests.append(f"{total.removeprefix('+ ')} > {number(limit.max)}")
+        return " and ".join(tests)

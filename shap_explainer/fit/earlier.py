@@ -1,0 +1,174 @@
+"""Lets an earlier model stand where the new missions say nothing."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ..answers.spec import ModelSpec
+from ..arrays import Array
+from ..errors import InputError, quoted
+from ..explainer import Explainer
+from .branches import Branch, branches_of, text_of, uncorrected
+from .cover import Cover
+from .design import design_of
+from .draft import Draft
+from .estimate import Estimate, evaluated
+from .missions import Missions
+from .ranges import are_flags
+from .selection import affordable_degrees, candidates
+from .terms import formula_of
+
+_MOST_BRANCHES = 8  # of those that are kept from the earlier formula
+_STANDARD_ERRORS = 3
+_NEAR_AN_EDGE = 0.25  # of the missions
+_CAREFUL = 0.99  # a copy is no more hopeful than its original on this share of the ranges
+_HARMLESS = 1.03  # fits to the same fleet differ by this much anyway
+_POOR_COPY = 0.9  # of the original's minutes
+
+
+class Earlier:
+    """An earlier model as a formula of the missions' features. `InputError` says why it is none."""
+
+    def __init__(self, explainer: Explainer, missions: Missions, new: Cover) -> None:
+        spec = explainer.spec
+        if left_out := [name for name in spec.names if name not in missions.names]:
+            raise InputError(f"--features leaves out its {quoted(left_out[0])}")
+        if spec.doubts:
+            raise InputError(f"it is in doubt ({spec.doubts[0].text})")
+        self._explainer, self._new = explainer, new
+        self._order = [missions.names.index(name) for name in spec.names]
+        features = tuple(spec.by_name.get(each.name, each) for each in new.features)
+        self._cover = Cover(features, spec.region)
+
+        rows = np.arange(len(spec.background)) % len(missions.target)
+        background = missions.columns[:, rows]  # for the features that are new
+        background[self._order] = spec.background.T
+        probes = self._cover.probes(np.hstack([background, missions.columns]))
+        probes = np.hstack([probes, background[:, self._cover.contains(background)][:, :2000]])
+        self._probes = probes[:, _are_minutes(self._predict(probes))]
+        if self._probes.shape[1] < 2 * len(missions.names) + 20:
+            raise InputError("it predicts no minutes in nearly all of its ranges")
+        is_formula = spec.kind == "formula"
+        self._branches = branches_of(spec.source.decode()) if is_formula else [self._copy(missions)]
+
+    @cached_property
+    def formula(self) -> str:
+        """The oldest one that it holds, which is the one to correct."""
+        return uncorrected(self._branches[-1].formula)
+
+    def beside(self, missions: Missions, estimate: Estimate) -> Draft:
+        """The estimate where the missions cover, and this model in the rest of its ranges."""
+        whole = self._cover.widened_to(self._new, missions, self._probes)
+        fresh = Draft(whole, estimate.formula, estimate.fit.margin)
+        if not (is_covered := self._new.condition(whole)):
+            return fresh
+        rest = self._probes[:, ~self._new.contains(self._probes)]
+        loss = self._loss(missions, whole)
+        kept = [branch.times(loss) for branch in self._fewer_branches(rest)]
+        if was_trusted := self._cover.condition(whole):
+            both_guess = f"min({estimate.formula},\n{kept[-1].scaled})"
+            kept.insert(0, Branch(1.0, both_guess, f"not ({was_trusted})"))
+        draft = replace(
+            self._with_margin(fresh, estimate),
+            formula=text_of([Branch(1.0, estimate.formula, is_covered), *kept]),
+            from_earlier=self._new.lacks(whole),
+            earlier_scale=loss,
+            warnings=[*self._warnings(kept, rest, loss)],
+        )
+        self._check_size(draft, missions)
+        return draft
+
+    @np.errstate(all="ignore")
+    def _predict(self, columns: Array) -> Array:
+        minutes = self._explainer.model.predict(columns[self._order])
+        return np.asarray(minutes + np.zeros(columns.shape[1]))
+
+    def _minutes(self, branches: Sequence[Branch], columns: Array) -> Array:
+        return evaluated(text_of(branches), self._cover.features, columns)
+
+    def _copy(self, missions: Missions) -> Branch:
+        """Of a trained model. It is fitted to the logarithm, so that its errors are shares."""
+        minutes = self._predict(self._probes)
+        design = design_of(missions.names, self._probes, missions.categorical)
+        degree = affordable_degrees(design.columns)[-1]
+        fits = candidates(design.columns, np.log(minutes), degree, choices=design.choices)
+        best = min(fits, key=lambda each: each.score)
+        copy = Branch(1.0, f"exp({formula_of(best, design.spellings, spread=10)})")
+        return copy.times(1 / _overshoot(self._minutes([copy], self._probes), minutes))
+
+    def _fewer_branches(self, rest: Array) -> list[Branch]:
+        """Without those that matter least to the missions `rest`, and lowered for that."""
+        branches = self._branches
+        if len(branches) <= _MOST_BRANCHES:
+            return branches
+        minutes = self._minutes(branches, rest)
+        while len(branches) > _MOST_BRANCHES:
+            fewer = [branches[:i] + branches[i + 1 :] for i in range(len(branches) - 1)]
+            changes = [abs(self._minutes(each, rest) / minutes - 1).sum() for each in fewer]
+            branches = fewer[np.argmin(np.nan_to_num(changes, nan=math.inf))]
+        overshoot = _overshoot(self._minutes(branches, rest), _HARMLESS * minutes)
+        return [branch.times(1 / overshoot) for branch in branches]
+
+    def _loss(self, missions: Missions, whole: Cover) -> float:
+        """The share of its minutes that still holds. A gain in one place proves none in another.
+
+        A small loss is measured against the oldest formula, so that noise does not add up over many
+        fits and a slow decline does.
+        """
+        columns, predicted = missions.columns, self._predict(missions.columns)
+        is_known = self._cover.contains(columns) & _are_minutes(predicted)
+        oldest = self._minutes(self._branches[-1:], columns)
+        if not is_known.any():
+            is_known = _are_minutes(predicted)
+        shares = [1.0, missions.level(oldest, is_known & _are_minutes(oldest))[0]]
+        for rows in (is_known, *self._near_open_edges(columns, whole)):
+            level, error = missions.level(predicted, rows & is_known)
+            if level + _STANDARD_ERRORS * error < 1 / _HARMLESS:
+                shares.append(level)
+        return round(min(share for share in shares if share > 0), 3)
+
+    def _near_open_edges(self, columns: Array, whole: Cover) -> Iterator[Array]:
+        """The missions that say most about each range that rests on the earlier model."""
+        for column, new, wider in zip(columns, self._new.features, whole.features):
+            if wider.min < new.min:
+                yield column <= np.quantile(column, _NEAR_AN_EDGE)
+            if wider.max > new.max:
+                yield column >= np.quantile(column, 1 - _NEAR_AN_EDGE)
+
+    def _with_margin(self, draft: Draft, estimate: Estimate) -> Draft:
+        """The model has one margin, so it must do for both parts."""
+        model_margin = self._explainer.info.rules.model_margin
+        if not math.isnan(self._explainer.spec.margin_minutes):
+            return replace(draft, margin=max(draft.margin, model_margin(1.0)))
+        share = estimate.fit.margin_as_share(estimate.predicted)
+        return replace(draft, margin_share=max(share, model_margin(1.0)))
+
+    def _warnings(self, kept: list[Branch], rest: Array, loss: float) -> Iterator[str]:
+        if rest.size:
+            share = np.median(self._minutes(kept, rest) / self._predict(rest)) / loss
+            if share < _POOR_COPY:
+                yield (
+                    "A short formula cannot follow the earlier model closely. To stay careful, it "
+                    f"gives about {share:.0%} of that model's minutes where no new mission was."
+                )
+
+    def _check_size(self, draft: Draft, missions: Missions) -> None:
+        """Branches entangle the features, which may be too many to explain."""
+        is_marginal = missions.categorical or are_flags(missions.columns).any()
+        method, source = "marginal" if is_marginal else "mean", draft.formula.encode()
+        Explainer(
+            ModelSpec("", draft.cover.features, "formula", source, method, missions.columns.T)
+        )
+
+
+def _are_minutes(numbers: Array) -> Array:
+    return np.isfinite(numbers) & (numbers > 0)
+
+
+def _overshoot(copy: Array, original: Array) -> float:
+    """What a copy must be divided by to be careful."""
+    ratios = (copy / original)[np.isfinite(copy)]
+    return max(float(np.quantile(ratios, _CAREFUL)), 1.0) if len(ratios) else 1.0
