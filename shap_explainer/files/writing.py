@@ -10,7 +10,7 @@ from ..answers.region import Limit
 
 
 def limit_keys(limit: Limit, features: Mapping[str, Feature]) -> dict[str, Any]:
-    when = {name: (name in features and features[name].word(x)) or x for name, x in limit.when}
+    when = {name: features[name].word(x) or x for name, x in limit.when}
     keys: dict[str, Any] = {"when": when} if when else {}
     return keys | ({"weights": dict(limit.weights), "max": limit.max} if limit.weights else {})
 

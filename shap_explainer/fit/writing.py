@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
 from ..answers.features import Feature
 from ..answers.region import Limit
 from ..answers.spec import Planning
 from ..files.escapes import escaped
 from ..files.quantities import heading_of_minutes
+from ..files.writing import dumped, limit_keys
 from ..formats.newest import DEFAULT_MARGIN
 from .cover import Cover
 from .draft import Draft
@@ -54,12 +54,12 @@ def model_files(
         f"# Fitted to {len(rows)} missions. Mean error on held-out ones: {fit.cv_mae:.3g}.\n"
         + settings
         + "".join(f"# {line}\n" for line in where_the_earlier_stands(draft))
-        + _dump({"name": output.stem, "features": ranges})
+        + dumped({"name": output.stem, "features": ranges})
         + f"model:\n  formula: >-\n{formula}"
         + _margin(draft)
         + _planning(planning, missions.names)
         + _region(draft.cover)
-        + _dump({"background": background})
+        + dumped({"background": background})
     )
     return files
 
@@ -82,10 +82,7 @@ def _margin(draft: Draft) -> str:
 
 def _region(cover: Cover) -> str:
     def line(limit: Limit) -> str:
-        when = {name: cover.by_name[name].word(x) or x for name, x in limit.when}
-        keys: dict[str, Any] = {"when": when} if when else {}
-        keys |= {"weights": dict(limit.weights), "max": limit.max} if limit.weights else {}
-        return f"- {_dump(keys, is_one_line=True)}"
+        return f"- {dumped(limit_keys(limit, cover.by_name), is_one_line=True)}"
 
     heading = "region:  # no mission was past these limits, so none that is gets ENOUGH\n"
     return heading + "".join(map(line, cover.region)) if cover.region else ""
@@ -100,19 +97,9 @@ def _planning(planning: Planning, names: tuple[str, ...]) -> str:
         "idle_minutes": planning.idle_minutes,
     }
     stated = {key: value for key, value in keys.items() if value}
-    return _dump({"planning": stated}) if stated else ""
+    return dumped({"planning": stated}) if stated else ""
 
 
 def _rounded_up(number: float) -> str:
     step = 10.0 ** (math.floor(math.log10(number)) - 2) if number else 1.0
     return f"{math.ceil(number / step - 1e-9) * step:.3g}"
-
-
-def _dump(data: dict[str, Any], is_one_line: bool = False) -> str:
-    return yaml.safe_dump(
-        data,
-        default_flow_style=is_one_line or None,
-        sort_keys=False,
-        allow_unicode=True,
-        width=10**6,
-    )
