@@ -68,10 +68,10 @@ def read_model_file(path: Path) -> ModelFile:
         else []
     )
     planning = _planning(top["planning"]) if "planning" in top else Planning()
-    planning = physics.planning(planning, features, rows) if physics else planning
     by_name = {feature.name: feature for feature in features}
     region = [_limit(entry, by_name) for entry in top["region"].items()] if "region" in top else []
     with located(path):
+        planning = physics.planning(planning, features, rows) if physics else planning
         spec = ModelSpec(
             name,
             features,

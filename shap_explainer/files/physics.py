@@ -1,5 +1,6 @@
 """`model.physics`: a ground robot's power from a few constants, which becomes a formula."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -15,6 +16,12 @@ from .header import same_unit
 from .yaml_tree import Entry
 
 UNITS = {"load": "kg", "speed": "m/s", "temperature": "°C", "slope": "%"}  # of the known features
+_OTHER_NAMES = {
+    "load": "load|cargo|weight",
+    "speed": "speed",
+    "temperature": "temp",
+    "slope": "slope|grad|incline|pitch",
+}
 MILD, HOT = 20, 30  # [°C] the battery gives its whole capacity between these
 
 
@@ -112,6 +119,9 @@ class Physics:
     def planning(self, stated: Planning, features: Sequence[Feature], rows: Array) -> Planning:
         """With what it leaves out filled in. A wait is priced for the worst temperature."""
         names = [feature.name for feature in features]
+        for key in ("speed", "slope"):
+            if getattr(stated, key) not in ("", key):
+                raise InputError(f"planning.{key}: model.physics takes it from {key}; remove this")
         standing = np.zeros((len(names), 2))
         if "temperature" in names:
             feature, seen = features[at := names.index("temperature")], rows[:, at]
@@ -189,15 +199,19 @@ def _known(entry: Entry, keys: Sequence[str]) -> dict[str, Entry]:
 
 
 def check_physical(features: Sequence[Feature]) -> None:
-    if "speed" not in (feature.name for feature in features):
+    names = [feature.name for feature in features]
+    if "speed" not in names:
         raise InputError("it needs a feature called speed; add one, in m/s")
     for feature in features:
-        # Under another spelling, the load would silently weigh nothing.
         if (name := feature.name.casefold()) in CONSTANTS:
             raise InputError(f"the feature {quoted(feature.name)} is also a constant; rename it")
-        if name in UNITS and (
-            name != feature.name or feature.categories or not same_unit(feature.unit, UNITS[name])
-        ):
-            raise InputError(
-                f"it takes {name} in {UNITS[name]}; give the feature that name and unit"
-            )
+        for known, unit in UNITS.items():
+            if feature.name == known:
+                is_wrong = bool(feature.categories) or not same_unit(feature.unit, unit)
+            else:  # under another name, the load would silently weigh nothing
+                is_wrong = known not in names and bool(re.search(_OTHER_NAMES[known], name))
+                is_wrong &= not feature.categories
+            if is_wrong:
+                raise InputError(
+                    f"it takes {known} in {unit}; give {quoted(feature.name)} that name and unit"
+                )
