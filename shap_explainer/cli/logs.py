@@ -1,5 +1,6 @@
 """Reads the logs that `fit` and `score` are given."""
 
+import filecmp
 from argparse import Namespace
 from collections.abc import Sequence
 from itertools import product
@@ -44,7 +45,7 @@ def read_driving(
         raise InputError(f"{arguments.config}: a log needs planning.speed; name that feature there")
     assumed = assumed_values(arguments.assume, spec)
     features = [feature for feature in spec.features if feature.name != spec.planning.speed]
-    paths = [*{path.resolve(): path for path in arguments.inputs}.values()]
+    paths = _without_copies(arguments.inputs)
     logs = [read_log_table(path, features) for path in paths if is_table(path)]
     for log in logs:
         if spec.planning.slope in log.columns:
@@ -60,3 +61,15 @@ def read_driving(
         if feature.name in log.columns:  # or turns to the left and the right would cancel
             log.columns[feature.name] = abs(log.columns[feature.name])
     return driving_of(logs, spec, predict, assumed)
+
+
+def _without_copies(paths: Sequence[Path]) -> list[Path]:
+    """A trip is not held out while its copy is fitted, and the margin would be too narrow."""
+    kept: list[Path] = []
+    for path in {path.resolve(): path for path in paths}.values():
+        if not (
+            path.is_file()
+            and any(filecmp.cmp(path, each, shallow=False) for each in kept if each.is_file())
+        ):
+            kept.append(path)
+    return kept

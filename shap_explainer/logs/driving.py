@@ -12,12 +12,15 @@ from ..arrays import Array, Number
 from ..errors import InputError
 from ..files.physics import further_numbers
 from ..formats.newest import SECONDS_A_METRE, speed_unit
+from .faults import runs
 from .samples import Samples
 from .stretches import stretches_of
 
 Predict = Callable[[Array], Number]
 _HIGHEST_VOLTS = 48.0  # of the usual batteries of robots
-_STUCK = 0.05  # of a battery: a gauge that a trip of this much leaves unmoved is not working
+_STUCK = 0.05  # of a battery: a gauge that this much use leaves nearly unmoved is not working
+_UNMOVED = 0.25  # of its usual fall
+_TOO_FAST = 1.5  # times the model's highest speed
 _PROBES = 101
 _WORTH_SAYING = 0.02  # of the driving
 _BY_STRETCH = ("columns", "seconds", "used", "watt_hours", "is_moving")
@@ -83,6 +86,13 @@ def driving_of(
         name: joined({speed: "speed", slope: "slope"}.get(name, name)) for name in spec.names
     }
     by_name[speed] *= SECONDS_A_METRE[speed_unit(spec.units[speed])]
+    _check_speed(by_name[speed], spec.by_name[speed])
+    for feature in spec.features:  # such as a thermometer's code for an error
+        column, width = by_name[feature.name], feature.max - feature.min
+        if feature.name != speed and not feature.categories and width > 0:
+            is_stray = (column < feature.min - width) | (column > feature.max + width)
+            left_out["stray values"] += len(runs(is_stray))
+            column[is_stray] = np.nan
     motions = {speed, *(feature.name for feature in further_numbers(spec.features))} - {slope}
     firsts = np.cumsum([0, *(part.trip.max() + 1 for part in parts)])
     driving = Driving(
@@ -96,7 +106,7 @@ def driving_of(
         left_out,
     )
     _fill_unknown(driving, spec, predict, assumed)
-    return _without_stuck_gauges(driving, predict)
+    return _without_dead_readings(driving, predict)
 
 
 def searched_range(spec: ModelSpec, index: int) -> tuple[float, float]:
@@ -108,6 +118,15 @@ def searched_range(spec: ModelSpec, index: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
+def _check_speed(speeds: Array, feature: Feature) -> None:
+    """Kilometres an hour that are taken for m/s would make each metre look cheap."""
+    if (usual := float(np.median(speeds[speeds > 0]))) > _TOO_FAST * feature.max:
+        raise InputError(
+            f"the logs' usual speed is {feature.show(usual)}, far beyond {feature.range}; "
+            "give the column its unit, as in speed (km/h), or widen the range in --config"
+        )
+
+
 def _lacks_voltage(log: Samples) -> bool:
     return "current" in log.columns and not log.columns.keys() & {"voltage", "power"}
 
@@ -117,7 +136,7 @@ def _fill_unknown(
 ) -> None:
     guessed = []
     for feature, column in zip(spec.features, driving.columns):
-        if (is_unknown := np.isnan(column)).any():
+        if (is_unknown := ~np.isfinite(column)).any():
             is_given = feature.name in assumed
             value = assumed[feature.name] if is_given else _careful(spec, predict, feature)
             column[is_unknown] = value
@@ -144,11 +163,18 @@ def _careful(spec: ModelSpec, predict: Predict, feature: Feature) -> float:
     return float(values[np.nan_to_num(predict(missions) + 0 * values).argmax()])
 
 
-def _without_stuck_gauges(driving: Driving, predict: Predict) -> Driving:
-    expected = driving.by_trip(driving.costs(predict), np.isfinite(driving.used))
-    is_stuck = (expected > _STUCK) & (driving.by_trip(driving.used, driving.used > 0) == 0)
-    driving.left_out["trips with a stuck gauge"] = int(is_stuck.sum())
-    driving = replace(driving, used=np.where(is_stuck[driving.trip], np.nan, driving.used))
+def _without_dead_readings(driving: Driving, predict: Predict) -> Driving:
+    (gauged,) = np.isfinite(driving.used).nonzero()
+    costs, falls = np.nan_to_num(driving.costs(predict)[gauged], posinf=0), driving.used[gauged]
+    ratios = falls[costs > 0] / costs[costs > 0]  # which are small if a model is far too careful
+    usual = np.clip(np.quantile(ratios, 0.9), 0, 1) if len(ratios) else 0
+    for spell in runs(falls <= _UNMOVED * usual * costs):
+        if costs[spell].sum() > _STUCK:
+            driving.left_out["spells of a stuck gauge"] += 1
+            driving.used[gauged[spell]] = np.nan
+    is_reversed = driving.by_trip(np.nan_to_num(driving.watt_hours)) < 0
+    driving.left_out["trips with a reversed meter"] += int(is_reversed.sum())
+    driving.watt_hours[is_reversed[driving.trip]] = np.nan
     if not (np.nansum(driving.used) > 0 or np.nansum(driving.watt_hours) > 0):
         raise InputError("the charge does not fall in the logs; drive for longer, or log a current")
     return driving.only(np.isfinite(driving.used) | np.isfinite(driving.watt_hours))

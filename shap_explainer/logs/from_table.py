@@ -20,9 +20,12 @@ from .samples import METERS, Samples
 _MEASURED = ("time", "speed", *METERS, "voltage", "elevation")
 _TRIPS = ("trip", "trip_id", "mission_id")
 _HELD_SECONDS = 30  # a logger may leave a cell empty until its value is measured again
+_GAUGE_HELD_SECONDS = 90  # some report once a minute
+_SHORTEST_STEP, _LONGEST_STEP = 0.0009, 99  # [s] between rows
+_LATEST_EPOCH = 1e11  # [s] the year 5138, or 1973 in milliseconds
 _DATED = re.compile(
-    r"\s*(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}),?[ T]+(\d\d?)(:\d\d:\d\d(?:[.,]\d+)?)"
-    r" ?(?:([ap])m)? ?(?:z|utc|[+-]\d\d:?\d\d)?\s*",
+    r"\s*((?:\w{1,9}[-/., ]{1,2}){2,3}\d{1,4}),?[ T_]+(\d\d?)(:\d\d:\d\d(?:[.,]\d+)?)"
+    r"\s?(?:([ap])m)? ?(?:z|utc|gmt)?(?:[+-]\d\d(?::?\d\d)?)?\s*",
     re.IGNORECASE,
 )
 
@@ -33,8 +36,9 @@ def read_log_table(path: Path, features: Sequence[Feature]) -> Samples:
     names = [name for name in (*_MEASURED, *(f.name for f in features)) if name in table.cells]
     for name in names:
         table.cells[name] = _without_placeholders(table.cells[name], name, features)
-    if _DATED.fullmatch(table.cells["time"][0]):
-        table.cells["time"] = [*map(_as_duration, table.cells["time"])]
+    if any(map(_DATED.fullmatch, table.cells["time"][:100])):
+        days: dict[str, int] = {}
+        table.cells["time"] = [_as_duration(cell, days) for cell in table.cells["time"]]
     categorical = {feature.name: feature for feature in features if feature.categories}
     numbers, problems = table.numbers(names, dict.fromkeys(names[1:], math.nan), categorical)
     for problem in problems.values():
@@ -44,12 +48,15 @@ def read_log_table(path: Path, features: Sequence[Feature]) -> Samples:
     label = next((name for name in _TRIPS if name in table.cells and name not in names), None)
     trips = _numbered(table.cells[label]) if label else np.zeros(len(numbers), int)
     rows = np.delete(np.arange(len(numbers)), [*problems])
+    rows = rows[trips[rows].argsort(kind="stable")]
     if np.sign(np.diff(numbers[rows, 0])).sum() < 0:  # the newest row comes first
         rows = rows[::-1]
-    rows = rows[trips[rows].argsort(kind="stable")]
-    time, trips = 60 * numbers[rows, 0], trips[rows]
-    time = time.round(6)  # so that every unit of time gives the same stretches
-    columns = {n: _held(time, trips, each) for n, each in zip(names[1:], numbers[rows, 1:].T)}
+    with located(path):
+        time, trips = _seconds(numbers[rows, 0]), trips[rows]
+    columns = {
+        name: _held(time, trips, each, _GAUGE_HELD_SECONDS if name == "charge" else _HELD_SECONDS)
+        for name, each in zip(names[1:], numbers[rows, 1:].T)
+    }
     columns = {name: each for name, each in columns.items() if np.isfinite(each).any()}
     with located(path):
         _check_columns(["time", *columns])
@@ -112,21 +119,40 @@ def _without_placeholders(cells: list[str], name: str, features: Sequence[Featur
     return ["" if cell in empty else cell for cell in cells] if empty else cells
 
 
-def _as_duration(cell: str) -> str:
+def _seconds(minutes: Array) -> Array:
+    """From the first row, and rounded, so that every unit of time gives the same stretches."""
+    seconds = 60 * minutes
+    while np.median(seconds) > _LATEST_EPOCH:  # since 1970, in ms, µs or ns
+        seconds = seconds / 1000
+    steps = np.diff(seconds)
+    usual = np.median(steps[steps > 0]) if (steps > 0).any() else 1
+    if not _SHORTEST_STEP <= usual <= _LONGEST_STEP:
+        raise InputError(
+            f"its rows are {usual:.6g} s apart, where a log needs 1 ms to {_LONGEST_STEP} s; if "
+            "the time is in another unit, head it so, as in time (ms) or time (days)"
+        )
+    return (seconds - seconds[0]).round(5)
+
+
+def _as_duration(cell: str, days: dict[str, int]) -> str:
     """Each date gets a day of its own, so the order of its day and month does not matter."""
     if not (match := _DATED.fullmatch(cell)):
         return cell
     date, hours, rest, half = match.groups("")
     hour = int(hours) % 12 + 12 * (half.lower() == "p") if half else int(hours)
-    return f"{int(re.sub('[-/.]', '', date)) % 9973} days {hour}{rest}"
+    return f"{days.setdefault(date, len(days))} days {hour}{rest}"
 
 
 def _numbered(labels: list[str]) -> Array:
+    """An empty cell continues the trip above it."""
     numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(label.strip(), len(numbers)) for label in labels])
+    trips: list[int] = []
+    for label in map(str.strip, labels):
+        trips.append(numbers.setdefault(label, len(numbers)) if label or not trips else trips[-1])
+    return np.array(trips)
 
 
-def _held(time: Array, trips: Array, values: Array) -> Array:
+def _held(time: Array, trips: Array, values: Array, seconds: float) -> Array:
     last = np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(len(values))))
-    is_fresh = (abs(time - time[last]) <= _HELD_SECONDS) & (trips == trips[last])
+    is_fresh = (abs(time - time[last]) <= seconds) & (trips == trips[last])
     return np.where(is_fresh, values[last], np.nan)

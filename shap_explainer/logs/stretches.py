@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from .faults import STANDING, breaks, is_charging, runs, without_strays
+from .charging import charging_spells
+from .faults import STANDING, breaks, runs, stuck_spells, without_strays
 from .samples import SIGNALS, Samples
 
 _SECONDS = 10  # of a stretch
 _SLOPE_METRES = 20  # heights are averaged over this, as noise in a slope would flatter the fit
 _STEEPEST = 0.7  # metres of rise in one of ground
+_STOREY, _LEAP = 1.5, 8.0  # [m] of height: more than noise at a stop, and in one step
 _SHORTEST_TRIP, _LONGEST_TRIP, _STOP = 300, 2400, 60  # [s]
 
 
@@ -36,19 +38,16 @@ def stretches_of(
     """
     time, columns = samples.time, without_strays(samples.time, samples.columns, left_out)
     unknown = np.full(len(time), np.nan)
-    is_new_trip = np.diff(time * 0 if samples.trips is None else samples.trips) != 0
+    is_new_trip = np.diff(np.zeros(len(time)) if samples.trips is None else samples.trips) != 0
     is_kept = ~breaks(time, columns, is_new_trip, left_out) & np.isfinite(columns["speed"][1:])
-    seconds, speed = np.diff(time), abs(columns["speed"][1:])
-    speed[speed < STANDING] = 0
+    seconds, speed = np.where(is_kept, np.diff(time), 0), abs(columns["speed"][1:])
+    speed[~(speed >= STANDING)] = 0
     charge, says_charging = columns.get("charge", unknown), columns.get("charging", unknown)
-    watts = _watts(columns, volts, unknown, seconds * (speed > 0) * is_kept)
-    for spell in runs(is_kept & (speed == 0)):
-        rows = slice(spell.start, spell.stop + 1)
-        if seconds[spell].sum() > _SECONDS and is_charging(
-            seconds[spell], charge[rows], watts[spell], says_charging[rows]
-        ):
-            left_out["spells of charging"] += 1
-            is_kept[spell] = False
+    watts = _watts(columns, volts, seconds, speed, left_out)
+    unbroken = np.where(is_kept, seconds, np.nan)
+    for spell in charging_spells(unbroken, speed, watts, charge, says_charging):
+        left_out["spells of charging"] += 1
+        is_kept[spell] = False
 
     features = {name: column[1:] for name, column in columns.items() if name not in SIGNALS}
     used, slope = unknown[1:].copy(), columns.get("slope", unknown)[1:].copy()
@@ -56,7 +55,8 @@ def stretches_of(
         rows = slice(part.start, part.stop + 1)
         used[part] = _falls(time[rows], charge[rows])
         if "elevation" in columns and "slope" not in columns:
-            slope[part] = _slopes(speed[part] * seconds[part], columns["elevation"][rows])
+            metres = speed[part] * seconds[part]
+            slope[part] = _slopes(metres, _as_driven(metres, columns["elevation"][rows], left_out))
     features |= {"speed": speed, "slope": slope}
 
     if samples.trips is None:
@@ -90,14 +90,21 @@ def stretches_of(
     )
 
 
-def _watts(columns: dict[str, Array], volts: float, unknown: Array, driving: Array) -> Array:
+def _watts(
+    columns: dict[str, Array], volts: float, seconds: Array, speed: Array, left_out: Counter[str]
+) -> Array:
     """By step. Drivers differ in the sign, so the one that it has while driving is positive."""
-    voltage = columns.get("voltage", unknown)
-    if (is_measured := voltage > 0).any():
-        volts = float(np.median(voltage[is_measured]))
-    by_current = columns.get("current", unknown) * np.where(is_measured, voltage, volts)
-    watts = columns.get("power", by_current)[1:]
-    return watts * (np.sign(np.nansum(watts * driving)) or np.nan)
+    unknown = np.full(len(seconds) + 1, np.nan)
+    watts = columns.get("power", columns.get("current", unknown))[1:].copy()
+    for spell in stuck_spells(watts, seconds, speed):
+        left_out["spells of a stuck meter"] += 1
+        watts[spell] = np.nan
+    if "power" not in columns:
+        voltage = columns.get("voltage", unknown)[1:]
+        if (voltage > 0).any():
+            volts = float(np.median(voltage[voltage > 0]))
+        watts *= np.where((voltage > volts / 2) & (voltage < 2 * volts), voltage, volts)
+    return watts * (np.sign(np.nansum(watts * seconds * (speed > 0))) or np.nan)
 
 
 def _falls(time: Array, gauge: Array) -> Array:
@@ -112,6 +119,19 @@ def _falls(time: Array, gauge: Array) -> Array:
     # A gauge that rests at either of its ends hides what is used.
     is_hidden = np.isnan(np.diff(gauge)) | (gauge[1:] >= 1) | (gauge[:-1] <= 0)
     return np.where(is_hidden, np.nan, falls)
+
+
+def _as_driven(metres: Array, elevation: Array, left_out: Counter[str]) -> Array:
+    """Without the height that a lift or a new fix gave, as a climb for free would flatter."""
+    (known,) = np.isfinite(elevation).nonzero()
+    rises, ground = np.diff(elevation[known]), np.diff(np.append(0, metres.cumsum())[known])
+    spells = [stop for stop in runs(ground == 0) if abs(rises[stop].sum()) > _STOREY]
+    spells += runs((ground > 0) & (abs(rises) > _LEAP + ground))
+    left_out["lifts and jumps in height"] += len(spells)
+    free = np.zeros(len(elevation))
+    for spell in spells:
+        free[known[1:][spell]] = rises[spell]
+    return elevation - free.cumsum()
 
 
 def _slopes(metres: Array, elevation: Array) -> Array:
@@ -130,13 +150,13 @@ def _slopes(metres: Array, elevation: Array) -> Array:
 
 def _trips(seconds: Array, speed: Array, is_break: Array) -> Array:
     """For a log that names none: a trip ends at a break or after a stop, once it is long enough."""
-    seconds = np.nan_to_num(seconds)
     driven = (seconds * (speed > 0)).cumsum()
-    may_start = is_break | (np.diff(driven // _LONGEST_TRIP, prepend=0) > 0)
+    may_start, is_tick = is_break.copy(), np.diff(driven // _STOP, prepend=0) > 0
     for spell in runs(speed == 0):
         may_start[spell.stop : spell.stop + 1] |= seconds[spell].sum() >= _STOP
     starts, before = np.zeros(len(seconds), int), 0.0
-    for step in np.flatnonzero(may_start).tolist():
-        if min(driven[step] - before, driven[-1] - driven[step]) >= _SHORTEST_TRIP:
+    for step in np.flatnonzero(may_start | is_tick).tolist():
+        least = _SHORTEST_TRIP if may_start[step] else _LONGEST_TRIP
+        if driven[step] - before >= least and driven[-1] - driven[step] >= _SHORTEST_TRIP:
             starts[step], before = 1, driven[step]
     return starts.cumsum()
