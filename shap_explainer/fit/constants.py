@@ -195,7 +195,7 @@ def _unknowns(physics: Physics, spec: ModelSpec, driving: Driving) -> list[Unkno
         ]
     # A gauge alone cannot tell a small battery from a hungry robot.
     if np.isfinite(driving.used).any() and np.isfinite(driving.watt_hours).any():
-        found.append(unknown(Term("battery_wh"), battery_wh / 4, battery_wh / 4, 2 * battery_wh))
+        found.append(unknown(Term("battery_wh"), battery_wh / 10, battery_wh / 4, 2 * battery_wh))
     for index, feature in spec.categorical.items():
         for code in np.unique(driving.columns[index]).tolist():
             word = feature.word(code)
