@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import limits
+from ..arrays import Array
 from ..errors import quoted, suggestion
 from ..formats.newest import Leg, Need, Rejection, Route, route_of, size_rejection
 from .causes import Cause, RejectionError
@@ -91,7 +92,7 @@ def _understood(model: ModelInfo, leg: Leg) -> Leg:
     return leg._replace(distance_m=length)
 
 
-def _coordinates(given: Any) -> np.ndarray[Any, Any]:
+def _coordinates(given: Any) -> Array:
     """Of tuples, an array, or objects such as geometry_msgs/Point."""
     try:
         is_named = hasattr(given[0], "x")
