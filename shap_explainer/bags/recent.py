@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from .. import limits
 from .folders import new_file
@@ -120,7 +121,7 @@ class RecentFiles:
 
 
 def _move_to_memory(descriptor: int) -> None:
-    with os.fdopen(os.memfd_create("bag"), "rb") as memory:
+    with TemporaryFile(dir="/dev/shm") as memory:  # conda's Python lacks os.memfd_create
         _copy(descriptor, memory.fileno())
         os.dup2(memory.fileno(), descriptor, inheritable=False)
 
