@@ -15,7 +15,16 @@ from shap_explainer.audit.by_run.results import with_results
 from shap_explainer.bags.reader import find_bag_files, read_bag_file
 from shap_explainer.bags.records import Record
 from shap_explainer.formats.decoding import decode, typestore
-from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, SEAL, WEAR, definition
+from shap_explainer.formats.definitions import (
+    CARD,
+    DEBRIEF,
+    EXPLANATION,
+    PROGRESS,
+    REQUEST,
+    SEAL,
+    WEAR,
+    definition,
+)
 from shap_explainer.formats.newest import VERSION
 from shap_explainer.robot.link import Request
 
@@ -30,6 +39,8 @@ def topics(robot=""):
         CARD: f"{node}/model_card",
         WEAR: f"{node}/wear",
         SEAL: f"{node}/seal",
+        PROGRESS: f"{node}/progress",
+        DEBRIEF: f"{node}/debrief",
     }
 
 

@@ -14,6 +14,7 @@ from ..formats.newest import (
     battery_steps,
     charge_at_end,
     reach_m,
+    spare_charge,
 )
 from . import wording
 from .causes import Cause, Concern, Status, Verdict
@@ -119,6 +120,13 @@ class Explanation:
         metres = self.route.metres if self.route else self.distance_m
         return reach_m(self.safe_minutes, self.needed_minutes, metres)
 
+    @property
+    def spare_charge(self) -> float:
+        """What is safely left above the reserve at the end. 0 unless the verdict is ENOUGH."""
+        minutes = self.safe_minutes, self.needed_minutes, self.margin_minutes
+        is_enough = self.verdict is Verdict.ENOUGH
+        return spare_charge(self.predicted_minutes, *minutes, self.pack) if is_enough else 0.0
+
     @cached_property
     def runs_out(self) -> tuple[int, float] | None:
         """For a SHORT route: the leg, from 0, on which only the reserve is left, and the metres."""
@@ -170,7 +178,9 @@ class Explanation:
 
     @property
     def margin_minutes(self) -> float:
-        return self.model.rules.margin_minutes(self.predicted_minutes, self.pack)
+        return self.model.rules.margin_minutes(
+            self.predicted_minutes, self.needed_minutes, self.pack
+        )
 
     @property
     def available_minutes(self) -> float:

@@ -143,6 +143,7 @@ def explanation_fields(result: Explanation) -> Fields:
         "reach_m": result.reach_m,
         "runs_out_leg": runs_out_leg,
         "runs_out_m": runs_out_m,
+        "drain": pack.drain,
     }
 
 

@@ -14,7 +14,7 @@ NO_MINUTES = Concern(Cause.NO_MINUTES, "the prediction is zero or less")
 WEAR_LOST = Concern(
     Cause.WEAR_LOST,
     "health unknown: what was learnt is lost, or does not carry over to this model; "
-    "report outcomes for half a battery, or call reset_wear if the pack is new",
+    "drive or report missions for half a battery, or call reset_wear if the pack is new",
 )
 _DOUBTS = {
     Cause.NO_RANGE: "no trusted range",
@@ -25,7 +25,15 @@ _DOUBTS = {
     Cause.CHARGE_STALE: "charge stale",
     Cause.WEAR_LOST: "health unknown",
     Cause.BATTERY_FAULT: "battery fault",
+    Cause.ODOMETRY_SILENT: "odometry silent",
+    Cause.GAUGE_STUCK: "gauge stuck",
+    Cause.PAST_THE_ROUTE: "past the route",
 }
+_OF_RANGE = {
+    Cause.NO_MINUTES: "prediction out of range",
+    Cause.OUTSIDE_REGION: "combination out of range",
+}
+_WHOLE_PER_CENTS = 0.2  # a smaller use is shown with a decimal
 _CARRIED = re.compile(r"(load|payload|cargo)([ _](kg|g|lb|t|mass|weight))?", re.IGNORECASE)
 _MASSES = ("kg", "g", "lb", "t")
 
@@ -77,19 +85,29 @@ def lead(
     verdict: Verdict, needed: float, outside: Sequence[Feature], concerns: Sequence[Concern]
 ) -> str:
     """The verdict and what stands in its way. With no need, only a range is worth a word."""
-    about = ""
+    about = obstacle(outside, concerns)
+    if not needed:
+        return f"{about}; " if about.endswith("out of range") else ""
+    return f"{verdict.name} for {minutes(needed)}" + (f" ({about}); " if about else "; ")
+
+
+def obstacle(outside: Sequence[Feature], concerns: Sequence[Concern]) -> str:
+    """The first thing that is wrong with an answer, in a few words."""
     if outside:
         others = f" (+{len(outside) - 1} more)" if len(outside) > 1 else ""
-        about = f"{_short(outside[0].name)}{others} out of range"
-    elif concerns and concerns[0].cause is Cause.NO_MINUTES:
-        about = "prediction out of range"
-    elif concerns and concerns[0].cause is Cause.OUTSIDE_REGION:
-        about = "combination out of range"
-    if not needed:
-        return about and f"{about}; "
-    if concerns:
-        about = f" ({about or _DOUBTS[concerns[0].cause]})"
-    return f"{verdict.name} for {minutes(needed)}{about}; "
+        return f"{_short(outside[0].name)}{others} out of range"
+    return (_OF_RANGE | _DOUBTS).get(concerns[0].cause, "rejected") if concerns else ""
+
+
+def debrief(planned: float, used: float, shares: Sequence[tuple[str, float]]) -> str:
+    """As in "planned 37%, used 44%: waiting +3, distance +2", with the largest first."""
+    decimals = int(not max(planned, used) >= _WHOLE_PER_CENTS)
+    line = f"planned {planned:.{decimals}%}, "
+    line += f"used {used:.{decimals}%}" if used == used else "use unknown"
+    shown = [(name, round(100 * share, decimals)) for name, share in shares if share == share]
+    shown.sort(key=lambda item: -abs(item[1]))
+    parts = [f"{_short(name)} {points:+.{decimals}f}" for name, points in shown if points]
+    return f"{line}: {', '.join(parts)}" if parts else line
 
 
 def change(feature: Feature, value: float, side: int, is_speed: bool) -> str:

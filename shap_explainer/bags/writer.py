@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .. import __version__
 from ..errors import NotInstalledError
-from ..formats.definitions import REQUEST, Message, definition
+from ..formats.definitions import PROGRESS, REQUEST, Message, definition
 from . import lengths
 from .folders import new_file
 
@@ -114,7 +114,7 @@ class BagFile:
 
     def _register(self, kind: str, topic: str) -> int:
         schema = self._writer.register_schema(kind, "ros2msg", definition(kind).encode())
-        metadata = {"offered_qos_profiles": _VOLATILE if kind == REQUEST else _LATCHED}
+        metadata = {"offered_qos_profiles": _VOLATILE if kind in (REQUEST, PROGRESS) else _LATCHED}
         return self._writer.register_channel(topic, "cdr", schema, metadata)
 
 

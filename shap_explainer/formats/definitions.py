@@ -11,7 +11,9 @@ EXPLANATION = "shap_explainer/msg/Explanation"
 CARD = "shap_explainer/msg/ModelCard"
 WEAR = "shap_explainer/msg/Wear"
 SEAL = "shap_explainer/msg/Seal"
-TYPES: tuple[str, ...] = (REQUEST, EXPLANATION, CARD, WEAR, SEAL)
+PROGRESS = "shap_explainer/msg/Progress"
+DEBRIEF = "shap_explainer/msg/Debrief"
+TYPES: tuple[str, ...] = (REQUEST, EXPLANATION, CARD, WEAR, SEAL, PROGRESS, DEBRIEF)
 Message = tuple[str, bytes]  # its type, and its CDR bytes
 Fields = dict[str, Any]  # of one message, by name
 

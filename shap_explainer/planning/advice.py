@@ -56,7 +56,7 @@ class Advisor:
         is_speed = feature.name == model.planning.speed
         swept = [probes if index == varied.index else value for index, value in enumerate(inputs)]
         needed = model.rules.needed_minutes(swept, result.need)
-        is_enough = model.rules.safe_minutes(predicted, result.pack) >= needed
+        is_enough = model.rules.safe_minutes(predicted, needed, result.pack) >= needed
         if is_speed:
             is_enough &= probes > 0
         for is_past in model.rules.past_limits(swept):
@@ -110,7 +110,9 @@ def _can_help(feature: Feature, result: Explanation) -> bool:
 
 def _for_charge(result: Explanation) -> Advice | None:
     model, predicted, pack = result.model, result.predicted_minutes, result.pack
-    safe = model.rules.safe_minutes(predicted, pack._replace(charge=WHOLE_PER_CENTS))
+    safe = model.rules.safe_minutes(
+        predicted, result.needed_minutes, pack._replace(charge=WHOLE_PER_CENTS)
+    )
     percent = int(safe.searchsorted(result.needed_minutes))
     if percent > 100 or result.status is not Status.OK:
         return None

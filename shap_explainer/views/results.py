@@ -31,7 +31,9 @@ def rows(ids: list[str], found: Explanations) -> str:
     figures |= {name: getattr(found, name) for name in (*MINUTES, *BATTERY) if hasattr(found, name)}
     figures["low_minutes"] = predicted - model.rules.model_margin(predicted)
     figures["high_minutes"] = predicted + model.rules.model_margin(predicted)
-    figures["margin_minutes"] = model.rules.margin_minutes(predicted, found.pack)
+    figures["margin_minutes"] = model.rules.margin_minutes(
+        predicted, found.needed_minutes, found.pack
+    )
     cells: dict[str, Cells] = {
         name: numbers(np.broadcast_to(own, count)) for name, own in figures.items()
     }

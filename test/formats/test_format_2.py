@@ -12,8 +12,9 @@ from rig.synthetic_bags import open_stock_sqlite, records_in, write_stock_mcap
 from shap_explainer import Cause, Explainer
 from shap_explainer.audit.auditor import audit
 from shap_explainer.audit.trust import Trust
+from shap_explainer.formats import v2
 from shap_explainer.formats.decoding import decode, typestore
-from shap_explainer.formats.definitions import EXPLANATION, TYPES, WEAR
+from shap_explainer.formats.definitions import EXPLANATION, WEAR
 
 BAGS, ROBOT = ROOT / "test/fixtures/format_2", ROOT / "test/data/format_2_robot"
 TRUST = Trust(BAGS / "fleet.trust")
@@ -68,7 +69,7 @@ def test_a_robot_goes_on_from_its_state_and_key(desk, state_dir, tmp_path):
 def test_its_messages_are_frozen():
     with min(BAGS.rglob("*.mcap")).open("rb") as file:
         schemas = make_reader(file).get_summary().schemas.values()
-    assert {schema.name for schema in schemas} == {*TYPES}
+    assert {schema.name for schema in schemas} == {f"shap_explainer/msg/{n}" for n in v2.RECORDS}
     for schema in schemas:
         stored = get_types_from_msg(schema.data.decode(), schema.name)
         assert stored == {name: typestore(2).fielddefs[name] for name in stored}

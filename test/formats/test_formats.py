@@ -26,9 +26,9 @@ from shap_explainer import Cause, Explainer, ExplainerError, Explanation, Status
 from shap_explainer.audit.auditor import audit
 from shap_explainer.files.model_file import read_model_file
 from shap_explainer.formats.decoding import decode, typestore
-from shap_explainer.formats.definitions import CARD, EXPLANATION, WEAR
+from shap_explainer.formats.definitions import CARD, DEBRIEF, EXPLANATION, PROGRESS, WEAR
 from shap_explainer.formats.markers import card_marker, explanation_marker
-from shap_explainer.formats.newest import VERSION, Event, OutcomeStatus
+from shap_explainer.formats.newest import VERSION, Ending, Event, Match, OutcomeStatus
 
 MODELS = ROOT / "test/fixtures/format_1"
 RUNS = ROOT / "test/data/format_1_runs"
@@ -187,12 +187,17 @@ def test_a_model_file_stands_in_for_a_format_1_card_without_todays_defaults(tmp_
 
 @pytest.mark.parametrize(
     ("kind", "codes"),
-    [(EXPLANATION, [*Status, *Verdict, *Cause]), (WEAR, [*Event, *OutcomeStatus])],
+    [
+        (EXPLANATION, [*Status, *Verdict, *Cause]),
+        (WEAR, [*Event, *OutcomeStatus, *Match]),
+        (PROGRESS, [*Verdict]),
+        (DEBRIEF, [*Ending]),
+    ],
 )
 def test_the_message_has_a_constant_for_each_code(kind, codes):
     constants = {name: value for name, _, value in typestore(VERSION).fielddefs[kind][0]}
     prefixes = {OutcomeStatus: "LESSON"} | {
-        k: k.__name__.upper() for k in (Status, Verdict, Cause, Event)
+        k: k.__name__.upper() for k in (Status, Verdict, Cause, Event, Match, Ending)
     }
     assert constants == {f"{prefixes[type(code)]}_{code.name}": code for code in codes}
 

@@ -11,7 +11,7 @@ import pytest
 
 from shap_explainer.audit.auditor import audit
 
-RESERVE, ROOM = 10**6, 400_000  # over ten times a file that holds only the schemas and a card
+RESERVE, ROOM = 10**6, 550_000  # over ten times a file that holds only the schemas and a card
 
 
 class SmallDisk:

@@ -60,7 +60,7 @@ def test_files_rotate_and_each_is_a_standard_bag_that_audits_alone(desk):
     with files[0].open("rb") as file:
         channels = make_reader(file, validate_crcs=True).get_summary().channels.values()
     profiles = [yaml.safe_load(c.metadata["offered_qos_profiles"])[0] for c in channels]
-    assert [profile["durability"] for profile in profiles] == [2, 1, 1, 1, 1]
+    assert [profile["durability"] for profile in profiles] == [2, 1, 1, 1, 1, 2, 1]
 
 
 def test_an_existing_file_is_never_overwritten(desk):

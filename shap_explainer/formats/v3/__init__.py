@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from .codes import Cause, Concern, Event, OutcomeStatus, Status, Verdict
+from .codes import Cause, Concern, Ending, Event, Match, OutcomeStatus, Status, Verdict
+from .debrief import METRES, MINUTES, MOST_MEASURED, UNEXPLAINED, WAIT, Comparison, comparison_of
 from .identity import model_id, signed_bytes
 from .legs import MOST_LEG_VALUES, MOST_LEGS, MOST_STRETCHES, Leg, Route, route_of, size_rejection
 from .outcomes import (
@@ -44,6 +45,7 @@ from .verdict import (
     battery_steps,
     charge_at_end,
     reach_m,
+    spare_charge,
     speed_unit,
 )
 from .wear import GAUGE_STEP, NEW, POOL_CHARGE, WEIGHT_FOR_A_MARGIN, Wear
@@ -51,16 +53,20 @@ from .wear_records import expected_wear, predecessor, wear_fields, wear_of
 
 VERSION = 3
 MESSAGES = Path(__file__).parent / "msg"
-RECORDS = ("MissionFeatures", "Explanation", "ModelCard", "Wear", "Seal")  # what its bags hold
+# What its bags hold
+RECORDS = ("MissionFeatures", "Explanation", "ModelCard", "Wear", "Seal", "Progress", "Debrief")
 
 __all__ = [
     "DEFAULT_MARGIN",
     "GAUGE_STEP",
     "MEASURED",
     "MESSAGES",
+    "METRES",
+    "MINUTES",
     "MISSION_ID_LENGTH",
     "MOST_LEGS",
     "MOST_LEG_VALUES",
+    "MOST_MEASURED",
     "MOST_NAMES",
     "MOST_STRETCHES",
     "NEW",
@@ -68,18 +74,23 @@ __all__ = [
     "POOL_CHARGE",
     "RECORDS",
     "SECONDS_A_METRE",
+    "UNEXPLAINED",
     "UNMATCHED",
     "VERSION",
+    "WAIT",
     "WAITING",
     "WEIGHT_FOR_A_MARGIN",
     "AnswerSummary",
     "Cause",
     "Circumstances",
+    "Comparison",
     "Concern",
+    "Ending",
     "Event",
     "ExplainedRoute",
     "Leg",
     "LegResult",
+    "Match",
     "Need",
     "Outcome",
     "OutcomeStatus",
@@ -93,6 +104,7 @@ __all__ = [
     "Wear",
     "battery_steps",
     "charge_at_end",
+    "comparison_of",
     "counted_minutes",
     "expected_answer",
     "expected_from_request",
@@ -115,6 +127,7 @@ __all__ = [
     "safe_when_full",
     "signed_bytes",
     "size_rejection",
+    "spare_charge",
     "speed_unit",
     "wear_fields",
     "wear_of",

@@ -34,6 +34,10 @@ class Cause(IntEnum):
     CHARGE_STALE = 52
     WEAR_LOST = 53
     BATTERY_FAULT = 54
+    # In doubt about the running mission
+    ODOMETRY_SILENT = 55
+    GAUGE_STUCK = 56
+    PAST_THE_ROUTE = 57
     # Rejected
     UNREADABLE = 100
     PAST_LIMIT = 101
@@ -77,6 +81,29 @@ class Event(IntEnum):
     CAPACITY = 7
 
 
+class Ending(IntEnum):
+    """Why a followed mission is over."""
+
+    ARRIVED = 0
+    CHARGED = 1
+    NEXT_MISSION = 2
+    OUTCOME = 3
+    STRANDED = 4
+    ABANDONED = 5
+    NEW_MODEL = 6
+    OTHER_MISSION = 7
+
+
+class Match(IntEnum):
+    """How sure the node is that the drive which it followed was the mission."""
+
+    NOT_FOLLOWED = 0
+    SURE = 1
+    LIKELY = 2
+    UNSURE = 3
+    STRANDED = 4
+
+
 class OutcomeStatus(IntEnum):
     """Whether an outcome was learnt from, or why not. Messages have it in the field `lesson`."""
 
@@ -93,6 +120,7 @@ class OutcomeStatus(IntEnum):
     OTHER_PACK = 10
     AMBIGUOUS = 11
     CHARGED = 12
+    FOLLOWED = 13
 
     @property
     def words(self) -> str:

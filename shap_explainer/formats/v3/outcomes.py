@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .codes import OutcomeStatus, Status
+from .codes import Match, OutcomeStatus, Status, Verdict
 from .wear import GAUGE_STEP, Wear
 
 _PLAUSIBLE = (1e-6, 5.0)  # of the prediction; seconds sent as minutes would be 60
@@ -13,7 +13,12 @@ _UNSEEN_USE, _UNSEEN_SERIES = 2 * GAUGE_STEP, 5 * GAUGE_STEP
 _MOST_OF_A_ROUTE = 0.9  # of its driving minutes
 _ALIKE = 1.05  # predictions that differ by no more are of the same mission
 
-UNMATCHED = (OutcomeStatus.UNREADABLE, OutcomeStatus.UNKNOWN_ID, OutcomeStatus.REPEATED)
+UNMATCHED = (
+    OutcomeStatus.UNREADABLE,
+    OutcomeStatus.UNKNOWN_ID,
+    OutcomeStatus.REPEATED,
+    OutcomeStatus.FOLLOWED,
+)
 # The outcome is the true end of its mission, even where this model cannot learn from it.
 MEASURED = (OutcomeStatus.LEARNT, OutcomeStatus.OUT_OF_RANGE, OutcomeStatus.OTHER_MODEL)
 
@@ -38,6 +43,9 @@ class Circumstances(NamedTuple):
     is_other_pack: bool = False
     standing_minutes: float = math.nan  # NaN for a mission with no legs
     standing_cost: float = 0.0
+    match: int = Match.NOT_FOLLOWED
+    driven_cost: float = math.nan
+    planned_cost: float = math.nan
 
 
 class AnswerSummary(NamedTuple):
@@ -88,6 +96,8 @@ def counted_minutes(answer: Any, minutes: float, seen: Circumstances) -> float:
     A route compares charge with charge. More minutes than were planned earn nothing, as they may
     have been a long wait, and fewer are taken from the waits first.
     """
+    if seen.match:
+        return seen.planned_cost * answer.predicted_minutes
     if math.isnan(seen.standing_minutes) or not 0 < minutes < answer.needed_minutes:
         return minutes if math.isnan(seen.standing_minutes) else answer.needed_minutes
     driving = answer.needed_minutes - seen.standing_minutes
@@ -113,11 +123,17 @@ def learn(
         return OutcomeStatus.OTHER_PACK, wear
     is_in_range = answer.status == Status.OK and answer.predicted_minutes > 0
     is_comparable = is_in_range and answer.answer_model_id == model_id
+    if seen.match:
+        if is_comparable:
+            return _after_following(wear, answer, used, seen)
+        return OutcomeStatus.OTHER_MODEL if is_in_range else OutcomeStatus.OUT_OF_RANGE, wear
     # Nobody knows which legs a route that was cut short has driven.
     is_cut_short = minutes < _MOST_OF_A_ROUTE * (answer.needed_minutes - seen.standing_minutes)
     if seen.was_charged or is_cut_short or seen.highest_predicted > _ALIKE * seen.lowest_predicted:
         status = OutcomeStatus.CHARGED if seen.was_charged else OutcomeStatus.AMBIGUOUS
-        return status, _after_bad_news(wear, outcome, seen) if is_comparable else wear
+        lowest = seen.lowest_predicted
+        expected = minutes / lowest if lowest > 0 and is_comparable else math.inf
+        return status, _after_bad_news(wear, expected, used, wear.stretch * wear.scatter)
     if not is_in_range:
         return OutcomeStatus.OUT_OF_RANGE if used else OutcomeStatus.BAD_CHARGE, wear
 
@@ -137,6 +153,29 @@ def learn(
     return OutcomeStatus.LEARNT, wear.after(expected + confirmed, safe, used)
 
 
+def _after_following(
+    wear: Wear, answer: AnswerSummary, used: float, seen: Circumstances
+) -> tuple[OutcomeStatus, Wear]:
+    """Health goes by what was driven, and the plan's margin by what was planned."""
+    driven, planned = seen.driven_cost, seen.planned_cost
+    if not all(_PLAUSIBLE[0] < cost < _PLAUSIBLE[1] for cost in (driven, planned)):
+        return OutcomeStatus.IMPLAUSIBLE, wear
+    minutes = planned * answer.predicted_minutes
+    safe = minutes / max(safe_when_full(answer), minutes)
+    is_worse = answer.verdict == Verdict.ENOUGH and used > planned / wear.health
+    planning = wear.after_plan(planned, driven, safe, used) if is_worse else wear
+    if seen.match == Match.SURE:
+        return OutcomeStatus.LEARNT, wear.after_plan(planned, driven, safe, used).after(
+            driven, safe, used
+        )
+    if seen.match == Match.STRANDED and driven < wear.level * used:
+        return OutcomeStatus.LEARNT, planning.after_stranding(driven, safe, used)
+    slack = wear.stretch * wear.scatter * (seen.match == Match.UNSURE)
+    # The battery ran out, so this was the mission's true end, whatever it says of the health.
+    status = OutcomeStatus.LEARNT if seen.match == Match.STRANDED else OutcomeStatus.AMBIGUOUS
+    return status, _after_bad_news(planning, driven, used, slack)
+
+
 def _after_no_fall(
     wear: Wear, expected: float, safe: float, used: float, otherwise: OutcomeStatus
 ) -> tuple[OutcomeStatus, Wear]:
@@ -150,10 +189,9 @@ def _after_no_fall(
     return OutcomeStatus.LEARNT, wear._replace(outcomes=wear.outcomes + 1)
 
 
-def _after_bad_news(wear: Wear, outcome: Outcome, seen: Circumstances) -> Wear:
-    """The outcome counts only if its most hopeful reading still shows a weaker battery."""
-    expected = outcome.minutes / seen.lowest_predicted if seen.lowest_predicted > 0 else math.inf
-    used, lowest = outcome.charge_used, wear.level * (1 - wear.stretch * wear.scatter)
+def _after_bad_news(wear: Wear, expected: float, used: float, slack: float) -> Wear:
+    """The outcome counts only if its most hopeful reading shows a battery weaker by `slack`."""
+    lowest = wear.level * (1 - slack)
     if _PLAUSIBLE[0] * used < expected < lowest * (used - GAUGE_STEP) and used > GAUGE_STEP:
         return wear.after(expected, 0.0, used)
     return wear

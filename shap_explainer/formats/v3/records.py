@@ -49,7 +49,10 @@ def expected_answer(rules: Rules, answer: Any, inputs: Sequence[Number], learnt:
             "reach_m",
         ]
         return (
-            _of_model(rules, predicted, pack) | fields | dict.fromkeys(unknown, math.nan) | _LASTS
+            _of_model(rules, predicted, math.nan, pack)
+            | fields
+            | dict.fromkeys(unknown, math.nan)
+            | _LASTS
         )
     decision, is_accepted = (
         rules.decide(inputs, predicted, need, pack),
@@ -68,7 +71,7 @@ def decided_fields(
 ) -> Fields:
     steps = battery_steps(predicted, decision.available_minutes, pack)
     shares = (pack.health, pack.charge, rules.reserve)
-    return _of_model(rules, predicted, pack) | {
+    return _of_model(rules, predicted, decision.needed_minutes, pack) | {
         "status": decision.status * is_accepted + Status.REJECTED * (1 - is_accepted),
         "causes": decision.causes,
         "verdict": decision.verdict,
@@ -85,13 +88,14 @@ def decided_fields(
     }
 
 
-def _of_model(rules: Rules, predicted: Number, pack: Pack) -> Fields:
+def _of_model(rules: Rules, predicted: Number, needed: Number, pack: Pack) -> Fields:
     return {
         "method": rules.method,
         "health": pack.health,
         "low_minutes": predicted - rules.model_margin(predicted),
         "high_minutes": predicted + rules.model_margin(predicted),
-        "margin_minutes": rules.margin_minutes(predicted, pack),
+        "margin_minutes": rules.margin_minutes(predicted, needed, pack),
+        "drain": pack.drain,
     }
 
 
@@ -235,7 +239,9 @@ def _need(message: Any) -> Need:
 
 def pack_of(answer: Any, learnt: Pack) -> Pack:
     doubts = tuple(Concern(cause) for cause in _ROBOT_DOUBTS if cause in answer.causes)
-    return learnt._replace(charge=answer.charge, doubts=doubts + learnt.doubts)
+    return learnt._replace(charge=answer.charge, doubts=doubts + learnt.doubts).draining(
+        answer.drain
+    )
 
 
 def _is_accepted(rules: Rules, inputs: Sequence[Number], need: Need, pack: Pack) -> Number:

@@ -29,6 +29,16 @@ class Pack(NamedTuple):
     doubts: tuple[Concern, ...] = ()  # those that only the robot can know of
     margin_share: Number = math.nan  # of the prediction, as learnt; NaN for the model's margin
     keeps_model_margin: Number = False  # as the least, beside the learnt one
+    overrun: Number = 1.0  # by how much missions outgrow their plans, at least 1
+    plan_margin: Number = 0.0  # times the root of a mission's use, for plans that go wrong
+    drain: Number = 1.0  # of the running mission, at least 1; `health` already allows for it
+
+    def draining(self, drain: Number) -> "Pack":
+        """For a robot that uses `drain` times what was planned. Good news is not counted on."""
+        drain = _choose(drain > 1, drain, 1.0)
+        return self._replace(
+            health=self.health / drain, margin_share=self.margin_share / drain, drain=drain
+        )
 
 
 class Need(NamedTuple):
@@ -70,7 +80,7 @@ class Rules:
         self._doubts: tuple[Concern, ...] = spec.doubts
         self.speed = self.names.index(planning.speed) if planning.speed else None
         if self.speed is not None:
-            self._seconds_a_metre = SECONDS_A_METRE[speed_unit(features[self.speed].unit)]
+            self.seconds_a_metre = SECONDS_A_METRE[speed_unit(features[self.speed].unit)]
         self.slope = self.names.index(planning.slope) if planning.slope else None
         self.descents_are_flat = self.slope is not None and features[self.slope].min == 0
         self.idle_minutes: float = planning.idle_minutes
@@ -133,7 +143,7 @@ class Rules:
         when_full, charge = predicted * pack.health, pack.charge
         available = self._usable(when_full, charge)
         at_best = self._usable(when_full, _choose(charge == charge, charge, 1.0))
-        safe = self.safe_minutes(predicted, pack)
+        safe = self.safe_minutes(predicted, needed, pack)
         verdict = _choose(safe >= needed, _ENOUGH, _MARGINAL)
         verdict = _choose(reduce(or_, causes.values()), _UNKNOWN, verdict)
         verdict = _choose(at_best < needed, _SHORT, verdict)
@@ -157,16 +167,25 @@ class Rules:
         if self.speed is None:
             return need.required_minutes
         speed = _choose(need.distance_m == 0, math.inf, inputs[self.speed])
-        return need.required_minutes + need.distance_m / speed * self._seconds_a_metre / 60
+        return need.required_minutes + need.distance_m / speed * self.seconds_a_metre / 60
 
-    def safe_minutes(self, predicted: Number, pack: Pack) -> Number:
-        when_full = predicted * pack.health - self.margin_minutes(predicted, pack)
+    def safe_minutes(self, predicted: Number, needed: Number, pack: Pack) -> Number:
+        when_full = predicted * pack.health - self.margin_minutes(predicted, needed, pack)
         return self._usable(when_full, pack.charge)
 
-    def margin_minutes(self, predicted: Number, pack: Pack) -> Number:
+    def margin_minutes(self, predicted: Number, needed: Number, pack: Pack) -> Number:
         learnt, stated = pack.margin_share * abs(predicted), self.model_margin(predicted)
         is_stated = (learnt != learnt) | (pack.keeps_model_margin & (stated > learnt))
-        return _choose(is_stated, stated, learnt)
+        margin = _choose(is_stated, stated, learnt)
+        has_plans = (pack.overrun > 1) | (pack.plan_margin > 0)
+        if has_plans is False:
+            return margin
+        # A mission may use its overrun, and also an amount that grows with the root of its use.
+        when_full = predicted * pack.health
+        applies = has_plans & (when_full > margin) & (needed > 0) & (needed < math.inf)
+        safe, scale = (_choose(applies, x, 1.0) for x in (when_full - margin, needed * when_full))
+        use_a_minute = pack.overrun / safe + _ratio(pack.plan_margin, _root(scale), 0.0)
+        return _choose(applies, when_full - _ratio(1.0, use_a_minute, 0.0), margin)
 
     def model_margin(self, predicted: Number) -> Number:
         return self._margin_share * abs(predicted) if math.isnan(self._margin) else self._margin
@@ -195,12 +214,23 @@ def reach_m(safe: Number, needed: Number, metres: Number) -> Number:
     return safe * _ratio(metres, needed, 0.0)
 
 
+def spare_charge(
+    predicted: Number, safe: Number, needed: Number, margin: Number, pack: Pack
+) -> Number:
+    """The share of a battery that is safely left above the reserve after the needed minutes."""
+    return _positive(_ratio(safe - needed, predicted * pack.health - margin, 0.0))
+
+
 def speed_unit(unit: str) -> str:
     return unit.casefold().replace(" ", "")
 
 
 def _ratio(part: Number, whole: Number, otherwise: float) -> Number:
     return _choose(whole > 0, part / _choose(whole > 0, whole, 1.0), otherwise)
+
+
+def _root(number: Number) -> Number:
+    return np.sqrt(number) if isinstance(number, np.ndarray) else math.sqrt(number)
 
 
 def _is_share(number: Number) -> Number:

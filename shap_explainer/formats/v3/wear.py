@@ -23,8 +23,13 @@ _OUTLIER = 3.0  # an error of this many times the scatter
 _CONFIRMS_A_FALL, _CONFIRMS_A_RISE = 1.2, 2.5  # in weight: two low pools, or three or four high
 # A lone outcome counts at once if it is this far down, but not so far as to be in the wrong unit.
 _DEEP_FALL, _LEAST_BELIEVED = 0.22, 0.25
+_LEAST_STRANDED, _LEAST_TELLING = 0.1, 5 * GAUGE_STEP  # a level, and a use
 _SHORT_RATE, _POOL_RATE = 0.02, 0.2
 _CAPACITY_FALL = 0.95  # a reported capacity that falls below this share of itself is another pack
+
+_PLAN_AIM = 0.03  # under the other aim, as misses are not spread evenly over the sizes of mission
+_PLAN_STEP, _LEAST_PLAN_STRETCH = 0.25, 0.5
+_OVERRUNS = (0.8, 2.0)  # what lies beyond was another mission, and not a plan that went wrong
 
 
 class Wear(NamedTuple):
@@ -49,6 +54,10 @@ class Wear(NamedTuple):
     margin_hold: float = 0.0
     used_since_loss: float = 0.0
     reported_capacity: float = 1.0
+    overrun: float = 1.0
+    plan_scatter: float = 0.0
+    plan_stretch: float = 4.0
+    plan_weight: float = 0.0
 
     @property
     def health(self) -> float:
@@ -74,12 +83,22 @@ class Wear(NamedTuple):
         """Whether arithmetic can go on from this state. A bag may hold any numbers."""
         is_finite = sum(map(abs, self)) < 1e100
         divisors = min(self.level, self.scatter, self.usual_pool, self.reported_capacity)
-        amounts = min(self.weight, self.level_weight, self.pool_expected, self.unconfirmed)
+        amounts = min(
+            self.weight,
+            self.level_weight,
+            self.pool_expected,
+            self.unconfirmed,
+            self.plan_scatter,
+            self.plan_stretch,
+            self.plan_weight,
+        )
         return is_finite and divisors > 1e-100 and amounts >= 0
 
     def pack(self, charge: float = 1.0, doubts: tuple[Concern, ...] = ()) -> Pack:
         lost = (Concern(Cause.WEAR_LOST),) if self.is_lost else ()
-        return Pack(charge, self.health, doubts + lost, self.margin_share, self.keeps_model_margin)
+        margin = self.margin_share, self.keeps_model_margin
+        plans = max(self.overrun, 1.0), self.plan_stretch * self.plan_scatter
+        return Pack(charge, self.health, doubts + lost, *margin, *plans)
 
     def after(self, expected: float, safe: float, used: float) -> "Wear":
         """A mission's shares of a battery: as predicted, as allowed by its margin, and as used."""
@@ -105,6 +124,30 @@ class Wear(NamedTuple):
             used_since_loss=since_loss,
         )
 
+    def after_plan(self, planned: float, driven: float, safe: float, used: float) -> "Wear":
+        """A mission's costs as planned and as driven, and its use as allowed and as seen."""
+        count = self.plan_weight + 1
+        rate = max(_SCATTER_RATE, 1 / (count + 1))
+        overrun = min(max(driven / planned, _OVERRUNS[0]), _OVERRUNS[1])
+        use = planned / self.health
+        used = min(used - GAUGE_STEP / 2, _OVERRUNS[1] * use + GAUGE_STEP)
+        excess = max(used - max(self.overrun, 1.0) * use, 0.0) / math.sqrt(use)
+        stretch = self.plan_stretch * (1 + _PLAN_STEP * ((used > safe) - _PLAN_AIM))
+        weight = min(use / _FULL_WEIGHT_CHARGE, 1.0)
+        return self._replace(
+            overrun=self.overrun + weight * rate * (overrun - self.overrun),
+            plan_scatter=self.plan_scatter + rate * (excess - self.plan_scatter),
+            plan_stretch=min(max(stretch, _LEAST_PLAN_STRETCH), _MOST_STRETCH),
+            plan_weight=count,
+        )
+
+    def after_stranding(self, expected: float, safe: float, used: float) -> "Wear":
+        """A battery that has run out needs no second mission to confirm it."""
+        wear, level = self.after(expected, safe, used), max(expected / used, _LEAST_STRANDED)
+        if used < _LEAST_TELLING or level >= wear.level:
+            return wear
+        return wear._replace(level=level, trend=0.0, level_weight=0.0, suspect_weight=0.0)
+
     def for_new_model(self, rescale: float) -> "Wear":
         """The same battery beside a model whose predictions are the old ones over `rescale`."""
         wear = self._replace(margin_hold=WEIGHT_FOR_A_MARGIN)
@@ -115,9 +158,9 @@ class Wear(NamedTuple):
 
     def for_new_pack(self) -> "Wear":
         """Errors come from the model and the site more than from the pack, so the margin stays."""
-        kept = {
-            name: getattr(self, name) for name in ("scatter", "stretch", "weight", "usual_pool")
-        }
+        of_plans = ("overrun", "plan_scatter", "plan_stretch", "plan_weight")
+        of_errors = ("scatter", "stretch", "weight", "usual_pool")
+        kept = {name: getattr(self, name) for name in (*of_errors, *of_plans)}
         return Wear(**kept, margin_hold=WEIGHT_FOR_A_MARGIN)
 
     def with_capacity(self, share: float) -> "Wear":

@@ -3,7 +3,7 @@
 from operator import attrgetter
 from typing import Any
 
-from .codes import Event, OutcomeStatus
+from .codes import Event, Match, OutcomeStatus
 from .outcomes import UNMATCHED, AnswerSummary, Circumstances, Outcome, counted_minutes, learn
 from .wear import GAUGE_STEP, NEW, Wear
 
@@ -28,8 +28,10 @@ def expected_wear(record: Any, before: tuple[Any, ...] | None) -> Fields:
     event, status = record.event, record.lesson
     if event > Event.CAPACITY:
         return {"event": "one of EVENT_*"}
-    if status > OutcomeStatus.CHARGED:
+    if status > OutcomeStatus.FOLLOWED:
         return {"lesson": "one of LESSON_*"}
+    if record.match > Match.STRANDED:
+        return {"match": "one of MATCH_*"}
     after = wear = Wear(*before) if before else wear_of(record)
     if event == Event.OUTCOME and status not in UNMATCHED:
         outcome = Outcome(record.mission_id, record.minutes, record.charge_used)

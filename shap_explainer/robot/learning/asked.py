@@ -98,7 +98,8 @@ def circumstances(
         *_spanning(spans),
         top_ups.seen > asks[0].top_ups and not was_before_the_start,
         any(ask.pack not in ("", pack) for ask in asks),
-        *mission.standing,
+        mission.standing[0],
+        mission.standing[1],
     )
 
 

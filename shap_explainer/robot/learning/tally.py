@@ -13,7 +13,8 @@ _WORN, _UNDERRATED = 0.8, 1.1  # levels
 _TOO_OFTEN_SHORT = 0.2
 _ONE_MISS = 1.1  # the weight of missions that may fall short by chance
 _TOO_SCATTERED = 0.15  # the mean error of an outcome
-_IGNORED = [status.words for status in OutcomeStatus if status is not OutcomeStatus.LEARNT]
+_AS_MEANT = (OutcomeStatus.LEARNT, OutcomeStatus.FOLLOWED)
+_IGNORED = [status.words for status in OutcomeStatus if status not in _AS_MEANT]
 _REFIT = "fit the model again"
 
 
@@ -36,7 +37,7 @@ class WearTally:
         saved = self._saved()
         wear, folder = saved.history.current.wear, saved.folder and saved.folder.path
         rules, base = self.model.rules, self.model.base_minutes
-        margin, stated = rules.margin_minutes(base, wear.pack()), rules.model_margin(base)
+        margin, stated = rules.margin_minutes(base, 0.0, wear.pack()), rules.model_margin(base)
         values: dict[str, object] = {
             "pack": saved.history.pack,
             "health": wear.health,
@@ -45,6 +46,7 @@ class WearTally:
             "outcomes": wear.outcomes,
             "recent share short": wear.short_share,
             "delivered over predicted": wear.level,
+            "driven over planned": wear.overrun,
             "folder": folder or "none, since state_dir is empty or no model is chosen",
         }
         values |= {f"not learnt/{cause}": self._incidents.count(cause) for cause in _IGNORED}

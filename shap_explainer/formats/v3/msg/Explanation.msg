@@ -22,6 +22,9 @@ uint8 CAUSE_CHARGE_UNKNOWN=51   # The battery's reading is absent, NaN or off th
 uint8 CAUSE_CHARGE_STALE=52     # It is older than max_reading_age.
 uint8 CAUSE_WEAR_LOST=53        # What had been learnt of the battery's health is lost.
 uint8 CAUSE_BATTERY_FAULT=54    # The battery reports that it is faulty or absent.
+uint8 CAUSE_ODOMETRY_SILENT=55  # In a Progress: nobody knows how far the robot has come.
+uint8 CAUSE_GAUGE_STUCK=56      # The charge does not fall, though the robot is on a mission.
+uint8 CAUSE_PAST_THE_ROUTE=57   # In a Progress: the robot has driven far more than was planned.
 # Rejected
 uint8 CAUSE_UNREADABLE=100            # The request does not decode.
 uint8 CAUSE_PAST_LIMIT=101            # Its mission_id or its list of names is too long.
@@ -81,3 +84,4 @@ float64 charge_at_end         # Below 0 when the battery runs out. NaN when the 
 float64 reach_m               # [m] How far the safe minutes go at this pace. 0 with no distance.
 int32 runs_out_leg            # For a SHORT route, the leg on which only the reserve is left, from 0. Else -1.
 float64 runs_out_m            # [m] How far the robot has come by then. Else 0.
+float64 drain 1.0             # Over 1 while the running mission uses more than planned. `health` is divided by it.

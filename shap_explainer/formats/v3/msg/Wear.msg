@@ -1,7 +1,7 @@
 # Something that the node heard or did about the battery's wear, and all that it knows afterwards.
 
 uint8 EVENT_START=0      # The node started with what an earlier run had learnt.
-uint8 EVENT_OUTCOME=1    # A MissionOutcome arrived.
+uint8 EVENT_OUTCOME=1    # A MissionOutcome arrived, or a followed mission ended.
 uint8 EVENT_RESET=2      # The operator called ~/reset_wear.
 uint8 EVENT_NEW_MODEL=3  # What was learnt was carried over to another model.
 uint8 EVENT_LOST=4       # What was learnt is damaged, missing or out of date.
@@ -23,6 +23,13 @@ uint8 LESSON_OTHER_PACK=10   # the pack has been swapped or reset since the answ
 # These two count only if their most hopeful reading still shows a weaker battery:
 uint8 LESSON_AMBIGUOUS=11    # several different missions were asked for under its id, or a route was cut short;
 uint8 LESSON_CHARGED=12      # the battery was charged on the way.
+uint8 LESSON_FOLLOWED=13     # The node followed this mission, and has learnt from it already.
+
+uint8 MATCH_NOT_FOLLOWED=0  # The fleet sent this outcome. For the others, the node made it, and:
+uint8 MATCH_SURE=1          # the robot drove the route that it was told ENOUGH for;
+uint8 MATCH_LIKELY=2        # it drove that far, but against advice or partly unseen, so only bad news counts;
+uint8 MATCH_UNSURE=3        # it drove another distance, so only bad news beyond the margin counts;
+uint8 MATCH_STRANDED=4      # the battery ran out, so bad news counts at once.
 
 std_msgs/Header header  # When it happened, by the node's clock.
 uint8 format_version    # Now 3.
@@ -93,3 +100,14 @@ bool is_other_pack
 float64 standing_minutes   # [min] A route's planned waits at the idle rate. NaN for a mission with no legs.
 float64 standing_cost      # Their share of a full, new battery.
 float64 counted_minutes    # [min] `minutes`, or for a route those that its plan gives for what was done.
+
+# More of the state: how the plans of followed missions go wrong.
+float64 overrun       # The recent mean of what was driven over what was planned, by cost.
+float64 plan_scatter  # The recent mean excess of a mission's use, over the root of that use.
+float64 plan_stretch  # How many times `plan_scatter` the plan's margin is.
+float64 plan_weight   # How many missions these are from.
+
+# EVENT_OUTCOME of a followed mission. Costs are shares of a full, new battery.
+uint8 match           # One of MATCH_*.
+float64 driven_cost   # What the model gives for what was really driven.
+float64 planned_cost  # What it gives for the part of the plan that was covered.
