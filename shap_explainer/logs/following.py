@@ -9,15 +9,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..arrays import Array
-from .odometry import Motion
+from .faults import STANDING
+from .odometry import ODOMETRY_ERROR, SET_OFF_M, Motion
 from .plans import LOAD, Plan
+from .series import steps_of
 
-_STANDING = 0.02  # [m/s]
-_SET_OFF_M = 1.0  # requests with less than this between them are alternatives
-_ODOMETRY_ERROR = 0.02  # of the distance driven, by which a leg may end sooner or later
-_GAP_SECONDS = 5.0  # without odometry, after which the place on a route is lost
 _STOP_SECONDS = 30.0  # long enough to unload, which ends a request that has no distance
-_LAPSE_SECONDS = 600.0  # of standing beyond the planned waits, which ends any request
+LAPSE_SECONDS = 600.0  # of standing beyond the planned waits, which ends any request
 _OPEN_SECONDS = 3600.0  # the longest that a request with no distance or time holds
 
 
@@ -25,11 +23,10 @@ class _Drive:
     """Running totals, with an entry for each row."""
 
     def __init__(self, motion: Motion) -> None:
-        steps, speed = np.diff(motion.time, prepend=motion.time[0]), abs(motion.speed)
+        (steps, is_gap, longest), speed = steps_of(motion.time), abs(motion.speed)
         usual = float(np.median(steps))
-        is_gap = (steps < 0) | (steps > max(_GAP_SECONDS, 3 * usual))
         steps[is_gap] = 0
-        self.is_moving = speed > _STANDING
+        self.is_moving = speed > STANDING
         self.metres = np.where(self.is_moving, speed * steps, 0).cumsum()
         self.driving = (steps * self.is_moving).cumsum()
         self._elapsed = steps.cumsum()
@@ -37,7 +34,7 @@ class _Drive:
         self._stood, self._gaps = stood, np.flatnonzero(is_gap)
         self._log_time = np.maximum.accumulate(motion.log_time)
         pace = float(np.median(np.diff(self._log_time))) / usual if usual > 0 else 1.0
-        self._longest_lead = max(_GAP_SECONDS, 3 * usual) * pace
+        self._longest_lead = longest * pace
 
     def row_of(self, plan: Plan) -> int | None:
         """None if the odometry does not show what followed it."""
@@ -69,9 +66,9 @@ class _Drive:
         if (gap := self._gaps.searchsorted(start, "right")) < len(self._gaps):
             stop = min(stop, int(self._gaps[gap]))
         stood, since = self._stood[start:stop], self._elapsed[start:stop] - self._elapsed[start]
-        has_lapsed = np.minimum(stood, since) > _LAPSE_SECONDS + plan.wait_seconds
+        has_lapsed = np.minimum(stood, since) > LAPSE_SECONDS + plan.wait_seconds
         if not (plan.is_route or plan.legs[0].metres):
-            has_set_off = self.metres[start:stop] - self.metres[start] > _SET_OFF_M
+            has_set_off = self.metres[start:stop] - self.metres[start] > SET_OFF_M
             has_lapsed |= has_set_off & (stood > _STOP_SECONDS)
         return start + int(has_lapsed.argmax()) if has_lapsed.any() else stop
 
@@ -105,7 +102,7 @@ def _groups(plans: Sequence[Plan], drive: _Drive) -> Iterator[tuple[list[tuple[i
     for plan in plans:
         if (row := drive.row_of(plan)) is None:
             continue
-        if group and drive.metres[row] - drive.metres[group[0][0]] >= _SET_OFF_M:
+        if group and drive.metres[row] - drive.metres[group[0][0]] >= SET_OFF_M:
             is_update = bool(plan.mission_id) and ids == {plan.mission_id}
             # Asked on the way, it may be about the next mission.
             if is_update or row >= busy_until or not drive.is_moving[row : row + 2].all():
@@ -113,7 +110,7 @@ def _groups(plans: Sequence[Plan], drive: _Drive) -> Iterator[tuple[list[tuple[i
                 group, ids, busy_until = [], set(), 0
         group.append((row, plan))
         ids.add(plan.mission_id)
-        end = drive.leg_ends(plan, row, 1 - _ODOMETRY_ERROR)[-1]
+        end = drive.leg_ends(plan, row, 1 - ODOMETRY_ERROR)[-1]
         busy_until = max(busy_until, drive.lapse(plan, row, end))
     yield group, len(drive.metres)
 
@@ -122,12 +119,12 @@ def _spans(
     plan: Plan, drive: _Drive, start: int, stop: int, first: int
 ) -> Iterator[tuple[slice, tuple[float, ...]]]:
     """The rows on which each leg may have been driven. Its group starts at the row `first`."""
-    soonest, last = (drive.leg_ends(plan, start, 1 + sign * _ODOMETRY_ERROR) for sign in (-1, 1))
+    soonest, last = (drive.leg_ends(plan, start, 1 + sign * ODOMETRY_ERROR) for sign in (-1, 1))
     end = drive.lapse(plan, start, min(stop, soonest[-1]))
-    is_on_the_way = drive.metres[start] - drive.metres[first] >= _SET_OFF_M
+    is_on_the_way = drive.metres[start] - drive.metres[first] >= SET_OFF_M
     for leg, begins, ends in zip(plan.legs, [start, *soonest], last):
         yield slice(start, end) if is_on_the_way else slice(begins, min(ends, end)), leg.values
     # Once one alternative is over, the robot may be driving on with anything.
-    has_set_off = end < stop and drive.metres[end] - drive.metres[start] >= _SET_OFF_M
+    has_set_off = end < stop and drive.metres[end] - drive.metres[start] >= SET_OFF_M
     if has_set_off and not is_on_the_way:
         yield slice(end, stop), (np.nan,) * len(plan.legs[0].values)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Number
+from .faults import STANDING
 from .odometry import Motion
 from .samples import Samples
 from .series import Rows, Series, latest
@@ -15,7 +16,6 @@ _UP, _ACCELERATION = ("up_x", "up_y", "up_z"), ("x", "y", "z")
 _LEAST_CORRELATION = 0.5  # of an axis's acceleration with the odometry's, to count as forward
 _LEAST_ROWS = 50  # for a correlation to be no accident
 _NOISE = 0.01  # [m/s²]
-_STANDING = 0.02  # [m/s] below this, the direction of travel is noise
 _LONGEST_STEP = 5.0  # [s] a longer one is a gap
 
 
@@ -34,20 +34,20 @@ def _is_unit(q: Any) -> bool:
 
 class ImuTopic:
     def __init__(self) -> None:
-        self._rows = Rows(7)
+        self.rows = Rows(7)
         self.frame = ""
         self.why_unusable = "it has no orientation, or one that never tilts"
 
     def add(self, message: Any, log_time: float) -> None:
         if message.orientation_covariance[0] != -1 and _is_unit(message.orientation):
             up, felt = _rotation(message.orientation)[2], message.linear_acceleration
-            self._rows.add((log_time, *up, felt.x, felt.y, felt.z))
+            self.rows.add((log_time, *up, felt.x, felt.y, felt.z))
             self.frame = message.header.frame_id
             if up[2] != 1:
                 self.why_unusable = ""
 
     def series(self) -> Series:
-        log_time, *columns = self._rows.columns
+        log_time, *columns = self.rows.columns
         return Series(log_time, dict(zip(_UP + _ACCELERATION, columns)))
 
 
@@ -83,20 +83,23 @@ def slope_of(
     topics: Sequence[ImuTopic], motion: Motion, axes: Array | None, notes: list[str]
 ) -> Array | None:
     """In per cent, in the direction of travel. `axes` are those of `Mounts`, if it knows them."""
-    matched = latest([topic.series() for topic in topics], motion.log_time)
-    if _UP[0] not in matched:
+    if not (matched := _matched(topics, motion)):
         return None
-    up, felt = (
-        np.array([matched.get(name, np.zeros(len(motion.time))) for name in names])
-        for names in (_UP, _ACCELERATION)
-    )
+    up, felt = matched
     if axes is None and (axes := _guessed_axes(up, felt, motion, notes)) is None:
         return None
     ahead, left = axes @ up
-    is_moving = abs(motion.speed) > _STANDING
+    is_moving = abs(motion.speed) > STANDING
     bearing = np.where(is_moving, np.arctan2(motion.leftward, motion.forward), 0)
     sine = np.clip(ahead * np.cos(bearing) + left * np.sin(bearing), -1, 1)
     return 100 * np.tan(np.arcsin(sine))
+
+
+def shown_axes(topics: Sequence[ImuTopic], motion: Motion) -> Array | None:
+    """As those of `Mounts`, if the robot's changes of speed show them."""
+    matched = _matched(topics, motion)
+    shown = _shown_forward(matched[0], matched[1], motion) if matched else None
+    return _axes(matched[0], *shown) if shown else None
 
 
 def remove_mean_climb(logs: Sequence[Samples]) -> list[str]:
@@ -121,25 +124,46 @@ def remove_mean_climb(logs: Sequence[Samples]) -> list[str]:
     return [note] if rise / run >= 0.005 else []
 
 
+def _matched(topics: Sequence[ImuTopic], motion: Motion) -> list[Array]:
+    """Where up is and what is felt, at each row of the motion. Nothing if they share no time."""
+    matched = latest([topic.series() for topic in topics], motion.log_time)
+    return [
+        np.array([matched.get(name, np.zeros(len(motion.time))) for name in names])
+        for names in (_UP, _ACCELERATION)
+        if _UP[0] in matched
+    ]
+
+
 def _guessed_axes(up: Array, felt: Array, motion: Motion, notes: list[str]) -> Array | None:
     """Gravity shows which axis is up, and changes of speed show which is forward."""
-    usual_up = np.nanmedian(up, axis=1)
-    vertical = int(abs(usual_up).argmax())
-    correlations = _correlations(up, felt, motion)
-    correlations[vertical] = 0
-    axis = int(abs(correlations).argmax())
-    if abs(correlations[axis]) >= _LEAST_CORRELATION:
-        sign = np.sign(correlations[axis])
-        name = f"{'-' if sign < 0 else ''}{'xyz'[axis]}"
+    if shown := _shown_forward(up, felt, motion):
+        name = f"{'-' if shown[1] < 0 else ''}{'xyz'[shown[0]]}"
         notes.append(f"The IMU's {name} axis points forward, as its accelerations show.")
-    elif vertical == 0:
+        return _axes(up, *shown)
+    if _upward(up)[0]:
         notes.append("The IMU is not used, as its x axis is upright; record /tf_static.")
         return None
-    else:
-        axis, sign = 0, 1
-        notes.append("The IMU's x axis is taken to point forward; if not, record /tf_static.")
+    notes.append("The IMU's x axis is taken to point forward; if not, record /tf_static.")
+    return _axes(up, 0, 1)
+
+
+def _shown_forward(up: Array, felt: Array, motion: Motion) -> tuple[int, float] | None:
+    """The axis and its sign."""
+    correlations = np.where(_upward(up), 0, _correlations(up, felt, motion))
+    axis = int(abs(correlations).argmax())
+    is_shown = abs(correlations[axis]) >= _LEAST_CORRELATION
+    return (axis, float(np.sign(correlations[axis]))) if is_shown else None
+
+
+def _upward(up: Array) -> Array:
+    """The sensor's axis that is most nearly upright, as a unit vector that points up."""
+    usual = np.median(up[:, np.isfinite(up[0])], axis=1)
+    return np.sign(usual) * np.eye(3)[abs(usual).argmax()]
+
+
+def _axes(up: Array, axis: int, sign: float) -> Array:
     forward = sign * np.eye(3)[axis]
-    return np.array([forward, np.cross(np.sign(usual_up[vertical]) * np.eye(3)[vertical], forward)])
+    return np.array([forward, np.cross(_upward(up), forward)])
 
 
 def _correlations(up: Array, felt: Array, motion: Motion) -> Array:

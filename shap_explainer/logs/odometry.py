@@ -8,6 +8,8 @@ import numpy as np
 from ..arrays import Array
 from .series import Rows, fresh_stamps, spread
 
+SET_OFF_M = 1.0  # a robot that has moved less may only have been nudged
+ODOMETRY_ERROR = 0.02  # of the distance driven, by which a leg may end sooner or later
 _LEAST_RISE_M = 0.01  # a z that varies less is rounding
 
 
@@ -18,6 +20,8 @@ class Motion(NamedTuple):
     leftward: Array  # [m/s]
     elevation: Array | None
     notes: list[str]
+    place: Array  # [m] x and y
+    rows: Array  # the number of each one's message
 
     @property
     def speed(self) -> Array:
@@ -30,8 +34,9 @@ class OdometryTopic:
     why_unusable = ""
 
     def __init__(self) -> None:
-        self._rows = Rows(8)
+        self.rows = Rows(8)
         self.frame = ""  # the robot's own
+        self._has_twist = False
 
     def add(self, message: Any, log_time: float) -> None:
         stamp, twist, pose = message.header.stamp, message.twist.twist.linear, message.pose.pose
@@ -39,23 +44,28 @@ class OdometryTopic:
         sine, cosine = 2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z
         yaw = math.atan2(sine, cosine) if sine or cosine else math.nan
         time = stamp.sec + stamp.nanosec / 1e9
-        self._rows.add((time, log_time, twist.x, twist.y, at.x, at.y, at.z, yaw))
+        self.rows.add((time, log_time, twist.x, twist.y, at.x, at.y, at.z, yaw))
         self.frame = message.child_frame_id
+        self._has_twist = (
+            self._has_twist or 0 < abs(twist.x) < math.inf or 0 < abs(twist.y) < math.inf
+        )
 
     def motion(self) -> Motion:
-        columns, notes = self._rows.columns, []
+        columns, rows, notes = self.rows.columns, np.arange(len(self.rows)), []
         if (is_fresh := fresh_stamps(columns[0])) is not None and not is_fresh.all():
-            columns = columns[:, is_fresh]
+            columns, rows = columns[:, is_fresh], rows[is_fresh]
         time, log_time, forward, leftward, x, y, z, yaw = columns
         if is_fresh is None:
             time = log_time
             notes.append("The odometry's stamps are unset or stand still, so log times are used.")
         leftward = np.nan_to_num(leftward)
-        if not (np.nan_to_num(forward).any() or leftward.any()) and (spread(x) or spread(y)):
+        if not self._has_twist and (spread(x) or spread(y)):
             forward, leftward = _velocity(time, x, y, z, yaw)
             notes.append("The odometry's twist is never filled, so the speed is from its poses.")
         elevation = z.copy() if spread(z) > _LEAST_RISE_M else None
-        return Motion(time.copy(), log_time, forward, leftward, elevation, notes)
+        return Motion(
+            time.copy(), log_time, forward, leftward, elevation, notes, columns[4:6], rows
+        )
 
 
 def _velocity(time: Array, x: Array, y: Array, z: Array, yaw: Array) -> tuple[Array, Array]:

@@ -21,7 +21,7 @@ from .battery_topic import BatteryTopic
 from .imu import ImuTopic, Mounts
 from .odometry import OdometryTopic
 from .plans import Plan, Plans
-from .series import Thinning
+from .series import Thinning, stamp_of
 from .thermometer import TemperatureTopic
 
 BATTERY = "sensor_msgs/msg/BatteryState"
@@ -29,7 +29,6 @@ ODOMETRY = "nav_msgs/msg/Odometry"
 IMU = "sensor_msgs/msg/Imu"
 TEMPERATURE = "sensor_msgs/msg/Temperature"
 _TRANSFORMS = "tf2_msgs/msg/TFMessage"
-_STAMP = {True: struct.Struct("<4xiI"), False: struct.Struct(">4xiI")}  # by being little-endian
 _JUMP_SECONDS = 1.0  # a log time that goes back by less is a recorder's jitter
 _DAMAGE_NOTES = 3  # for each file
 
@@ -106,9 +105,8 @@ class Recordings:
             if time < recording.last_times.get(topic, time) - _JUMP_SECONDS:
                 self.all.append(recording := Recording(recording.name))
             recording.last_times[topic] = time
-            sec, nanosec = _STAMP[data[1:2] == b"\x01"].unpack_from(data)
             # A battery is thinned for each of its packs, which only decoding tells apart.
-            if kind == BATTERY or recording.thinnings[topic].keeps(sec + nanosec / 1e9, time):
+            if kind == BATTERY or recording.thinnings[topic].keeps(stamp_of(data), time):
                 message = _standard_types().deserialize_cdr(data, kind)
                 if (topic, kind) not in recording.topics:
                     recording.topics[topic, kind] = self._makers[kind]()

@@ -1,6 +1,7 @@
 """A topic's values by their log time, and how topics with different rates are matched."""
 
 import math
+import struct
 from array import array
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from ..arrays import Array
 
 _LEAST_STEP = 0.095  # [s] a little under a tenth, so that a jittery 10 Hz stays whole
 _MISSED_MESSAGES = 3  # after which a value is stale
+_STAMP = {True: struct.Struct("<4xiI"), False: struct.Struct(">4xiI")}
+_GAP_SECONDS = 5.0  # without odometry, after which the place on a route is lost
 
 
 class Rows:
@@ -22,6 +25,10 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self._numbers) // self._width
+
+    def keep_last(self, count: int) -> None:
+        self._numbers = self._numbers[-count * self._width :]
+        self.add = self._numbers.extend
 
     @property
     def columns(self) -> Array:
@@ -53,10 +60,24 @@ class Series(NamedTuple):
     columns: dict[str, Array]
 
 
+def stamp_of(data: bytes) -> float:
+    """Of a serialized message that starts with a header. Its second byte gives the byte order."""
+    sec, nanosec = _STAMP[data[1:2] == b"\x01"].unpack_from(data)
+    return sec + nanosec / 1e9
+
+
 def fresh_stamps(stamps: Array) -> Array | None:
     """Whether each is set and new. None if most are not, so that they are no clock."""
     is_fresh = (stamps != 0) & (np.diff(stamps, prepend=np.nan) != 0)
     return is_fresh if is_fresh.mean() > 0.75 else None
+
+
+def steps_of(time: Array) -> tuple[Array, Array, float]:
+    """The seconds up to each row, whether they are a gap or a jump, and the longest that is not."""
+    steps = np.diff(time, prepend=time[0])
+    usual = float(np.median(steps)) if len(steps) > 2 * _MISSED_MESSAGES else 0.0
+    longest = max(_GAP_SECONDS, _MISSED_MESSAGES * usual)
+    return steps, ~((steps >= 0) & (steps <= longest)), longest
 
 
 def latest(sources: Iterable[Series], log_time: Array) -> dict[str, Array]:

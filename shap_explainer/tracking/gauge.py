@@ -1,0 +1,103 @@
+"""What the battery's gauge shows of a mission, beside what the plan expects.
+
+A coarse gauge is exact only at the moment when it falls, so the drain is measured from one fall to
+the next, and the plan fills in between. All amounts are shares of this robot's battery.
+"""
+
+import math
+from dataclasses import dataclass
+
+from ..formats.newest import GAUGE_STEP
+from ..logs.faults import JUMPS, SWAP_RISE
+
+_COARSEST = 0.1
+_STUCK, _STUCK_STEPS = 0.05, 2.5  # of driving that leaves a working gauge unmoved, and in its steps
+_LASTS_SECONDS = 10.0  # a jump that lasts this long is no stray value
+_PRIOR = 0.05  # of the planned use: the plan weighs as much as this much driving
+
+
+@dataclass
+class Gauge:
+    start: float = math.nan
+    low: float = math.nan  # the lowest reading that is believed
+    finest: float = math.inf  # the smallest fall that it has shown
+    jitter: float = 0.0  # the most that it has risen, short of a top-up
+    since_fall: float = 0.0  # expected since it last fell
+    driven_since_fall: float = 0.0  # the same, without standing
+    is_at_a_fall: bool = False  # whether those are from the moment of a fall
+    used: float = 0.0  # from one fall to another
+    expected: float = 0.0  # over the same time
+    hidden: float = 0.0  # expected while it stood still, as on a plateau at full or on a dock
+    unseen: float = 0.0  # used while the odometry was silent
+    was_stuck: bool = False
+    odd_seconds: float = 0.0  # for which the reading has been a jump away from `low`
+    has_risen: bool = False
+
+    @property
+    def step(self) -> float:
+        return min(max(self.finest, GAUGE_STEP), _COARSEST) if self.finest < 1 else GAUGE_STEP
+
+    @property
+    def is_stuck(self) -> bool:
+        return self.driven_since_fall > max(_STUCK, _STUCK_STEPS * self.step)
+
+    @property
+    def fall(self) -> float:
+        return round(self.start - self.low, 9)
+
+    @property
+    def uncredited(self) -> float:
+        """What was expected and did not show. To believe in it would flatter the battery."""
+        return self.hidden + max(self.since_fall - 2 * self.step, 0.0)
+
+    def for_next_mission(self, charge: float) -> "Gauge":
+        """A gauge can stay stuck through many short missions."""
+        gauge = Gauge(charge, charge, self.finest)
+        if charge == self.low:
+            gauge.since_fall = gauge.driven_since_fall = self.driven_since_fall
+        return gauge
+
+    def drain(self, planned_use: float) -> float:
+        """The use so far over the plan's, drawn towards 1 while that rests on little."""
+        prior = _PRIOR * planned_use + min(self.finest, self.step) / 2 + 2 * self.jitter
+        return (self.used + prior) / (self.expected + prior) if prior < math.inf else 1.0
+
+    def charge(self, reading: float, drain: float) -> float:
+        """At most the reading. It sinks evenly, where the reading falls in steps."""
+        since = drain * min(self.since_fall, self.driven_since_fall + self.step)
+        estimate = self.low - max(since - self.step / 2, 0.0)
+        return max(estimate, 0.0) if estimate < reading else reading
+
+    def expect(self, use: float, is_driving: bool) -> None:
+        self.since_fall += use
+        self.driven_since_fall += use * is_driving
+
+    def see(self, charge: float, seconds: float, is_unseen: bool) -> None:
+        """`is_unseen` says that the robot may have done anything since the last reading."""
+        if math.isnan(charge):
+            return
+        if math.isnan(self.low):
+            self.low, self.since_fall, self.driven_since_fall = charge, 0.0, 0.0
+        fall = round(self.low - charge, 9)
+        is_jump = not -SWAP_RISE < fall <= JUMPS["charge"] + 2 * self.since_fall
+        is_new = not self.odd_seconds  # nobody knows for how long it had lasted before
+        self.odd_seconds = (1e-9 if is_new else self.odd_seconds + seconds) if is_jump else 0.0
+        self.has_risen = fall < 0 and self.odd_seconds >= _LASTS_SECONDS
+        if not is_jump:
+            self.jitter = max(self.jitter, -fall)
+        if fall > 0 and (not is_jump or self.odd_seconds >= _LASTS_SECONDS):
+            self._fall_to(charge, fall, is_unseen)
+        self.was_stuck |= self.is_stuck
+
+    def _fall_to(self, charge: float, fall: float, is_unseen: bool) -> None:
+        self.finest = min(self.finest, fall)
+        shown = min(self.since_fall, fall + self.step)
+        self.hidden += self.since_fall - shown
+        if is_unseen:
+            self.unseen += max(fall - shown, 0.0)
+        else:
+            # The first fall may have been just about to come.
+            known = 1.0 if self.is_at_a_fall else max(1 - min(self.finest, self.step) / fall, 0.0)
+            self.used, self.expected = self.used + known * fall, self.expected + known * shown
+        self.low, self.is_at_a_fall, self.odd_seconds = charge, not is_unseen, 0.0
+        self.since_fall = self.driven_since_fall = 0.0

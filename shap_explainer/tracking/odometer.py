@@ -1,0 +1,103 @@
+"""Odometry and IMU messages as steps of driving or standing, while they arrive.
+
+It reads a window of the latest messages with the code that reads a whole bag for `fit`.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from ..logs.faults import STANDING
+from ..logs.imu import ImuTopic, shown_axes, slope_of
+from ..logs.odometry import SET_OFF_M, Motion, OdometryTopic
+from ..logs.series import steps_of
+
+_WINDOW = 300  # rows, which is half a minute or more
+_NUDGE_SECONDS = 60.0  # after which a movement of under a metre is forgotten
+
+
+class Step(NamedTuple):
+    seconds: float
+    metres: float = 0.0  # negative in reverse, and 0 when standing
+    slope: float = math.nan  # [%]
+    is_gap: bool = False  # the metres are then a straight line, and the seconds may be a jump
+
+
+class Odometer:
+    def __init__(self, last_row: Sequence[float] = ()) -> None:
+        """With the `last_row` of an earlier run, the time between the runs is a gap."""
+        self.odometry, self.imu = OdometryTopic(), ImuTopic()
+        self.odometry.rows.add(last_row)
+        self.longest_step = 0.0  # [s] that is no gap at this topic's rate
+        self._rows_read = len(self.odometry.rows)
+        self._axes: Array | None = None
+        self._is_moving = False
+        self._nudges: list[Step] = []
+        self._nudge_age = 0.0
+
+    @property
+    def last_row(self) -> list[float]:
+        """The last that has been read."""
+        return self.odometry.rows.columns.T[: self._rows_read][-1:].ravel().tolist()
+
+    @property
+    def unread_seconds(self) -> float:
+        """By the stamps."""
+        if len(self.odometry.rows) == self._rows_read:
+            return 0.0
+        stamps = self.odometry.rows.columns[0]
+        return abs(float(stamps[-1] - stamps[max(self._rows_read - 1, 0)]))
+
+    @np.errstate(all="ignore")  # a damaged message may hold any number
+    def steps(self, top_speed: float) -> list[Step]:
+        """Those since the last call. A speed over `top_speed` is a fault, or a reset."""
+        steps: list[Step] = []
+        if len(self.odometry.rows) > self._rows_read:
+            steps = [*self._without_nudges(self._read(self.odometry.motion(), top_speed))]
+        self.odometry.rows.keep_last(_WINDOW)
+        self.imu.rows.keep_last(_WINDOW)
+        self._rows_read = len(self.odometry.rows)
+        return steps
+
+    def _read(self, motion: Motion, top_speed: float) -> Iterator[Step]:
+        seconds, is_gap, self.longest_step = steps_of(motion.time)
+        speed = motion.speed
+        is_gap |= ~(abs(speed) <= top_speed)
+        line = np.hypot(*np.diff(motion.place, prepend=np.nan))
+        was_reset = np.hypot(*motion.place) < SET_OFF_M
+        bridged = np.where((line <= top_speed * seconds) & ~was_reset, line, 0)
+        metres = np.where(is_gap, bridged, speed * seconds * (abs(speed) >= STANDING))
+        is_new = motion.rows >= max(self._rows_read, 1)
+        slopes = np.where(is_gap, np.nan, self._slopes(motion) if metres[is_new].any() else np.nan)
+        columns = (np.fmax(seconds, 0), metres, slopes, is_gap)
+        return map(Step, *(column[is_new].tolist() for column in columns))
+
+    def _slopes(self, motion: Motion) -> Array | float:
+        if self.imu.why_unusable:
+            return math.nan
+        if (axes := shown_axes([self.imu], motion)) is not None:
+            self._axes = axes
+        slopes = slope_of([self.imu], motion, self._axes, [])
+        return math.nan if slopes is None else slopes
+
+    def _without_nudges(self, steps: Iterator[Step]) -> Iterator[Step]:
+        """A robot that has stopped stands until it has moved a metre, as its twist may jitter."""
+        for step in steps:
+            if step.is_gap:
+                yield step if step.metres >= SET_OFF_M else step._replace(metres=0.0)
+                continue
+            self._is_moving &= step.metres != 0
+            if self._is_moving or not step.metres:
+                yield step
+            else:
+                self._nudges.append(step)
+            self._nudge_age += step.seconds * bool(self._nudges)
+            if abs(sum(each.metres for each in self._nudges)) >= SET_OFF_M:
+                yield from self._nudges
+                self._is_moving, self._nudges, self._nudge_age = True, [], 0.0
+            elif self._nudge_age > _NUDGE_SECONDS:
+                yield Step(sum(each.seconds for each in self._nudges))
+                self._nudges, self._nudge_age = [], 0.0

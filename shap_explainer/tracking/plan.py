@@ -1,0 +1,176 @@
+"""A request as a line to follow. A position on it is the planned minutes of driving up to there."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from copy import copy
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import limits
+from ..answers.causes import Cause, Verdict
+from ..answers.explanation import Explanation
+from ..arrays import Array
+from ..errors import InputError
+from ..explainer import Explainer
+from ..formats.newest import AnswerSummary, Leg, Need, Rejection, Route, RouteCost, route_of
+from ..planning.debrief import predictions
+
+_LAST_BIT = 1e-6  # of the route, which is always left, so that there is a route to judge
+
+
+class Job(NamedTuple):
+    """A request and its answer, as plain data."""
+
+    mission_id: str
+    names: Sequence[str]
+    values: Sequence[float]
+    legs: Sequence[Leg]  # a mission with none is a route of one
+    has_legs: bool
+    answer: AnswerSummary
+    is_approved: bool
+
+    @classmethod
+    def of(cls, request: Any, result: Explanation, answer: AnswerSummary) -> "Job":
+        whole = Leg(distance_m=request.distance_m, required_minutes=request.required_minutes)
+        legs = [
+            Leg._make(each if isinstance(each, str | float | int) else [*each] for each in leg)
+            for leg in request.legs or [whole]
+        ]
+        asked = request.mission_id, [*request.names], [*request.values], legs, bool(request.legs)
+        return cls(*asked, answer, approves(result))
+
+    @property
+    def metres(self) -> float:
+        return sum(leg.distance_m + sum(leg.stretch_m) for leg in self.legs)
+
+    @classmethod
+    def from_json(cls, fields: list[Any]) -> "Job":
+        job = cls(*fields)
+        legs = [*map(Leg._make, job.legs)]
+        return job._replace(legs=legs, answer=AnswerSummary._make(job.answer))
+
+
+def approves(result: Explanation) -> bool:
+    """Lost wear is learnt again by driving, so that doubt alone is no advice against it."""
+    is_only_lost = result.verdict is Verdict.UNKNOWN and result.causes == [Cause.WEAR_LOST]
+    return result.verdict is Verdict.ENOUGH or is_only_lost
+
+
+class Wait(NamedTuple):
+    position: float
+    minutes: float
+    approach: float  # the driving minutes since the wait before
+
+
+class Plan:
+    """Each row of its arrays is either a distance or a time. Costs are of a full, new battery."""
+
+    @np.errstate(all="ignore")
+    def __init__(self, explainer: Explainer, job: Job) -> None:
+        """Raises `InputError` for a job that this model cannot follow."""
+        self.job, self.rules = job, explainer.info.rules
+        route, self._legs, self.slopes = _split_route(explainer, job)
+        self.inputs, (self.minutes, self.metres) = np.array(route.inputs), route.need
+        self.waits = route.wait_minutes
+        self.spans = self.rules.needed_minutes(route.inputs, route.need)
+        self.ends: list[float] = self.spans.cumsum().tolist()
+        self.length = self.ends[-1]
+        if not self.length > 0 or self.inputs.size > limits.FOLLOWED_VALUES:
+            raise InputError("it has no driving, or too many stretches and features")
+        self._last_row = int(np.flatnonzero(self.spans)[-1])
+
+        predicted = predictions(explainer.model, self.inputs)
+        cost = RouteCost(self.rules, route, predicted)
+        self._moving_costs = cost.moving()[1]
+        self._wait_costs = cost.driving_cost + cost.standing_cost - self._moving_costs
+        self.cost = float(cost.total)
+        level = self.inputs.copy()
+        if (slope := self.rules.slope) is not None:
+            feature = explainer.info.features[slope]
+            level[slope] = min(max(0.0, feature.min), feature.max)
+        # A detour climbs as much as it falls, so it is taken as level.
+        self.detour_inputs = level
+        rates = 1 / np.array([predicted, predictions(explainer.model, level)])
+        self.rates = np.where((rates > 0) & (rates < np.inf), rates, 0.0)  # costs of a minute
+
+        positions, place = np.unique(np.array(self.ends)[self.waits > 0], return_inverse=True)
+        minutes = np.bincount(place, self.waits[self.waits > 0])
+        columns = positions, minutes, np.diff(positions, prepend=0)
+        self.stops = [*map(Wait, *(column.tolist() for column in columns))]
+        self._whole_legs = [self._leg(number, 1.0, 0.0) for number in range(len(job.legs))]
+
+    def row_at(self, position: float) -> int:
+        """The row that is driven next, or the last that has any driving."""
+        return min(bisect_right(self.ends, position), self._last_row)
+
+    def row_before(self, position: float) -> int:
+        return self.row_at(float(np.nextafter(position, 0)))
+
+    def leg_at(self, position: float) -> int:
+        return int(self._legs[self.row_before(position)])
+
+    def pace(self, row: int) -> float:
+        """Planned minutes for each metre, or 0 for a row that is planned in minutes."""
+        return float(self.spans[row] / self.metres[row]) if self.metres[row] else 0.0
+
+    def rest(self, position: float, waited: float) -> list[Leg]:
+        """The legs that are left, once the robot has `waited` at the wait that is next."""
+        position = min(position, (1 - _LAST_BIT) * self.length)
+        left, waits = self._shares_left(position), self._waits_left(position, waited)
+        first = int(self._legs[np.flatnonzero(left * self.spans + waits)[0]])
+        last = int(self._legs[(left < 1) | (waits < self.waits)].max(initial=first))
+        changed = (
+            self._leg(n, left, self.waits - waits) if n == first or waited else self._whole_legs[n]
+            for n in range(first, last + 1)
+        )
+        legs = [*changed, *self._whole_legs[last + 1 :]]
+        return [leg for leg in legs if any(leg[3:6]) or leg.stretch_m]
+
+    def cost_up_to(self, position: float, waited: float = 0.0) -> float:
+        done, waits = 1 - self._shares_left(position), self._waits_left(position, waited)
+        waited_share = 1 - waits / np.where(self.waits > 0, self.waits, 1)
+        with np.errstate(all="ignore"):
+            return float(np.nansum(done * self._moving_costs + waited_share * self._wait_costs))
+
+    def _shares_left(self, position: float) -> Array:
+        ahead = np.array(self.ends) - position
+        return np.where(ahead >= self.spans, 1, np.maximum(ahead, 0) / np.fmax(self.spans, 1e-300))
+
+    def _waits_left(self, position: float, waited: float) -> Array:
+        waits = np.where(np.array(self.ends) >= position, self.waits, 0.0)
+        return np.minimum(waits, np.maximum(waits.cumsum() - waited, 0)) if waited else waits
+
+    def _leg(self, number: int, left: Array | float, waited: Array | float) -> Leg:
+        rows, asked = slice(*self._legs.searchsorted([number, number + 1])), self.job.legs[number]
+        shares, over = (np.broadcast_to(each, self.spans.shape)[rows] for each in (left, waited))
+        metres = self.metres[rows] * shares
+        leg = Leg(
+            asked.name,
+            self.rules.names,
+            self.inputs[:, rows.stop - 1].tolist(),
+            float(metres.sum()),
+            float(self.minutes[rows] @ shares),
+            float((self.waits[rows] - over).sum()),
+        )
+        if not (asked.stretch_m and leg.distance_m):
+            return leg
+        stretches = metres[metres > 0].tolist(), self.slopes[rows][metres > 0].tolist()
+        return leg._replace(distance_m=0.0, stretch_m=stretches[0], stretch_slopes=stretches[1])
+
+
+def _split_route(explainer: Explainer, job: Job) -> tuple[Route, Array, Array]:
+    """With minutes after metres where a row has both, each row's leg, and its slope as given."""
+    rules, as_given = explainer.info.rules, copy(explainer.info.rules)
+    as_given.descents_are_flat = False
+    route, given = (route_of(r, job.names, job.values, Need(), job.legs) for r in (rules, as_given))
+    if isinstance(route, Rejection) or isinstance(given, Rejection):
+        raise InputError("the model rejects it")
+    minutes, metres = route.need
+    rows = np.repeat(np.arange(len(metres)), 1 + ((minutes > 0) & (metres > 0)))
+    is_first, is_last = np.diff(rows, prepend=-1) > 0, np.diff(rows, append=len(metres)) > 0
+    need = Need(minutes[rows] * is_last, metres[rows] * is_first)
+    inputs = [column[rows] for column in route.inputs]
+    legs = np.searchsorted(route.starts, rows, "right") - 1
+    slopes = np.zeros(len(rows)) if rules.slope is None else given.inputs[rules.slope][rows]
+    return Route((), [], inputs, need, route.wait_minutes[rows] * is_last), legs, slopes
