@@ -21,6 +21,7 @@
   <exec_depend>launch_ros</exec_depend>
   <!-- rosdep has no key for mcap, lz4 or zstandard; this pip key brings all three. -->
   <exec_depend>mcap-ros2-support</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
   <exec_depend>python3-cryptography</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

@@ -20,6 +20,8 @@ ARGUMENTS = {
     "input_topic": ("mission_features", "Where the requests arrive."),
     "battery_topic": ("battery_state", "Where the battery's sensor_msgs/BatteryState arrives."),
     "outcome_topic": ("mission_outcomes", "Where the outcomes of missions arrive."),
+    "odom_topic": ("odom", "Where the robot's nav_msgs/Odometry arrives."),
+    "imu_topic": ("imu", "Where a sensor_msgs/Imu arrives, if there is one."),
     "params_file": ("", "The node's parameters; config/node_params.yaml lists them."),
 }
 
@@ -51,6 +53,8 @@ def _node(context: LaunchContext) -> list[Node]:
             ("mission_features", given["input_topic"]),
             ("mission_outcomes", given["outcome_topic"]),
             ("battery_state", given["battery_topic"]),
+            ("odom", given["odom_topic"]),
+            ("imu", given["imu_topic"]),
         ],
         output="screen",
     )

@@ -36,11 +36,19 @@ class Desk:
         self.board, self.rules = DiagnosticTasks(), ReadingRules()
         self.seconds, self._arrived = 0.0, {}
         self.sensors = {feature: Sensor(*self._topic(feature)) for feature in sensed}
-        recording = Recording(folder, f"/{name}/node", file_bytes, reserve)
+        self.motion, self.batteries_at_end = [], []
+        recording = Recording(folder, f"/{name}/node", file_bytes, reserve) if folder else None
         state = self._state = StateFolder(state_dir, name) if state_dir else None
         self.battery = Battery(self.board, state, *self._topic("battery_state", ()))
         self.responder = Responder(
-            self.board, self, name, self.decider(explainer, is_chosen), recording, state
+            self.board,
+            self,
+            name,
+            self.decider(explainer, is_chosen),
+            recording,
+            state,
+            self._listen,
+            lambda: self.seconds,
         )
 
     def decider(self, explainer, is_chosen=True):
@@ -101,6 +109,12 @@ class Desk:
         self.responder.maintain(is_thorough=True)
         return self.board.reports()[part]
 
+    def _listen(self, odometer):
+        """`motion` has each message's topic, the message and its arrival."""
+        while self.motion:
+            topic, message, arrival = self.motion.pop(0)
+            getattr(odometer, topic).add(message, arrival)
+
     def _topic(self, name, nothing=None):
         take = partial(self._arrived.pop, name, nothing)
         return f"/{name}", take, self.rules, lambda: self.seconds
@@ -115,6 +129,9 @@ class Desk:
 
     def encode(self, kind, fields):
         return encode(message_of(kind, fields))[1]
+
+    def publish_battery_at_end(self, spare_charge):
+        self.batteries_at_end.append(spare_charge)
 
     def publish(self, kind, message):
         self.on_publish()

@@ -37,6 +37,10 @@ class Battery:
         self._polled_at = clock()
         diagnostics.register("battery", self._report)
 
+    @property
+    def max_age(self) -> float:
+        return self._rules.max_reading_age
+
     def read(self) -> BatteryReading:
         """A new message is dated to the previous call, to be safe, so this must be called often."""
         with self._lock:

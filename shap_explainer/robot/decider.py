@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from ..answers.causes import Cause, Concern, RejectionError
 from ..answers.decision import Need, Pack
@@ -22,6 +23,13 @@ _NO_MODEL_CHOSEN = Concern(
 )
 
 
+class Underway(NamedTuple):
+    """What the running mission has shown, which holds for any request until it ends."""
+
+    drain: float
+    doubts: tuple[Concern, ...]  # about the gauge
+
+
 class Decider:
     def __init__(
         self, explainer: Explainer, is_chosen: bool, battery: Battery, sensors: Mapping[str, Sensor]
@@ -30,7 +38,7 @@ class Decider:
         self.explainer = explainer
         self.doubts = () if is_chosen else (_NO_MODEL_CHOSEN,)
         self.battery = battery
-        self._sensors = {name: sensors[name] for name in explainer.spec.names if name in sensors}
+        self.sensors = {name: sensors[name] for name in explainer.spec.names if name in sensors}
 
     def decide(
         self,
@@ -38,6 +46,7 @@ class Decider:
         battery: BatteryReading,
         wear: Wear,
         refusal: Concern | None = None,
+        underway: Underway | None = None,
     ) -> tuple[Request | None, Explanation]:
         """The request with sensor readings filled in, and its answer.
 
@@ -49,6 +58,10 @@ class Decider:
             return None, Explanation.rejected(info, why, pack=self._pack(NOT_GIVEN, battery, wear))
         need = Need(request.required_minutes, request.distance_m)
         pack = self._pack(request.charge, battery, wear)
+        if underway:
+            is_gauged = request.charge == NOT_GIVEN and battery.source != "assumed"
+            pack = pack._replace(doubts=pack.doubts + underway.doubts * is_gauged)
+            pack = pack.draining(underway.drain)
         if request.legs and not refusal:
             try:
                 request = replace(request, legs=with_stretches(info, request.legs))
@@ -56,7 +69,7 @@ class Decider:
                 refusal = error.concern
         if refusal:
             return request, Explanation.rejected(info, refusal, request.mission_id, need, pack)
-        request, missing = self._with_readings(request) if self._sensors else (request, [])
+        request, missing = self._with_readings(request) if self.sensors else (request, [])
         result = self.explainer.answer(
             request.names, request.values, need, request.mission_id, pack, request.legs
         )
@@ -77,7 +90,7 @@ class Decider:
         if len(request.names) != len(request.values):
             return request, []
         readings = {
-            n: sensor.value() for n, sensor in self._sensors.items() if n not in request.names
+            n: sensor.value() for n, sensor in self.sensors.items() if n not in request.names
         }
         taken = {name: value for name, value in readings.items() if not isinstance(value, str)}
         filled = replace(

@@ -11,10 +11,12 @@ from ..answers.fields import card_fields, explanation_fields
 from ..bags.series import BagSeries, Recording
 from ..explainer import Explainer
 from ..formats.definitions import CARD, EXPLANATION, REQUEST, TYPES, WEAR, Fields, Message
-from ..formats.newest import Outcome
+from ..formats.newest import VERSION, Outcome
 from .decider import Decider
-from .diagnostics import DiagnosticTasks, Level, Report
+from .diagnostics import Clock, DiagnosticTasks, Level, Report
 from .disk import STALLED, Disk
+from .following.follower import Followed, Follower, Listen
+from .following.saving import SavedFollowing
 from .learning.categories import CategoryCodes
 from .learning.learner import Learner
 from .link import Link, Request
@@ -40,6 +42,8 @@ class Responder:
         decider: Decider,
         recording: Recording | None,
         state: StateFolder | None,
+        listen: Listen,
+        clock: Clock = time.monotonic,
     ) -> None:
         self._link, self._robot = link, robot
         self._run_id = os.urandom(8).hex()
@@ -50,6 +54,9 @@ class Responder:
         if not decider.doubts:
             self.check_model(decider.explainer)
         self._learner = Learner(diagnostics, self.disk, state, self._run_id)
+        saved = SavedFollowing(self.disk, state)
+        self._follower = Follower(diagnostics, self._learner, saved, listen, clock)
+        self._followed = 0  # how many changes of verdict and debriefs there have been
         self.recorder: Recorder | None = None
         if recording:
             series = BagSeries(recording, self._run_id, {kind: link.topic(kind) for kind in TYPES})
@@ -67,6 +74,7 @@ class Responder:
 
     def use(self, decider: Decider) -> None:
         """Answer with the model of `decider` from now on, and publish its card."""
+        self._publish_followed(self._follower.before_model(decider))
         explainer, self._decider = decider.explainer, decider
         self._tally.use(explainer.info, decider.doubts)
         card = self._link.encode(CARD, card_fields(explainer.spec) | {"header": self._link.now()})
@@ -77,6 +85,7 @@ class Responder:
             self._categories.remember(explainer.spec)
         for fields in self._learner.use(explainer, is_chosen):
             self._publish_wear(fields)
+        self._follower.use(decider)
 
     def answer(self, request: Request | None, refusal: Concern | None = None) -> Fields:
         return self.answer_together([(request, refusal)])[0]
@@ -90,7 +99,7 @@ class Responder:
         for request, refusal in pending:
             started = time.perf_counter()
             battery = self._battery()
-            request, result = self._decider.decide(request, battery, self._learner.wear, refusal)
+            request, result = self._decide(request, battery, refusal)
             self._sequence += 1
             decided.append((result, started))
             answers.append(answer := self._fields(result, self._sequence, expects_to_record))
@@ -100,6 +109,8 @@ class Responder:
             else:
                 self._link.publish(EXPLANATION, answer)
             self._learner.remember(result, self._sequence, battery, self._seconds())
+            if request and result.needed_minutes > 0:
+                self._follower.offer(request, result, self._sequence)
         if self.recorder and answers:
             self._record_and_publish(self.recorder, messages, answers)
         for result, started in decided:
@@ -107,18 +118,29 @@ class Responder:
         return answers
 
     def what_if(self, request: Request) -> Fields:
-        battery = self._battery()
-        result = self._decider.decide(request, battery, self._learner.wear)[1]
-        return self._fields(result, sequence=0)
+        return self._fields(self._decide(request, self._battery())[1], sequence=0)
+
+    def follow(self) -> bool:
+        """Go on with the running mission. Returns whether its time runs faster than our clock."""
+        is_hurried = self._follower.listen()
+        if self._follower.is_due:
+            self._publish_followed(self._follower.advance())
+            self._publish_followed(self._follower.look_ahead(self._battery()))
+            self._link.publish_battery_at_end(self._follower.spare_charge)
+        return is_hurried
 
     def learn(self, outcome: Outcome | None) -> None:
         """`outcome` is None if its message could not be decoded."""
+        if outcome:
+            self._publish_followed(self._follower.before_outcome(outcome.mission_id))
         self._battery()
-        self._publish_wear(self._learner.hear(outcome, self._seconds()))
+        was_followed = bool(outcome and self._follower.has_learnt_from(outcome.mission_id))
+        self._publish_wear(self._learner.hear(outcome, self._seconds(), was_followed))
 
     def reset_wear(self) -> str:
         """Forget the learnt wear. Returns why the reset could not be saved, or "" if it was."""
         self._battery()
+        self._follower.forget_pack()
         self._publish_wear(self._learner.reset())
         if self._state and not self._learner.has_chosen_model:
             return "no model is chosen, so the robot's own state is left alone"
@@ -136,6 +158,7 @@ class Responder:
             self.recorder.checkpoint(at_once=is_thorough)
 
     def close(self) -> None:
+        self._follower.save()
         if self.recorder:
             self.recorder.close()
         self._learner.saved.maintain()
@@ -146,9 +169,17 @@ class Responder:
     def _battery(self) -> BatteryReading:
         """The battery's state, once the wear is that of the pack which is in the robot."""
         battery = self._decider.battery.read()
+        if self._follower.is_other_pack(battery):
+            self._publish_followed(self._follower.advance())  # while the wear is still that pack's
         for fields in self._learner.follow(battery, self._seconds()):
             self._publish_wear(fields)
         return battery
+
+    def _decide(
+        self, request: Request | None, battery: BatteryReading, refusal: Concern | None = None
+    ) -> tuple[Request | None, Explanation]:
+        wear, underway = self._learner.wear, self._follower.underway
+        return self._decider.decide(request, battery, wear, refusal, underway)
 
     def _seconds(self) -> float:
         sec, nanosec, _ = self._link.now()
@@ -171,6 +202,22 @@ class Responder:
             self.recorder.latch(WEAR, data)
             self.recorder.record()
         self._link.publish(WEAR, data)
+
+    def _publish_followed(self, messages: Iterable[Followed]) -> None:
+        for kind, fields, is_on_record, rest in messages:
+            if kind == WEAR:
+                self._publish_wear(fields)
+                continue
+            self._followed += is_on_record
+            message = fields | {"header": self._link.now(), "format_version": VERSION}
+            message |= {"robot": self._robot, "run_id": self._run_id, "recorded": False}
+            message |= {"number": self._followed * is_on_record, "sequence": self._sequence}
+            if rest:
+                message["rest"] = [self._fields(rest, sequence=0)]
+            if is_on_record and self.recorder:
+                data = self._link.encode(kind, message | {"recorded": not self.disk.is_stalled})
+                message["recorded"] = self.recorder.record([(kind, data)])
+            self._link.publish(kind, message)
 
     def _record_and_publish(
         self, recorder: Recorder, messages: list[Message], answers: list[Fields]

@@ -53,6 +53,13 @@ class Inbox:
         taken = self._handle.take_message(self._kind, True)
         return taken[0] if taken else None
 
+    def take_with_time(self) -> tuple[bytes, float] | None:
+        """With the system's time at which it arrived, or was sent if the DDS knows only that."""
+        if not (taken := self._handle.take_message(self._kind, True)):
+            return None
+        data, about = taken
+        return data, (about["received_timestamp"] or about["source_timestamp"]) / 1e9
+
 
 class WaitSet:
     """Waits until any of several inboxes has a message, and runs their QoS event callbacks."""

@@ -1,5 +1,6 @@
 """Turns plain fields into ROS messages and back, and publishes them."""
 
+import math
 import time
 from operator import attrgetter
 from typing import Any
@@ -8,9 +9,10 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message, serialize_message
+from sensor_msgs.msg import BatteryState
 
 from .. import msg
-from ..formats.definitions import CARD, EXPLANATION, REQUEST, SEAL, WEAR, Fields
+from ..formats.definitions import CARD, DEBRIEF, EXPLANATION, PROGRESS, REQUEST, SEAL, WEAR, Fields
 from ..formats.newest import Leg, Outcome
 from ..robot.link import Header, Request
 from .endpoints import publisher
@@ -18,12 +20,17 @@ from .padding import without_stray_memory
 
 ANSWERS_QOS = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 CARD_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+DEBRIEFS_QOS = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+# It is not latched, since a verdict on the way must not outlast its mission.
+PROGRESS_QOS = QoSProfile(depth=100)
 _CLASSES = {
     REQUEST: msg.MissionFeatures,
     EXPLANATION: msg.Explanation,
     CARD: msg.ModelCard,
     WEAR: msg.Wear,
     SEAL: msg.Seal,
+    PROGRESS: msg.Progress,
+    DEBRIEF: msg.Debrief,
 }
 _ITEMS = {
     "contributions": msg.Contribution,
@@ -34,7 +41,9 @@ _ITEMS = {
     "categories": msg.Categories,
     "region": msg.Limit,
     "legs": msg.LegResult,
+    "rest": msg.Explanation,
 }
+_BATTERY_FIGURES = ("voltage", "temperature", "current", "charge", "capacity", "design_capacity")
 _leg_fields = attrgetter(*Leg._fields)
 
 
@@ -45,7 +54,10 @@ class RosLink:
             EXPLANATION: publisher(node, msg.Explanation, "~/explanation", ANSWERS_QOS),
             CARD: publisher(node, msg.ModelCard, "~/model_card", CARD_QOS),
             WEAR: publisher(node, msg.Wear, "~/wear", ANSWERS_QOS),
+            PROGRESS: publisher(node, msg.Progress, "~/progress", PROGRESS_QOS),
+            DEBRIEF: publisher(node, msg.Debrief, "~/debrief", DEBRIEFS_QOS),
         }
+        self._battery_at_end = publisher(node, BatteryState, "~/battery_at_end", 1)
         self._drafts = {kind: _CLASSES[kind]() for kind in (REQUEST, EXPLANATION)}
         self._topics = {kind: each.topic_name for kind, each in self._publishers.items()}
         # Only in bags. Nothing listens here, so playing a bag does not ask its questions again.
@@ -68,6 +80,11 @@ class RosLink:
     def publish(self, kind: str, message: Fields | bytes) -> None:
         data = message if isinstance(message, bytes) else self.encode(kind, message)
         self._publishers[kind].publish(data)
+
+    def publish_battery_at_end(self, spare_charge: float) -> None:
+        unmeasured = dict.fromkeys(_BATTERY_FIGURES, math.nan)
+        fields = unmeasured | {"header": self.now(), "percentage": spare_charge, "present": True}
+        self._battery_at_end.publish(_filled(BatteryState(), fields))
 
     def await_delivery(self, seconds: float) -> None:
         """DDS drops what it has not delivered when the node ends."""

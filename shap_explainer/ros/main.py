@@ -1,8 +1,8 @@
 """Starts the node, and runs it until something is put in `stop`.
 
-One thread takes messages from the topics, and one spins the executor for the services. The main
-thread timestamps the readings and publishes diagnostics, so both go on during a slow explanation
-and need no ROS clock.
+One thread takes requests and outcomes, one spins the executor for the services, and one follows the
+running mission. The main thread timestamps the readings and publishes diagnostics, so both go on
+during a slow explanation and need no ROS clock.
 """
 
 import threading
@@ -46,6 +46,7 @@ def run(arguments: Namespace, stop: Stop) -> None:
     threads = [
         _repeat(executor.spin_once, finishing, stop),
         _repeat(partial(explainer.take_messages, _WAIT_SECONDS), finishing, stop),
+        _repeat(lambda: finishing.wait(explainer.follow()), finishing, stop),
     ]
     failure = _poll_until_stopped(explainer, stop)
     finishing.set()
@@ -71,7 +72,7 @@ def _serve_a_call(executor: SingleThreadedExecutor) -> bool:
     return True
 
 
-def _repeat(work: Callable[[], None], finishing: threading.Event, stop: Stop) -> threading.Thread:
+def _repeat(work: Callable[[], object], finishing: threading.Event, stop: Stop) -> threading.Thread:
     def loop() -> None:
         try:
             while not finishing.is_set():

@@ -24,12 +24,15 @@ from .diagnostics import DiagnosticsPublisher
 from .endpoints import Inbox, WaitSet
 from .link import RosLink, decoded_outcome, to_message, to_request
 from .log import log
+from .motion import Motion
 from .requests import Requests
 
 _OUTCOMES_QOS = QoSProfile(history=HistoryPolicy.KEEP_ALL)
 _SERVICE_QOS = QoSProfile(depth=limits.WAITING_REQUESTS)  # the default of 10 would drop calls
 # The steps of a shutdown stay under the five seconds after which `ros2 launch` sends SIGTERM.
 _GRACE_SECONDS, _LAST_CALLS_SECONDS, _DELIVERY_SECONDS = 1.5, 1.0, 1.0
+
+_FOLLOWING_SECONDS, _HURRIED_SECONDS = 0.1, 0.01
 
 
 class ExplainerNode:
@@ -57,7 +60,9 @@ class ExplainerNode:
 
         decider = self._decider(explainer, is_chosen)
         self._link = RosLink(node)
-        self.responder = Responder(diagnostics, self._link, robot, decider, recording, state)
+        self.responder = Responder(
+            diagnostics, self._link, robot, decider, recording, state, Motion(node).listen
+        )
         for name, answer in (("decide", self._decide), ("explain", self.responder.what_if)):
             serve = partial(self._serve, answer)
             node.create_service(srv.Explain, f"~/{name}", serve, qos_profile=_SERVICE_QOS)
@@ -74,6 +79,12 @@ class ExplainerNode:
         for sensor in self._sensors:
             sensor.latest()
         self._requests.backlog.fill_meanwhile()
+
+    def follow(self) -> float:
+        """Go on with the running mission. Returns the seconds until that is due again."""
+        with self._lock:
+            is_hurried = self.responder.follow()
+        return _HURRIED_SECONDS if is_hurried else _FOLLOWING_SECONDS
 
     def take_messages(self, timeout_seconds: float) -> None:
         backlog = self._requests.backlog
@@ -97,6 +108,8 @@ class ExplainerNode:
         while backlog:
             self._answer_batch()
         self._battery.maintain(self.responder.disk)
+        self.responder.follow()
+        self._link.publish_battery_at_end(0.0)  # Nav2 would otherwise go by the last one for ever
         self.responder.close()
         self._link.await_delivery(_DELIVERY_SECONDS)
 

@@ -91,13 +91,16 @@ class Learner:
         if battery.top_ups > self._top_ups.seen:
             self._top_ups = TopUps(battery.top_ups, seconds)
 
+    def summary(self, result: Explanation, sequence: int) -> AnswerSummary:
+        values = result.values
+        return AnswerSummary.of(result, self._run_id, sequence, [*values], [*values.values()])
+
     def remember(
         self, result: Explanation, sequence: int, battery: BatteryReading, seconds: float
     ) -> None:
         if not result.mission_id:
             return
-        values, route = result.values, result.route
-        answer = AnswerSummary.of(result, self._run_id, sequence, [*values], [*values.values()])
+        answer, route = self.summary(result, sequence), result.route
         charge = result.charge if math.isnan(battery.charge) else battery.charge
         ask = Ask.of(result, seconds, charge, self.saved.history.pack, self._top_ups.seen)
         standing = (
@@ -107,12 +110,13 @@ class Learner:
         )
         self.saved.missions.add(result.mission_id, OpenMission(answer, [ask], standing))
 
-    def hear(self, outcome: Outcome | None, seconds: float) -> Fields:
+    def hear(self, outcome: Outcome | None, seconds: float, was_followed: bool = False) -> Fields:
         """`outcome` is None for a message that could not be decoded."""
         found = self.saved.missions.find(outcome) if outcome else OutcomeStatus.UNREADABLE
+        found = OutcomeStatus.FOLLOWED if was_followed else found
         outcome = outcome or Outcome("", math.nan, math.nan)
-        details = outcome._asdict() | {"mission_id": outcome.mission_id[:MISSION_ID_LENGTH]}
         if isinstance(found, OutcomeStatus):
+            details = outcome._asdict() | {"mission_id": outcome.mission_id[:MISSION_ID_LENGTH]}
             self._tally.add(found)
             return self._changed(Event.OUTCOME, self.wear, lesson=int(found), **details)
 
@@ -124,16 +128,40 @@ class Learner:
             self.saved.missions.replace(
                 outcome.mission_id, found.after(outcome) if asks[1:] else None
             )
-        if wear.outcomes > self.wear.outcomes:
-            history.add_example(self._explainer, found.answer)
         self._tally.add(status)
-        details |= found.answer._asdict() | seen._asdict()
-        details["counted_minutes"] = counted_minutes(found.answer, outcome.minutes, seen)
-        return self._changed(Event.OUTCOME, wear, lesson=int(status), **details)
+        return self._learnt(status, wear, found.answer, outcome, seen)
+
+    def conclude(
+        self, outcome: Outcome, answer: AnswerSummary, seen: Circumstances, latest: AnswerSummary
+    ) -> Fields:
+        """Of a followed mission. If that teaches nothing, the fleet's outcome still may.
+
+        `answer` is its first and `latest` its last. An answer after that is of another mission.
+        """
+        status, wear = learn(self.wear, self.saved.history.model_id, answer, outcome, seen)
+        found = self.saved.missions.find(outcome)
+        if wear.outcomes > self.wear.outcomes and isinstance(found, OpenMission):
+            later = None if found.answer[:2] == latest[:2] else found._replace(asks=found.asks[-1:])
+            self.saved.missions.replace(outcome.mission_id, later)
+        return self._learnt(status, wear, answer, outcome, seen)
 
     def reset(self) -> Fields:
         self.saved.missions.forget_pack(self.saved.history.pack)
         return self._changed(Event.RESET, NEW)
+
+    def _learnt(
+        self,
+        status: OutcomeStatus,
+        wear: Wear,
+        answer: AnswerSummary,
+        outcome: Outcome,
+        seen: Circumstances,
+    ) -> Fields:
+        if wear.outcomes > self.wear.outcomes:
+            self.saved.history.add_example(self._explainer, answer)
+        details = outcome._asdict() | answer._asdict() | seen._asdict()
+        details["counted_minutes"] = counted_minutes(answer, outcome.minutes, seen)
+        return self._changed(Event.OUTCOME, wear, lesson=int(status), **details)
 
     def _resume(self, model_id: str) -> Iterator[Fields]:
         saved, history = self.saved, self.saved.history

@@ -1,0 +1,256 @@
+"""Joins the odometry, the battery and the answers into progress, debriefs and outcomes."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from ...answers.decision import NOTHING, Pack
+from ...answers.explanation import Explanation
+from ...formats.definitions import DEBRIEF, PROGRESS, WEAR, Fields
+from ...formats.newest import Ending, is_code
+from ...tracking.odometer import Odometer
+from ...tracking.plan import Job
+from ..decider import Decider, Underway
+from ..diagnostics import Clock, DiagnosticTasks
+from ..learning.learner import Learner
+from ..link import Request
+from ..readings import BatteryReading
+from .debrief import Tilt, debrief_fields, outcome_of
+from .outlook import STUCK, note_verdict, outlook_of, progress_fields
+from .pulse import Pulse
+from .saving import SavedFollowing
+from .schedule import RIVALS, Ended, Schedule
+from .tally import MissionTally
+
+Listen = Callable[[Odometer], None]  # hands it the messages that have arrived
+_Offer = tuple[Request, Explanation, int]
+_SAVING_SECONDS = 10.0
+_TOO_FAST, _FASTEST = 3.0, 50.0  # times the model's top speed, and in m/s
+_AWAITED_OUTCOMES = 100
+_HURRIED = 3.0  # times our own clock
+
+
+class Followed(NamedTuple):
+    """A message to publish."""
+
+    kind: str
+    fields: Fields
+    is_on_record: bool = True
+    rest: Explanation | None = None
+
+
+class Follower:
+    """Its generators change the state as they go, so each must be run to its end."""
+
+    _decider: Decider
+
+    def __init__(
+        self,
+        diagnostics: DiagnosticTasks,
+        learner: Learner,
+        saved: SavedFollowing,
+        listen: Listen,
+        clock: Clock,
+    ) -> None:
+        self._learner, self._saved, self._listen, self._clock = learner, saved, listen, clock
+        self._schedule, self._odometer, self._tilt = Schedule(), Odometer(), Tilt()
+        self._pulse, self._tally = Pulse(clock), MissionTally(diagnostics, saved)
+        self._offers: deque[_Offer] = deque(maxlen=RIVALS + 1)
+        self._replan: _Offer | None = None  # apart, so that a flood of requests cannot push it out
+        self._next: tuple[Job, Explanation] | None = None  # with its minutes under this model
+        self._learnt: list[str] = []  # ids whose outcome the fleet may still send
+        self._is_resumed, self._save_at = False, math.inf
+        self.underway: Underway | None = None
+        self.spare_charge = 0.0
+
+    @property
+    def is_due(self) -> bool:
+        return self._pulse.is_due(self._odometer.unread_seconds)
+
+    def before_model(self, decider: Decider) -> Iterator[Followed]:
+        """A mission that the new model cannot follow is debriefed with the old."""
+        if self._schedule.running and not self._schedule_for(decider, self._state()).running:
+            yield from self._conclude([self._schedule.end(Ending.NEW_MODEL)])
+
+    def use(self, decider: Decider) -> None:
+        """Until a model is chosen, the example leaves the robot's state alone."""
+        state = self._state() if self._is_resumed else None
+        if not (self._is_resumed or decider.doubts):
+            self._is_resumed, state = True, self._saved.state
+            self._schedule = Schedule(is_lost=self._saved.is_damaged)
+            if state:
+                self._odometer, self._tilt = Odometer(state["odometry"]), Tilt(**state["tilt"])
+                self._learnt = state["learnt"]
+                state["schedule"]["charge"] = math.nan
+        self._decider, self._next = decider, None
+        if state:
+            self._schedule = self._schedule_for(decider, state)
+        self._note_drain()
+
+    def offer(self, request: Request, result: Explanation, sequence: int) -> None:
+        """A recorded answer with a need. It is only looked at later, to keep answers quick."""
+        mission = self._schedule.running
+        if mission and request.mission_id and request.mission_id == mission.mission_id:
+            self._replan = request, result, sequence
+        else:
+            self._offers.append((request, result, sequence))
+
+    def listen(self) -> bool:
+        """Returns whether the robot's time runs much faster than ours."""
+        self._listen(self._odometer)
+        return self._odometer.unread_seconds > _HURRIED * max(self._pulse.since_look, 0.01)
+
+    def is_other_pack(self, battery: BatteryReading) -> bool:
+        return self._schedule.is_other_pack(battery)
+
+    def forget_pack(self) -> None:
+        if self._schedule.running:
+            self._schedule.running.is_other_pack = True
+
+    def advance(self) -> Iterator[Followed]:
+        """Take up the new answers, the new steps and the battery's reading."""
+        decider, schedule, odometer = self._decider, self._schedule, self._odometer
+        explainer, battery, before = decider.explainer, decider.battery.read(), schedule.running
+        self._take_offers()
+        steps = odometer.steps(self._top_speed())
+        for step in steps:
+            self._tilt.add(step)
+        seen = [step.seconds for step in steps if not step.is_gap]
+        patience = max(decider.battery.max_age, odometer.longest_step)
+        seconds = max(self._pulse.look(bool(seen), battery.stamp, patience), sum(seen))
+        readings = self._readings() if steps else {}
+        yield from self._conclude(
+            schedule.drive(explainer, steps, battery, lambda: self._learner.wear.health, readings)
+        )
+        yield from self._conclude(schedule.look(battery, seconds, self._pulse.is_silent))
+        if schedule.running:
+            is_new = schedule.running is not before
+            self._save_at = min(self._save_at, self._clock() + _SAVING_SECONDS * (not is_new))
+        if self._clock() >= self._save_at and (schedule.running or self._pulse.has_heard):
+            self.save()
+        self._note_drain()
+
+    def look_ahead(self, battery: BatteryReading) -> Iterator[Followed]:
+        """The progress of the running mission, and the charge that will be safely left."""
+        decider, mission = self._decider, self._schedule.running
+        pack = self._learner.wear.pack(battery.charge, decider.doubts + battery.doubts)
+        if not mission:
+            self.spare_charge = self._spare_before_setting_off(pack)
+            self._tally.idle(self._pulse.has_heard, self._schedule.is_lost, battery.is_charging)
+            return
+        outlook = outlook_of(decider.explainer, mission, pack, self._pulse.is_silent)
+        fields = progress_fields(mission, outlook, battery.charge)
+        is_change = outlook.verdict != mission.verdict
+        note_verdict(mission, outlook)
+        self.spare_charge = outlook.spare_charge
+        self._tally.progress(fields)
+        self._pulse.rest()
+        if is_change:
+            self.save()
+        yield Followed(PROGRESS, fields, is_change, outlook.rest if is_change else None)
+
+    def before_outcome(self, mission_id: str) -> Iterator[Followed]:
+        """The fleet's outcome ends the mission, unless it is a late one for the mission before."""
+        self._listen(self._odometer)
+        if self._pulse.has_heard or self._odometer.unread_seconds:
+            yield from self.advance()
+        self._take_offers()
+        mission = self._schedule.running
+        if mission_id not in self._learnt or (mission and mission.is_covered):
+            yield from self._conclude(self._schedule.hear_outcome(mission_id))
+        self._note_drain()
+
+    def has_learnt_from(self, mission_id: str) -> bool:
+        """True once for each mission that was learnt from by following it."""
+        if has_learnt := mission_id in self._learnt:
+            self._learnt.remove(mission_id)
+            self.save()
+        return has_learnt
+
+    def save(self) -> None:
+        """With no odometry there is nothing to go on with, so nothing is written."""
+        self._save_at = math.inf
+        if self._is_resumed and (self._pulse.has_heard or self._saved.state):
+            self._take_offers()
+            self._saved.save(self._state())
+
+    def _take_offers(self) -> None:
+        offers, self._replan = [*self._offers, *filter(None, [self._replan])], None
+        self._offers.clear()
+        for request, result, sequence in offers:
+            job = Job.of(request, result, self._learner.summary(result, sequence))
+            self._schedule.offer(self._decider.explainer, job)
+            self._next, self._save_at = (job, result), -math.inf
+
+    def _conclude(self, missions: Iterable[Ended]) -> Iterator[Followed]:
+        explainer, learner = self._decider.explainer, self._learner
+        for mission, ending in missions:
+            fields = debrief_fields(explainer, mission, ending)
+            self.save()  # first, so that a crash cannot have it learnt from twice
+            if not (math.isnan(mission.gauge.fall) or ending is Ending.OTHER_MISSION):
+                wear = learner.wear
+                outcome, seen = outcome_of(explainer, mission, ending, self._tilt, wear.health)
+                answers = mission.first.job.answer, mission.plan.job.answer
+                yield Followed(WEAR, learner.conclude(outcome, answers[0], seen, answers[1]))
+                fields["wear_number"] = learner.number
+                if learner.wear.outcomes > wear.outcomes and mission.mission_id:
+                    others = (each for each in self._learnt if each != mission.mission_id)
+                    self._learnt = [*others, mission.mission_id][-_AWAITED_OUTCOMES:]
+                    self.save()
+            self._tally.debrief(fields)
+            yield Followed(DEBRIEF, fields)
+
+    def _note_drain(self) -> None:
+        self.underway = None
+        if mission := self._schedule.running:
+            drain = mission.gauge.drain(mission.first.cost / self._learner.wear.health)
+            self.underway = Underway(drain, (STUCK,) * mission.gauge.is_stuck)
+
+    def _spare_before_setting_off(self, pack: Pack) -> float:
+        """After the job that is next, or as the battery is if there is none."""
+        explainer, waiting = self._decider.explainer, self._schedule.waiting
+        if not waiting:
+            is_sure = not (pack.doubts or self._schedule.is_lost)
+            return max(pack.charge - explainer.info.rules.reserve, 0.0) if is_sure else 0.0
+        if not self._next or self._next[0] is not (job := waiting[-1]):
+            job = waiting[-1]
+            self._next = job, explainer.answer(job.names, job.values, NOTHING, "", pack, job.legs)
+        return replace(self._next[1], pack=pack).spare_charge
+
+    def _readings(self) -> dict[int, float]:
+        """Odometry and the IMU measure the speed and the slope, and sensors the other features."""
+        model, found = self._decider.explainer.info, dict[int, float]()
+        for name, sensor in self._decider.sensors.items():
+            index, value, feature = model.names.index(name), sensor.value(), model.by_name[name]
+            if not isinstance(value, str) and index not in (model.rules.speed, model.rules.slope):
+                is_known = not feature.categories or is_code(value, len(feature.categories))
+                found |= {index: value} if is_known and feature.min <= value <= feature.max else {}
+        return found
+
+    def _top_speed(self) -> float:
+        model = self._decider.explainer.info
+        if model.rules.speed is None:
+            return _FASTEST
+        top = model.features[model.rules.speed].max / model.rules.seconds_a_metre
+        return min(_TOO_FAST * top, _FASTEST)
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "features": _features(self._decider),
+            "schedule": self._schedule.as_json(),
+            "odometry": self._odometer.last_row,
+            "tilt": {**vars(self._tilt)},
+            "learnt": [*self._learnt],
+        }
+
+    def _schedule_for(self, decider: Decider, state: dict[str, Any]) -> Schedule:
+        is_alike = state["features"] == _features(decider)
+        return Schedule.from_json(decider.explainer if is_alike else None, state["schedule"])
+
+
+def _features(decider: Decider) -> list[Any]:
+    """What a position and a stretch mean."""
+    model = decider.explainer.info
+    return [[*model.names], [*model.units.values()], model.planning.speed, model.planning.slope]

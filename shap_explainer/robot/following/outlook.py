@@ -1,0 +1,120 @@
+"""The verdict for the legs that are left, and its words."""
+
+import math
+from typing import NamedTuple
+
+from ...answers import wording
+from ...answers.causes import Cause, Concern, Verdict
+from ...answers.decision import NOTHING, Pack
+from ...answers.explanation import Advice, Explanation
+from ...errors import printable
+from ...explainer import Explainer
+from ...formats.definitions import Fields
+from ...tracking.mission import Mission
+from ...tracking.plan import approves
+
+STUCK = Concern(
+    Cause.GAUGE_STUCK,
+    "gauge stuck: the charge does not fall while the robot drives; check the driver",
+)
+SILENT = Concern(
+    Cause.ODOMETRY_SILENT,
+    "odometry silent: nobody knows how far the robot has come; check its driver and odom_topic",
+)
+_PAST = Concern(
+    Cause.PAST_THE_ROUTE,
+    "past the route: the robot has driven far more than was planned; ask again with the same "
+    "mission_id and what is left",
+)
+_RANK = {Verdict.SHORT: 1, Verdict.MARGINAL: 2, Verdict.ENOUGH: 3}
+_HYSTERESIS = 0.03  # of what the rest uses, beside a step of the gauge
+_NOTABLE_DRAIN = 1.05
+
+
+class Outlook(NamedTuple):
+    rest: Explanation
+    verdict: Verdict  # that of `rest`, or a worse one that is held
+    advice: list[Advice]
+    drain: float
+
+    @property
+    def spare_charge(self) -> float:
+        return self.rest.spare_charge if self.verdict is Verdict.ENOUGH else 0.0
+
+
+def outlook_of(explainer: Explainer, mission: Mission, pack: Pack, is_silent: bool) -> Outlook:
+    """A verdict gets worse at once, and better only if it would hold on a little less charge."""
+    gauge, legs = mission.gauge, mission.rest()
+    drain = gauge.drain(mission.first.cost / pack.health)
+    is_past = mission.tracker.is_far_past(mission.plan)
+    doubts = (SILENT,) * is_silent + (STUCK,) * gauge.is_stuck + (_PAST,) * is_past
+    pack = pack._replace(charge=gauge.charge(pack.charge, drain), doubts=pack.doubts + doubts)
+
+    def judged(less: float) -> Explanation:
+        own = pack._replace(charge=max(pack.charge - less, 0.0)).draining(drain)
+        return explainer.answer((), (), NOTHING, mission.mission_id, own, legs)
+
+    rest, held = judged(0.0), Verdict(mission.verdict)
+    rank, held_rank = _RANK.get(rest.verdict, 0), _RANK.get(held, math.inf)
+    if not rank or (rest.verdict is Verdict.ENOUGH and rank <= held_rank):
+        return Outlook(rest, rest.verdict, [], drain)
+    use = min(rest.charge - rest.charge_at_end, 1.0)
+    poorer = judged(gauge.step + gauge.jitter + _HYSTERESIS * use)
+    if rank > held_rank:
+        rest = poorer if _RANK.get(poorer.verdict, 0) > held_rank else rest
+    verdict = held if rank > held_rank and rest is not poorer else rest.verdict
+    # Advice that only just suffices would leave the verdict where it is.
+    advice = [*({each.name: each for each in rest.advice + poorer.advice}).values()]
+    advice.sort(key=lambda each: each.name == "charge")
+    return Outlook(rest, verdict, advice, drain)
+
+
+def note_verdict(mission: Mission, outlook: Outlook) -> None:
+    mission.verdict = int(outlook.verdict)
+    is_held = outlook.verdict is not outlook.rest.verdict
+    mission.is_approved = approves(outlook.rest) and not is_held
+
+
+def progress_fields(mission: Mission, outlook: Outlook, reading: float) -> Fields:
+    """All but those of the run. `mission.verdict` is still the earlier one."""
+    rest, verdict, advice, drain = outlook
+    answer, health = mission.plan.job.answer, mission.first.job.answer.answer_health
+    use = (rest.charge - rest.charge_at_end) * drain / rest.pack.drain
+    fields = {
+        "mission_id": mission.mission_id,
+        "leg": mission.plan.leg_at(mission.position),
+        "verdict": int(verdict),
+        "causes": [*map(int, rest.causes)],
+        "driven_m": mission.driven_m,
+        "remaining_m": rest.route.metres if rest.route else math.nan,
+        "remaining_minutes": rest.needed_minutes,
+        "charge": reading,
+        "planned_charge": mission.gauge.start - mission.planned_cost / health,
+        "charge_at_end": rest.charge - use,
+        "reach_m": rest.reach_m,
+        "advice": [vars(each) for each in advice],
+        "reason": rest.reason,
+        "drain": drain,
+        "spare_charge": outlook.spare_charge,
+        "answer_run_id": answer.answer_run_id,
+        "answer_sequence": answer.answer_sequence,
+        "earlier_verdict": mission.verdict,
+        "rest": [],
+    }
+    return fields | {"summary": _summary(outlook, fields)}
+
+
+def _summary(outlook: Outlook, fields: Fields) -> str:
+    rest, verdict, advice, drain = outlook
+    metres, minutes, at_end = (
+        fields[n] for n in ("remaining_m", "remaining_minutes", "charge_at_end")
+    )
+    left = f"{metres:,.0f} m" if metres > 0 else f"{wording.minutes(minutes)} min"
+    about = wording.obstacle(rest.decision.outside, rest.decision.concerns)
+    parts = [verdict.name + f" ({about})" * bool(about) + f" with {left} to go"]
+    if drain >= _NOTABLE_DRAIN:
+        parts.append(f"using {drain - 1:.0%} more than planned")
+    if at_end == at_end:
+        parts.append(f"ends at {at_end:.0%}" if at_end >= 0 else "runs out on the way")
+    parts += [each.text for each in advice[:1]]
+    return printable("; ".join(parts), wording.SUMMARY_LENGTH)

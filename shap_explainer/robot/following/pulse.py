@@ -1,0 +1,43 @@
+"""When the running mission is looked at, and whether its odometry has fallen silent.
+
+Both go by the robot's own time and by ours, whichever runs faster, so a simulator works too.
+"""
+
+import math
+
+from ..diagnostics import Clock
+
+_SECONDS = 1.0
+_IDLE_SHARE = 4  # times as long as a look took, before the next, so that answers get their turn
+
+
+class Pulse:
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._looked_at = self._free_at = self._heard_at = -math.inf
+        self._battery_stamp = 0.0  # when odometry was last heard
+        self.is_silent = True
+
+    @property
+    def has_heard(self) -> bool:
+        return self._heard_at > -math.inf
+
+    @property
+    def since_look(self) -> float:
+        return self._clock() - self._looked_at
+
+    def is_due(self, unread_seconds: float) -> bool:
+        return max(self.since_look, unread_seconds) >= _SECONDS and self._clock() >= self._free_at
+
+    def look(self, is_heard: bool, battery_stamp: float, patience: float) -> float:
+        """Gives our seconds since the last look."""
+        now, seconds = self._clock(), self.since_look
+        self._looked_at = now
+        if is_heard:
+            self._heard_at, self._battery_stamp = now, battery_stamp
+        by_battery = battery_stamp - self._battery_stamp if self._battery_stamp else 0.0
+        self.is_silent = max(now - self._heard_at, by_battery) > patience
+        return seconds if seconds < math.inf else 0.0
+
+    def rest(self) -> None:
+        self._free_at = self._clock() + _IDLE_SHARE * self.since_look

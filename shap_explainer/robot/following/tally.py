@@ -1,0 +1,50 @@
+"""The `mission` diagnostic."""
+
+from ...answers.causes import Verdict
+from ...errors import quoted
+from ...formats.definitions import Fields
+from ...formats.newest import Ending
+from ..diagnostics import DiagnosticTasks, Level, Report
+from .saving import SavedFollowing
+
+_LEVELS = {Verdict.ENOUGH: Level.OK, Verdict.SHORT: Level.ERROR}
+_SHOWN = ["mission_id", "verdict", "leg", "driven_m", "remaining_m", "remaining_minutes", "charge"]
+_SHOWN += ["planned_charge", "charge_at_end", "reach_m", "drain", "spare_charge"]
+_NO_ODOMETRY = Report(Level.OK, "not followed, since no odometry is heard", {})
+_LOST = "the mission cannot be followed; ask again with what is left of it"
+
+
+class MissionTally:
+    def __init__(self, diagnostics: DiagnosticTasks, saved: SavedFollowing) -> None:
+        self._saved, self._latest = saved, _NO_ODOMETRY
+        self._debrief: Fields = {}
+        diagnostics.register("mission", self._report)
+
+    def progress(self, fields: Fields) -> None:
+        message = f"mission {quoted(fields['mission_id'])}: {fields['summary']}"
+        values = {name: fields[name] for name in _SHOWN} | {"reason": fields["reason"]}
+        self._latest = Report(_LEVELS.get(fields["verdict"], Level.WARN), message, values)
+
+    def debrief(self, fields: Fields) -> None:
+        self._debrief = {name: fields[name] for name in ("mission_id", "summary", "ending")}
+
+    def idle(self, has_odometry: bool, is_lost: bool, is_charging: bool) -> None:
+        """A stranded robot stays an error until it charges or sets off again."""
+        last = self._debrief
+        if is_charging:
+            last.pop("ending", None)
+        if is_lost:
+            self._latest = Report(Level.WARN, _LOST, {})
+        elif last:
+            level = Level.ERROR if last.get("ending") == Ending.STRANDED else Level.OK
+            message = f"mission {quoted(last['mission_id'])} is over: {last['summary']}"
+            self._latest = Report(level, message, {})
+        else:
+            self._latest = Report(Level.OK, "none is running", {}) if has_odometry else _NO_ODOMETRY
+
+    def _report(self) -> Report:
+        report, fault = self._latest, self._saved.fault
+        if not fault:
+            return report
+        message = f"{report.message}; a restart would lose it, as state_dir fails: {fault}"
+        return Report(max(report.level, Level.WARN), message, report.values)
