@@ -36,11 +36,27 @@ def imu(stamp, slope):
 class Rover(Desk):
     """A desk on a robot. Its odometry's clock and its own run alike, unless a test changes one."""
 
-    def __init__(self, explainer, folder=None, charge=1.0, look_seconds=5.0, tilt=None, **options):
+    def __init__(
+        self,
+        explainer,
+        folder=None,
+        charge=1.0,
+        look_seconds=5.0,
+        tilt=None,
+        stamp=1000.0,
+        x=10.0,
+        battery_fields=(),
+        **options,
+    ):
         """It has an IMU if `tilt` is given, which that adds to each slope."""
         super().__init__(explainer, folder, **options)
         self.explainer, self.look_seconds, self.tilt = explainer, look_seconds, tilt
-        self.stamp, self.x, self.charge, self.battery_fields = 1000.0, 10.0, charge, {}
+        self.stamp, self.x, self.charge, self.battery_fields = (
+            stamp,
+            x,
+            charge,
+            dict(battery_fields),
+        )
         self._looked_at = -math.inf
         self.stand(2)
 

@@ -169,8 +169,6 @@ class Responder:
     def _battery(self) -> BatteryReading:
         """The battery's state, once the wear is that of the pack which is in the robot."""
         battery = self._decider.battery.read()
-        if self._follower.is_other_pack(battery):
-            self._publish_followed(self._follower.advance())  # while the wear is still that pack's
         for fields in self._learner.follow(battery, self._seconds()):
             self._publish_wear(fields)
         return battery

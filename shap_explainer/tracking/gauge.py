@@ -48,7 +48,7 @@ class Gauge:
     @property
     def uncredited(self) -> float:
         """What was expected and did not show. To believe in it would flatter the battery."""
-        return self.hidden + max(self.since_fall - 2 * self.step, 0.0)
+        return self.hidden + self.since_fall - self._shown_by(self.step)
 
     def for_next_mission(self, charge: float) -> "Gauge":
         """A gauge can stay stuck through many short missions."""
@@ -89,9 +89,14 @@ class Gauge:
             self._fall_to(charge, fall, is_unseen)
         self.was_stuck |= self.is_stuck
 
+    def _shown_by(self, fall: float) -> float:
+        """How much of what was expected this fall bears out. Only driving can be good news."""
+        most = fall + self.step * (self.low < 1)
+        return min(self.since_fall, max(min(self.driven_since_fall, most), fall))
+
     def _fall_to(self, charge: float, fall: float, is_unseen: bool) -> None:
         self.finest = min(self.finest, fall)
-        shown = min(self.since_fall, fall + self.step)
+        shown = self._shown_by(fall)
         self.hidden += self.since_fall - shown
         if is_unseen:
             self.unseen += max(fall - shown, 0.0)

@@ -40,7 +40,7 @@ class Mission:
     doubted_m: float = 0.0  # driven against advice, or in a gap
     is_blind: bool = False  # since the gauge was last read
     has_started_unseen: bool = False
-    is_other_pack: bool = False  # the wear has been reset since it set off
+    was_reset: bool = False  # the wear, since it set off
     sensed: list[int] = field(default_factory=list)
 
     @classmethod
@@ -70,12 +70,13 @@ class Mission:
     def position_on_first(self) -> float:
         if not self.was_replanned:
             return self.position
-        return self.origin + self.position / self.plan.length * (self.first.length - self.origin)
+        left = (1 - self.position / self.plan.length) * (self.first.length - self.origin)
+        return max(self.first.length - left, self.origin)
 
     @property
     def covered(self) -> float:
         """The share of the planned driving that is done. With no legs, stops count as minutes."""
-        plan, share = self.first, min(self.position_on_first / self.first.length, 1.0)
+        plan, share = self.first, self.position_on_first / self.first.length
         if plan.job.has_legs or self.was_replanned:
             return share
         by_time = min(self.seconds / 60 / plan.length, 1.0)
@@ -140,6 +141,8 @@ class Mission:
         self.gauge.expect(step.seconds / 60 / idle_minutes / health, is_driving=False)
 
     def finish(self) -> None:
+        if not self.stretches.rows:  # it set off in a gap, and was not seen to drive
+            self.stretches.go_on(self.first.inputs[:, 0].tolist(), {})
         self.stretches.stand(self.stood)
 
     def _end_stop(self) -> float:

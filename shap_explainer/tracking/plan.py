@@ -64,7 +64,7 @@ class Wait(NamedTuple):
 
 
 class Plan:
-    """Each row of its arrays is either a distance or a time. Costs are of a full, new battery."""
+    """A row of its arrays goes by its metres if it has any. Costs are of a full, new battery."""
 
     @np.errstate(all="ignore")
     def __init__(self, explainer: Explainer, job: Job) -> None:
@@ -167,10 +167,11 @@ def _split_route(explainer: Explainer, job: Job) -> tuple[Route, Array, Array]:
     if isinstance(route, Rejection) or isinstance(given, Rejection):
         raise InputError("the model rejects it")
     minutes, metres = route.need
-    rows = np.repeat(np.arange(len(metres)), 1 + ((minutes > 0) & (metres > 0)))
+    legs = np.searchsorted(route.starts, np.arange(len(metres)), "right") - 1
+    is_path = np.array([bool(leg.stretch_m) for leg in job.legs])[legs]  # with its minutes along it
+    rows = np.repeat(np.arange(len(metres)), 1 + ((minutes > 0) & (metres > 0) & ~is_path))
     is_first, is_last = np.diff(rows, prepend=-1) > 0, np.diff(rows, append=len(metres)) > 0
     need = Need(minutes[rows] * is_last, metres[rows] * is_first)
     inputs = [column[rows] for column in route.inputs]
-    legs = np.searchsorted(route.starts, rows, "right") - 1
     slopes = np.zeros(len(rows)) if rules.slope is None else given.inputs[rules.slope][rows]
-    return Route((), [], inputs, need, route.wait_minutes[rows] * is_last), legs, slopes
+    return Route((), [], inputs, need, route.wait_minutes[rows] * is_last), legs[rows], slopes

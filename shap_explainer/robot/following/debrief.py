@@ -78,7 +78,7 @@ def outcome_of(
     closing = min(mission.stood, ARRIVED_SECONDS) / 60 / (model.rules.idle_minutes or math.inf)
     planned = first.cost if mission.is_covered else first.cost_up_to(mission.position_on_first)
     seen = Circumstances(
-        is_other_pack=mission.is_other_pack,
+        is_other_pack=mission.was_reset,
         match=int(match),
         driven_cost=driven - gauge.uncredited * health,
         planned_cost=planned + closing,

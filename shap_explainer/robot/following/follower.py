@@ -21,7 +21,7 @@ from .debrief import Tilt, debrief_fields, outcome_of
 from .outlook import STUCK, note_verdict, outlook_of, progress_fields
 from .pulse import Pulse
 from .saving import SavedFollowing
-from .schedule import RIVALS, Ended, Schedule
+from .schedule import NEARLY_EMPTY, RIVALS, Ended, Schedule
 from .tally import MissionTally
 
 Listen = Callable[[Odometer], None]  # hands it the messages that have arrived
@@ -102,12 +102,9 @@ class Follower:
         self._listen(self._odometer)
         return self._odometer.unread_seconds > _HURRIED * max(self._pulse.since_look, 0.01)
 
-    def is_other_pack(self, battery: BatteryReading) -> bool:
-        return self._schedule.is_other_pack(battery)
-
     def forget_pack(self) -> None:
         if self._schedule.running:
-            self._schedule.running.is_other_pack = True
+            self._schedule.running.was_reset = True
 
     def advance(self) -> Iterator[Followed]:
         """Take up the new answers, the new steps and the battery's reading."""
@@ -138,7 +135,8 @@ class Follower:
         pack = self._learner.wear.pack(battery.charge, decider.doubts + battery.doubts)
         if not mission:
             self.spare_charge = self._spare_before_setting_off(pack)
-            self._tally.idle(self._pulse.has_heard, self._schedule.is_lost, battery.is_charging)
+            is_empty = not battery.charge > NEARLY_EMPTY
+            self._tally.idle(self._pulse.has_heard, self._schedule.is_lost, is_empty)
             return
         outlook = outlook_of(decider.explainer, mission, pack, self._pulse.is_silent)
         fields = progress_fields(mission, outlook, battery.charge)
@@ -190,6 +188,8 @@ class Follower:
             fields = debrief_fields(explainer, mission, ending)
             self.save()  # first, so that a crash cannot have it learnt from twice
             if not (math.isnan(mission.gauge.fall) or ending is Ending.OTHER_MISSION):
+                for change in learner.return_to(mission.serials):
+                    yield Followed(WEAR, change)
                 wear = learner.wear
                 outcome, seen = outcome_of(explainer, mission, ending, self._tilt, wear.health)
                 answers = mission.first.job.answer, mission.plan.job.answer

@@ -60,13 +60,14 @@ def outlook_of(explainer: Explainer, mission: Mission, pack: Pack, is_silent: bo
         return Outlook(rest, rest.verdict, [], drain)
     use = min(rest.charge - rest.charge_at_end, 1.0)
     poorer = judged(gauge.step + gauge.jitter + _HYSTERESIS * use)
-    if rank > held_rank:
-        rest = poorer if _RANK.get(poorer.verdict, 0) > held_rank else rest
-    verdict = held if rank > held_rank and rest is not poorer else rest.verdict
+    verdict = rest.verdict
+    if rank > held_rank and poorer.verdict is not verdict:
+        is_better = _RANK.get(poorer.verdict, 0) > held_rank
+        rest, verdict = (poorer, poorer.verdict) if is_better else (rest, held)
     # Advice that only just suffices would leave the verdict where it is.
     advice = [*({each.name: each for each in rest.advice + poorer.advice}).values()]
     advice.sort(key=lambda each: each.name == "charge")
-    return Outlook(rest, verdict, advice, drain)
+    return Outlook(rest, verdict, advice * (verdict is not Verdict.ENOUGH), drain)
 
 
 def note_verdict(mission: Mission, outlook: Outlook) -> None:

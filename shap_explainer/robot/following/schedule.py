@@ -22,7 +22,7 @@ RIVALS = 8  # jobs before the latest that the robot may have been sent on
 _ABANDONED_SECONDS = 3600.0
 _TURNAROUND_SECONDS, _CHARGING_SECONDS = 3.0, 10.0
 _NEARLY_COVERED = 0.8
-_EMPTY, _NEARLY_EMPTY = 0.005, 0.05
+_EMPTY, NEARLY_EMPTY = 0.005, 0.05
 _ALIKE, _CHEAPER = 0.2, 0.95  # of another job's length, and of its cost for that length
 
 
@@ -31,6 +31,7 @@ class Schedule:
     running: Mission | None = None
     waiting: list[Job] = field(default_factory=list)  # the latest is next
     was_asked_in_this_stop: bool = False
+    is_moving: bool = False
     is_lost: bool = False  # the robot may be on a mission that cannot be followed
     gauge: Gauge = field(default_factory=Gauge)  # of the last mission
     charge: float = math.nan  # at the last look
@@ -85,12 +86,12 @@ class Schedule:
         """`health` gives the battery's, which the end of a mission may change."""
         for step in steps:
             if step.metres and self.waiting:
-                mission, was_moving = self.running, bool(self.running and not self.running.stood)
-                if mission and self._gives_way(mission):
+                if self.running and self._gives_way(self.running):
                     yield self.end(Ending.NEXT_MISSION)
                 if not self.running:
-                    self._start(explainer, battery, is_late=was_moving or step.is_gap)
+                    self._start(explainer, battery, is_late=self.is_moving or step.is_gap)
                 self.was_asked_in_this_stop = False
+            self.is_moving = bool(step.metres) and not step.is_gap
             if self.running:
                 self.running.take(step, health(), readings)
 
@@ -101,7 +102,7 @@ class Schedule:
             self.charging_seconds = self.charging_seconds + seconds if battery.is_charging else 0.0
         if not (mission := self.running):
             return
-        if self.is_other_pack(battery):
+        if battery.serials and not {*mission.serials} <= {*battery.serials}:
             yield self.end(Ending.CHARGED)
             return
         gauge, is_still = mission.gauge, bool(mission.stood) or is_silent
@@ -120,10 +121,6 @@ class Schedule:
         elif not (is_silent or math.isnan(battery.charge) or gauge.odd_seconds):
             mission.is_blind = False
 
-    def is_other_pack(self, battery: BatteryReading) -> bool:
-        known = self.running.serials if self.running else None
-        return bool(known and battery.serials and not {*known} <= {*battery.serials})
-
     def end(self, ending: Ending) -> Ended:
         mission, self.running = self.running, None
         assert mission
@@ -131,7 +128,7 @@ class Schedule:
         self.gauge = mission.gauge
         self.is_lost = ending is Ending.NEW_MODEL
         # A battery that runs out takes the node with it, so the last reading is all that is known.
-        has_died = mission.is_blind and mission.gauge.low <= _NEARLY_EMPTY
+        has_died = mission.is_blind and mission.gauge.low <= NEARLY_EMPTY
         return mission, Ending.STRANDED if has_died and not mission.is_covered else ending
 
     def _gives_way(self, mission: Mission) -> bool:
@@ -157,7 +154,7 @@ class Schedule:
             self.is_lost = True
             return
         rivals = [(each.mission_id, _would_flatter(job, each)) for each in others]
-        # The last look was before it moved, unless the node has been away since.
+        # The last look was before it moved, unless its start was missed.
         charge = battery.charge if math.isnan(self.charge) or is_late else self.charge
         gauge = self.gauge.for_next_mission(charge)
         self.running = Mission(plan, plan, gauge, [*battery.serials], job.answer.verdict, rivals)

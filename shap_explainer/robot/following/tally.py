@@ -28,10 +28,10 @@ class MissionTally:
     def debrief(self, fields: Fields) -> None:
         self._debrief = {name: fields[name] for name in ("mission_id", "summary", "ending")}
 
-    def idle(self, has_odometry: bool, is_lost: bool, is_charging: bool) -> None:
-        """A stranded robot stays an error until it charges or sets off again."""
+    def idle(self, has_odometry: bool, is_lost: bool, is_empty: bool) -> None:
+        """A stranded robot stays an error for as long as its battery is empty."""
         last = self._debrief
-        if is_charging:
+        if not is_empty:
             last.pop("ending", None)
         if is_lost:
             self._latest = Report(Level.WARN, _LOST, {})

@@ -1,7 +1,7 @@
 """Turns outcomes, new models and swapped packs into changes of the wear."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...answers.explanation import Explanation
@@ -85,6 +85,11 @@ class Learner:
             >= _CAPACITY_STEP
         ):
             yield self._changed(Event.CAPACITY, self.wear.with_capacity(share))
+
+    def return_to(self, serials: Sequence[str]) -> Iterator[Fields]:
+        """Change to the packs that drove a mission, which may be out of the robot by its end."""
+        if not {*serials} <= {*self.saved.history.pack.split("+")}:
+            yield from self._change_pack("+".join(serials))
 
     def note_top_ups(self, battery: BatteryReading, seconds: float) -> None:
         """From any thread, and often, so that their time is known."""
