@@ -9,9 +9,11 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from .. import limits
 from ..errors import InputError, printable
-from .definitions import CARD, EXPLANATION, definition
-from .markers import explanation_marker, version_after_header
+from .definitions import CARD, DEBRIEF, EXPLANATION, PROGRESS, definition
+from .markers import debrief_version, explanation_marker, progress_version, version_after_header
 from .versions import NEWEST, format_numbered
+
+_VERSION_OF = {PROGRESS: progress_version, DEBRIEF: debrief_version}
 
 
 @cache
@@ -32,8 +34,13 @@ def decode(data: bytes, kind: str, version: int) -> Any:
         raise InputError(f"it does not decode ({printable(str(error), 200)})") from None
 
 
+def canonical_bytes(message: Any, kind: str, version: int) -> bytes:
+    """The same for all copies of a message, whose own bytes may differ in their padding."""
+    return bytes(typestore(version).serialize_cdr(message, kind, little_endian=True))
+
+
 class Decoder:
-    """Decodes answers, wear messages and seals of any format.
+    """Decodes any record but a request or a card, of any format.
 
     It first tries the format of the message before, which is quicker than looking for the version.
     """
@@ -48,7 +55,7 @@ class Decoder:
             if message.format_version == self._likely:
                 return self._likely, message
         if kind != EXPLANATION:
-            version = version_after_header(data)
+            version = _VERSION_OF.get(kind, version_after_header)(data)
             if kind not in typestore(version).types:
                 raise InputError(f"it claims format {version}, which has no such message")
         else:

@@ -2,7 +2,7 @@
 
 A bag's schemas cannot say: Humble's SQLite bags have none, and a recorder that outlives an upgrade
 stores new messages under the old schema. But fields are only ever added at the end, so every
-message starts with the fields of format 1, which are stepped over here.
+message starts with the fields of its first format, which are stepped over here.
 """
 
 import struct
@@ -21,6 +21,12 @@ _EXPLANATION_1: _Fields = (
     (_TEXT, _TEXT, 8),
     *(8, 1, 8, 8, _TEXT, _TEXT, _TEXT, 8),
 )
+_ADVICE = (_TEXT, 8, _TEXT, _TEXT, 1)
+# Each up to its `format_version`. A list of bytes is laid out as a string is.
+_PROGRESS: _Fields = (*_HEADER, _TEXT, _TEXT, _TEXT, 4, 1, _TEXT, *[8] * 7, _ADVICE, 1)
+_DEBRIEF: _Fields = (*_HEADER, _TEXT, _TEXT, _TEXT, 8, 8, (_TEXT,), (8,), 1)
+_PROGRESS_NUMBER: _Fields = (*_PROGRESS, _TEXT, 8, 8, _TEXT, _TEXT, 8, 8, 1, 8)
+_MOST_BEFORE_A_MARKER = 2**18  # bytes of those two, which bounds the work on a crafted list
 _ENCAPSULATION = 4  # bytes before the first field; the second says which end of a number is first
 _PADDING = 3  # the most bytes that a writer adds after the last field
 _COUNT = {True: struct.Struct("<I"), False: struct.Struct(">I")}
@@ -45,6 +51,20 @@ def explanation_marker(data: bytes) -> ExplanationMarker:
 def version_after_header(data: bytes) -> int:
     """Of a card or a Wear message."""
     return data[_end_of((*_HEADER, 1), data) - 1]
+
+
+def progress_version(data: bytes) -> int:
+    return data[_end_of(_PROGRESS, data[:_MOST_BEFORE_A_MARKER]) - 1]
+
+
+def is_change_of_verdict(progress: bytes) -> bool:
+    """Any other Progress has the number 0, and is no record."""
+    end = _end_of(_PROGRESS_NUMBER, progress[:_MOST_BEFORE_A_MARKER])
+    return any(progress[end - 8 : end])
+
+
+def debrief_version(data: bytes) -> int:
+    return data[_end_of(_DEBRIEF, data[:_MOST_BEFORE_A_MARKER]) - 1]
 
 
 def card_marker(data: bytes) -> CardMarker:
@@ -73,6 +93,8 @@ def _skip(fields: _Fields, data: bytes, position: int, count: struct.Struct) -> 
         (length,) = count.unpack_from(data, position - 4)
         if isinstance(field, int):
             position += length
+        elif length > len(data):
+            return len(data) + 1
         else:
             for _ in range(length):
                 position = _skip(field, data, position, count)

@@ -4,6 +4,15 @@ from pathlib import Path
 
 from .codes import Cause, Concern, Ending, Event, Match, OutcomeStatus, Status, Verdict
 from .debrief import METRES, MINUTES, MOST_MEASURED, UNEXPLAINED, WAIT, Comparison, comparison_of
+from .followed_records import (
+    debrief_faults,
+    expected_progress,
+    expected_rest,
+    outcome_faults,
+    planned_use,
+    playable_comparison,
+    progress_faults,
+)
 from .identity import model_id, signed_bytes
 from .legs import MOST_LEG_VALUES, MOST_LEGS, MOST_STRETCHES, Leg, Route, route_of, size_rejection
 from .outcomes import (
@@ -106,9 +115,12 @@ __all__ = [
     "charge_at_end",
     "comparison_of",
     "counted_minutes",
+    "debrief_faults",
     "expected_answer",
     "expected_from_request",
     "expected_of_route",
+    "expected_progress",
+    "expected_rest",
     "expected_wear",
     "id_rejection",
     "inputs_of",
@@ -120,7 +132,11 @@ __all__ = [
     "learn",
     "mission_of",
     "model_id",
+    "outcome_faults",
+    "planned_use",
+    "playable_comparison",
     "predecessor",
+    "progress_faults",
     "reach_m",
     "route_of",
     "route_of_answer",
