@@ -19,11 +19,13 @@ from .by_file.seals import IN_SEAL
 from .by_run.copies import partial_copies
 from .by_run.counting import count_answers, count_files
 from .by_run.fleet import check_runs
+from .by_run.followed import FollowedCheck
 from .by_run.results import with_results
 from .by_run.seals import Seals, joined_seals
 from .by_run.unsealed import check_cards, check_requests
 from .by_run.wear import WearCheck
 from .findings import DAMAGE, NOTE, FileSummary, Findings, Remark
+from .followed_store import FollowedStore
 from .trust import Trust
 from .wear_store import WearStore
 from .workers import Map, workers
@@ -38,6 +40,7 @@ class Audited:
     findings: Findings
     batches: list[StoredBatch]  # in the order of the files
     wear_store: Path
+    followed_store: Path
     map: Map
 
 
@@ -73,12 +76,14 @@ def auditing(
         share = stack.enter_context(workers(cores))
         files = [*_check_files(workspace, sizes, share, progress)]
         wear = stack.enter_context(closing(WearStore(scratch / "wear.db")))
+        followed = stack.enter_context(closing(FollowedStore(scratch / "followed.db")))
         counted = _without_partial_copies(files, findings)
         seals = joined_seals(counted, trust)
         _check_again(counted, workspace, wear, seals, share)
-        batches = _check_across_files(counted, wear, seals, trust, findings)
+        batches = _check_across_files(counted, wear, followed, seals, trust, findings)
         wear.database.commit()
-        yield Audited(findings, batches, wear.path, share)
+        followed.database.commit()
+        yield Audited(findings, batches, wear.path, followed.path, share)
 
 
 @contextmanager
@@ -122,7 +127,7 @@ def _check_again(
     seals: Mapping[str, Seals],
     share: Map,
 ) -> None:
-    """Those whose answers need a card or a wear message that another file may hold.
+    """Those whose records need a card or a wear message that another file may hold.
 
     With a trust file, also those in which a sealed answer may have met an unsealed record.
     """
@@ -142,12 +147,13 @@ def _check_again(
     ]
     work = partial(check_file_again, replace(workspace, wear_store=wear.path))
     for file, anew in zip(again, share(work, again)):
-        file.batches, file.models = anew.batches, anew.models
+        file.batches, file.models, file.followed = anew.batches, anew.models, anew.followed
 
 
 def _check_across_files(
     files: list[FileResult],
     wear: WearStore,
+    followed: FollowedStore,
     seals: Mapping[str, Seals],
     trust: Trust | None,
     findings: Findings,
@@ -158,6 +164,10 @@ def _check_across_files(
     for kept in batches:
         count_answers(with_results(kept), findings)
     WearCheck(wear, runs, findings).check([file.coverage for file in files])
+    for file in files:
+        for stored in file.followed:
+            followed.add(stored.load(), file.coverage)
+    FollowedCheck(followed, wear, runs, findings).check()
     if trust:
         check_requests(files, runs, findings)
         check_cards(files, runs, findings)

@@ -9,9 +9,12 @@ import numpy as np
 from ..arrays import Array
 from ..errors import printable
 from ..formats.definitions import Fields
+from .batches import Fault
+from .findings import MISMATCHED
 from .table import Table
 
 Difference = tuple[str, object, object]  # the field, what is recorded, and what is expected
+ROUNDING = 1e-12  # of sums, which another processor may add in another order
 
 
 def describe(found: Sequence[Difference]) -> str:
@@ -19,6 +22,10 @@ def describe(found: Sequence[Difference]) -> str:
         f"{printable(field, 80)} is {_shown(recorded)}, expected {_shown(expected)}"
         for field, recorded, expected in found[:4]
     ) + (f"; and {len(found) - 4} more" if len(found) > 4 else "")
+
+
+def mismatch(found: Sequence[Difference]) -> Fault:
+    return Fault(MISMATCHED, describe(found), tuple(printable(f, 250) for f, _, _ in found[:20]))
 
 
 def differences_in(message: Any, expected: Fields) -> list[Difference]:
@@ -36,6 +43,12 @@ def unsound_advice(name: str, value: float) -> Difference:
 
 def unequal(pairs: Iterable[Difference]) -> list[Difference]:
     return [(f, a, b) for f, a, b in pairs if a != b and (a == a or b == b)]  # NaN equals NaN here
+
+
+def apart(field: str, recorded: float, expected: float, tolerance: float) -> Iterator[Difference]:
+    is_same = recorded == expected or (recorded != recorded and expected != expected)
+    if not (is_same or abs(recorded - expected) <= tolerance < np.inf):
+        yield field, recorded, float(expected)
 
 
 def are_as_expected(table: Table, rows: Array, expected: Fields) -> Array:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from .. import limits
 from ..answers.causes import Verdict
+from .followed import FollowedTally
 from .outcomes import MissionLog, RobotWear
 from .times import Period, in_natural_order, moment, widened
 
@@ -125,6 +126,7 @@ class Findings:
     robots: dict[str, RobotTally] = field(default_factory=dict)
     wear: dict[str, RobotWear] = field(default_factory=dict)  # by robot, if it has any
     finished: MissionLog = field(default_factory=MissionLog)
+    followed: FollowedTally = field(default_factory=FollowedTally)
     _listed: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -225,6 +227,7 @@ class Findings:
             "seal_problems": self.counts[SEAL],
             **{state: self.seals[state] for state in SEAL_STATES},
             **{name: getattr(self, name) for name in sizes},
+            **self.followed.as_json(),
             "open_runs": [run.run_id for run in self.run_list if run.is_open],
             "partial_runs": [run.run_id for run in self.run_list if run.is_partial],
             "absent_robots": self.absent_robots,

@@ -121,12 +121,15 @@ class WearStore:
         query = "SELECT max(number) FROM wear WHERE run = ? AND is_trusted"
         return int(self.database.execute(query, (run_id,)).fetchone()[0] or 0)
 
-    def state(self, run_id: str, number: int) -> Any:
+    def message(self, run_id: str, number: int) -> tuple[Any, Any] | None:
+        """With its format. A trusted one comes before any other."""
         query = "SELECT data FROM wear WHERE run = ? AND number = ? ORDER BY NOT is_trusted, rowid"
-        if not (row := self.database.execute(query, (run_id, min(number, LARGEST))).fetchone()):
-            return None
-        stored, record = decoded(row[0])
-        return stored.wear_of(record)
+        row = self.database.execute(query, (run_id, min(number, LARGEST))).fetchone()
+        return decoded(row[0]) if row else None
+
+    def state(self, run_id: str, number: int) -> Any:
+        found = self.message(run_id, number)
+        return found[0].wear_of(found[1]) if found else None
 
     def note_use(self, run_id: str, last_sequences: dict[int, int]) -> None:
         """By wear number, the latest answer so far that follows from it."""

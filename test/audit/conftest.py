@@ -1,5 +1,8 @@
 import pytest
 
+from rig.followed_runs import ROBOT
+from rig.following import Rover
+from shap_explainer import Explainer
 from shap_explainer.audit.trust import Trust
 
 
@@ -33,3 +36,23 @@ def trusting(cli, state_dir, tmp_path_factory):
         return Trust(path)
 
     return trust
+
+
+@pytest.fixture(scope="session")
+def simulated(tmp_path_factory):
+    return Explainer.from_yaml(ROBOT.write_model(tmp_path_factory.mktemp("model"), 3))
+
+
+@pytest.fixture
+def rover(simulated, tmp_path, state_dir):
+    """Starts a robot with odometry, which records under `tmp_path`."""
+    started = []
+
+    def start(explainer=simulated, charge=0.9, **options):
+        options = {"state_dir": state_dir, "look_seconds": 20.0} | options
+        started.append(Rover(explainer, tmp_path, charge, **options))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.responder.close()

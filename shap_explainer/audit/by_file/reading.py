@@ -19,18 +19,21 @@ from ...bags.reader import read_bag_file
 from ...bags.records import Damage, Record
 from ...errors import InputError, printable
 from ...formats.decoding import Decoder
-from ...formats.definitions import CARD, EXPLANATION, REQUEST, SEAL, WEAR
+from ...formats.definitions import CARD, EXPLANATION, PROGRESS, REQUEST, SEAL, WEAR
+from ...formats.markers import is_change_of_verdict
 from ...formats.versions import FORMATS, NewerFormatError
 from ..batches import Fault, Source, StoredBatch, batch_of, run_key
-from ..differences import describe
-from ..findings import DAMAGE, MISMATCHED, NEWER, NOTE, UNVERIFIABLE, Remark
+from ..differences import mismatch
+from ..findings import DAMAGE, NEWER, NOTE, UNVERIFIABLE, Remark
+from ..followed import NOUNS, CheckedRecord
 from ..scratch import Stored
 from ..table import Table
 from ..wear_store import WearRow
 from .answers import AnswerCheck
+from .followed import FollowedReader
 from .models import Models
 from .seals import IN_SEAL, ChainPart, SealCheck, Tail
-from .wear import WearReader
+from .wear import WearReader, absent_wear
 
 _BATCH_BYTES = 1_000_000
 _EXPLAINED = re.compile(r"(predicted|base)_minutes|(contributions|interactions)\[.*\]\.minutes")
@@ -74,6 +77,7 @@ class FileResult:
     undecodable_texts: dict[int, str] = field(default_factory=dict)
     batches: list[StoredBatch] = field(default_factory=list)
     wear: list[Stored[list[WearRow]]] = field(default_factory=list)
+    followed: list[Stored[list[CheckedRecord]]] = field(default_factory=list)
     chain_parts: dict[str, ChainPart] = field(default_factory=dict)
     coverage: bytearray = field(default_factory=bytearray)
     tail: Stored[Tail] | None = None
@@ -123,6 +127,7 @@ class _FileCheck:
         self._workspace, self._found, self._alone = workspace, FileResult(path), alone
         self._seals, self._wear = SealCheck(), WearReader(workspace.wear_store)
         self._gathered: dict[tuple[str, int, str, str, str], _Gathered] = defaultdict(_Gathered)
+        self._followed = FollowedReader(workspace.models, self._wear)
         self._decoder = Decoder()
         self._requests: list[SeenRequest] = []
         self._categories: dict[str, dict[str, tuple[str, ...]]] = {}  # by model and feature
@@ -148,6 +153,8 @@ class _FileCheck:
                 self._add_answer(item, request)
             elif kind in _OTHERS:
                 self._add_other(item)
+            elif kind in NOUNS and _is_on_record(item):
+                self._add_followed(item)
             else:
                 continue
             request = item if kind == REQUEST else None
@@ -205,6 +212,17 @@ class _FileCheck:
         except InputError as error:
             self._remark(DAMAGE, f"{_OTHERS[item.type]} is unsound: {error}")
 
+    def _add_followed(self, item: Record) -> None:
+        if item.is_suspect:  # its failed checksum is a problem already
+            return
+        try:
+            _, message = self._decoder.decoded(item.data, item.type)
+            position = self._seals.add(item.data, run_key(message.run_id))
+            self._followed.add(item.type, message, position)
+        except InputError as error:
+            kind = NEWER if isinstance(error, NewerFormatError) else UNVERIFIABLE
+            self._remark(kind, f"a {NOUNS[item.type]}: {error}")
+
     def _remark(self, kind: str, text: str) -> None:
         remarks, where = self._found.remarks, printable(str(self._found.path))
         if len(remarks) < limits.LISTED_PROBLEMS or kind != remarks[-1].kind:
@@ -215,6 +233,9 @@ class _FileCheck:
             self._check_batch(Source(*source), self._gathered.pop(source))
         if rows := self._wear.take_rows():
             self._found.wear.append(Stored(self._workspace.scratch, rows))
+        if records := self._followed.take_records():
+            self._found.followed.append(Stored(self._workspace.scratch, records))
+            self._found.needs_others |= self._followed.needs_others
         if self._requests:
             self._found.requests.append(Stored(self._workspace.scratch, self._requests))
             self._requests = []
@@ -260,16 +281,20 @@ class _FileCheck:
         options = spec.options | explainer.model.coding.applied
         faults, known_fault = {}, cache(lambda: stored.known_fault(replace(spec, options=options)))
         for row, found in wrong.items():
-            fields = [name for name, _, _ in found[:20]]
-            cause = known_fault() if any(map(_EXPLAINED.fullmatch, fields)) else ""
-            detail = f"{cause}: {describe(found)}" if cause else describe(found)
-            faults[row] = Fault(MISMATCHED, detail, tuple(printable(name, 250) for name in fields))
+            fault = mismatch(found)
+            cause = known_fault() if any(map(_EXPLAINED.fullmatch, fault.fields)) else ""
+            faults[row] = fault._replace(detail=f"{cause}: {fault.detail}") if cause else fault
         for row, number in unknown.items():
-            text = (
-                f"its health follows from message {number} on the topic ~/wear, which is in no bag"
-            )
-            faults[row] = Fault(UNVERIFIABLE, text)
+            faults[row] = Fault(UNVERIFIABLE, absent_wear(number))
         return faults
+
+
+def _is_on_record(followed: Record) -> bool:
+    """A stock recorder also hears the progress between the changes of verdict."""
+    try:
+        return followed.type != PROGRESS or is_change_of_verdict(followed.data)
+    except InputError:  # decoding it will say so
+        return True
 
 
 def _is_the_nodes(request: Record) -> bool:

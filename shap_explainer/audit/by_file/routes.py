@@ -9,10 +9,9 @@ import numpy as np
 from ...answers.decision import Pack
 from ...arrays import Array, Number
 from ...explainer import Explainer
-from ..differences import Difference, differences_in, unsound_advice
+from ..differences import ROUNDING, Difference, apart, differences_in, unsound_advice
 from .minutes import precision_of
 
-_ROUNDING = 1e-12  # of sums, which another processor may add in another order
 _OF_A_LEG = ("minutes", "predicted_minutes", "charge_used", "charge_after", "distance_m")
 
 
@@ -74,7 +73,7 @@ class _Comparison:
         self._tolerance = precision_of(explainer) * size
         # A cost is minutes over a prediction, so the smallest prediction blurs it most.
         predicted = route.predicted[route.counts & (route.predicted > 0)]
-        self._blur = _ROUNDING + self._tolerance / predicted.min(initial=np.inf)
+        self._blur = ROUNDING + self._tolerance / predicted.min(initial=np.inf)
         self._metres = route.metres
         self._spreads = dict(zip(explainer.info.names, np.ptp(route.route.inputs, axis=1).tolist()))
 
@@ -89,8 +88,8 @@ class _Comparison:
             elif field == "runs_out_m":
                 tolerance = self._blur * self._metres
             else:  # the model has no part in it
-                tolerance = _ROUNDING * abs(value)
-            yield from _apart(where + field, getattr(message, field), value, tolerance)
+                tolerance = ROUNDING * abs(value)
+            yield from apart(where + field, getattr(message, field), value, tolerance)
 
     def contributions(
         self,
@@ -105,9 +104,9 @@ class _Comparison:
         yield from _of_order(where, items)
         for item in items:
             field, value = f"{where}[{item.name}]", values[item.name]
-            tolerance = _ROUNDING * abs(value) + self._blur * self._spreads.get(item.name, 0.0)
-            yield from _apart(f"{field}.value", item.value, value, tolerance)
-            yield from _apart(f"{field}.minutes", item.minutes, effects[item.name], self._tolerance)
+            tolerance = ROUNDING * abs(value) + self._blur * self._spreads.get(item.name, 0.0)
+            yield from apart(f"{field}.value", item.value, value, tolerance)
+            yield from apart(f"{field}.minutes", item.minutes, effects[item.name], self._tolerance)
             if item.unit != (unit := self._units.get(item.name, "min")):
                 yield f"{field}.unit", item.unit, unit
 
@@ -130,9 +129,3 @@ class _Comparison:
 def _of_order(where: str, items: Sequence[Any]) -> Iterator[Difference]:
     if any(abs(later.minutes) > abs(item.minutes) for item, later in pairwise(items)):
         yield where, "in another order", "largest first"
-
-
-def _apart(field: str, recorded: float, expected: float, tolerance: float) -> Iterator[Difference]:
-    is_same = recorded == expected or (recorded != recorded and expected != expected)
-    if not (is_same or abs(recorded - expected) <= tolerance < np.inf):
-        yield field, recorded, float(expected)

@@ -13,6 +13,10 @@ from ..wear_store import LARGEST, WearRow, WearStore, WearSummary, predecessor
 _STATES_KEPT = 5000
 
 
+def absent_wear(number: int) -> str:
+    return f"its health follows from message {number} on the topic ~/wear, which is in no bag"
+
+
 class WearReader:
     """It also finds the states that answers name: in this file, or else in `store`."""
 

@@ -1,5 +1,6 @@
 """One run as all files together show it: its seals, its ends, and the answers that it lacks."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -32,6 +33,7 @@ from .results import AnswerIndex
 from .seals import Seals
 
 UNCOVERED = "no seal covers it"
+NOT_AS_SEALED = "it is not as the robot sealed it"
 
 
 class Run:
@@ -41,7 +43,7 @@ class Run:
         self.first = self.last = 0  # of its answers' sequence numbers; 0 when there are none
         self.has_empty_file = self.has_failed_seals = False
         self.unsealed_sequences: list[Array] = []  # with a trust file, of the answers left out
-        self.unsealed_wear = 0  # messages after its last seal, which are left out too
+        self._unsealed_others: Counter[str] = Counter()  # by noun; they are left out too
         self._unsealed = self._uncovered = 0
         self._last_sealed_wear = 0  # the highest number that a sealed record has or names
 
@@ -136,18 +138,26 @@ class Run:
         self._findings.problem(remark)
 
     def wear_seal_problem(self, wear: StoredWear, coverage: int) -> str:
-        last, identity, record = self.seals.last, self.seals.identity, wear.summary
+        record, is_after_sealed = wear.summary, wear.number > self._last_sealed_wear
+        return self.record_seal_problem(
+            "wear message", record.robot, record.sequence, is_after_sealed, coverage
+        )
+
+    def record_seal_problem(
+        self, noun: str, robot: str, sequence: int, is_after_sealed: bool, coverage: int
+    ) -> str:
+        """For a record that is no answer. `is_after_sealed` goes by the numbers of its kind."""
+        last, identity = self.seals.last, self.seals.identity
         if not last or not identity:
             is_reported = bool(self.batches)  # as a run that is not signed
             return UNCOVERED if self._trust and not is_reported else ""
-        if coverage == NOT_IN_SEAL or record.robot != identity.robot:
-            return "it is not as the robot sealed it"
+        if coverage == NOT_IN_SEAL or robot != identity.robot:
+            return NOT_AS_SEALED
         if not self._trust or coverage == IN_SEAL:
             return ""
-        is_last = record.sequence >= last.sequence and wear.number > self._last_sealed_wear
-        if last.ends_run or not is_last:
+        if last.ends_run or not (is_after_sealed and sequence >= last.sequence):
             return UNCOVERED
-        self.unsealed_wear += 1
+        self._unsealed_others[noun] += 1
         return ""
 
     def remark(self, kind: str, text: str) -> Remark:
@@ -185,8 +195,8 @@ class Run:
             yield NOTE, "it is open: it was killed or still runs, or its end is not here"
         if self._unsealed:
             yield NOTE, f"{plural(self._unsealed, 'answer')} after its last seal: unsealed"
-        if count := self.unsealed_wear:
-            yield NOTE, f"{plural(count, 'wear message')} after its last seal: unsealed"
+        for noun, count in self._unsealed_others.items():
+            yield NOTE, f"{plural(count, noun)} after its last seal: unsealed"
         if self._uncovered:
             text = f"{plural(self._uncovered, 'answer')} that no seal here covers: unsealed"
             yield SEAL if self._trust else NOTE, text

@@ -4,6 +4,7 @@ import marshal
 from collections.abc import Mapping, Sequence
 
 from ...errors import printable
+from ...formats.newest import OutcomeStatus
 from ..by_file.seals import IN_SEAL
 from ..differences import Difference, describe, differences_in, unequal
 from ..findings import MISMATCHED, MISSING, SEAL, Findings, Remark
@@ -43,6 +44,7 @@ class WearCheck:
             else:
                 is_trusted = bool(run and run.is_trusted and covered == IN_SEAL)
                 self._check_message(wear, is_believed=is_trusted or not needs_seals)
+        self._findings.finished.count_followed_once()
 
     def _check_message(self, wear: StoredWear, is_believed: bool) -> None:
         self._check_order(wear)
@@ -90,7 +92,8 @@ class WearCheck:
         if robot not in findings.wear:
             findings.wear[robot] = RobotWear(robot, findings.finished)
         findings.wear[robot].add(wear.run_id, summary)
-        if summary.outcome_status is not None and findings.is_detailed:
+        # The fleet's outcome of a followed mission only repeats the node's own.
+        if summary.outcome_status not in (None, OutcomeStatus.FOLLOWED) and findings.is_detailed:
             row = (
                 summary.answer_run_id,
                 min(summary.answer_sequence, LARGEST),

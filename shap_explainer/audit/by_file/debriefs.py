@@ -1,0 +1,69 @@
+"""Recomputes one debrief from its own tables."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...arrays import Array
+from ...explainer import Explainer
+from ...planning.debrief import predictions, split_use
+from ..differences import ROUNDING, Difference, apart
+from .minutes import precision_of
+
+
+class Recomputed(NamedTuple):
+    differences: list[Difference]
+    tolerance: float = 0.0  # of a use
+    most_cost: float = math.inf  # of what was driven
+
+
+@np.errstate(all="ignore")
+def of_debrief(stored: Any, explainer: Explainer, debrief: Any) -> Recomputed:
+    """`stored` is its format, and `debrief_faults` has found none."""
+    rules, model = stored.Rules(explainer.spec), explainer.model
+    comparison = stored.playable_comparison(rules, debrief)
+    if isinstance(comparison, str):
+        sizes = f"{len(debrief.planned):,} and {len(debrief.driven):,} numbers"
+        return Recomputed([("tables", f"{sizes} for {', '.join(debrief.names)}", comparison)])
+    split = split_use(rules, model, comparison, debrief.health, debrief.actual_use)
+    blur = _blur(explainer, rules, comparison)
+    tolerance = blur / debrief.health + ROUNDING * _size([split.planned_use, *split.shares])
+    fields = ["planned_use", *(f"shares[{name}]" for name in split.names)]
+    recorded = [debrief.planned_use, *debrief.shares.tolist()]
+    found = [
+        difference
+        for field, own, due in zip(fields, recorded, [split.planned_use, *split.shares])
+        # Whether a sum of infinite costs is infinite or NaN depends on its order.
+        if math.isfinite(own) or math.isfinite(due)
+        for difference in apart(field, own, due, tolerance)
+    ]
+    driven = comparison.driven_cost(rules, partial(predictions, model))
+    return Recomputed(found or [*_of_the_sum(debrief, recorded)], tolerance, driven + blur)
+
+
+def _blur(explainer: Explainer, rules: Any, comparison: Any) -> float:
+    """By how much a cost may differ, as another processor's predictions do."""
+
+    def lowered(inputs: Array) -> Array:
+        predicted = predictions(explainer.model, inputs)
+        size = abs(predicted) + abs(explainer.info.base_minutes) + 1
+        return predicted - precision_of(explainer) * size
+
+    changes = []
+    for table in (comparison.planned, comparison.driven):
+        alone = comparison._replace(planned=table, driven=table, measured=[])
+        cost = alone.coalition_costs(rules, partial(predictions, explainer.model))[0]
+        changes += [alone.coalition_costs(rules, lowered)[0] - cost, ROUNDING * cost]
+    return 2 * _size(changes)  # a share is a difference of two costs
+
+
+def _of_the_sum(debrief: Any, parts: list[float]) -> Iterator[Difference]:
+    if all(map(math.isfinite, parts)):
+        yield from apart("actual_use", debrief.actual_use, sum(parts), ROUNDING * _size(parts))
+
+
+def _size(numbers: list[float]) -> float:
+    return float(sum(abs(number) for number in numbers if math.isfinite(number)))
