@@ -138,7 +138,7 @@ def _unmeasured(table: Table, blank: set[int], charge: Array, has_lessons: bool)
     measured = {lesson.words for lesson in MEASURED}
     lessons = table.cells[_LESSON] if has_lessons else []
     refused = {row for row, cell in enumerate(lessons) if cell.strip().casefold() not in measured}
-    return refused | {row for row in blank if charge[row] != 0}
+    return {row for row in blank if row in refused or charge[row] != 0}
 
 
 def as_categories(name: str, cells: list[str]) -> Feature | None:

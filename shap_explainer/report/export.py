@@ -14,12 +14,14 @@ import numpy as np
 from .. import limits
 from ..answers.causes import Status, Verdict
 from ..audit.auditor import Audited
-from ..audit.batches import StoredBatch
+from ..audit.batches import StoredBatch, run_key
 from ..audit.by_run.results import feature_words, with_results
 from ..audit.findings import SEAL_STATES, VERIFIED
+from ..audit.followed_store import FollowedStore
+from ..audit.outcomes import credited_minutes, is_measured, match_of
 from ..audit.wear_store import LARGEST, WearStore, decoded
 from ..files.observed import OUTCOME_COLUMNS, ROUTE_LEGS
-from ..formats.newest import MEASURED, OutcomeStatus
+from ..formats.newest import OutcomeStatus
 from ..views import spreadsheet
 from ..views.spreadsheet import (
     BATTERY,
@@ -35,6 +37,7 @@ from ..views.spreadsheet import (
     texts,
     times,
 )
+from .export_followed import followed_cells, followed_headings
 from .export_legs import ROUTE_COLUMNS, route_cells
 
 _COLUMNS = ["time_utc", "node", "mission_id", "audit", "status", "verdict", *MINUTES]
@@ -51,14 +54,16 @@ def write_export(path: Path, audited: Audited) -> None:
             name for name in record.names[: limits.FEATURES + 1] if len(name) <= limits.NAME_LENGTH
         )
     headings = [*_COLUMNS, *feature_headings(sorted(names)[: 10 * limits.FEATURES]), *ROUTE_COLUMNS]
+    headings += followed_headings(audited.findings.followed.measured)
+    rows = partial(_rows, headings, audited.wear_store, audited.followed_store)
     with path.open("w", encoding=spreadsheet.ENCODING, newline="") as file:
         file.write(spreadsheet.heading(headings))
-        file.writelines(audited.map(partial(_rows, headings, audited.wear_store), audited.batches))
-        for record in _lone_outcomes(audited.wear_store):
-            file.write(named_lines(headings, _lone_columns(record, words), 1))
+        file.writelines(audited.map(rows, audited.batches))
+        for cells in _lone_rows(audited, words):
+            file.write(named_lines(headings, {name: [cell] for name, cell in cells.items()}, 1))
 
 
-def _rows(headings: list[str], wear_store: Path, kept: StoredBatch) -> str:
+def _rows(headings: list[str], wear_store: Path, followed_store: Path, kept: StoredBatch) -> str:
     batch, _, faults, seal, rows = with_results(kept)
     source, count, chosen = batch.source, len(rows), rows.tolist()
     column = {name: values[..., rows] for name, values in batch.numbers.items()}
@@ -79,6 +84,14 @@ def _rows(headings: list[str], wear_store: Path, kept: StoredBatch) -> str:
     if outcomes := _outcomes(wear_store, kept):
         found = [outcomes.get(sequence, [EMPTY] * 4) for sequence in column["sequence"].tolist()]
         cells |= zip(OUTCOME_COLUMNS, zip(*found))
+    with closing(FollowedStore(followed_store)) as store:
+        courses = store.courses(kept)
+    if courses:
+        answers = zip(column["sequence"].tolist(), column["verdict"].tolist())
+        own = [
+            followed_cells(courses[n], verdict) if n in courses else {} for n, verdict in answers
+        ]
+        cells |= {name: [row.get(name, EMPTY) for row in own] for name in set().union(*own)}
     return named_lines(headings, cells, count)
 
 
@@ -109,27 +122,52 @@ def _lone_outcomes(wear_store: Path) -> Iterator[Any]:
 def _final(rows: Iterable[tuple[Any, ...]]) -> Any:
     """Of one answer's outcomes, the one that corrects the others. Each row ends with a message."""
     records = [decoded(row[-1])[1] for row in rows]
-    return max(records, key=lambda r: (r.lesson in MEASURED, r.header.stamp.sec, r.number))
+
+    def rank(record: Any) -> tuple[bool, bool, int, int]:
+        is_the_nodes = is_measured(record) and bool(match_of(record))
+        return is_the_nodes, is_measured(record), record.header.stamp.sec, record.number
+
+    return max(records, key=rank)
 
 
 def _outcome_cells(record: Any) -> Cells:
-    minutes, charge = record.minutes, record.charge_used
-    counted = getattr(record, "counted_minutes", minutes)  # format 2 has no routes
-    observed = counted / charge if record.lesson in MEASURED and charge else math.nan
+    """`fit` and `score` divide the minutes by the charge, so neither may flatter the battery."""
+    minutes, charge, credited = record.minutes, record.charge_used, credited_minutes(record)
+    observed = credited / charge if is_measured(record) and charge else math.nan
+    if match_of(record):
+        minutes = credited
+        if not (charge or is_measured(record)):  # 0 would pass for a gauge that did not fall
+            charge = math.nan
     figures = numbers(np.array([minutes, charge, observed]))
     return [text(OutcomeStatus(record.lesson).words), *figures]
 
 
-def _lone_columns(record: Any, words: dict[str, dict[float, str]]) -> dict[str, Cells]:
+def _lone_rows(audited: Audited, words: dict[str, dict[float, str]]) -> Iterator[dict[str, str]]:
+    """Of the outcomes whose answers are in no bag, and of such debriefs that made none."""
+    with closing(FollowedStore(audited.followed_store)) as store:
+        for record in _lone_outcomes(audited.wear_store):
+            course = store.lone_course(run_key(record.answer_run_id), record.answer_sequence)
+            yield _lone_cells(record, words) | (
+                followed_cells(course, record.verdict) if course else {}
+            )
+        for course in store.lone_courses():
+            if (debrief := course.debrief) and not debrief.wear_number:
+                cells = {"robot": text(debrief.robot), "mission_id": text(debrief.mission_id)}
+                (cells["time_utc"],) = times(np.array([int(1000 * debrief.seconds)]))
+                yield cells | followed_cells(course)
+
+
+def _lone_cells(record: Any, words: dict[str, dict[float, str]]) -> dict[str, str]:
     stamp = record.header.stamp
     cells = {"robot": text(record.robot), "mission_id": text(record.mission_id)}
     cells |= zip(OUTCOME_COLUMNS, _outcome_cells(record))
-    if not math.isnan(getattr(record, "standing_minutes", math.nan)):
+    # A followed mission's outcome does not say whether it had legs.
+    if match_of(record) or not math.isnan(getattr(record, "standing_minutes", math.nan)):
         cells[ROUTE_LEGS] = text("unknown")
     for name, value in zip(record.names, record.values[:, None]):
         cells |= {
             k: v
             for k, (v,) in feature_cells(name, value, value * np.nan, words.get(name, {})).items()
         }
-    time = times(np.array([stamp.sec * 1000 + stamp.nanosec // 10**6]))
-    return {name: [cell] for name, cell in cells.items()} | {"time_utc": time}
+    (cells["time_utc"],) = times(np.array([stamp.sec * 1000 + stamp.nanosec // 10**6]))
+    return cells

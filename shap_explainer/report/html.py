@@ -1,9 +1,11 @@
 """The audit as one HTML file that needs no network."""
 
 import json
+import math
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +18,15 @@ from ..answers.spec import COMPARED_WITH
 from ..answers.wording import minutes
 from ..arrays import Array
 from ..audit.auditor import Audited
-from ..audit.batches import BATTERY_STEPS, ID_LENGTH, Batch
+from ..audit.batches import BATTERY_STEPS, ID_LENGTH, Batch, StoredBatch
+from ..audit.by_run.ordering import FIRST
 from ..audit.by_run.results import CheckedBatch, with_results
 from ..audit.findings import OUTCOMES, SEAL_STATES, Findings, plural
+from ..audit.followed_store import Course, FollowedStore
 from ..audit.legs import LEG_FIGURES, Legs
 from ..audit.times import in_natural_order, moment
 from ..errors import printable
-from ..formats.newest import MISSION_ID_LENGTH
+from ..formats.newest import MISSION_ID_LENGTH, Ending
 from ..views import waterfall
 from ..views.spreadsheet import label
 from .charts import Charts, wear_chart
@@ -90,6 +94,8 @@ def _listed(audited: Audited) -> Iterator[str]:
                 packed["routes"] = _routes(answers.batch, legs, rows)
                 if size < 0.5 * limits.REPORT_LIST_BYTES:  # the rest is kept for missions
                     packed["legs"] = _legs(legs, rows)
+            if courses := _courses(audited.followed_store, kept, answers.batch, rows):
+                packed["courses"] = courses
             text = json.dumps(packed, separators=(",", ":"))
             size += len(text)
             yield text.replace("<", "\\u003c")  # so that it cannot close the script element
@@ -153,6 +159,34 @@ def _legs(legs: Legs, rows: Array) -> dict[str, Any]:
         "effects": len(largest),
         "figures": _bytes(columns, places, "<f4"),
     }
+
+
+def _courses(path: Path, kept: StoredBatch, batch: Batch, rows: Array) -> dict[int, Any]:
+    """Of the followed missions, by their place among `rows`."""
+    with closing(FollowedStore(path)) as store:
+        courses = store.courses(kept)
+    places = np.flatnonzero(kept.occurrence[rows] == FIRST) if courses else rows[:0]
+    found = zip(places.tolist(), batch.numbers["sequence"][rows[places]].tolist())
+    return {place: _course(courses[number]) for place, number in found if number in courses}
+
+
+def _course(course: Course) -> dict[str, Any]:
+    """As page/followed.js reads it."""
+
+    def figure(number: float) -> float | None:
+        return round(number, 5) if math.isfinite(number) else None
+
+    changes = [(round(1000 * each.seconds), each.summary) for each in course.changes]
+    packed: dict[str, Any] = {"changes": changes, "unlisted": course.unlisted}
+    if use := course.debrief and course.debrief.use:
+        packed["debrief"] = {
+            "ending": label(Ending, use.ending),
+            "covered": figure(use.covered),
+            "planned": figure(use.planned_use),
+            "used": figure(use.actual_use),
+            "shares": [*zip(map(printable, use.names), map(figure, use.shares))],
+        }
+    return packed
 
 
 def _worded(batch: Batch, name: str) -> dict[str, str]:

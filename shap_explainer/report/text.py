@@ -5,12 +5,14 @@ from itertools import islice
 from ..answers.wording import minutes
 from ..arrays import batches
 from ..audit.findings import Findings, Remark, plural
+from ..audit.followed import FollowedTally
 from ..audit.outcomes import RobotWear
 from ..audit.times import in_natural_order, moment
 from ..errors import printable, quoted
 from ..views.text import table
 
 _SHOWN = 20
+_MORE = "  and more, which --json and --report list"
 _PERIODS = 6
 
 
@@ -22,6 +24,7 @@ def describe(findings: Findings) -> str:
             for (name, kind), count in sorted(findings.topics.items())
         ]
         lines[1:] = [f"Read {plural(findings.files, 'file')}. Topics:", *(topics or ["  none"])]
+    lines += _followed(findings.followed)
     lines += _listed("Problems", findings.problems)
     lines += _listed("Notes, which are no failure", findings.notes)
     for name in in_natural_order(findings.wear):
@@ -29,12 +32,23 @@ def describe(findings: Findings) -> str:
     return "\n".join(lines)
 
 
+def _followed(tally: FollowedTally) -> list[str]:
+    lines = [
+        f"  stranded: mission {quoted(m.mission_id)} at {m.covered:.0%} of the way "
+        f"(robot {m.robot}, {moment(m.seconds)} UTC)"
+        for m in tally.stranded_missions[:_SHOWN]
+    ]
+    if tally.stranded > _SHOWN:
+        lines.append(_MORE)
+    return [tally.line, *lines] if tally.line else []
+
+
 def _listed(title: str, remarks: list[Remark]) -> list[str]:
     lines = [
         f"  {r.kind}: {r.where}: {printable(r.text)}{_whereabouts(r)}" for r in remarks[:_SHOWN]
     ]
     if len(remarks) > _SHOWN:
-        lines.append("  and more, which --json and --report list")
+        lines.append(_MORE)
     return ["", f"{title}:", *lines] if lines else []
 
 

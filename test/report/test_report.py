@@ -6,6 +6,8 @@ from hashlib import sha256
 import pytest
 
 from rig.fleets import write_run
+from rig.followed_runs import ROBOT, working_day
+from rig.following import Rover
 from rig.model_files import MISSION_9, write_terrain_model
 from rig.synthetic_bags import (
     START,
@@ -327,3 +329,28 @@ def test_long_routes_give_up_their_legs_before_any_mission_is_left_out(
     page.fill("#search", "r9.")
     assert page.inner_text(".route").startswith("2,000 legs over 2,000 m.")
     assert "--export-legs has them" in page.inner_text("#list")
+
+
+@pytest.mark.parametrize("width", [1100, 390])
+def test_a_followed_mission_shows_its_changes_and_its_debrief(open_report, tmp_path, width):
+    model = Explainer.from_yaml(ROBOT.write_model(tmp_path, 3))
+    working_day(robot := Rover(model, None, 0.9, 20.0), MARKUP)
+    changes = [each for each in robot.progress if each.number and each.mission_id == MARKUP]
+    changes[0].summary = MARKUP
+    write_stock_mcap(tmp_path / "a.mcap", robot.published)
+    page = open_report()
+    page.set_viewport_size({"width": width, "height": 800})
+    assert page.inner_text("#followed").endswith("3 of 3 debriefs verified; 1 stranded.")
+    page.locator(".strandings a").click()
+
+    course, debrief = page.locator("#list details[open] .course"), robot.debriefs[1]
+    assert course.locator("li bdi").all_text_contents() == [each.summary for each in changes]
+    assert course.locator("time").first.inner_text() == moment(changes[0].header.stamp.sec)
+    cells = course.locator(".debrief span").all_text_contents()
+    assert cells[::2] == ["planned", *debrief.names, "used"]
+    assert [float(cell.strip("%")) / 100 for cell in cells[1::2]] == pytest.approx(
+        [debrief.planned_use, *debrief.shares, debrief.actual_use], abs=6e-4
+    )
+    assert course.locator("strong").inner_text() == f"Stranded at {debrief.covered:.0%} of the way."
+    assert page.locator("img").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -29,6 +29,7 @@ function addMission(parent, mission, isOpen) {
   }
   if (Number.isFinite(figures.predicted + figures.base)) drawWaterfall(details, figures, mission.batch.compared, Boolean(route));
   if (advice) add(details, "p", "", `Advice: ${advice}.`);
+  if (courseOf(mission)) drawCourse(add(details, "div", "course"), courseOf(mission));
   const safe = Number.isNaN(figures.safe) ? "" : `, with ${minutes(figures.safe)} safe`;
   const need = figures.needed ? `Needed ${minutes(figures.needed)} min${safe}. ` : "";
   add(details, "p", "aside", `${need}Model ${mission.batch.model}, run ${mission.batch.run}, sequence ${mission.sequence}, ${mission.seal}.`);

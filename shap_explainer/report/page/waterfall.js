@@ -42,8 +42,11 @@ function barsOf(figures, compared, isRoute) {
 }
 
 function drawWaterfall(parent, figures, compared, isRoute) {
-  const bars = barsOf(figures, compared, isRoute);
-  const ends = bars.map((bar) => bar.to);
+  drawBars(parent, barsOf(figures, compared, isRoute));
+}
+
+function drawBars(parent, bars) {
+  const ends = bars.flatMap((bar) => [bar.from, bar.to]);
   const low = Math.min(...ends);
   const percent = (length) => `${(100 * length) / (Math.max(...ends) - low || 1)}%`;
   const chart = add(parent, "div", "waterfall");
