@@ -10,7 +10,7 @@ import pytest
 from rig.followed_runs import LEGS, MILD, ROBOT, WEAK, deliver, recharge, samples, working_day
 from rig.simulated_robot import Drive
 from rig.synthetic_bags import records_in, write_stock_mcap
-from shap_explainer import Verdict
+from shap_explainer import Explainer, Verdict
 from shap_explainer.files.observed import read_observed
 from shap_explainer.formats.definitions import EXPLANATION, REQUEST, SEAL
 from shap_explainer.formats.newest import GAUGE_STEP
@@ -160,7 +160,8 @@ def test_a_stranding_against_advice_has_missed_its_need(rover, cli, tmp_path):
 def test_a_mission_that_was_warned_on_the_way_stays_in_the_figures(
     rover, export, cli, tmp_path, out
 ):
-    robot = rover(charge=0.5)
+    model = ROBOT.write_model(out, margin_minutes=10)
+    robot = rover(Explainer.from_yaml(model), 0.5)
     robot.plan(LEVEL, distance_m=1400)
     robot.play(samples(replace(ROBOT, health=0.75), 0.5, level(1400)))
     robot.stand(5)
@@ -169,5 +170,5 @@ def test_a_mission_that_was_warned_on_the_way_stays_in_the_figures(
     assert (row["verdict"], row["outcome"], row["ending"]) == ("enough", "ambiguous", "arrived")
     (found,) = json.loads(cli("audit", tmp_path, "--json")[1])["robots"]
     assert [each["missed_its_need"] for each in found["fell_short"]] == [False]
-    options = ["--target", "observed_minutes", "--config", ROBOT.write_model(out, 3), "--json"]
+    options = ["--target", "observed_minutes", "--config", model, "--json"]
     assert json.loads(cli("score", out / "a.csv", *options)[1])["too_high"] == 1

@@ -11,15 +11,26 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rig.fleets import write_run
+from rig.followed_runs import ROBOT, WEAK, deliver
 from rig.model_files import ROOT
 from rig.synthetic_bags import encode, records_in, write_stock_mcap
 from shap_explainer.audit.auditor import audit, auditing
 from shap_explainer.audit.trust import Trust
 from shap_explainer.bags.series import Recording
 from shap_explainer.formats.decoding import decode
-from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, SEAL, TYPES, WEAR
+from shap_explainer.formats.definitions import (
+    CARD,
+    DEBRIEF,
+    EXPLANATION,
+    PROGRESS,
+    REQUEST,
+    SEAL,
+    TYPES,
+    WEAR,
+)
 from shap_explainer.formats.newest import VERSION
 from shap_explainer.report.export import write_export
+from shap_explainer.report.export_followed import followed_headings
 from shap_explainer.report.html import write_report
 
 
@@ -61,7 +72,10 @@ def forgeries(records):
     """Records that differ from all of these, and are plausible by themselves."""
     later = {"sequence": len(of(records, EXPLANATION)) + 1}
     last = decode(of(records, WEAR)[-1][1], WEAR, VERSION).number
+    followed = {"number": len(of(records, PROGRESS) + of(records, DEBRIEF)) + 1} | later
     changes = {
+        PROGRESS: [followed, {"run_id": "invented"}, {"summary": "all is well"}],
+        DEBRIEF: [followed, {"run_id": "invented"}, {"covered": 0.5}, {"ending": 4}],
         REQUEST: [{"mission_id": "invented"}, {"required_minutes": 1.0}],
         EXPLANATION: [later, {"run_id": "invented"}, {"summary": "all is well"}],
         CARD: [{"name": "invented"}],
@@ -77,16 +91,29 @@ def forgeries(records):
     return [record for record in forged if record not in records]
 
 
+def followed_run(robot, is_killed):
+    """The folder of four missions."""
+    for number, real in enumerate([ROBOT, ROBOT, WEAK, ROBOT]):
+        deliver(robot, f"m{number}", real, 0.8)
+    robot.settle()
+    robot.kill() if is_killed else robot.responder.close()
+    return robot.responder.recorder.folder
+
+
 @pytest.mark.parametrize("is_killed", [False, True])
 @pytest.mark.parametrize("kind", TYPES)
 def test_no_record_that_is_added_changed_or_removed_gets_into_a_figure_or_a_row(
-    run, trusting, shown, kind, is_killed
+    run, rover, trusting, shown, kind, is_killed
 ):
-    records, trust = records_in(*run(4, is_killed=is_killed)), trusting()
+    is_followed = kind in (PROGRESS, DEBRIEF)
+    files = [followed_run(rover(), is_killed)] if is_followed else run(4, is_killed=is_killed)
+    records, trust = records_in(*files), trusting()
     honest, figures, rows = shown(trust, records)
     assert honest.passed and [row["seal"] for row in rows] == ["sealed"] * 4
     own = [index for index, record in enumerate(records) if record[0] == kind]
     outcome = {"outcome", "minutes_driven", "charge_used", "observed_minutes"}
+    if kind == DEBRIEF:
+        outcome = {*followed_headings(["speed"])}
 
     @settings(max_examples=25, suppress_health_check=list(HealthCheck))
     @given(
@@ -113,6 +140,8 @@ def test_no_record_that_is_added_changed_or_removed_gets_into_a_figure_or_a_row(
         for row in (row for row in new_rows if row["seal"]):
             true = rows[int(row["sequence"]) - 1]
             differing = {name for name in row if row[name] != true[name]} - {"audit", "problem"}
+            if is_followed and way in ("change", "remove"):  # the audit has failed for that loss
+                differing -= {"worst_verdict"}
             assert differing <= outcome and not any(row[name] for name in differing)
 
     check()
