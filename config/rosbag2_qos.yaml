@@ -3,3 +3,4 @@
 /shap_explainer/explanation: {reliability: reliable, durability: transient_local, history: keep_last, depth: 1000}
 /shap_explainer/model_card: {reliability: reliable, durability: transient_local, history: keep_last, depth: 10}
 /shap_explainer/wear: {reliability: reliable, durability: transient_local, history: keep_last, depth: 1000}
+/shap_explainer/debrief: {reliability: reliable, durability: transient_local, history: keep_last, depth: 20}

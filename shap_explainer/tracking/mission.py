@@ -88,6 +88,10 @@ class Mission:
         return self.covered >= _COVERED
 
     @property
+    def stands_at_the_end(self) -> bool:
+        return self.is_covered and self.stood > 0
+
+    @property
     def has_arrived(self) -> bool:
         waits = self.tracker.waits_left(self.plan) + self.tracker.waited_here(self.plan)
         is_over = self.tracker.waits_left(self.plan) <= 0 or self.stood >= 60 * waits

@@ -508,8 +508,9 @@ def test_the_fleets_outcome_counts_where_following_taught_nothing(courier):
     assert robot.outcomes[-1].outcomes == 1
 
 
-def test_a_stranded_robot_is_learnt_from_at_once(courier):
-    robot = courier(charge=0.33)
+@pytest.mark.parametrize("charge", [0.33, 0.35])
+def test_a_stranded_robot_is_learnt_from_at_once(courier, charge):
+    robot = courier(charge=charge)
     robot.hunger = 1.4
     robot.deliver()
     assert robot.debriefs[0].ending == Ending.STRANDED and "STRANDED" in robot.debriefs[0].summary
@@ -517,6 +518,13 @@ def test_a_stranded_robot_is_learnt_from_at_once(courier):
     assert robot.report("mission").level is Level.ERROR
     robot.recharge(0.33)
     assert robot.plan(MILD, DELIVERY).verdict == Verdict.SHORT
+
+
+def test_a_driver_that_leaves_the_percentage_at_0_strands_nobody(courier):
+    robot = courier(charge=0.0)
+    robot.true_charge, robot.show = 0.9, lambda _: 0.0
+    robot.deliver()
+    assert robot.verdicts == [Verdict.SHORT] and robot.debriefs[0].ending == Ending.ARRIVED
 
 
 @pytest.mark.parametrize("serial", ["A", "B"])

@@ -51,10 +51,16 @@ def expected_progress(progress: Any) -> tuple[Fields, Fields]:
         "reach_m": rest.reach_m,
         "spare_charge": spare_charge(*minutes, Pack(health=rest.health)) if is_enough else 0.0,
     }
-    # The verdict does not count on a drain below 1, but what is expected at the end does.
-    use = (rest.charge - rest.charge_at_end) * progress.drain / rest.drain
     metres = sum(leg.distance_m for leg in rest.legs) if rest.legs else math.nan
-    return exact, {"remaining_m": metres, "charge_at_end": rest.charge - use}
+    return exact, {
+        "remaining_m": metres,
+        "charge_at_end": likely_charge_at_end(rest, progress.drain),
+    }
+
+
+def likely_charge_at_end(rest: Any, drain: float) -> float:
+    """The verdict of `rest` does not count on a drain below 1, but this estimate does."""
+    return rest.charge - (rest.charge - rest.charge_at_end) * drain / max(drain, 1.0)
 
 
 def debrief_faults(debrief: Any) -> Iterator[Fault]:

@@ -10,6 +10,7 @@ from ...answers.explanation import Advice, Explanation
 from ...errors import printable
 from ...explainer import Explainer
 from ...formats.definitions import Fields
+from ...formats.newest import likely_charge_at_end
 from ...tracking.mission import Mission
 from ...tracking.plan import approves
 
@@ -80,7 +81,6 @@ def progress_fields(mission: Mission, outlook: Outlook, reading: float) -> Field
     """All but those of the run. `mission.verdict` is still the earlier one."""
     rest, verdict, advice, drain = outlook
     answer, health = mission.plan.job.answer, mission.first.job.answer.answer_health
-    use = (rest.charge - rest.charge_at_end) * drain / rest.pack.drain
     fields = {
         "mission_id": mission.mission_id,
         "leg": mission.plan.leg_at(mission.position),
@@ -91,7 +91,7 @@ def progress_fields(mission: Mission, outlook: Outlook, reading: float) -> Field
         "remaining_minutes": rest.needed_minutes,
         "charge": reading,
         "planned_charge": mission.gauge.start - mission.planned_cost / health,
-        "charge_at_end": rest.charge - use,
+        "charge_at_end": likely_charge_at_end(rest, drain),
         "reach_m": rest.reach_m,
         "advice": [vars(each) for each in advice],
         "reason": rest.reason,

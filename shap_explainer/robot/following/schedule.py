@@ -55,7 +55,7 @@ class Schedule:
 
     def offer(self, explainer: Explainer, job: Job) -> None:
         mission = self.running
-        is_over = mission and mission.is_covered and mission.stood > 0
+        is_over = mission and mission.stands_at_the_end
         if mission and job.mission_id and job.mission_id == mission.mission_id and not is_over:
             with suppress(InputError):  # what is left stays as it was, which is on the safe side
                 mission.replan(Plan(explainer, job))
@@ -112,7 +112,7 @@ class Schedule:
         is_docked = min(self.charging_seconds, mission.stood or math.inf) >= _CHARGING_SECONDS
         if is_still and (gauge.has_risen or is_docked):
             yield self.end(Ending.CHARGED)
-        elif gauge.low <= _EMPTY and not mission.is_covered:
+        elif gauge.low <= _EMPTY < gauge.start and not mission.stands_at_the_end:
             yield self.end(Ending.STRANDED)
         elif mission.has_arrived:
             yield self.end(Ending.ARRIVED)
@@ -128,8 +128,8 @@ class Schedule:
         self.gauge = mission.gauge
         self.is_lost = ending is Ending.NEW_MODEL
         # A battery that runs out takes the node with it, so the last reading is all that is known.
-        has_died = mission.is_blind and mission.gauge.low <= NEARLY_EMPTY
-        return mission, Ending.STRANDED if has_died and not mission.is_covered else ending
+        has_died = mission.is_blind and mission.gauge.low <= NEARLY_EMPTY and mission.gauge.fall > 0
+        return mission, Ending.STRANDED if has_died and not mission.stands_at_the_end else ending
 
     def _gives_way(self, mission: Mission) -> bool:
         """Whether the robot, which moves just now, is setting off on the next job."""
