@@ -13,7 +13,9 @@ from ..logs.faults import JUMPS, SWAP_RISE
 _COARSEST = 0.1
 _STUCK, _STUCK_STEPS = 0.05, 2.5  # of driving that leaves a working gauge unmoved, and in its steps
 _LASTS_SECONDS = 10.0  # a jump that lasts this long is no stray value
-_PRIOR = 0.05  # of the planned use: the plan weighs as much as this much driving
+# The plan weighs as much as this share of its driving, and more while the gauge agrees with it.
+_LEAST_PRIOR, _AGREED_PRIOR = 0.02, 0.2
+_USUAL_ERROR = 0.05  # of a sound mission's use, and of the step at which a gauge falls
 
 
 @dataclass
@@ -58,8 +60,10 @@ class Gauge:
         return gauge
 
     def drain(self, planned_use: float) -> float:
-        """The use so far over the plan's, drawn towards 1 while that rests on little."""
-        prior = _PRIOR * planned_use + min(self.finest, self.step) / 2 + 2 * self.jitter
+        """The use so far over the plan's, drawn towards 1 while that may be chance."""
+        blur = _USUAL_ERROR * min(self.finest, self.step) + 2 * self.jitter
+        surprise = (self.used - self.expected) / (_USUAL_ERROR * self.expected + blur)
+        prior = planned_use * (_LEAST_PRIOR + _AGREED_PRIOR / (1 + surprise * surprise)) + blur
         return (self.used + prior) / (self.expected + prior) if prior < math.inf else 1.0
 
     def charge(self, reading: float, drain: float) -> float:
