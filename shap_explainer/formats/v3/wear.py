@@ -27,9 +27,10 @@ _LEAST_STRANDED, _LEAST_TELLING = 0.1, 5 * GAUGE_STEP  # a level, and a use
 _SHORT_RATE, _POOL_RATE = 0.02, 0.2
 _CAPACITY_FALL = 0.95  # a reported capacity that falls below this share of itself is another pack
 
-_PLAN_AIM = 0.03  # under the other aim, as misses are not spread evenly over the sizes of mission
-_PLAN_STEP, _LEAST_PLAN_STRETCH = 0.25, 0.5
-_OVERRUNS = (0.8, 2.0)  # what lies beyond was another mission, and not a plan that went wrong
+_PLAN_AIM = 0.025  # under the other aim, as misses are not spread evenly over the sizes of mission
+_PLAN_STEP, _LEAST_PLAN_STRETCH, _MOST_PLAN_STRETCH = 0.25, 1.0, 10.0
+_LEAST_OVERRUN = 0.8  # below it, the robot drove another mission
+_PLAN_OUTLIER, _PLAUSIBLE_EXCESS = 6.0, 0.05  # times `plan_scatter`, and beside that
 
 
 class Wear(NamedTuple):
@@ -56,7 +57,7 @@ class Wear(NamedTuple):
     reported_capacity: float = 1.0
     overrun: float = 1.0
     plan_scatter: float = 0.0
-    plan_stretch: float = 4.0
+    plan_stretch: float = 5.0
     plan_weight: float = 0.0
 
     @property
@@ -125,19 +126,24 @@ class Wear(NamedTuple):
         )
 
     def after_plan(self, planned: float, driven: float, safe: float, used: float) -> "Wear":
-        """A mission's costs as planned and as driven, and its use as allowed and as seen."""
-        count = self.plan_weight + 1
-        rate = max(_SCATTER_RATE, 1 / (count + 1))
-        overrun = min(max(driven / planned, _OVERRUNS[0]), _OVERRUNS[1])
-        use = planned / self.health
-        used = min(used - GAUGE_STEP / 2, _OVERRUNS[1] * use + GAUGE_STEP)
-        excess = max(used - max(self.overrun, 1.0) * use, 0.0) / math.sqrt(use)
-        stretch = self.plan_stretch * (1 + _PLAN_STEP * ((used > safe) - _PLAN_AIM))
-        weight = min(use / _FULL_WEIGHT_CHARGE, 1.0)
+        """A mission's costs as planned and as driven, and its use as allowed and as seen.
+
+        The costs say how plans go wrong, as the gauge is too coarse for a short mission. The use
+        says only whether the margin held.
+        """
+        count, use = self.plan_weight + 1, planned / self.health
+        rate, root = max(_SCATTER_RATE, 1 / (count + _PRIOR_WEIGHT)), math.sqrt(use)
+        usual = max(self.overrun, 1.0)
+        # One absurd mission counts as no more than a bad one.
+        most = usual + (_PLAN_OUTLIER * self.plan_scatter + _PLAUSIBLE_EXCESS) / root
+        overrun = min(max(driven / planned, _LEAST_OVERRUN), most)
+        excess, weight = max(overrun - usual, 0.0) * root, min(use / _FULL_WEIGHT_CHARGE, 1.0)
+        is_miss = used - GAUGE_STEP / 2 > safe
+        stretch = self.plan_stretch * (1 + _PLAN_STEP * (is_miss - _PLAN_AIM))
         return self._replace(
             overrun=self.overrun + weight * rate * (overrun - self.overrun),
             plan_scatter=self.plan_scatter + rate * (excess - self.plan_scatter),
-            plan_stretch=min(max(stretch, _LEAST_PLAN_STRETCH), _MOST_STRETCH),
+            plan_stretch=min(max(stretch, _LEAST_PLAN_STRETCH), _MOST_PLAN_STRETCH),
             plan_weight=count,
         )
 

@@ -103,7 +103,7 @@ float64 counted_minutes    # [min] `minutes`, or for a route those that its plan
 
 # More of the state: how the plans of followed missions go wrong.
 float64 overrun       # The recent mean of what was driven over what was planned, by cost.
-float64 plan_scatter  # The recent mean excess of a mission's use, over the root of that use.
+float64 plan_scatter  # The recent mean of what was driven beyond that, over the root of the planned use.
 float64 plan_stretch  # How many times `plan_scatter` the plan's margin is.
 float64 plan_weight   # How many missions these are from.
 
