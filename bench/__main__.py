@@ -7,6 +7,7 @@ import warnings
 from . import (
     audits,
     fitting,
+    following,
     formulas,
     growth,
     interfaces,
@@ -27,6 +28,7 @@ GROUPS = {
     "planning": node.measure_planning,
     "routes": routes.measure,
     "wear": wear.measure,
+    "following": following.measure,
     "audit": audits.measure,
     "trees": trees.measure,
     "batches": trees.measure_batches,
