@@ -1,4 +1,4 @@
-"""A pack that fades over many missions of all sizes, which only the node's following learns from."""
+"""A pack that fades over many missions of all sizes, with no outcome sent."""
 
 from contextlib import closing
 from typing import NamedTuple
