@@ -184,4 +184,4 @@ def test_answers_under_a_learnt_margin_pass_the_audit(tmp_path):
     assert {Verdict(each.verdict) for each in answers} == {*Verdict}
     assert answers[1].margin_minutes > answers[10].margin_minutes > answers[0].margin_minutes
     robot.responder.close()
-    assert [each for each in audit([tmp_path / "bags"]).problems if each.kind != "seal"] == []
+    assert audit([tmp_path / "bags"]).problems == []
