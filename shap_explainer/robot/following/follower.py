@@ -29,7 +29,6 @@ _Offer = tuple[Request, Explanation, int]
 _SAVING_SECONDS = 10.0
 _TOO_FAST, _FASTEST = 3.0, 50.0  # times the model's top speed, and in m/s
 _AWAITED_OUTCOMES = 100
-_HURRIED = 3.0  # times our own clock
 
 
 class Followed(NamedTuple):
@@ -100,7 +99,7 @@ class Follower:
     def listen(self) -> bool:
         """Returns whether the robot's time runs much faster than ours."""
         self._listen(self._odometer)
-        return self._odometer.unread_seconds > _HURRIED * max(self._pulse.since_look, 0.01)
+        return self._pulse.hear(self._odometer.unread_seconds)
 
     def forget_pack(self) -> None:
         if self._schedule.running:

@@ -8,6 +8,7 @@ import math
 from ..diagnostics import Clock
 
 _SECONDS = 1.0
+_HURRIED = 3.0  # times as fast as our clock
 _IDLE_SHARE = 4  # times as long as a look took, before the next, so that answers get their turn
 
 
@@ -16,6 +17,7 @@ class Pulse:
         self._clock = clock
         self._looked_at = self._free_at = self._heard_at = -math.inf
         self._battery_stamp = 0.0  # when odometry was last heard
+        self._unread_seconds, self._grew_at, self._hurried_until = 0.0, -math.inf, -math.inf
         self.is_silent = True
 
     @property
@@ -26,13 +28,26 @@ class Pulse:
     def since_look(self) -> float:
         return self._clock() - self._looked_at
 
+    def hear(self, unread_seconds: float) -> bool:
+        """Returns whether the robot's time has lately run much faster than ours."""
+        now = self._clock()
+        if (growth := unread_seconds - self._unread_seconds) > 0:
+            if growth > _HURRIED * (now - self._grew_at):
+                self._hurried_until = now + _SECONDS
+            self._grew_at = now
+        self._unread_seconds = unread_seconds
+        return now < self._hurried_until
+
     def is_due(self, unread_seconds: float) -> bool:
-        return max(self.since_look, unread_seconds) >= _SECONDS and self._clock() >= self._free_at
+        """In real time only our clock counts, or sparse messages would add looks of their own."""
+        now = self._clock()
+        is_early = self._free_at <= now < self._hurried_until and unread_seconds >= _SECONDS
+        return is_early or self.since_look >= _SECONDS
 
     def look(self, is_heard: bool, battery_stamp: float, patience: float) -> float:
         """Gives our seconds since the last look."""
         now, seconds = self._clock(), self.since_look
-        self._looked_at = now
+        self._looked_at, self._unread_seconds = now, 0.0
         if is_heard:
             self._heard_at, self._battery_stamp = now, battery_stamp
         by_battery = battery_stamp - self._battery_stamp if self._battery_stamp else 0.0
@@ -40,4 +55,5 @@ class Pulse:
         return seconds if seconds < math.inf else 0.0
 
     def rest(self) -> None:
+        """It holds back only the looks that come early, so a stalled disk delays no warning."""
         self._free_at = self._clock() + _IDLE_SHARE * self.since_look
