@@ -23,7 +23,7 @@ CARD_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 DEBRIEFS_QOS = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 # It is not latched, since a verdict on the way must not outlast its mission.
 PROGRESS_QOS = QoSProfile(depth=100)
-_CLASSES = {
+CLASSES = {
     REQUEST: msg.MissionFeatures,
     EXPLANATION: msg.Explanation,
     CARD: msg.ModelCard,
@@ -58,7 +58,7 @@ class RosLink:
             DEBRIEF: publisher(node, msg.Debrief, "~/debrief", DEBRIEFS_QOS),
         }
         self._battery_at_end = publisher(node, BatteryState, "~/battery_at_end", 1)
-        self._drafts = {kind: _CLASSES[kind]() for kind in (REQUEST, EXPLANATION)}
+        self._drafts = {kind: CLASSES[kind]() for kind in (REQUEST, EXPLANATION)}
         self._topics = {kind: each.topic_name for kind, each in self._publishers.items()}
         # Only in bags. Nothing listens here, so playing a bag does not ask its questions again.
         self._topics[REQUEST] = node.resolve_topic_name("~/request")
@@ -74,8 +74,8 @@ class RosLink:
         return time_ns // 10**9, time_ns % 10**9, ""
 
     def encode(self, kind: str, fields: Fields) -> bytes:
-        message = _filled(self._drafts.get(kind) or _CLASSES[kind](), fields)
-        return without_stray_memory(serialize_message(message), _CLASSES[kind])
+        message = _filled(self._drafts.get(kind) or CLASSES[kind](), fields)
+        return without_stray_memory(serialize_message(message), CLASSES[kind])
 
     def publish(self, kind: str, message: Fields | bytes) -> None:
         data = message if isinstance(message, bytes) else self.encode(kind, message)
@@ -88,11 +88,17 @@ class RosLink:
 
     def await_delivery(self, seconds: float) -> None:
         """DDS drops what it has not delivered when the node ends."""
-        self._publishers[EXPLANATION].wait_for_all_acked(Duration(seconds=seconds))
+        deadline = time.monotonic() + seconds
+        for each in (
+            self._publishers[EXPLANATION],
+            self._battery_at_end,
+            self._publishers[DEBRIEF],
+        ):
+            each.wait_for_all_acked(Duration(seconds=max(deadline - time.monotonic(), 0.0)))
 
 
 def to_message(kind: str, fields: Fields) -> Any:
-    return _filled(_CLASSES[kind](), fields)
+    return _filled(CLASSES[kind](), fields)
 
 
 def _filled(message: Any, fields: Fields) -> Any:

@@ -54,7 +54,7 @@ def run(arguments: Namespace, stop: Stop) -> None:
     for thread in threads:
         thread.join()
     if failure:
-        explainer.responder.close()
+        explainer.close()
         raise failure
     explainer.finish(partial(_serve_a_call, executor))
     executor.shutdown(timeout_sec=0)

@@ -109,6 +109,9 @@ class ExplainerNode:
             self._answer_batch()
         self._battery.maintain(self.responder.disk)
         self.responder.follow()
+        self.close()
+
+    def close(self) -> None:
         self._link.publish_battery_at_end(0.0)  # Nav2 would otherwise go by the last one for ever
         self.responder.close()
         self._link.await_delivery(_DELIVERY_SECONDS)
