@@ -2,26 +2,45 @@
 
 import signal
 import sys
+import time
 from argparse import Namespace
 from contextlib import suppress
 
 from ..errors import printable
+from ..formats.definitions import DEBRIEF, EXPLANATION, PROGRESS
+from ..views.commentary import Commentary
 from ..views.text import received
 from . import FINE
 from .node import check_ros
 
+_POLL_SECONDS = 0.05
+
 
 def run(arguments: Namespace) -> int:
     check_ros()
-    from ..ros.watch import answers
+    from ..ros.discovery import robots
 
     for number in (signal.SIGINT, signal.SIGTERM):  # a script's background job ignores the first
         signal.signal(number, signal.default_int_handler)
     print("Looking for explanations. Ctrl-C ends it.", file=sys.stderr)
-    with suppress(KeyboardInterrupt):
-        for answer in answers(arguments.ros_arguments):
-            if isinstance(answer, str):
-                print(printable(answer), file=sys.stderr)
-            else:
-                print(f"\n{received(answer)}", flush=True)
+    commentary, kinds = Commentary(), (EXPLANATION, PROGRESS, DEBRIEF)
+    with suppress(KeyboardInterrupt), robots(kinds, arguments.ros_arguments) as found:
+        while True:
+            now = time.monotonic()
+            for news in found.news():
+                if isinstance(news, str):
+                    print(printable(news), file=sys.stderr)
+                elif news.kind == EXPLANATION:
+                    _show(["", received(news.fields)])
+                elif news.kind == PROGRESS:
+                    _show(commentary.progress(news.node, news.fields, now))
+                else:
+                    _show(commentary.debrief(news.node, news.fields, now))
+            _show(commentary.silences(now))
+            time.sleep(_POLL_SECONDS)
     return FINE
+
+
+def _show(lines: list[str]) -> None:
+    if lines:
+        print("\n".join(lines), flush=True)

@@ -42,11 +42,15 @@ def _has_flattened(result: Explanation) -> bool:
     return result.model.rules.descents_are_flat and min(slopes, default=0.0) < 0
 
 
+def byline(message: Fields) -> str:
+    moment = time.strftime("%H:%M:%S", time.localtime(max(message["header"][0], 0)))
+    return f"[{printable(message['robot'])}] {moment}"
+
+
 def received(answer: Fields) -> str:
     """An answer from the network, under its robot's name and its time."""
-    moment = time.strftime("%H:%M:%S", time.localtime(max(answer["header"][0], 0)))
     record = "recorded" if answer["recorded"] else "NOT RECORDED"
-    title = f"[{printable(answer['robot'])}] {moment}, answer {answer['sequence']}, {record}"
+    title = f"{byline(answer)}, answer {answer['sequence']}, {record}"
     return f"{title}\n{waterfall(answer, answer['model_id'])}"
 
 
@@ -55,6 +59,14 @@ def waterfall(
 ) -> str:
     if answer["status"] == Status.REJECTED:
         return headline(answer["mission_id"], answer["summary"], answer["reason"])
+    notes = [*_notes(answer), *remarks, f"Model {model}, method {answer['method']}."]
+    title = headline(answer["mission_id"], answer["summary"])
+    rows = tables(answer, outside)
+    return "\n".join([title, "", *rows, "", *map(printable, filter(None, notes))])
+
+
+def tables(answer: Fields, outside: Collection[str] = ()) -> list[str]:
+    """The legs, if it has any, and the bars from the base to the available minutes."""
     path = steps(answer, outside)
     ends = [step.end for step in path if math.isfinite(step.end)] or [0.0]
     low, span = min(ends), max(ends) - min(ends)
@@ -68,11 +80,7 @@ def waterfall(
         return " " * left + mark * max(1, right - left)
 
     rows = table([(step.label, step.text, bar(step)) for step in path], "<><")
-    if answer["legs"]:
-        rows = [*table(leg_rows(answer), ALIGNMENTS), "", *rows]
-    notes = [*_notes(answer), *remarks, f"Model {model}, method {answer['method']}."]
-    title = headline(answer["mission_id"], answer["summary"])
-    return "\n".join([title, "", *rows, "", *map(printable, filter(None, notes))])
+    return [*table(leg_rows(answer), ALIGNMENTS), "", *rows] if answer["legs"] else rows
 
 
 def _notes(answer: Fields) -> Iterator[str]:
