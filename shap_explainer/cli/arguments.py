@@ -19,8 +19,10 @@ def parse_arguments(argv: list[str]) -> Namespace:
     def command(name: str, about: str) -> ArgumentParser:
         return commands.add_parser(name, help=about, description=about, allow_abbrev=False)
 
-    command("demo", "ask a real node about a delivery over ROS, follow its advice, and audit both")
-    command("watch", "print each answer on the network: watch [--ros-args ...]")
+    command(
+        "demo", "ask a real node about a delivery over ROS, drive it in simulation, and audit it"
+    )
+    command("watch", "print each answer and mission on the network: watch [--ros-args ...]")
     node = command("node", "run the ROS 2 node: node --ros-args -p config:=FILE")
     node.add_argument("--config", metavar="FILE", help="the model, whatever the parameters say")
     node.add_argument(

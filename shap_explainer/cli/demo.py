@@ -2,27 +2,35 @@
 
 import os
 from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from ..errors import needs_extra
 from ..explainer import Explainer
 from ..files.legs import read_legs
-from ..formats.definitions import Fields
-from ..formats.newest import Leg
+from ..formats.definitions import DEBRIEF
 from ..shipped import EXAMPLE_MODEL, EXAMPLE_ROUTE
-from ..views.text import headline, waterfall
+from ..simulation import SimulatedDelivery
+from ..views.text import headline, tables
 from . import FAILED, FINE
 from .node import check_ros
 
-_MISSION, _CHARGE = {"speed": 1.6, "temperature": 4.0}, 0.8
+if TYPE_CHECKING:
+    from ..ros.demo import DemoRobot
+
+_ID, _MISSION, _CHARGE = "delivery", {"speed": 1.6, "temperature": 4.0}, 0.8
+_TOPPED_UP, _HEADWIND = 0.88, 9.0  # the wind is in m/s
 
 
 def run(_: Namespace) -> int:
     check_ros()
     from ..ros.demo import demo_robot
 
-    legs = read_legs(EXAMPLE_ROUTE, Explainer.from_yaml(EXAMPLE_MODEL).spec).legs
+    explainer = Explainer.from_yaml(EXAMPLE_MODEL)
+    legs = read_legs(EXAMPLE_ROUTE, explainer.spec).legs
+    delivery = SimulatedDelivery(explainer, _MISSION, legs, _CHARGE, _HEADWIND)
     with TemporaryDirectory(prefix="shap_explainer_demo_") as scratch:
         os.environ |= {"ROS_HOME": scratch, "ROS_LOG_DIR": scratch}
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
@@ -31,26 +39,39 @@ def run(_: Namespace) -> int:
         bags = Path(scratch, "bags")
         print(f"Starting the node, with a battery at {_CHARGE:.0%}.", end=" ")
         print("Can it deliver up a hill, wait, and come back?\n", flush=True)
-        with demo_robot(EXAMPLE_MODEL, bags, _CHARGE) as robot:
-            answer = robot.decide("delivery", _MISSION, legs)
-            print(waterfall(answer, answer["model_id"]))
-            advice = next(each for each in answer["advice"] if each["name"] in legs[0].names)
-            print(f"\nFollowing the advice to {advice['text']}.\n", flush=True)
-            answer = robot.decide("delivery", _MISSION, [_following(advice, leg) for leg in legs])
-            print(headline(answer["mission_id"], answer["summary"]))
+        with demo_robot(EXAMPLE_MODEL, bags, delivery) as robot:
+            for line in _story(robot, delivery):
+                print(line, flush=True)
 
-        print("\nAuditing the bag that the node recorded.\n", flush=True)
         with needs_extra("audit", "The audit"):
             from ..audit.auditor import audit
             from ..report.text import describe
         findings = audit([bags])
-        print(describe(findings))
+        report = describe(findings)
+        print(
+            "\nAuditing the node's bag.", report.partition("\n")[0] if findings.passed else report
+        )
     return FINE if findings.passed else FAILED
 
 
-def _following(advice: Fields, leg: Leg) -> Leg:
-    """A cap or a floor leaves a leg that is already within it as it is."""
-    values, name = dict(zip(leg.names, leg.values)), advice["name"]
-    if advice["bound"] * (advice["value"] - values[name]) >= 0:
-        values[name] = advice["value"]
-    return leg._replace(values=[*values.values()])
+def _story(robot: "DemoRobot", delivery: SimulatedDelivery) -> Iterator[str]:
+    def verdict() -> str:
+        return f"{robot.ask(_ID)['summary'].partition(';')[0]} min"
+
+    robot.dock()
+    answer = robot.ask(_ID)
+    yield from (headline(_ID, answer["summary"]), "", *tables(answer), "")
+    delivery.charge = _TOPPED_UP
+    robot.dock()
+    yield f"A simulated robot charges to {_TOPPED_UP:.0%} and asks again: {verdict()}."
+    yield f"It sets off, into a headwind of {_HEADWIND:g} m/s.\n"
+    for kind, message in robot.drive():
+        if kind == DEBRIEF:
+            yield f"Debrief: {message['summary']}"
+        elif message["verdict"] != message["earlier_verdict"]:
+            yield f"After {message['driven_m']:,.0f} m: {message['summary']}"
+            if advice := next(
+                (each for each in message["advice"] if each["name"] == "speed"), None
+            ):
+                delivery.follow_advice(advice["name"], advice["value"], advice["bound"])
+                yield f"It takes the advice to {advice['text']}, and asks again: {verdict()}."

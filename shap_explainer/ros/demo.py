@@ -1,53 +1,88 @@
-"""Starts a real node, and stands in for its robot's battery driver and planner over DDS."""
+"""Starts real nodes, and stands in for their robots' drivers and planners over DDS."""
 
 import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import rclpy
+from rclpy.context import Context
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
 from sensor_msgs.msg import BatteryState
 
 from .. import msg, srv
 from ..errors import ExplainerError
-from ..formats.definitions import Fields
-from ..formats.newest import Leg
-from .link import to_fields
+from ..formats.definitions import DEBRIEF, PROGRESS, Fields
+from ..simulation import SimulatedDelivery
+from .drivers import Drivers
+from .link import DEBRIEFS_QOS, PROGRESS_QOS, to_fields
 
 _TIMEOUT_SECONDS = 60
+_STEP_SECONDS = 30.0  # on the robot's clock
+_DOCKED_STEPS = 10  # from which the node learns that such long steps are no gaps
 
 
 class DemoRobot:
-    def __init__(self, namespace: str, process: "subprocess.Popen[bytes]", charge: float) -> None:
-        self._process, self._charge = process, charge
-        self._node = rclpy.create_node("robot", namespace=namespace)
-        battery = self._node.create_publisher(BatteryState, "battery_state", 1)
-        self._node.create_timer(0.05, lambda: battery.publish(BatteryState(percentage=charge)))
-        self._clients = {
-            name: self._node.create_client(srv.Explain, f"shap_explainer/{name}")
-            for name in ("decide", "explain")
-        }
+    """Each has its own executor, so several can run side by side, in turns or in threads."""
 
-    def decide(self, mission_id: str, mission: Mapping[str, float], legs: Sequence[Leg]) -> Fields:
-        # A what-if question, which is not recorded, shows when the node has heard the battery.
-        self._wait(lambda: self._call("explain", msg.MissionFeatures()).charge == self._charge)
-        request = msg.MissionFeatures(
-            mission_id=mission_id,
-            names=list(mission),
-            values=list(mission.values()),
-            legs=[msg.Leg(**leg._asdict()) for leg in legs],
-        )
-        return to_fields(self._call("decide", request))
+    def __init__(
+        self, node: Node, process: "subprocess.Popen[bytes]", delivery: SimulatedDelivery
+    ) -> None:
+        self._process, self._delivery = process, delivery
+        self._executor = SingleThreadedExecutor(context=node.context)
+        self._executor.add_node(node)
+        self._drivers = Drivers(node)
+        self._decide = node.create_client(srv.Explain, "shap_explainer/decide")
+        self._heard: list[Any] = []
+        self._at_end: list[BatteryState] = []
+        for kind, topic, keep, qos in (
+            (msg.Progress, "progress", self._heard.append, PROGRESS_QOS),
+            (msg.Debrief, "debrief", self._heard.append, DEBRIEFS_QOS),
+            (BatteryState, "battery_at_end", self._at_end.append, 1),
+        ):
+            node.create_subscription(kind, f"shap_explainer/{topic}", keep, qos)
 
-    def _call(self, service: str, request: Any) -> Any:
-        self._wait(self._clients[service].service_is_ready)
-        reply = self._clients[service].call_async(srv.Explain.Request(features=request))
+    def dock(self) -> None:
+        """Stand until the node knows the battery and the odometry."""
+        self._wait(lambda: self._drivers.are_heard and self._decide.service_is_ready())
+        self._wait(self._stay_docked)
+        for _ in range(_DOCKED_STEPS):
+            self._stay_docked()
+
+    def ask(self, mission_id: str) -> Fields:
+        """About the legs that are left."""
+        legs = [msg.Leg(**leg._asdict()) for leg in self._delivery.legs]
+        request = msg.MissionFeatures(mission_id=mission_id, legs=legs)
+        reply = self._decide.call_async(srv.Explain.Request(features=request))
         self._wait(reply.done)
-        return reply.result().explanation
+        return to_fields(reply.result().explanation)
+
+    def drive(self) -> Iterator[tuple[str, Fields]]:
+        """Each progress and then the debrief, with their types.
+
+        The robot waits for the node after each step, so a slow machine gives the same figures.
+        """
+        while True:
+            self._drivers.publish(self._delivery.go_on(_STEP_SECONDS))
+            self._wait(lambda: bool(self._heard))
+            while self._heard:
+                message = self._heard.pop(0)
+                kind = DEBRIEF if isinstance(message, msg.Debrief) else PROGRESS
+                yield kind, to_fields(message)
+                if kind == DEBRIEF:
+                    return
+
+    def _stay_docked(self) -> bool:
+        """Returns whether the node is sure of the battery."""
+        self._at_end.clear()
+        self._drivers.publish(self._delivery.stay_docked(_STEP_SECONDS))
+        self._wait(lambda: bool(self._at_end))
+        return bool(self._at_end[-1].percentage)
 
     def _wait(self, is_done: Callable[[], bool]) -> None:
         deadline = time.monotonic() + _TIMEOUT_SECONDS
@@ -56,19 +91,24 @@ class DemoRobot:
                 raise ExplainerError(
                     "the node gave no answer; check that UDP on 127.0.0.1 is allowed"
                 )
-            rclpy.spin_once(self._node, timeout_sec=0.05)
+            self._executor.spin_once(timeout_sec=0.05)
 
 
 @contextmanager
-def demo_robot(config: Path, record_dir: Path, charge: float) -> Iterator[DemoRobot]:
+def demo_robot(
+    config: Path, record_dir: Path, delivery: SimulatedDelivery, name: str = "demo"
+) -> Iterator[DemoRobot]:
+    """Its node is still starting, so that several can start at once. Call `dock` first."""
     namespace = f"/demo_{uuid.uuid4().hex[:8]}"  # no robot on this machine may hear the demo
     command = [sys.executable, "-m", "shap_explainer", "node", f"--config={config}", "--ros-args"]
-    command += ["--log-level", "error", "-r", f"__ns:={namespace}"]
+    command += ["--log-level", "error", "-r", f"__ns:={namespace}", "-p", f"robot:='{name}'"]
     command += ["-p", f"record_dir:='{record_dir}'", "-p", "record_reserve_megabytes:=1"]
-    with subprocess.Popen(command) as process:
-        rclpy.init(args=[])
-        try:
-            yield DemoRobot(namespace, process, charge)
-        finally:
-            process.terminate()
-            rclpy.try_shutdown()
+    with subprocess.Popen(command) as process, ExitStack() as stack:
+        stack.callback(process.terminate)
+        rclpy.init(args=[], context=(context := Context()))
+        stack.callback(context.try_shutdown)
+        node = rclpy.create_node(
+            "robot", namespace=namespace, context=context, start_parameter_services=False
+        )
+        stack.callback(node.destroy_node)
+        yield DemoRobot(node, process, delivery)
