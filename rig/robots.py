@@ -125,7 +125,7 @@ class Robot(Process):
     ):
         self.namespace = namespace or new_namespace()
         arguments = ["--ros-args", "-r", f"__ns:={self.namespace}"]
-        arguments += ["-r", remap] if remap else []
+        arguments += [part for rule in (remap or "").split() for part in ("-r", rule)]
         defaults = {"config": EXAMPLE_MODEL, "record_dir": "", "assume_full_battery": True}
         for name, value in (defaults | parameters).items():
             if value is not None:

@@ -28,6 +28,8 @@ PARENT = """
     <arg name="namespace" value="$(var top)_a"/>
     <arg name="config" value="{config}"/>
     <arg name="battery_topic" value="power"/>
+    <arg name="odom_topic" value="wheels"/>
+    <arg name="imu_topic" value="tilt"/>
   </include>
   <include file="$(var ours)"><arg name="namespace" value="$(var top)_b"/></include>
   <arg name="input_topic" default="the_parents_own"/>
@@ -50,5 +52,7 @@ def test_each_include_takes_only_its_own_arguments(tmp_path):
         with Operator(f"{top}_a") as operator:
             operator.connect().tell("power", BatteryState(percentage=0.5))
             answer = operator.ask(request())
+            heard = operator.node.count_subscribers
+            operator.wait(lambda: heard(f"{top}_a/wheels") and heard(f"{top}_a/tilt"))
         assert (round(answer.predicted_minutes), answer.charge) == (76, 0.5)
         assert "input_topic is the_parents_own" in launch.log

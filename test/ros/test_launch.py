@@ -23,6 +23,7 @@ if find_spec("launch_testing"):
     def generate_test_description():
         path = get_package_share_path("shap_explainer") / "launch" / "explainer.launch.py"
         arguments = {"namespace": new_namespace(), "input_topic": "planned_missions"}
+        arguments |= {"odom_topic": "wheels", "imu_topic": "tilt"}
         arguments["config"] = str(EXAMPLE_MODEL)
         source = PythonLaunchDescriptionSource(str(path))
         include = IncludeLaunchDescription(source, launch_arguments=arguments.items())
@@ -40,5 +41,7 @@ class TestLaunchedNode(unittest.TestCase):
     def test_scenarios(self, namespace=None, input_topic=None):
         with Operator(namespace, input_topic) as operator:
             operator.connect()
+            heard = operator.node.count_subscribers
+            operator.wait(lambda: heard(f"{namespace}/wheels") and heard(f"{namespace}/tilt"))
             for scenario in SCENARIOS:
                 scenario(operator)

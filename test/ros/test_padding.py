@@ -4,14 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rclpy.serialization import serialize_message
 
+from rig.driving import delivery, driving
 from rig.robots import EVERYTHING, request, running
 from rig.synthetic_bags import encode, message_of, records_in
 from shap_explainer import msg
 from shap_explainer.formats.decoding import decode
-from shap_explainer.formats.definitions import EXPLANATION, REQUEST, TYPES
+from shap_explainer.formats.definitions import DEBRIEF, EXPLANATION, PROGRESS, REQUEST, TYPES
 from shap_explainer.formats.newest import VERSION
 from shap_explainer.robot.link import Request
-from shap_explainer.ros.link import to_message
+from shap_explainer.ros.link import CLASSES, to_message
 from shap_explainer.ros.padding import without_stray_memory
 
 WORDS = st.text("aé砂", max_size=9)
@@ -56,6 +57,18 @@ def test_a_node_records_and_publishes_no_stray_memory(tmp_path):
             count = 18 if record_dir else 9
             operator.wait(lambda count=count: len(heard) == count)
             assert robot.stop() == 0
+    on_the_way = {PROGRESS: [], DEBRIEF: []}
+    with driving(delivery(0.85, headwind=10), record_dir=tmp_path) as (robot, driver):
+        for kind, topic in ((PROGRESS, "progress"), (DEBRIEF, "debrief")):
+            keep = on_the_way[kind].append
+            driver.node.create_subscription(
+                CLASSES[kind], f"shap_explainer/{topic}", keep, 1000, raw=True
+            )
+        driver.plan("odd")
+        driver.drive(rate=4000)
+        driver.wait(lambda: all(on_the_way.values()))
+        assert robot.stop() == 0
+    assert all(is_clean(kind, each) for kind, some in on_the_way.items() for each in some)
     records = records_in(tmp_path)
     assert {kind for kind, _ in records} == {*TYPES}
     assert all(is_clean(*record) for record in records + [(EXPLANATION, each) for each in heard])

@@ -1,6 +1,7 @@
 import signal
 import sys
 
+from rig.driving import delivery, driving
 from rig.robots import Process, request, running
 from shap_explainer import msg
 
@@ -28,3 +29,27 @@ def test_watch_shows_recent_and_new_answers_of_every_robot_as_plain_text():
     assert r"1 \x1b[2Jhill 6,000 62.5 95.3% -45.3%" in " ".join(shown.split())
     for part in ("available minutes 52.5", "Advice: charge to 100%, or carry at most 4.7 kg."):
         assert part in " ".join(shown.split())
+
+
+def test_watch_follows_a_mission_and_withdraws_the_verdict_of_a_robot_that_dies():
+    with Process(WATCH) as watch, driving(delivery(0.9, headwind=10), robot="r7") as (node, driver):
+        driver.wait(lambda: f"{node.namespace}/shap_explainer/progress" in watch.log)
+        driver.plan("windy")
+        driver.drive(rate=2000)
+        driver.wait(lambda: "after 6,000 m" in watch.log)
+        driver.robot.legs, driver.robot.charge = delivery().legs, 1.0
+        driver.robot.headwind = 0
+        driver.dock().plan("calm")
+        driver.drive(100)
+        driver.wait(
+            lambda: "mission calm: " in watch.log.rpartition("answer 2")[2].partition("[r7]")[2]
+        )
+        node.stop(signal.SIGKILL)
+        driver.wait(lambda: "no progress" in watch.log)
+        lines = watch.log.splitlines()
+    on_the_way = [line for line in lines if line.startswith("[r7]") and "mission windy" in line]
+    assert 5 <= len(on_the_way) <= 15 < len(driver.progress)
+    assert any("MARGINAL with" in line for line in on_the_way)
+    assert any(line.startswith("  Advice: ") for line in lines)
+    assert ["planned", "78.0%"] in [line.split() for line in lines]
+    assert lines[-1].startswith("[r7] mission calm: UNKNOWN (no progress for 5 s)")

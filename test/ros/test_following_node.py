@@ -1,0 +1,163 @@
+"""A simulated robot drives the shipped route past a real node."""
+
+import math
+import signal
+import time
+
+import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
+from nav_msgs.msg import Odometry
+from rclpy.duration import Duration
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import BatteryState, Imu
+from std_msgs.msg import Float64
+
+from rig.driving import BEST_EFFORT, RELIABLE, Driver, delivery, driving
+from rig.robots import EVERYTHING, Robot, running
+from shap_explainer import Cause, Verdict, msg
+
+PLANNED_USE = 0.488908 + 0.290644
+LAST_MINUTE = 1 / 400  # of standing, which shows that it has arrived
+WIND_USE = 0.2 * (11.6**2 - 1.6**2) * 6000 / (420 * 3600)  # of 10 m/s, over the whole route
+
+
+def shares_of(debrief):
+    return dict(zip(debrief.names, debrief.shares))
+
+
+def test_a_headwind_is_warned_of_debriefed_and_learnt_from_once(tmp_path, cli):
+    robot = delivery(0.9, headwind=10)
+    with driving(robot, {"qos": BEST_EFFORT}, record_dir=tmp_path) as (node, driver):
+        assert driver.plan().verdict == Verdict.ENOUGH
+        driver.drive(1200)
+        warning = driver.wait(lambda: [p for p in driver.progress if p.number])[0]
+        assert warning.verdict == Verdict.MARGINAL and warning.driven_m < 2000
+        assert warning.recorded and "speed" in [each.name for each in warning.advice]
+        status, values = driver.status("mission", lambda status: "MARGINAL" in status.message)
+        assert (status.level, values["mission_id"]) == (DiagnosticStatus.WARN, "job")
+        assert driver.at_end[-1].percentage == 0
+
+        driver.drive(rate=2000)
+        driver.wait(lambda: driver.debriefs)
+        late = []
+        topic = "shap_explainer/debrief"
+        driver.node.create_subscription(msg.Debrief, topic, late.append, EVERYTHING)
+        (debrief,) = driver.wait(lambda: late)
+        assert debrief.ending == debrief.ENDING_ARRIVED and debrief.recorded
+        assert debrief.planned_use == pytest.approx(PLANNED_USE, abs=1e-5)
+        assert debrief.planned_use + sum(debrief.shares) == pytest.approx(debrief.actual_use)
+        assert shares_of(debrief)["unexplained"] == pytest.approx(WIND_USE, abs=0.005)
+        (learnt,) = driver.wait(lambda: driver.learnt)
+        assert learnt.charge_used == debrief.actual_use
+        assert learnt.driven_cost == pytest.approx(PLANNED_USE + LAST_MINUTE, abs=0.002)
+        again = driver.report("job", 68.5, debrief.actual_use)
+        assert again.lesson == again.LESSON_FOLLOWED
+        assert (again.outcomes, again.health) == (learnt.outcomes, learnt.health)
+        assert node.stop() == 0
+    assert cli("audit", tmp_path)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("step", "rate", "metres", "qos"),
+    [
+        (0.5, 800, 600, BEST_EFFORT),
+        (10, 4000, 3000, BEST_EFFORT),
+        (30, math.inf, 3000, RELIABLE),  # few enough for the transport to hold them all
+    ],
+    ids=["dense", "sparse", "one burst"],
+)
+def test_a_sound_mission_is_the_same_at_any_speed(step, rate, metres, qos):
+    with driving(delivery(metres=metres), {"qos": qos, "step": step}) as (_, driver):
+        planned = 0.95 - driver.plan().charge_at_end
+        driver.drive(rate=rate)
+        (debrief,) = driver.wait(lambda: driver.debriefs)
+        (learnt,) = driver.wait(lambda: driver.learnt)
+    assert {each.verdict for each in driver.progress} <= {Verdict.ENOUGH}
+    assert debrief.driven_m == pytest.approx(2 * metres, rel=0.01)
+    stood = debrief.minutes - 2 * metres / 96 - 5  # at its end, until the node looked
+    assert debrief.actual_use == pytest.approx(planned + stood * LAST_MINUTE, abs=0.001)
+    assert (learnt.lesson, learnt.outcomes) == (learnt.LESSON_LEARNT, 1)
+    assert (learnt.match, learnt.health) == (learnt.MATCH_SURE, pytest.approx(1, abs=0.01))
+
+
+def test_with_unset_stamps_in_real_time_progress_comes_each_second_until_a_last_zero():
+    with driving(delivery(), {"step": 0.1, "has_stamps": False}) as (node, driver):
+        assert driver.at_end[-1].percentage == pytest.approx(0.95)  # with no mission
+        driver.plan()
+        started = time.monotonic()
+        while len(driver.progress) < 3:
+            assert time.monotonic() < started + 30
+            driver.drive(0.1, rate=1)
+        first, second, last = driver.progress[:3]
+        seconds = [p.header.stamp.sec + p.header.stamp.nanosec / 1e9 for p in (first, last)]
+        assert seconds[1] - seconds[0] > 1.9
+        assert last.driven_m - first.driven_m == pytest.approx(
+            1.6 * (seconds[1] - seconds[0]), abs=1
+        )
+        assert {first.verdict, second.verdict, last.verdict} == {Verdict.ENOUGH}
+        assert 0 < driver.at_end[-1].percentage < 0.95 - PLANNED_USE
+        assert node.stop() == 0
+        driver.listen(0.2)
+        assert driver.at_end[-1].percentage == 0
+
+
+def test_a_killed_node_goes_on_with_its_mission_and_doubts_silent_odometry(state_dir):
+    options = {"state_dir": state_dir, "assume_full_battery": False}
+    with driving(delivery(), **options) as (node, driver):
+        driver.plan()
+        driver.drive(600)
+        driver.wait(lambda: [*state_dir.rglob("following.json")])
+        node.stop(signal.SIGKILL)
+        driver.listen(0.1)
+        driver.progress.clear()
+        with Robot(node.namespace, **options):
+            doubted = driver.wait(lambda: driver.progress)[0]
+            assert doubted.verdict == Verdict.UNKNOWN and Cause.ODOMETRY_SILENT in doubted.causes
+            driver.wait(lambda: driver.at_end[-1].percentage == 0)
+            driver.drive(rate=2000)
+            (debrief,) = driver.wait(lambda: driver.debriefs)
+    assert debrief.mission_id == "job" and debrief.run_id == doubted.run_id != debrief.answer_run_id
+    assert debrief.driven_m == pytest.approx(6000, rel=0.01)
+    assert debrief.actual_use == pytest.approx(PLANNED_USE + LAST_MINUTE, abs=0.002)
+
+
+def test_with_no_odometry_or_only_wrong_publishers_nothing_is_followed(state_dir):
+    with (
+        Robot(assume_full_battery=False, state_dir=state_dir, remap="odom:=wheels") as node,
+        Driver(node.namespace, delivery()) as driver,
+    ):
+        wrong = driver.node.create_publisher(Float64, "wheels", 1)
+        driver.connect().tell("battery_state", BatteryState(percentage=0.95))
+        assert driver.plan().verdict == Verdict.ENOUGH
+        wrong.publish(Float64(data=1.6))
+        driver.drive(300, rate=math.inf)
+        status, _ = driver.status("mission")
+        assert status.level == DiagnosticStatus.OK and "no odometry" in status.message
+        assert driver.report("job", 67.5, PLANNED_USE).lesson == msg.Wear.LESSON_LEARNT
+        assert node.stop() == 0
+    assert not (driver.progress or driver.debriefs or [*state_dir.rglob("following.json")])
+
+
+def test_remapped_topics_are_heard_with_any_qos_and_after_bytes_that_are_no_message():
+    strict = QoSProfile(
+        depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL, deadline=Duration(seconds=1)
+    )
+    with (
+        Robot(assume_full_battery=False, remap="odom:=wheels imu:=tilt") as node,
+        Driver(node.namespace, delivery()) as driver,
+    ):
+        for topic, name, kind in (("odom", "wheels", Odometry), ("imu", "tilt", Imu)):
+            driver.drivers.publishers[topic] = driver.node.create_publisher(kind, name, strict)
+        driver.dock().plan()
+        for topic in ("odom", "imu"):
+            for data in (b"\0\1\0\0", b"\0\1\0\0" + b"\x7f" * 40):
+                driver.drivers.publishers[topic].publish(data)
+        driver.drive(rate=4000)
+        (debrief,) = driver.wait(lambda: driver.debriefs)
+    assert {"speed", "slope"} <= shares_of(debrief).keys()
+
+
+def test_a_sensor_of_another_type_on_the_imus_topic_does_not_stop_the_node():
+    sensor = {"sensors.slope.topic": "imu", "sensors.slope.type": "std_msgs/msg/Float64"}
+    with running(**sensor) as (node, operator):
+        operator.wait(lambda: "set imu_topic" in node.log)
