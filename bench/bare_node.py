@@ -4,7 +4,9 @@ import os
 import signal
 
 import rclpy
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from nav_msgs.msg import Odometry
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from sensor_msgs.msg import BatteryState, Imu
 
 from shap_explainer import msg
 
@@ -32,4 +34,8 @@ def relay(request: msg.MissionFeatures) -> None:
 
 
 node.create_subscription(msg.MissionFeatures, "mission_features", relay, 10)
+# A node that follows a mission has to listen to these too.
+for kind, topic in ((BatteryState, "battery_state"), (Odometry, "odom"), (Imu, "imu")):
+    node.create_subscription(kind, topic, lambda _: None, qos_profile_sensor_data)
+node.create_subscription(msg.MissionOutcome, "mission_outcomes", lambda _: None, 10)
 rclpy.spin(node)
