@@ -18,7 +18,7 @@ from shap_explainer import Cause, Verdict, msg
 
 PLANNED_USE = 0.488908 + 0.290644
 LAST_MINUTE = 1 / 400  # of standing, which shows that it has arrived
-WIND_USE = 0.2 * (11.6**2 - 1.6**2) * 6000 / (420 * 3600)  # of 10 m/s, over the whole route
+WIND_USE = 0.2 * (10.6**2 - 1.6**2) * 6000 / (420 * 3600)  # of 9 m/s, over the whole route
 
 
 def shares_of(debrief):
@@ -26,7 +26,7 @@ def shares_of(debrief):
 
 
 def test_a_headwind_is_warned_of_debriefed_and_learnt_from_once(tmp_path, cli):
-    robot = delivery(0.9, headwind=10)
+    robot = delivery(0.88, headwind=9)
     with driving(robot, {"qos": BEST_EFFORT}, record_dir=tmp_path) as (node, driver):
         assert driver.plan().verdict == Verdict.ENOUGH
         driver.drive(1200)

@@ -32,7 +32,7 @@ def test_watch_shows_recent_and_new_answers_of_every_robot_as_plain_text():
 
 
 def test_watch_follows_a_mission_and_withdraws_the_verdict_of_a_robot_that_dies():
-    with Process(WATCH) as watch, driving(delivery(0.9, headwind=10), robot="r7") as (node, driver):
+    with Process(WATCH) as watch, driving(delivery(0.88, headwind=9), robot="r7") as (node, driver):
         driver.wait(lambda: f"{node.namespace}/shap_explainer/progress" in watch.log)
         driver.plan("windy")
         driver.drive(rate=2000)
