@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ..ros.demo import DemoRobot
 
 _ID, _MISSION, _CHARGE = "delivery", {"speed": 1.6, "temperature": 4.0}, 0.8
-_TOPPED_UP, _HEADWIND = 0.88, 9.0  # the wind is in m/s
+_TOPPED_UP, _HEADWIND = 0.88, 10.0  # the wind is in m/s
 
 
 def run(_: Namespace) -> int:

@@ -18,7 +18,7 @@ from shap_explainer import Cause, Verdict, msg
 
 PLANNED_USE = 0.488908 + 0.290644
 LAST_MINUTE = 1 / 400  # of standing, which shows that it has arrived
-WIND_USE = 0.2 * (10.6**2 - 1.6**2) * 6000 / (420 * 3600)  # of 9 m/s, over the whole route
+WIND_USE = 0.2 * (11.6**2 - 1.6**2) * 1920 / (420 * 3600)  # of 10 m/s, for the first 1,200 s
 
 
 def shares_of(debrief):
@@ -26,7 +26,7 @@ def shares_of(debrief):
 
 
 def test_a_headwind_is_warned_of_debriefed_and_learnt_from_once(tmp_path, cli):
-    robot = delivery(0.88, headwind=9)
+    robot = delivery(0.88, headwind=10)
     with driving(robot, {"qos": BEST_EFFORT}, record_dir=tmp_path) as (node, driver):
         assert driver.plan().verdict == Verdict.ENOUGH
         driver.drive(1200)
@@ -37,6 +37,7 @@ def test_a_headwind_is_warned_of_debriefed_and_learnt_from_once(tmp_path, cli):
         assert (status.level, values["mission_id"]) == (DiagnosticStatus.WARN, "job")
         assert driver.at_end[-1].percentage == 0
 
+        robot.headwind = 0
         driver.drive(rate=2000)
         driver.wait(lambda: driver.debriefs)
         late = []
@@ -114,7 +115,7 @@ def test_a_killed_node_goes_on_with_its_mission_and_doubts_silent_odometry(state
             doubted = driver.wait(lambda: driver.progress)[0]
             assert doubted.verdict == Verdict.UNKNOWN and Cause.ODOMETRY_SILENT in doubted.causes
             driver.wait(lambda: driver.at_end[-1].percentage == 0)
-            driver.drive(rate=2000)
+            driver.dock().drive(rate=2000)
             (debrief,) = driver.wait(lambda: driver.debriefs)
     assert debrief.mission_id == "job" and debrief.run_id == doubted.run_id != debrief.answer_run_id
     assert debrief.driven_m == pytest.approx(6000, rel=0.01)

@@ -32,13 +32,17 @@ def test_watch_shows_recent_and_new_answers_of_every_robot_as_plain_text():
 
 
 def test_watch_follows_a_mission_and_withdraws_the_verdict_of_a_robot_that_dies():
-    with Process(WATCH) as watch, driving(delivery(0.88, headwind=9), robot="r7") as (node, driver):
+    with (
+        Process(WATCH) as watch,
+        driving(delivery(0.88, headwind=10), robot="r7") as (node, driver),
+    ):
         driver.wait(lambda: f"{node.namespace}/shap_explainer/progress" in watch.log)
         driver.plan("windy")
+        driver.drive(1200)
+        driver.robot.headwind = 0
         driver.drive(rate=2000)
         driver.wait(lambda: "after 6,000 m" in watch.log)
         driver.robot.legs, driver.robot.charge = delivery().legs, 1.0
-        driver.robot.headwind = 0
         driver.dock().plan("calm")
         driver.drive(100)
         driver.wait(
