@@ -158,7 +158,7 @@ class Responder:
             self.recorder.checkpoint(at_once=is_thorough)
 
     def close(self) -> None:
-        self._follower.save()
+        self._follower.close()
         if self.recorder:
             self.recorder.close()
         self._learner.saved.maintain()

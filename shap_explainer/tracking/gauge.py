@@ -15,6 +15,7 @@ _STUCK, _STUCK_STEPS = 0.05, 2.5  # of driving that leaves a working gauge unmov
 _LASTS_SECONDS = 10.0  # a jump that lasts this long is no stray value
 # The plan weighs as much as this share of its driving, and more while the gauge agrees with it.
 _LEAST_PRIOR, _AGREED_PRIOR = 0.02, 0.2
+_TIMING = 0.2  # of a step, by which a reading may be early or late
 _USUAL_ERROR = 0.05  # of a sound mission's use, and of the step at which a gauge falls
 
 
@@ -52,10 +53,11 @@ class Gauge:
         """What was expected and did not show. To believe in it would flatter the battery."""
         return self.hidden + self.since_fall - self._shown_by(self.step)
 
-    def for_next_mission(self, charge: float) -> "Gauge":
-        """A gauge can stay stuck through many short missions."""
+    def for_next_mission(self, before: float, after: float) -> "Gauge":
+        """With the readings around its start. If they are far apart, either may be a stray."""
+        charge = math.nan if abs(before - after) > JUMPS["charge"] else before
         gauge = Gauge(charge, charge, self.finest)
-        if charge == self.low:
+        if charge == self.low:  # a gauge can stay stuck through many short missions
             gauge.since_fall = gauge.driven_since_fall = self.driven_since_fall
         return gauge
 
@@ -95,8 +97,9 @@ class Gauge:
 
     def _shown_by(self, fall: float) -> float:
         """How much of what was expected this fall bears out. Only driving can be good news."""
-        most = fall + self.step * (self.low < 1)
-        return min(self.since_fall, max(min(self.driven_since_fall, most), fall))
+        step = self.step * (self.low < 1)
+        driving = min(self.driven_since_fall, fall + step)
+        return min(self.since_fall, max(driving, fall + _TIMING * step))
 
     def _fall_to(self, charge: float, fall: float, is_unseen: bool) -> None:
         self.finest = min(self.finest, fall)

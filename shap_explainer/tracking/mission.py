@@ -17,6 +17,7 @@ from .tracker import Tracker
 ARRIVED_SECONDS = 60.0
 _COVERED, _MOST_OF_IT = 0.95, 0.9  # of the planned driving
 _NEGLIGIBLE = 0.05  # of the metres
+_EASIER = 0.98  # of the cost: more than a planner's paths differ from one second to the next
 _BLIND_SECONDS = 30.0  # a gap in which the robot may have used anything
 
 
@@ -31,6 +32,7 @@ class Mission:
     tracker: Tracker = field(default_factory=Tracker)
     stretches: Stretches = field(default_factory=Stretches)
     was_replanned: bool = False
+    has_eased: bool = False  # by a new plan, since the last verdict
     origin: float = 0.0  # where `plan` starts on `first`
     cost_before: float = 0.0  # of the plans before, as far as they were followed
     driven_m: float = 0.0
@@ -126,6 +128,8 @@ class Mission:
         return self.stretches.beside(self.first, model, [*self.sensed, *replanned], tilt)
 
     def replan(self, plan: Plan) -> None:
+        rest = self.plan.cost - (self.planned_cost - self.cost_before)
+        self.has_eased |= plan.cost < _EASIER * rest
         self.origin, self.cost_before = self.position_on_first, self.planned_cost
         self.tracker = Tracker(has_skipped_a_stop=self.tracker.has_skipped_a_stop)
         self.plan, self.was_replanned = plan, True

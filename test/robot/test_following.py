@@ -209,6 +209,17 @@ def test_asking_again_replans_the_rest_and_the_debrief_keeps_the_first_plan(cour
     assert outcome.match == Match.SURE and outcome.level == pytest.approx(1, abs=0.03)
 
 
+def test_what_was_driven_just_before_a_replan_belongs_to_the_old_plan(courier):
+    robot = courier()
+    robot.plan(MILD, [{"distance_m": 4000}])
+    robot.go(100)
+    for _ in range(10):
+        robot.step(2.0, 1.0)
+    robot.responder.answer(robot.request(distance_m=1000, mission_id="job", **MILD))
+    robot.go(10)
+    assert robot.progress[-1].remaining_m == pytest.approx(990)
+
+
 def test_a_planner_that_replans_all_the_time_is_followed_to_the_end(courier):
     robot = courier()
     for left in range(2000, 0, -20):

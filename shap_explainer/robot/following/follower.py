@@ -4,13 +4,14 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from ...answers.decision import NOTHING, Pack
 from ...answers.explanation import Explanation
 from ...formats.definitions import DEBRIEF, PROGRESS, WEAR, Fields
 from ...formats.newest import Ending, is_code
-from ...tracking.odometer import Odometer
+from ...tracking.odometer import Odometer, Step
 from ...tracking.plan import Job
 from ..decider import Decider, Underway
 from ..diagnostics import Clock, DiagnosticTasks
@@ -58,6 +59,7 @@ class Follower:
         self._pulse, self._tally = Pulse(clock), MissionTally(diagnostics, saved)
         self._offers: deque[_Offer] = deque(maxlen=RIVALS + 1)
         self._replan: _Offer | None = None  # apart, so that a flood of requests cannot push it out
+        self._before_replan: list[Step] = []  # which still belong to the old plan
         self._next: tuple[Job, Explanation] | None = None  # with its minutes under this model
         self._learnt: list[str] = []  # ids whose outcome the fleet may still send
         self._is_resumed, self._save_at = False, math.inf
@@ -92,6 +94,8 @@ class Follower:
         """A recorded answer with a need. It is only looked at later, to keep answers quick."""
         mission = self._schedule.running
         if mission and request.mission_id and request.mission_id == mission.mission_id:
+            self._listen(self._odometer)
+            self._before_replan += self._odometer.steps(self._top_speed())
             self._replan = request, result, sequence
         else:
             self._offers.append((request, result, sequence))
@@ -109,17 +113,20 @@ class Follower:
         """Take up the new answers, the new steps and the battery's reading."""
         decider, schedule, odometer = self._decider, self._schedule, self._odometer
         explainer, battery, before = decider.explainer, decider.battery.read(), schedule.running
-        self._take_offers()
-        steps = odometer.steps(self._top_speed())
+        earlier, later = self._before_replan, odometer.steps(self._top_speed())
+        steps, self._before_replan = earlier + later, []
         for step in steps:
             self._tilt.add(step)
         seen = [step.seconds for step in steps if not step.is_gap]
         patience = max(decider.battery.max_age, odometer.longest_step)
         seconds = max(self._pulse.look(bool(seen), battery.stamp, patience), sum(seen))
         readings = self._readings() if steps else {}
-        yield from self._conclude(
-            schedule.drive(explainer, steps, battery, lambda: self._learner.wear.health, readings)
+        drive = partial(
+            schedule.drive, explainer, battery, lambda: self._learner.wear.health, readings
         )
+        yield from self._conclude(drive(earlier))
+        self._take_offers()
+        yield from self._conclude(drive(later))
         yield from self._conclude(schedule.look(battery, seconds, self._pulse.is_silent))
         if schedule.running:
             is_new = schedule.running is not before
@@ -159,6 +166,10 @@ class Follower:
             yield from self._conclude(self._schedule.hear_outcome(mission_id))
         self._note_drain()
 
+    def close(self) -> None:
+        self._take_offers()
+        self.save()
+
     def has_learnt_from(self, mission_id: str) -> bool:
         """True once for each mission that was learnt from by following it."""
         if has_learnt := mission_id in self._learnt:
@@ -170,7 +181,6 @@ class Follower:
         """With no odometry there is nothing to go on with, so nothing is written."""
         self._save_at = math.inf
         if self._is_resumed and (self._pulse.has_heard or self._saved.state):
-            self._take_offers()
             self._saved.save(self._state())
 
     def _take_offers(self) -> None:

@@ -57,6 +57,7 @@ def outlook_of(explainer: Explainer, mission: Mission, pack: Pack, is_silent: bo
 
     rest, held = judged(0.0), Verdict(mission.verdict)
     rank, held_rank = _RANK.get(rest.verdict, 0), _RANK.get(held, math.inf)
+    held_rank = math.inf if mission.has_eased else held_rank
     if not rank or (rest.verdict is Verdict.ENOUGH and rank <= held_rank):
         return Outlook(rest, rest.verdict, [], drain)
     use = min(rest.charge - rest.charge_at_end, 1.0)
@@ -67,12 +68,15 @@ def outlook_of(explainer: Explainer, mission: Mission, pack: Pack, is_silent: bo
         rest, verdict = (poorer, poorer.verdict) if is_better else (rest, held)
     # Advice that only just suffices would leave the verdict where it is.
     advice = [*({each.name: each for each in rest.advice + poorer.advice}).values()]
-    advice.sort(key=lambda each: each.name == "charge")
+    # On the way, the speed is the easiest to change and the charge the hardest.
+    advice.sort(
+        key=lambda each: (each.name != explainer.info.planning.speed, each.name == "charge")
+    )
     return Outlook(rest, verdict, advice * (verdict is not Verdict.ENOUGH), drain)
 
 
 def note_verdict(mission: Mission, outlook: Outlook) -> None:
-    mission.verdict = int(outlook.verdict)
+    mission.verdict, mission.has_eased = int(outlook.verdict), False
     is_held = outlook.verdict is not outlook.rest.verdict
     mission.is_approved = approves(outlook.rest) and not is_held
 

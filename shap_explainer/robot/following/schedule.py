@@ -78,10 +78,10 @@ class Schedule:
     def drive(
         self,
         explainer: Explainer,
-        steps: Sequence[Step],
         battery: BatteryReading,
         health: Callable[[], float],
         readings: Mapping[int, float],
+        steps: Sequence[Step],
     ) -> Iterator[Ended]:
         """`health` gives the battery's, which the end of a mission may change."""
         for step in steps:
@@ -112,7 +112,7 @@ class Schedule:
         is_docked = min(self.charging_seconds, mission.stood or math.inf) >= _CHARGING_SECONDS
         if is_still and (gauge.has_risen or is_docked):
             yield self.end(Ending.CHARGED)
-        elif gauge.low <= _EMPTY < gauge.start and not mission.stands_at_the_end:
+        elif gauge.low <= _EMPTY and gauge.start != gauge.low and not mission.stands_at_the_end:
             yield self.end(Ending.STRANDED)
         elif mission.has_arrived:
             yield self.end(Ending.ARRIVED)
@@ -154,9 +154,8 @@ class Schedule:
             self.is_lost = True
             return
         rivals = [(each.mission_id, _would_flatter(job, each)) for each in others]
-        # The last look was before it moved, unless its start was missed.
-        charge = battery.charge if math.isnan(self.charge) or is_late else self.charge
-        gauge = self.gauge.for_next_mission(charge)
+        before = battery.charge if math.isnan(self.charge) and not is_late else self.charge
+        gauge = self.gauge.for_next_mission(before, battery.charge)
         self.running = Mission(plan, plan, gauge, [*battery.serials], job.answer.verdict, rivals)
         self.running.is_approved, self.is_lost = job.is_approved, False
         self.running.has_started_unseen, self.charging_seconds = is_late, -math.inf
