@@ -3,6 +3,7 @@
 import gc
 import sys
 import warnings
+from itertools import chain
 
 from . import (
     audits,
@@ -30,7 +31,9 @@ GROUPS = {
     "load": following_node.measure_load,
     "routes": routes.measure,
     "wear": wear.measure,
-    "following": following.measure,
+    "following": lambda scratch: chain(
+        following.measure(scratch), following_node.measure_load(scratch)
+    ),
     "audit": audits.measure,
     "trees": trees.measure,
     "batches": trees.measure_batches,

@@ -110,7 +110,7 @@ class Responder:
                 self._link.publish(EXPLANATION, answer)
             self._learner.remember(result, self._sequence, battery, self._seconds())
             if request and result.needed_minutes > 0:
-                self._follower.offer(request, result, self._sequence)
+                self._follower.offer(request, result, self._sequence, battery.charge)
         if self.recorder and answers:
             self._record_and_publish(self.recorder, messages, answers)
         for result, started in decided:

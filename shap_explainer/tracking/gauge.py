@@ -53,9 +53,7 @@ class Gauge:
         """What was expected and did not show. To believe in it would flatter the battery."""
         return self.hidden + self.since_fall - self._shown_by(self.step)
 
-    def for_next_mission(self, before: float, after: float) -> "Gauge":
-        """With the readings around its start. If they are far apart, either may be a stray."""
-        charge = math.nan if abs(before - after) > JUMPS["charge"] else before
+    def for_next_mission(self, charge: float) -> "Gauge":
         gauge = Gauge(charge, charge, self.finest)
         if charge == self.low:  # a gauge can stay stuck through many short missions
             gauge.since_fall = gauge.driven_since_fall = self.driven_since_fall

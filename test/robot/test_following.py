@@ -230,6 +230,17 @@ def test_a_planner_that_replans_all_the_time_is_followed_to_the_end(courier):
     assert robot.outcomes[0].match == Match.SURE and abs(robot.debriefs[0].shares[0]) < 1e-4
 
 
+@pytest.mark.parametrize("charge", [0.3, 1.0])
+def test_a_mission_starts_from_the_charge_that_its_answer_had(courier, charge):
+    robot = courier(charge=0.6)
+    robot.hear(charge)
+    robot.responder.answer(robot.request(distance_m=1000, **MILD))
+    robot.true_charge = charge
+    robot.go(1000)
+    robot.wait(1.5)
+    assert robot.debriefs[0].actual_use == pytest.approx(0.04)
+
+
 def test_one_id_for_every_mission_is_a_new_mission_each_time(courier):
     robot = courier()
     for _ in range(3):

@@ -90,7 +90,7 @@ class Follower:
             self._schedule = self._schedule_for(decider, state)
         self._note_drain()
 
-    def offer(self, request: Request, result: Explanation, sequence: int) -> None:
+    def offer(self, request: Request, result: Explanation, sequence: int, charge: float) -> None:
         """A recorded answer with a need. It is only looked at later, to keep answers quick."""
         mission = self._schedule.running
         if mission and request.mission_id and request.mission_id == mission.mission_id:
@@ -99,6 +99,7 @@ class Follower:
             self._replan = request, result, sequence
         else:
             self._offers.append((request, result, sequence))
+            self._schedule.charge = charge
 
     def listen(self) -> bool:
         """Returns whether the robot's time runs much faster than ours."""

@@ -9,6 +9,7 @@ from typing import Any
 from ...errors import InputError
 from ...explainer import Explainer
 from ...formats.newest import Ending, Status
+from ...logs.faults import SWAP_RISE
 from ...logs.following import LAPSE_SECONDS
 from ...logs.odometry import ODOMETRY_ERROR
 from ...tracking.gauge import Gauge
@@ -21,6 +22,7 @@ Ended = tuple[Mission, Ending]
 RIVALS = 8  # jobs before the latest that the robot may have been sent on
 _ABANDONED_SECONDS = 3600.0
 _TURNAROUND_SECONDS, _CHARGING_SECONDS = 3.0, 10.0
+_PROMPT_SECONDS = 10.0
 _NEARLY_COVERED = 0.8
 _EMPTY, NEARLY_EMPTY = 0.005, 0.05
 _ALIKE, _CHEAPER = 0.2, 0.95  # of another job's length, and of its cost for that length
@@ -34,7 +36,7 @@ class Schedule:
     is_moving: bool = False
     is_lost: bool = False  # the robot may be on a mission that cannot be followed
     gauge: Gauge = field(default_factory=Gauge)  # of the last mission
-    charge: float = math.nan  # at the last look
+    charge: float = math.nan  # at the last look or answer
     charging_seconds: float = -math.inf  # counted once the mission has seen it discharge
 
     def as_json(self) -> dict[str, Any]:
@@ -84,12 +86,13 @@ class Schedule:
         steps: Sequence[Step],
     ) -> Iterator[Ended]:
         """`health` gives the battery's, which the end of a mission may change."""
+        is_prompt = sum(each.seconds for each in steps if each.metres) <= _PROMPT_SECONDS
         for step in steps:
             if step.metres and self.waiting:
                 if self.running and self._gives_way(self.running):
                     yield self.end(Ending.NEXT_MISSION)
                 if not self.running:
-                    self._start(explainer, battery, is_late=self.is_moving or step.is_gap)
+                    self._start(explainer, battery, self.is_moving or step.is_gap, is_prompt)
                 self.was_asked_in_this_stop = False
             self.is_moving = bool(step.metres) and not step.is_gap
             if self.running:
@@ -146,7 +149,9 @@ class Schedule:
             is_done or not mission.plan.job.is_approved or mission.overdue_seconds >= LAPSE_SECONDS
         )
 
-    def _start(self, explainer: Explainer, battery: BatteryReading, is_late: bool) -> None:
+    def _start(
+        self, explainer: Explainer, battery: BatteryReading, is_late: bool, is_prompt: bool
+    ) -> None:
         (*others, job), self.waiting = self.waiting, []
         try:
             plan = Plan(explainer, job)
@@ -154,8 +159,11 @@ class Schedule:
             self.is_lost = True
             return
         rivals = [(each.mission_id, _would_flatter(job, each)) for each in others]
-        before = battery.charge if math.isnan(self.charge) and not is_late else self.charge
-        gauge = self.gauge.for_next_mission(before, battery.charge)
+        charge = self.charge
+        if math.isnan(charge) or battery.charge - charge >= SWAP_RISE:
+            # The reading of now serves only if the robot has hardly moved.
+            charge = battery.charge if is_prompt and not is_late else math.nan
+        gauge = self.gauge.for_next_mission(charge)
         self.running = Mission(plan, plan, gauge, [*battery.serials], job.answer.verdict, rivals)
         self.running.is_approved, self.is_lost = job.is_approved, False
         self.running.has_started_unseen, self.charging_seconds = is_late, -math.inf
