@@ -93,12 +93,14 @@ AUDIT = [
     "rosbags>=0.11.9,<0.12",
     "zstandard",
 ]
+ROS = AUDIT + [f"{wheel}; {HAS_ROS_WHEELS}" for wheel in requirements("ros.txt")]
 EXTRAS = {
     "audit": AUDIT,
+    "board": [*ROS, "aiohttp>=3.8"],
     "fit": [*AUDIT, "scipy>=1.8"],
     "onnx": ["onnx>=1.15", "onnxruntime>=1.20"],
     "plot": ["matplotlib>=3.5"],
-    "ros": AUDIT + [f"{wheel}; {HAS_ROS_WHEELS}" for wheel in requirements("ros.txt")],
+    "ros": ROS,
 }
 BUILD = requirements("ros.txt") + requirements("ros-build.txt")
 

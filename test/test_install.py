@@ -132,7 +132,7 @@ def test_the_robots_install_brings_all_that_is_imported(page, start):
     assert missing == set()
 
 
-@pytest.mark.parametrize(("command", "extra"), EXTRAS.items())
+@pytest.mark.parametrize(("command", "extra"), [*EXTRAS.items(), ("board", "board")])
 def test_pip_brings_all_that_is_imported(monkeypatch, command, extra):
     declared = {}
     monkeypatch.setattr("setuptools.setup", declared.update)

@@ -19,10 +19,28 @@ def parse_arguments(argv: list[str]) -> Namespace:
     def command(name: str, about: str) -> ArgumentParser:
         return commands.add_parser(name, help=about, description=about, allow_abbrev=False)
 
-    command(
+    demo = command(
         "demo", "ask a real node about a delivery over ROS, drive it in simulation, and audit it"
     )
     command("watch", "print each answer and mission on the network: watch [--ros-args ...]")
+    board = command(
+        "board", "serve a live page of the robots on the network: board [--ros-args ...]"
+    )
+    board.add_argument(
+        "--listen",
+        metavar="ADDRESS",
+        help="such as 0.0.0.0, with a token; default: this machine only",
+    )
+    demo.add_argument(
+        "--board", action="store_true", help="show a few simulated robots on the live page"
+    )
+    for each in (board, demo):
+        each.add_argument(
+            "--port",
+            type=int,
+            default=8080,
+            help="of the page; default: 8080, and 0 takes a free one",
+        )
     node = command("node", "run the ROS 2 node: node --ros-args -p config:=FILE")
     node.add_argument("--config", metavar="FILE", help="the model, whatever the parameters say")
     node.add_argument(
@@ -113,10 +131,12 @@ def parse_arguments(argv: list[str]) -> Namespace:
     score.add_argument("--config", required=True, type=Path, metavar="FILE", help="the model")
     score.add_argument("--battery", metavar="COLUMN", help="which battery drove each mission")
 
-    if argv[:1] in (["node"], ["watch"]):
+    if argv[:1] in (["node"], ["watch"], ["board"]):
         own = argv.index("--ros-args") if "--ros-args" in argv else len(argv)
         # What is left may be in ROS's older spelling, such as __ns:=/robot1.
         arguments, rest = parser.parse_known_args(argv[:own])
+        if argv[0] == "board" and any(word.startswith("-") for word in rest):
+            parser.error(f"unrecognized arguments: {' '.join(rest)}")
         arguments.ros_arguments = rest + argv[own:]
         return arguments
     # argparse takes only one run of positional words, but people put options between them.

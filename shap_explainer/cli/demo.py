@@ -15,6 +15,7 @@ from ..shipped import EXAMPLE_MODEL, EXAMPLE_ROUTE
 from ..simulation import SimulatedDelivery
 from ..views.text import headline, tables
 from . import FAILED, FINE
+from .board import check_board
 from .node import check_ros
 
 if TYPE_CHECKING:
@@ -24,8 +25,8 @@ _ID, _MISSION, _CHARGE = "delivery", {"speed": 1.6, "temperature": 4.0}, 0.8
 _TOPPED_UP, _HEADWIND = 0.88, 10.0  # the wind is in m/s
 
 
-def run(_: Namespace) -> int:
-    check_ros()
+def run(arguments: Namespace) -> int:
+    check_board() if arguments.board else check_ros()
     from ..ros.demo import demo_robot
 
     explainer = Explainer.from_yaml(EXAMPLE_MODEL)
@@ -37,6 +38,11 @@ def run(_: Namespace) -> int:
         if os.getenv("ROS_DISTRO") == "humble":  # which predates the setting above
             os.environ["ROS_LOCALHOST_ONLY"] = "1"
         bags = Path(scratch, "bags")
+        if arguments.board:
+            from .demo_fleet import run_fleet
+
+            run_fleet(bags, arguments.port)
+            return FINE
         print(f"Starting the node, with a battery at {_CHARGE:.0%}.", end=" ")
         print("Can it deliver up a hill, wait, and come back?\n", flush=True)
         with demo_robot(EXAMPLE_MODEL, bags, delivery) as robot:

@@ -18,13 +18,14 @@ _POLL_SECONDS = 0.05
 
 def run(arguments: Namespace) -> int:
     check_ros()
-    from ..ros.discovery import robots
+    from ..ros.discovery import Robots, listening_node
 
     for number in (signal.SIGINT, signal.SIGTERM):  # a script's background job ignores the first
         signal.signal(number, signal.default_int_handler)
     print("Looking for explanations. Ctrl-C ends it.", file=sys.stderr)
     commentary, kinds = Commentary(), (EXPLANATION, PROGRESS, DEBRIEF)
-    with suppress(KeyboardInterrupt), robots(kinds, arguments.ros_arguments) as found:
+    with suppress(KeyboardInterrupt), listening_node("watch", arguments.ros_arguments) as node:
+        found = Robots(node, kinds)
         while True:
             now = time.monotonic()
             for news in found.news():

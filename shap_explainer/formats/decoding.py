@@ -24,6 +24,12 @@ def typestore(version: int) -> Any:
     return store
 
 
+@cache
+def standard_types() -> Any:
+    """ROS's own messages. Those that we read are alike since Foxy."""
+    return get_typestore(Stores.ROS2_JAZZY)
+
+
 def decode(data: bytes, kind: str, version: int) -> Any:
     if len(data) > limits.BAG_EXPLANATION_BYTES:
         limit = limits.BAG_RECORD_BYTES if kind == CARD else limits.BAG_EXPLANATION_BYTES

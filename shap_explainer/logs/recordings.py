@@ -4,18 +4,17 @@ import re
 import struct
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, get_typestore
 
 from ..answers.features import Feature
 from ..bags.reader import read_bag_file
 from ..bags.records import Damage, Record
 from ..errors import InputError, printable
+from ..formats.decoding import standard_types
 from ..formats.definitions import EXPLANATION, REQUEST
 from .battery_topic import BatteryTopic
 from .imu import ImuTopic, Mounts
@@ -100,23 +99,17 @@ class Recordings:
         elif kind == EXPLANATION:
             self.plans.add_answer(data, time)
         elif kind == _TRANSFORMS:
-            self.mounts.add(_standard_types().deserialize_cdr(data, kind))
+            self.mounts.add(standard_types().deserialize_cdr(data, kind))
         else:
             if time < recording.last_times.get(topic, time) - _JUMP_SECONDS:
                 self.all.append(recording := Recording(recording.name))
             recording.last_times[topic] = time
             # A battery is thinned for each of its packs, which only decoding tells apart.
             if kind == BATTERY or recording.thinnings[topic].keeps(stamp_of(data), time):
-                message = _standard_types().deserialize_cdr(data, kind)
+                message = standard_types().deserialize_cdr(data, kind)
                 if (topic, kind) not in recording.topics:
                     recording.topics[topic, kind] = self._makers[kind]()
                 recording.topics[topic, kind].add(message, time)
-
-
-@cache
-def _standard_types() -> Any:
-    """Never a bag's own definitions, which `rosbags` would compile. These are alike since Foxy."""
-    return get_typestore(Stores.ROS2_JAZZY)
 
 
 def _place(file: Path) -> tuple[Path, str, int]:

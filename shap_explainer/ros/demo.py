@@ -38,6 +38,7 @@ class DemoRobot:
         self._executor.add_node(node)
         self._drivers = Drivers(node)
         self._decide = node.create_client(srv.Explain, "shap_explainer/decide")
+        self._reset_wear = node.create_client(srv.ResetWear, "shap_explainer/reset_wear")
         self._heard: list[Any] = []
         self._at_end: list[BatteryState] = []
         for kind, topic, keep, qos in (
@@ -50,9 +51,9 @@ class DemoRobot:
     def dock(self) -> None:
         """Stand until the node knows the battery and the odometry."""
         self._wait(lambda: self._drivers.are_heard and self._decide.service_is_ready())
-        self._wait(self._stay_docked)
+        self._wait(self.stay_docked)
         for _ in range(_DOCKED_STEPS):
-            self._stay_docked()
+            self.stay_docked()
 
     def ask(self, mission_id: str) -> Fields:
         """About the legs that are left."""
@@ -61,6 +62,9 @@ class DemoRobot:
         reply = self._decide.call_async(srv.Explain.Request(features=request))
         self._wait(reply.done)
         return to_fields(reply.result().explanation)
+
+    def reset_wear(self) -> None:
+        self._wait(self._reset_wear.call_async(srv.ResetWear.Request()).done)
 
     def drive(self) -> Iterator[tuple[str, Fields]]:
         """Each progress and then the debrief, with their types.
@@ -77,7 +81,7 @@ class DemoRobot:
                 if kind == DEBRIEF:
                     return
 
-    def _stay_docked(self) -> bool:
+    def stay_docked(self) -> bool:
         """Returns whether the node is sure of the battery."""
         self._at_end.clear()
         self._drivers.publish(self._delivery.stay_docked(_STEP_SECONDS))
@@ -101,7 +105,7 @@ def demo_robot(
     """Its node is still starting, so that several can start at once. Call `dock` first."""
     namespace = f"/demo_{uuid.uuid4().hex[:8]}"  # no robot on this machine may hear the demo
     command = [sys.executable, "-m", "shap_explainer", "node", f"--config={config}", "--ros-args"]
-    command += ["--log-level", "error", "-r", f"__ns:={namespace}", "-p", f"robot:='{name}'"]
+    command += ["--log-level", "fatal", "-r", f"__ns:={namespace}", "-p", f"robot:='{name}'"]
     command += ["-p", f"record_dir:='{record_dir}'", "-p", "record_reserve_megabytes:=1"]
     with subprocess.Popen(command) as process, ExitStack() as stack:
         stack.callback(process.terminate)

@@ -20,7 +20,7 @@ from .endpoints import Inbox
 from .link import ANSWERS_QOS, CLASSES, to_fields
 
 RECENT = 10
-_DISCOVERY_SECONDS = 0.25
+_DISCOVERY_SECONDS = 0.5
 _CATCH_UP_SECONDS = 0.25  # a topic's latched messages all arrive this soon after the first
 
 
@@ -31,8 +31,10 @@ class Heard(NamedTuple):
 
 
 class Robots:
-    def __init__(self, node: Node, kinds: Collection[str]) -> None:
-        self._node, self._kinds = node, kinds
+    def __init__(self, node: Node, kinds: Collection[str], most: int = ANSWERS_QOS.depth) -> None:
+        """`kinds` are the types to listen to. Of a topic's new messages, the last `most` count."""
+        self._node, self._kinds, self._most = node, kinds, most
+        self.nodes: set[str] = set()
         self._topics: dict[str, _Topic] = {}
         self._discovery_due = -math.inf
 
@@ -45,13 +47,19 @@ class Robots:
             self._discovery_due = time.monotonic() + _DISCOVERY_SECONDS
             yield from self._discover()
         for topic in self._topics.values():
-            yield from topic.news()
+            yield from topic.news(self._most)
+
+    def forget(self, node: str) -> None:
+        self.nodes.discard(node)
+        for name in [name for name, topic in self._topics.items() if topic.node == node]:
+            self._node.destroy_subscription(self._topics.pop(name).inbox.subscription)
 
     def _discover(self) -> Iterator[str]:
         for name, types in self._node.get_topic_names_and_types():
             kind = next((each for each in self._kinds if each in types), None)
             if kind and name not in self._topics and (qos := self._qos(name)):
                 self._topics[name] = _Topic(self._node, kind, name, qos)
+                self.nodes.add(self._topics[name].node)
                 yield f"Watching {name}."
 
     def _qos(self, topic: str) -> QoSProfile | None:
@@ -64,16 +72,15 @@ class Robots:
 
 
 @contextmanager
-def robots(kinds: Collection[str], ros_arguments: list[str]) -> Iterator[Robots]:
-    """`kinds` are the types of the messages to listen to."""
+def listening_node(command: str, ros_arguments: list[str]) -> Iterator[Node]:
     try:
-        (context := Context()).init(["watch", *NO_LOG_FILE, *ros_arguments])
-        name = f"shap_explainer_watch_{time.time_ns() % 10**9}"
+        (context := Context()).init([command, *NO_LOG_FILE, *ros_arguments])
+        name = f"shap_explainer_{command}_{time.time_ns() % 10**9}"
         node = rclpy.create_node(name, context=context, start_parameter_services=False)
     except RuntimeError as error:
-        raise InputError(f"watch cannot start: {error}; check its --ros-args") from None
+        raise InputError(f"{command} cannot start: {error}; check its --ros-args") from None
     try:
-        yield Robots(node, kinds)
+        yield node
     finally:
         node.destroy_node()
         context.try_shutdown()
@@ -81,13 +88,14 @@ def robots(kinds: Collection[str], ros_arguments: list[str]) -> Iterator[Robots]
 
 class _Topic:
     def __init__(self, node: Node, kind: str, name: str, qos: QoSProfile) -> None:
-        self._inbox, self._kind, self._name = Inbox(node, CLASSES[kind], name, qos), kind, name
+        self.inbox, self._kind, self._name = Inbox(node, CLASSES[kind], name, qos), kind, name
+        self.node = name.rpartition("/")[0]
         self._waiting: list[bytes] = []
         self._is_live = qos.durability != DurabilityPolicy.TRANSIENT_LOCAL
         self._live_at = math.inf
 
-    def news(self) -> Iterator[Heard | str]:
-        self._waiting += islice(iter(self._inbox.take, None), ANSWERS_QOS.depth)
+    def news(self, most: int) -> Iterator[Heard | str]:
+        self._waiting += islice(iter(self.inbox.take, None), ANSWERS_QOS.depth)
         if self._waiting and not self._is_live:
             self._live_at = min(self._live_at, time.monotonic() + _CATCH_UP_SECONDS)
             if time.monotonic() < self._live_at:
@@ -96,6 +104,7 @@ class _Topic:
             if (earlier := len(self._waiting) - RECENT) > 0:
                 yield f"Leaving out {earlier:,} earlier messages on {self._name}."
                 del self._waiting[:earlier]
+        del self._waiting[:-most]
         while self._waiting:
             yield self._decoded(self._waiting.pop(0))
 
@@ -106,4 +115,4 @@ class _Topic:
             return (
                 f"A message on {self._name} does not decode; use the release that its robot runs."
             )
-        return Heard(self._name.rpartition("/")[0], self._kind, fields)
+        return Heard(self.node, self._kind, fields)

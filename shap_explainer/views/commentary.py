@@ -39,10 +39,10 @@ class Commentary:
     def progress(self, node: str, progress: Fields, now: float) -> list[str]:
         debrief, ended_at = self._ended.get(node, (None, now))
         # The topics are apart, so a mission's last progress can come after its debrief.
-        if debrief and now < ended_at + SILENT_SECONDS and _ends(debrief, progress):
+        if debrief and now < ended_at + SILENT_SECONDS and ends_mission(debrief, progress):
             return []
         running = self._running.get(node)
-        is_new = not running or _is_another(progress, running.last)
+        is_new = not running or is_another_mission(progress, running.last)
         if is_new or not running:
             running = self._running[node] = _Running(progress, now)
         is_change = any(progress[name] != running.last[name] for name in ("verdict", "causes"))
@@ -53,7 +53,7 @@ class Commentary:
         return [progress_line(progress)] if has_passed_a_tenth else []
 
     def debrief(self, node: str, debrief: Fields, now: float) -> list[str]:
-        if node in self._running and _ends(debrief, self._running[node].last):
+        if node in self._running and ends_mission(debrief, self._running[node].last):
             del self._running[node]
         self._ended[node] = debrief, now
         return ["", *debrief_lines(debrief)]
@@ -64,11 +64,11 @@ class Commentary:
         return [silence_line(self._running.pop(node).last, SILENT_SECONDS) for node in silent]
 
 
-def _is_another(progress: Fields, before: Fields) -> bool:
+def is_another_mission(progress: Fields, before: Fields) -> bool:
     has_other_id = progress["mission_id"] != before["mission_id"]
     return bool(has_other_id or progress["driven_m"] < before["driven_m"])
 
 
-def _ends(debrief: Fields, progress: Fields) -> bool:
+def ends_mission(debrief: Fields, progress: Fields) -> bool:
     is_later = debrief["header"][:2] >= progress["header"][:2]
     return bool(is_later and debrief["mission_id"] == progress["mission_id"])

@@ -2,6 +2,7 @@
 
 import json
 import math
+from array import array
 from typing import Any
 
 from ..answers.explanation import Explanation
@@ -9,7 +10,11 @@ from ..answers.fields import explanation_fields
 
 
 def json_line(result: Explanation, **more: Any) -> str:
-    return json.dumps(_with_nulls(explanation_fields(result) | more))
+    return json_text(explanation_fields(result) | more)
+
+
+def json_text(value: Any) -> str:
+    return json.dumps(_with_nulls(value))
 
 
 def _with_nulls(value: Any) -> Any:
@@ -18,4 +23,4 @@ def _with_nulls(value: Any) -> Any:
         return value if math.isfinite(value) else None
     if isinstance(value, dict):
         return {key: _with_nulls(item) for key, item in value.items()}
-    return [*map(_with_nulls, value)] if isinstance(value, list) else value
+    return [*map(_with_nulls, value)] if isinstance(value, list | tuple | array) else value
