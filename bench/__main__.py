@@ -7,6 +7,7 @@ from itertools import chain
 
 from . import (
     audits,
+    board,
     fitting,
     following,
     following_node,
@@ -34,6 +35,7 @@ GROUPS = {
     "following": lambda scratch: chain(
         following.measure(scratch), following_node.measure_load(scratch)
     ),
+    "board": board.measure,
     "audit": audits.measure,
     "trees": trees.measure,
     "batches": trees.measure_batches,
