@@ -28,8 +28,9 @@ def measure(scratch: Path) -> Iterator[Line]:
     if not rclpy.ok():
         rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     with ExitStack() as stack:
-        fleet = [_Member(stack, scratch) for _ in range(_ROBOTS)]
+        # On the loopback, Fast DDS looks for only the first 32 processes, so the board goes first.
         board, stop, rows = stack.enter_context(Board()), threading.Event(), {}
+        fleet = [_Member(stack, scratch) for _ in range(_ROBOTS)]
         for work in (lambda: _drive(fleet, stop), lambda: _read(board, rows, stop)):
             (thread := threading.Thread(target=work)).start()
             stack.callback(thread.join)
