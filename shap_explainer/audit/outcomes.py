@@ -101,6 +101,13 @@ class MissionLog:
         rows = self._database.execute(query, (robot, only_shortfalls))
         return (FinishedMission(*marshal.loads(fields)) for (fields,) in rows)
 
+    def of_answer(self, run_id: str, sequence: int) -> FinishedMission | None:
+        self._database.execute("CREATE INDEX IF NOT EXISTS by_answer ON finished(answer)")
+        answer = f"{printable(run_id, ID_LENGTH)} {sequence}"
+        query = "SELECT fields FROM finished WHERE answer = ? ORDER BY fell_short DESC"
+        row = self._database.execute(query, (answer,)).fetchone()
+        return FinishedMission(*marshal.loads(row[0])) if row else None
+
 
 @dataclass
 class RobotWear:
