@@ -57,6 +57,7 @@ class Window:
         self.driver.navigate(address)
 
     def evaluate(self, expression):
+        """It sees the page's `window`, but not what its scripts declare with `const` or `let`."""
         return self.driver.execute_script(f"return ({expression});", sandbox=None)
 
     def wait_for(self, expression, seconds=10):

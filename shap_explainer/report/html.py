@@ -15,7 +15,7 @@ from ..audit.times import in_natural_order, moment
 from ..views import waterfall
 from ..views.spreadsheet import label
 from .charts import Charts, wear_chart
-from .mission_list import packed_batches
+from .mission_list import MISSION_OUTCOMES, packed_batches
 
 
 def write_report(path: Path, audited: Audited) -> None:
@@ -39,6 +39,7 @@ def write_report(path: Path, audited: Audited) -> None:
         "status": [label(Status, code) for code in range(256)],
         "verdict": [label(Verdict, code).upper() for code in range(256)],
         "result": OUTCOMES,
+        "outcome": MISSION_OUTCOMES,
         "seal": SEAL_STATES,
         "battery": BATTERY_STEPS,
     }

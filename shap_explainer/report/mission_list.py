@@ -2,11 +2,9 @@
 
 import json
 import math
-from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,37 +18,42 @@ from ..audit.by_run.ordering import FIRST
 from ..audit.by_run.results import CheckedBatch, with_results
 from ..audit.findings import OUTCOMES, Findings
 from ..audit.followed_store import Course, FollowedStore
-from ..audit.legs import LEG_FIGURES, Legs
+from ..audit.legs import Legs
+from ..audit.outcomes import FinishedMission
 from ..errors import printable
 from ..formats.newest import MISSION_ID_LENGTH, Ending
 from ..views.spreadsheet import label
+from .columns import as_metres, as_minutes, as_shares, packed_columns
 
-# In the order in which page/missions.js reads them.
-_FIGURES = [f"{which}_minutes" for which in ("predicted", "base", "needed", "available", "safe")]
-_FIGURES += ["battery value", "battery minutes", "values", "minutes"]
-_OF_A_ROUTE = ("charge_at_end", "reach_m", "runs_out_leg", "runs_out_m")
+MISSION_OUTCOMES = ("not known", "finished", "need met", "need missed", "stranded")
+_NOT_KNOWN, _FINISHED, _MET, _MISSED, _STRANDED = range(len(MISSION_OUTCOMES))
+_MINUTES = [f"{which}_minutes" for which in ("predicted", "base", "needed", "available", "safe")]
 _EFFECTS_OF_A_LEG = 3
+_NEARLY_FULL = 0.9  # of the list's limit
 
 
 def packed_batches(audited: Audited) -> Iterator[str]:
-    """Each batch's missions for the page. Near the limit, only those that a problem leads to."""
+    """Each batch's missions for the page. Near the limit, only those where something went wrong."""
     linked, size = _linked(audited.findings), 0
     for kept in audited.batches:
         answers = with_results(kept)
-        rows = answers.rows
-        if size > 0.9 * limits.REPORT_LIST_BYTES:
+        batch, rows = answers.batch, answers.rows
+        finished, courses = _sequels(audited, kept, batch)
+        outcomes = _outcomes(len(batch), finished, courses)
+        if size > _NEARLY_FULL * limits.REPORT_LIST_BYTES:
             wanted = np.array([*linked[kept.source.run_id]], np.uint64)
-            is_linked = np.isin(answers.batch.numbers["sequence"][rows], wanted)
-            has_room = size < limits.REPORT_LIST_BYTES
-            rows = rows[is_linked | (np.isin(rows, [*answers.faults]) & has_room)]
+            is_linked = np.isin(batch.numbers["sequence"][rows], wanted)
+            went_wrong = np.isin(rows, [*answers.faults]) | (outcomes[rows] >= _MISSED)
+            rows = rows[is_linked | (went_wrong & (size < limits.REPORT_LIST_BYTES))]
         if len(rows):
-            packed = _packed(answers, rows)
-            if legs := answers.batch.legs:
-                packed["routes"] = _routes(answers.batch, legs, rows)
+            packed = _packed(answers, outcomes, rows)
+            packed["delivered"] = _delivered(len(batch), finished, rows)
+            if legs := batch.legs:
+                packed["routes"] = _routes(batch, legs, rows)
                 if size < 0.5 * limits.REPORT_LIST_BYTES:  # the rest is kept for missions
                     packed["legs"] = _legs(legs, rows)
-            if courses := _courses(audited.followed_store, kept, answers.batch, rows):
-                packed["courses"] = courses
+            places = enumerate(rows.tolist())
+            packed["courses"] = {n: _course(courses[row]) for n, row in places if row in courses}
             text = json.dumps(packed, separators=(",", ":"))
             size += len(text)
             yield text.replace("<", "\\u003c")  # so that it cannot close the script element
@@ -64,16 +67,54 @@ def _linked(findings: Findings) -> dict[str, set[int]]:
     return sequences
 
 
-@np.errstate(all="ignore")
-def _packed(answers: CheckedBatch, rows: Array) -> dict[str, Any]:
-    """Numbers go as bytes, a column after the other, which a browser opens far sooner than text."""
+def _sequels(
+    audited: Audited, kept: StoredBatch, batch: Batch
+) -> tuple[dict[int, FinishedMission], dict[int, Course]]:
+    """By row, the missions that have an outcome, and those that were followed."""
+    rows = np.flatnonzero(kept.occurrence == FIRST)
+    sequences = dict(zip(rows.tolist(), batch.numbers["sequence"][rows].tolist()))
+    log, run_id = audited.findings.finished, kept.source.run_id
+    finished = {
+        row: mission
+        for row, sequence in (sequences.items() if audited.findings.wear else ())
+        if (mission := log.of_answer(run_id, sequence))
+    }
+    with closing(FollowedStore(audited.followed_store)) as store:
+        courses = store.courses(kept)
+    return finished, {row: courses[n] for row, n in sequences.items() if n in courses}
+
+
+def _outcomes(
+    count: int, finished: dict[int, FinishedMission], courses: dict[int, Course]
+) -> Array:
+    """For each row, an index of `MISSION_OUTCOMES`."""
+    outcomes = np.full(count, _NOT_KNOWN, np.uint8)
+    for row, mission in finished.items():
+        if mission.missed_its_need:
+            outcomes[row] = _STRANDED if mission.was_stranded else _MISSED
+        else:  # with no need, or an unknown charge, nothing was shown to be met
+            outcomes[row] = (
+                _MET if 0 < mission.needed_minutes <= mission.lasted_minutes else _FINISHED
+            )
+    for row, course in courses.items():
+        if (use := course.debrief and course.debrief.use) and use.ending == Ending.STRANDED:
+            outcomes[row] = _STRANDED
+    return outcomes
+
+
+def _packed(answers: CheckedBatch, outcomes: Array, rows: Array) -> dict[str, Any]:
+    """Columns are in the order in which page/missions.js reads them."""
     batch, faults, chosen = answers.batch, answers.faults, rows.tolist()
     source, numbers, texts = batch.source, dict(batch.numbers), batch.texts
     if source.version == 1:
         numbers["needed_minutes"] = numbers["required_minutes"]
-    results, details = np.zeros(len(batch), np.uint8), [*texts["reason"]]
+    results, problems = np.zeros(len(batch), np.uint8), [""] * len(batch)
     for row, fault in faults.items():
-        results[row], details[row] = OUTCOMES.index(fault.outcome), fault.detail
+        results[row], problems[row] = OUTCOMES.index(fault.outcome), fault.detail
+    codes = [numbers["status"], numbers["verdict"], results, answers.seal, outcomes]
+    figures = [as_minutes(numbers[name]) for name in _MINUTES]
+    figures += [numbers["battery value"], as_minutes(numbers["battery minutes"])]
+    figures += [numbers["values"], as_minutes(numbers["minutes"])]
     length = 2 * MISSION_ID_LENGTH
     return {
         "robot": source.name,
@@ -85,51 +126,52 @@ def _packed(answers: CheckedBatch, rows: Array) -> dict[str, Any]:
             for name, unit in batch.units.items()
         ],
         "ids": [printable(texts["mission_id"][row], length) for row in chosen],
-        "details": _once_each([details[row] for row in chosen]),
+        "problems": _once_each([problems[row] for row in chosen]),
+        "reasons": _once_each([texts["reason"][row] for row in chosen]),
         "advice": _once_each([texts["advice"][row] for row in chosen]),
-        "places": _bytes([numbers["milliseconds"], numbers["sequence"]], rows, "<f8"),
-        "codes": _bytes([numbers["status"], numbers["verdict"], results, answers.seal], rows, "u1"),
-        "figures": _bytes([numbers[name] for name in _FIGURES], rows, "<f4"),
+        "places": packed_columns([numbers["milliseconds"], numbers["sequence"]], rows),
+        "codes": packed_columns(codes, rows, "u1"),
+        "figures": packed_columns(figures, rows),
     }
 
 
-@np.errstate(all="ignore")
-def _routes(batch: Batch, legs: Legs, rows: Array) -> dict[str, Any]:
+def _delivered(count: int, finished: dict[int, FinishedMission], rows: Array) -> list[str]:
+    """The minutes of a full battery, and those of the charge that the mission was planned on."""
+    figures = np.full((2, count), np.nan)
+    for row, mission in finished.items():
+        figures[:, row] = mission.delivered_minutes, mission.lasted_minutes
+    return packed_columns([as_minutes(figures)], rows)
+
+
+def _routes(batch: Batch, legs: Legs, rows: Array) -> list[str]:
     """In the order in which page/legs.js reads them, as are the legs."""
-    firsts = np.zeros(len(batch))
+    firsts, numbers = np.zeros(len(batch)), batch.numbers
     firsts[rows] = legs.counts[rows].cumsum() - legs.counts[rows]
-    ends = [batch.numbers[name] for name in _OF_A_ROUTE]
-    return {"figures": _bytes([legs.counts, firsts, legs.metres(), *ends], rows, "<f4")}
+    columns = [legs.counts, firsts, as_metres(legs.metres()), as_shares(numbers["charge_at_end"])]
+    columns += [as_metres(numbers["reach_m"]), numbers["runs_out_leg"]]
+    return packed_columns([*columns, as_metres(numbers["runs_out_m"])], rows)
 
 
-@np.errstate(all="ignore")
 def _legs(legs: Legs, rows: Array) -> dict[str, Any]:
-    places = legs.of_answers(rows)[0]
+    places, figures, each = legs.of_answers(rows)[0], legs.figures, np.arange(len(legs.names))
+    columns = [as_metres(figures["distance_m"])]
+    columns += [as_minutes(figures[name]) for name in ("minutes", "wait_minutes")]
+    columns += [as_shares(figures[name]) for name in ("charge_used", "charge_after")]
     largest = np.argsort(-abs(legs.effects), axis=0, kind="stable")[:_EFFECTS_OF_A_LEG]
-    columns, each = [legs.figures[name] for name in LEG_FIGURES], np.arange(len(legs.names))
     for features in largest:
-        columns += [features, legs.values[features, each], legs.effects[features, each]]
+        columns += [features, legs.values[features, each], as_minutes(legs.effects[features, each])]
     return {
         "names": [printable(legs.names[place], MISSION_ID_LENGTH) for place in places.tolist()],
         "effects": len(largest),
-        "figures": _bytes(columns, places, "<f4"),
+        "figures": packed_columns(columns, places),
     }
-
-
-def _courses(path: Path, kept: StoredBatch, batch: Batch, rows: Array) -> dict[int, Any]:
-    """Of the followed missions, by their place among `rows`."""
-    with closing(FollowedStore(path)) as store:
-        courses = store.courses(kept)
-    places = np.flatnonzero(kept.occurrence[rows] == FIRST) if courses else rows[:0]
-    found = zip(places.tolist(), batch.numbers["sequence"][rows[places]].tolist())
-    return {place: _course(courses[number]) for place, number in found if number in courses}
 
 
 def _course(course: Course) -> dict[str, Any]:
     """As page/followed.js reads it."""
 
     def figure(number: float) -> float | None:
-        return round(number, 5) if math.isfinite(number) else None
+        return as_shares(np.array(number)).item() if math.isfinite(number) else None
 
     changes = [(round(1000 * each.seconds), each.summary) for each in course.changes]
     packed: dict[str, Any] = {"changes": changes, "unlisted": course.unlisted}
@@ -149,9 +191,7 @@ def _worded(batch: Batch, name: str) -> dict[str, str]:
 
 
 def _once_each(texts: Sequence[str]) -> tuple[list[str], list[int]]:
+    """The different texts, and each row's place among them unless all rows have the first."""
     place = {text: index for index, text in enumerate(dict.fromkeys(texts))}
-    return [printable(text, 1000) for text in place], [place[text] for text in texts]
-
-
-def _bytes(columns: list[Array], rows: Array, kind: str) -> str:
-    return b64encode(np.vstack(columns)[:, rows].astype(kind).tobytes()).decode()
+    places = [place[text] for text in texts] if len(place) > 1 else []
+    return [printable(text, 1000) for text in place], places

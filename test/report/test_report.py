@@ -1,3 +1,4 @@
+import csv
 import math
 import shutil
 import subprocess
@@ -5,6 +6,7 @@ from hashlib import sha256
 
 import pytest
 
+from rig.firefox import firefox
 from rig.fleets import write_run
 from rig.followed_runs import ROBOT, working_day
 from rig.following import Rover
@@ -21,6 +23,7 @@ from rig.synthetic_bags import (
 from shap_explainer import Explainer, limits
 from shap_explainer.audit.times import moment
 from shap_explainer.formats.newest import Leg
+from shap_explainer.report import mission_list
 
 playwright = pytest.importorskip("playwright.sync_api")
 CHROMIUM = (
@@ -45,10 +48,10 @@ def open_report(browser, cli, tmp_path, example):
     for event in ("pageerror", "dialog", "console", "requestfailed"):
         page.on(event, lambda happened: events.append(happened))
 
-    def show(pairs=None):
+    def show(pairs=None, *options):
         if pairs:
             write_like_the_node(tmp_path / "a.mcap", card(example), pairs)
-        cli("audit", tmp_path, "--report", tmp_path / "audit.html")
+        cli("audit", tmp_path, "--report", tmp_path / "audit.html", *options)
         page.goto((tmp_path / "audit.html").as_uri())
         return page
 
@@ -68,6 +71,23 @@ def fleet(tmp_path, example):
             shutil.rmtree(folder)
             write_stock_mcap(tmp_path / "robot3.mcap", kept)
     return [answer for _, answer in pairs]
+
+
+def sheets(pdf):
+    """The text of each page, with single spaces."""
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not on the PATH")
+    done = subprocess.run(["pdftotext", "-layout", "-", "-"], input=pdf, capture_output=True)
+    return [" ".join(text.split()) for text in done.stdout.decode().split("\f")[:-1]]
+
+
+def lines(page):
+    cells = "(lines) => lines.map((line) => [...line.children].map((cell) => cell.textContent))"
+    return page.locator("#list summary").evaluate_all(cells)
+
+
+def opened(page):
+    return page.locator("#list [open] > summary > :first-child").all_text_contents()
 
 
 def waterfall(page):
@@ -99,7 +119,8 @@ def test_the_report_leads_with_the_finding_and_draws_each_mission(open_report, e
     page.fill("#search", "9")
     assert waterfall(page)[:4] == ["base (average mission)", "99.2", "temperature = 4 °C", "-19.3"]
     assert page.inner_text("#list summary span") == "9"
-    page.fill("#search", "rejected")
+    page.click("#clear")
+    page.select_option("[name=status]", "rejected")
     assert "load is nan" in page.inner_text("#list")
     page.click(".remarks a")
     assert "predicted_minutes is 1.0" in page.inner_text("#list details[open]")
@@ -138,9 +159,6 @@ def test_the_filters_count_exactly(open_report, fleet):
     page, day = open_report(), moment(START + DAY)[:10]
     that_day = [a for n, a in enumerate(fleet, 1) if moment(START + 600 * n).startswith(day)]
     short = f"{sum(answer.verdict == 3 for answer in that_day)} of 3,599 missions."
-    page.fill("#search", f"robot1 short {day}")
-    assert page.inner_text("#count") == short
-    page.click("#clear")
     page.select_option("[name=robot]", "robot1")
     assert page.inner_text("#count").startswith("300 of")
     page.select_option("[name=verdict]", "UNKNOWN")
@@ -173,16 +191,17 @@ def test_past_its_limit_the_list_keeps_the_missions_that_problems_lead_to(
     assert page.inner_text(":focus span") == "robot3-201"
 
 
-@pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext is not on the PATH")
 def test_paper_gets_every_problem_and_the_whole_filtered_list(open_report, fleet, example):
     wrong = exchanges(example, 40)
     for _, answer in wrong:
         answer.base_minutes = 0.0
     page = open_report(wrong)
     page.select_option("[name=robot]", "robot1")
-    done = subprocess.run(["pdftotext", "-layout", "-", "-"], input=page.pdf(), capture_output=True)
-    paper = done.stdout.decode()
-    assert paper.count("300 of 3,639 missions. Filter: robot robot1.") == 2 and "Failed: " in paper
+    page.evaluate("window.print = () => {}; null")  # a headless browser has no dialog
+    page.click("#print-report")
+    pages = sheets(page.pdf())
+    paper = "".join(pages)
+    assert "300 of 3,639 missions. Filter: robot robot1." in pages[0] and "Failed: " in pages[0]
     assert paper.count("base_minutes is 0.0") == 40 and "robot10-" not in paper
     assert [w for w in paper.split() if w.startswith("robot1-")] == [
         f"robot1-{n}" for n in range(1, 301)
@@ -211,8 +230,6 @@ def test_it_fits_a_phone_and_works_by_keyboard(open_report, fleet, desk):
     tab_to("#next")
     page.keyboard.press("Enter")
     assert page.inner_text("#shown") == f"26 to 50 of {sum(a.verdict == 1 for a in fleet)}"
-    page.keyboard.press("Shift+Tab")
-    page.keyboard.press("Shift+Tab")
     page.keyboard.press("Enter")
     assert waterfall(page)[0] == "base (average mission)"
 
@@ -271,9 +288,9 @@ def test_an_opened_route_shows_its_legs_and_where_it_runs_out(open_report, desk)
     page = open_report()
     page.fill("#search", "delivery")
     out, back = legs(page)
-    assert out[:5] == ["1. out", "3,000 m", "36.3 (waits 5.0)", "48.9%", "26.1%"]
+    assert out[:5] == ["1. out", "3,000 m", "36.2 (waits 5.0)", "48.9%", "26.1%"]
     assert out[5].startswith("temperature = 4 °C (-19.3), load = 8.1 kg (")
-    assert back[:5] == ["2. backRuns out here", "3,000 m", "31.3", "29.1%", "-3.0%"]
+    assert back[:5] == ["2. backRuns out here", "3,000 m", "31.2", "29.1%", "-3.0%"]
     assert page.inner_text("#list .route") == (
         "2 legs over 6,000 m. Charge at the end: -3.0%. Safe reach: 5,439 m. "
         "Runs out on leg 2 (back) after 5,695 m."
@@ -294,7 +311,7 @@ def test_legs_open_by_keyboard_fit_a_phone_and_stay_text(open_report, desk):
     robot.responder.close()
     page = open_report()
     page.set_viewport_size({"width": 390, "height": 844})
-    page.focus("#print")
+    page.focus("#print-report")
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     playwright.expect(page.locator(".legs bdi")).to_have_text(names)
@@ -302,15 +319,15 @@ def test_legs_open_by_keyboard_fit_a_phone_and_stay_text(open_report, desk):
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
-@pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext is not on the PATH")
 def test_paper_gets_every_leg_of_an_open_route(open_report, desk):
     robot, names = desk(), [f"stop-{number}" for number in range(120)]
     robot.ask(charge=0.5, legs=[Leg(name, distance_m=40.0) for name in names])
     robot.responder.close()
     page = open_report()
     page.fill("#search", "9")
-    done = subprocess.run(["pdftotext", "-layout", "-", "-"], input=page.pdf(), capture_output=True)
-    assert [word for word in done.stdout.decode().split() if word.startswith("stop-")] == names
+    pages = sheets(page.pdf())
+    assert [word for word in " ".join(pages).split() if word.startswith("stop-")] == names
+    assert all(page.title() in each for each in pages)
 
 
 def test_long_routes_give_up_their_legs_before_any_mission_is_left_out(
@@ -318,8 +335,9 @@ def test_long_routes_give_up_their_legs_before_any_mission_is_left_out(
 ):
     monkeypatch.setattr(limits, "REPORT_LIST_BYTES", 1_000_000)
     robot = desk()
+    route = [Leg("a stop", distance_m=0.5), Leg("a stop", ["load"], [2.0], 1.5)] * 1000
     for number in range(10):
-        robot.ask(mission_id=f"r{number}.", legs=[Leg("a stop", distance_m=1.0)] * 2000)
+        robot.ask(mission_id=f"r{number}.", legs=route)
     robot.responder.close()
     page = open_report()
     assert (tmp_path / "audit.html").stat().st_size < 1_000_000
@@ -354,3 +372,187 @@ def test_a_followed_mission_shows_its_changes_and_its_debrief(open_report, tmp_p
     assert course.locator("strong").inner_text() == f"Stranded at {debrief.covered:.0%} of the way."
     assert page.locator("img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.inner_text("#list [open] .outcome h3").startswith("Outcome: stranded")
+    for outcome in ("stranded", "need missed"):
+        page.select_option("[name=outcome]", outcome)
+        assert [row[7] for row in lines(page)] == ["stranded"]
+
+
+@pytest.fixture
+def shift(desk):
+    """Sixty missions of 65.6 minutes when full. The battery fails the last two."""
+    robot = desk()
+    robot.tell(robot.ask(charge=1.0, mission_id="no-need").mission_id, 33.0, 0.5)
+    robot.tell(robot.ask(30, mission_id="no-charge").mission_id, 33.0, 0.5)
+    for number in range(55):
+        robot.ask(30, charge=1.0, mission_id=f"haul-{number}")
+    for name, need, minutes in (("met", 40, 33.0), ("missed", 45, 25.0), ("warned", 90, 25.0)):
+        answer = robot.ask(need, charge=0.8, mission_id=name)
+        robot.tell(name, minutes, 0.5)
+        if name == "missed":
+            missed = answer
+    robot.responder.close()
+    return missed
+
+
+# 25 minutes on half of the battery, a charge of 80%, and a need of 45 minutes
+MISS = (
+    "Outcome: need missed, though told ENOUGH A full battery delivered 50.0 min"
+    " × its usable charge 80.0% = its charge gave 40.0 min Needed 45.0 min Short by 5.0 min"  # noqa: RUF001
+)
+
+
+def test_a_missed_need_shows_in_the_list_the_entry_and_the_print(open_report, shift):
+    page = open_report()
+    page.set_viewport_size({"width": 390, "height": 844})
+    expected = {"finished": ["no-need", "no-charge"], "need met": ["met"]}
+    for outcome, ids in (expected | {"need missed": ["missed", "warned"]}).items():
+        page.select_option("[name=outcome]", outcome)
+        assert [(row[0], row[7]) for row in lines(page)] == [(each, outcome) for each in ids]
+    page.select_option("[name=verdict]", "ENOUGH")
+    row = ["65.6 min", f"{shift.safe_minutes:.1f} min", "45.0 min", "ENOUGH", "need missed"]
+    assert [line[3:8] for line in lines(page)] == [row]
+    labels = "(cells) => cells.map((cell) => getComputedStyle(cell, '::before').content)"
+    shown = page.locator("#list summary .number").evaluate_all(labels)
+    assert shown == ['"Predicted"', '"Safe"', '"Needed"']
+    assert " ".join(page.inner_text(".outcome").split()) == MISS
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    (paper,) = sheets(page.pdf())
+    assert " ".join(row) in paper and MISS in paper
+
+
+def test_near_its_limit_the_list_keeps_the_missed_needs(open_report, shift, monkeypatch):
+    monkeypatch.setattr(mission_list, "_NEARLY_FULL", -1)
+    assert [row[0] for row in lines(open_report())] == ["missed", "warned"]
+
+
+def test_the_address_holds_the_filter_the_page_and_the_open_missions(open_report, shift):
+    page = open_report()
+
+    def view():
+        return page.input_value("#search"), page.inner_text("#shown"), opened(page)
+
+    page.select_option("[name=verdict]", "ENOUGH")
+    page.locator("#search").press_sequentially("haul")
+    page.click("#next")
+    page.click("#list >> text=haul-30")
+    page.wait_for_function("() => location.hash.split('open=').length === 3")
+    address, left = page.url, ("haul", "26 to 50 of 55", ["haul-30"])
+    page.reload()
+    assert view() == left
+    page.click("nav >> text=Robots")
+    page.reload()
+    assert view() == left
+    page.click("[data-robot=r1]")
+    assert view() == ("", "1 to 25 of 60", [])
+    for earlier in (left, left, ("haul", "1 to 25 of 55", ["haul-0"]), ("", "1 to 25 of 57", [])):
+        page.go_back()
+        assert view() == earlier
+
+    page.goto("about:blank")
+    page.goto(address)
+    assert view() == left and page.input_value("[name=verdict]") == "ENOUGH"
+    playwright.expect(page.locator("#list [open] > summary")).to_be_in_viewport()
+    page.goto(address.partition("#")[0] + "#missions?robot=gone&start=999&open=%&clear=1")
+    assert view() == ("", "1 to 25 of 60", [])
+
+
+def test_the_search_looks_at_ids_alone(open_report, example):
+    day = moment(START)[:10]
+    ids = ["short-haul-1", f"{day}-007", "r1-rejected", "other", "a&b=c #1?"]
+    page = open_report(
+        [exchange(example, n, mission_id=each, required=500.0) for n, each in enumerate(ids, 1)]
+    )
+    assert {(row[1], row[2][:10], row[6]) for row in lines(page)} == {("r1", day, "SHORT")}
+    for words, found in zip(("Short", day, "r1", "her ot", "&b=c #1?"), ids):
+        page.fill("#search", words)
+        page.reload()
+        assert [row[0] for row in lines(page)] == [found]
+
+
+def test_the_robots_reason_stands_beside_any_problem(open_report, example, tmp_path):
+    pairs = [exchange(example, 1, required=0.0), exchange(example, 2, [math.nan] * 4)]
+    write_stock_mcap(tmp_path / "no-card.mcap", [record for pair in pairs for record in pair])
+    page = open_report()
+    for mission, reason in (("m1", "the request gave no minutes"), ("m2", pairs[1][1].reason)):
+        page.fill("#search", mission)
+        problem, shown = page.locator("#list [open] > p").all_inner_texts()[:2]
+        assert problem.startswith("Problem: ") and "card" in problem
+        assert reason and shown.startswith(f"Reason: {reason}")
+
+
+def test_the_page_has_the_digits_of_the_export(open_report, desk, tmp_path):
+    """Beside a tie, 32 bits round the wrong way, and on one JavaScript does."""
+    needs = [12.25, 12.75, 0.125, 0.625, 0.375, 1.45, 1.15, 70.05000001, 70.04999999, 33.3500001]
+    robot = desk()
+    for need in needs:
+        robot.ask(need, charge=0.9)
+    route = [Leg("a", required_minutes=need) for need in needs] + [Leg("b", distance_m=2.5)]
+    robot.ask(charge=0.9, mission_id="route", legs=route)
+    robot.responder.close()
+    page = open_report(None, "--export", tmp_path / "m.csv", "--export-legs", tmp_path / "l.csv")
+
+    def exported(name):
+        return [*csv.DictReader((tmp_path / name).read_text("utf-8-sig").splitlines())]
+
+    def rounded(cell):
+        return f"{float(cell):.{2 if float(cell) < 1 else 1}f}"
+
+    assert [row[3:6] for row in lines(page)] == [
+        [rounded(row[f"{name}_minutes"]) + " min" for name in ("predicted", "safe", "needed")]
+        for row in exported("m.csv")
+    ]
+    page.fill("#search", "route")
+    assert [leg[2:5] for leg in legs(page)] == [
+        [rounded(leg["minutes"]), *(f"{float(leg[f'charge_{n}']):.1%}" for n in ("used", "after"))]
+        for leg in exported("l.csv")
+    ]
+    assert legs(page)[-1][1] == "2 m"
+
+
+def test_a_filtered_list_prints_by_itself_with_a_title_on_each_page(open_report, shift):
+    page = open_report()
+    assert "Models in use" in "".join(sheets(page.pdf()))
+    page.fill("#search", "haul")
+    page.click("#next")  # its open mission is on the page before
+    pages = sheets(page.pdf())
+    title = f'{page.title()}. 55 of 60 missions. Filter: search "haul".'
+    assert len(pages) > 1 and all(title in each for each in pages)
+    assert "Passed: 60 of 60" in pages[0] and "haul-0 r1" in pages[0]
+    assert "Models in use" not in "".join(pages) and "base (average mission)" in pages[-1]
+    page.click("#clear")
+    page.evaluate("window.print = () => {}; null")  # a headless browser has no dialog
+    page.click("#print-list")
+    assert "no-need r1" in sheets(page.pdf())[0]
+
+
+def test_next_shows_the_start_of_the_page_and_missions_stay_open(open_report, shift):
+    page = open_report()
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.click("#list >> text=haul-3")
+    for button, first, still_open in (("next", "haul-23", []), ("previous", "no-need", ["haul-3"])):
+        page.click(f"#{button}")
+        assert page.inner_text(":focus span") == first and opened(page) == still_open
+        assert page.locator("#list summary").first.bounding_box()["y"] == pytest.approx(0, abs=1)
+
+
+def test_the_list_works_in_firefox(cli, shift, tmp_path):
+    cli("audit", tmp_path, "--report", tmp_path / "audit.html")
+    with firefox(390, 844) as window:
+        window.open((tmp_path / "audit.html").as_uri())
+        window.click("#next")
+        assert (
+            abs(window.evaluate("document.querySelector('#list').getBoundingClientRect().top")) < 1
+        )
+        window.click("option[value='need missed']")
+        window.type("#search", "miss")
+        window.driver.refresh()
+        assert window.text("#count") == "1 of 60 missions."
+        assert " ".join(window.text("[open] .outcome").split()) == MISS
+        assert window.evaluate("document.documentElement.scrollWidth") <= 390
+        (paper,) = sheets(window.pdf())
+        assert MISS in paper and 'Filter: search "miss", outcome need missed.' in paper
+        window.driver.go_back()
+        window.wait_for("document.querySelector('#count').textContent === '2 of 60 missions.'")
+        window.driver.go_back()
+        window.wait_for("document.querySelector('#shown').textContent === '26 to 50 of 60'")

@@ -1,22 +1,20 @@
 // A route's legs, and where its battery runs out.
-const LEG_FIGURES = ["metres", "minutes", "wait", "predicted", "used", "after"];
+const LEG_FIGURES = ["metres", "minutes", "wait", "used", "after"];
 const metres = (value) => `${counted(Math.round(value))} m`;
 const share = (value) => (Number.isFinite(value) ? `${(100 * value).toFixed(1)}%` : Number.isNaN(value) ? "unknown" : value > 0 ? "over 100%" : "none");
 
 function routeOf({ batch, row }) {
   if (!batch.routes) return null;
-  batch.routes.unpacked ??= unpack(batch.routes.figures, Float32Array);
-  const [count, first, distance, atEnd, reach, lastLeg, lastMetre] = [0, 1, 2, 3, 4, 5, 6].map((column) => batch.routes.unpacked[column * batch.ids.length + row]);
+  const next = reader(batch.routes, row);
+  const [count, first, distance, atEnd, reach, lastLeg, lastMetre] = batch.routes.map(next);
   return count ? { count, first, distance, atEnd, reach, lastLeg, lastMetre } : null;
 }
 
 // None where the page had no room for them.
 function legsOf({ legs, features }, route) {
   if (!legs) return [];
-  legs.unpacked ??= unpack(legs.figures, Float32Array);
   return legs.names.slice(route.first, route.first + route.count).map((name, index) => {
-    let column = 0;
-    const next = () => legs.unpacked[column++ * legs.names.length + route.first + index];
+    const next = reader(legs.figures, route.first + index);
     const figures = Object.fromEntries(LEG_FIGURES.map((figure) => [figure, next()]));
     const effects = Array.from({ length: legs.effects }, () => [features[next()], next(), next()])
       .filter(([, , effect]) => Math.abs(effect) >= 0.005)
