@@ -17,6 +17,8 @@ from ..views.spreadsheet import label
 from .charts import Charts, wear_chart
 from .mission_list import MISSION_OUTCOMES, packed_batches
 
+_PAGE_FOLDERS = [Path(module).parent / "page" for module in (__file__, waterfall.__file__)]
+
 
 def write_report(path: Path, audited: Audited) -> None:
     findings = audited.findings
@@ -24,7 +26,7 @@ def write_report(path: Path, audited: Audited) -> None:
     for kept in audited.batches:
         charts.add(with_results(kept))
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent / "page", followlinks=True),
+        loader=FileSystemLoader(_PAGE_FOLDERS, followlinks=True),
         autoescape=True,
         undefined=StrictUndefined,
     )

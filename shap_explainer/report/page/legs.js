@@ -1,7 +1,6 @@
 // A route's legs, and where its battery runs out.
 const LEG_FIGURES = ["metres", "minutes", "wait", "used", "after"];
 const metres = (value) => `${counted(Math.round(value))} m`;
-const share = (value) => (Number.isFinite(value) ? `${(100 * value).toFixed(1)}%` : Number.isNaN(value) ? "unknown" : value > 0 ? "over 100%" : "none");
 
 function routeOf({ batch, row }) {
   if (!batch.routes) return null;
