@@ -19,12 +19,17 @@ function drawAnswer(parent, answer) {
   const { needed_minutes: needed, safe_minutes: safe, legs } = answer;
   const bars = barsOf(figuresOf(answer), answer.compared, legs.length > 0);
   const level = (label, value, kind) => bars.push({ label, from: value, to: value, text: minutes(value), kind });
-  if (safe !== null) level("safe minutes, after the margin", safe, "level");
+  if (safe !== null) level("safe minutes", safe, "level");
   if (needed) level("needed minutes", needed, "need");
   drawBars(parent, bars);
   const chart = parent.lastElementChild;
   chart.classList.toggle("marked", Boolean(needed));
   if (needed) chart.style.setProperty("--need", chart.querySelector(".need").style.marginLeft);
-  if (legs.length > 1) add(parent, "p", "aside", "A value that differs between the legs is shown as its mean.");
+  const notes = [
+    needed && "The dotted line is the need, which the safe minutes must reach.",
+    legs.length > 1 && "A value that differs between the legs is shown as its mean.",
+    answer.drain > 1 && `Health allows for using ${percent(answer.drain - 1)} more than planned.`,
+  ];
+  add(parent, "p", "aside", notes.filter(Boolean).join(" "));
   if (answer.reason) add(parent, "p", "warning", sentence(answer.reason));
 }

@@ -11,12 +11,22 @@ function badgeOf(row) {
   return row.verdict ? [row.verdict] : [row.attention ? "CHECK" : "no mission", ["none", "look", "act"][row.attention]];
 }
 
-function wordsOf(row) {
-  if (fleet.contact !== "live") return ["These are its last known figures.", ""];
-  if (row.is_silent) return [row.reasons.map(sentence).join(" ") || "It has fallen silent.", sentence(row.advice.join(", or "))];
-  if (row.reasons.length) return [row.reasons.map(sentence).join(" "), sentence(row.advice.join(", or "))];
-  const hasEnd = row.verdict && row.charge_at_end !== null && row.charge_at_end >= 0;
-  return [hasEnd ? `It should end with ${percent(row.charge_at_end)}.` : row.verdict && row.summary, sentence(row.advice.join(", or "))];
+const MEANINGS = {
+  ENOUGH: "its charge covers the mission",
+  MARGINAL: "its charge covers the mission, but not the margin",
+  SHORT: "its charge does not cover the mission",
+};
+
+// A summary is written for a terminal. The row has the verdict and the advice in places of their own.
+function gistOf({ verdict, summary, advice }) {
+  if (!MEANINGS[verdict]) return verdict ? "" : summary;
+  const isNew = (clause) => !clause.startsWith(verdict) && !clause.includes(" min vs ") && !advice.some((text) => clause.includes(text));
+  return summary.split("; ").filter(isNew).join("; ") || MEANINGS[verdict];
+}
+
+function reasonsOf(row) {
+  if (fleet.contact !== "live") return "These are its last known figures.";
+  return [gistOf(row), ...row.reasons].filter(Boolean).map(sentence).join(" ");
 }
 
 function setFigure(figure, value, under) {
@@ -27,14 +37,13 @@ function setFigure(figure, value, under) {
 
 function updateRow(element, row) {
   const part = (name) => element.querySelector(`.${name}`);
-  const [reasons, advice] = wordsOf(row);
   element.dataset.attention = fleet.contact === "live" ? row.attention : FINE;
   element.classList.toggle("old", !isHeard(row));
   setText(part("name"), row.name);
   setText(part("state"), fleet.contact === "live" ? [row.state, row.mission_id].filter(Boolean).join(" · ") : "");
   setBadge(part("badge"), ...badgeOf(row));
-  setText(part("reasons"), reasons);
-  setText(part("advice"), advice);
+  setText(part("reasons"), reasonsOf(row));
+  setText(part("advice"), isHeard(row) ? sentence(row.advice.join(", or ")) : "");
   setFigure(part("charge"), row.charge, `Health ${percent(row.health)}`);
   const left = row.remaining_m ? metres(row.remaining_m) : row.remaining_minutes ? `${Math.ceil(row.remaining_minutes)} min` : "";
   setFigure(part("covered"), row.covered, left && `${left} to go`);

@@ -1,7 +1,7 @@
 // The form for a job. Its values are kept as they were typed, in `draft`, which the address holds.
 "use strict";
 const MOST_LEGS = 50;
-const LEG_NEEDS = [["distance_m", "Distance", "m"], ["required_minutes", "Or driving", "min"], ["wait_minutes", "Then waits", "min"]];
+const LEG_NEEDS = [["distance_m", "Distance", "m"], ["required_minutes", "Driving", "min"], ["wait_minutes", "Wait", "min"]];
 const form = byId("job-form");
 let draft = new URLSearchParams();
 let model = { features: [], speed: "" };
