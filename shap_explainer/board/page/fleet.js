@@ -20,7 +20,7 @@ const MEANINGS = {
 // A summary is written for a terminal. The row has the verdict and the advice in places of their own.
 function gistOf({ verdict, summary, advice }) {
   if (!MEANINGS[verdict]) return verdict ? "" : summary;
-  const isNew = (clause) => !clause.startsWith(verdict) && !clause.includes(" min vs ") && !advice.some((text) => clause.includes(text));
+  const isNew = (clause) => !clause.startsWith(verdict) && !/ min (vs|available)/.test(clause) && !advice.some((text) => clause.includes(text));
   return summary.split("; ").filter(isNew).join("; ") || MEANINGS[verdict];
 }
 
