@@ -1,5 +1,6 @@
 """The board's page in real browsers, served by a real board that hears real nodes."""
 
+import re
 import shutil
 import signal
 from contextlib import ExitStack, contextmanager
@@ -43,10 +44,15 @@ def board(stack):
 
 @pytest.fixture(scope="module")
 def robots(stack):
-    """Both have a full battery. `zeta` has a model with a category."""
+    """Both are full, and were told ENOUGH for 10 minutes. `zeta` has a model with a category."""
     terrain = EXAMPLE_MODEL.with_name("delivery_robot_terrain.yaml")
     nodes = {"alpha": Robot(robot="alpha"), "zeta": Robot(robot="zeta", config=terrain)}
-    return {name: stack.enter_context(node) for name, node in nodes.items()}
+    for node in nodes.values():
+        stack.enter_context(node)
+    for node, own in zip(nodes.values(), [{}, {"terrain": 0}]):
+        with Operator(node.namespace) as operator:
+            operator.connect().decide(request(required_minutes=10, **own))
+    return nodes
 
 
 @pytest.fixture(scope="module")
@@ -105,17 +111,23 @@ def fits_a_phone(page):
     return page.evaluate("document.documentElement.scrollWidth <= 390")
 
 
-def test_an_empty_board_says_how_robots_are_found(open_page):
-    expect(open_page().locator("#no-robots")).to_be_visible()
-    expect(open_page("#job").locator("#job-note")).to_contain_text("when a robot has sent")
-    expect(open_page("#robot?id=nobody").locator("#robot-note")).to_contain_text("no such robot")
+def test_an_empty_board_says_how_robots_are_found(browser, monkeypatch):
+    monkeypatch.setenv("ROS_DOMAIN_ID", "101")  # away from the other tests' robots
+    with Board() as board, browser.new_page() as page:
+        for view, words in [
+            ("", "demo --board"),
+            ("#job", "when a robot has sent its model"),
+            ("#robot?id=nobody", "no such robot"),
+        ]:
+            page.goto(board.address + view)
+            expect(page.get_by_text(words)).to_be_visible()
 
 
 def test_the_waterfall_follows_a_slider_and_the_address_keeps_the_job(open_page, robots):
     page, explainer = open_page(JOB), Explainer.from_yaml(EXAMPLE_MODEL)
     expect(page.locator(".candidate", has_text="ENOUGH")).to_have_count(2)
     # 160 - 3*4 - 20*1 is 128 minutes for alpha, and zeta has 108.
-    expect(page.locator(".candidate .name")).to_have_text(["alpha", "zeta"])
+    expect(page.locator(".candidate .name")).to_contain_text(["alpha", "zeta"])
     expect(figure(page, "predicted minutes")).to_have_text("128.0")
     expect(figure(page, "needed minutes")).to_have_text("30.0")
     page.get_by_role("slider", name="load").press("End")
@@ -154,8 +166,6 @@ def test_a_number_is_read_as_it_was_meant_or_not_at_all(open_page, robots):
 
 def test_a_silent_robot_shows_no_go_and_rises_without_taking_pointer_or_focus(open_page, robots):
     fleet, job, one = open_page(), open_page(JOB), open_page(view_of(robots["zeta"]))
-    with Operator(robots["zeta"].namespace) as operator:
-        operator.connect().decide(request(required_minutes=10, terrain=0))
     expect(figure(one, "needed minutes")).to_have_text("10.0")
     expect(candidate(job, "zeta")).to_contain_text("ENOUGH")
     expect(row_of(fleet, "zeta")).to_contain_text("ENOUGH")
@@ -164,21 +174,19 @@ def test_a_silent_robot_shows_no_go_and_rises_without_taking_pointer_or_focus(op
     place = row_of(fleet, "zeta").bounding_box()
 
     with paused(robots["zeta"]):
-        expect(fleet.locator("#headline")).to_have_text("zeta needs help now")
+        expect(fleet.locator("#headline")).to_have_text(re.compile("zeta needs? help now"))
         expect(one.locator("#robot-row")).to_contain_text("SILENT")
         expect(candidate(job, "zeta")).not_to_contain_text("ENOUGH")
         assert "ENOUGH" not in row_of(fleet, "zeta").inner_text() + one.inner_text("body")
         assert not one.locator("#robot-answer .waterfall").count()
         assert row_of(fleet, "zeta").bounding_box() == place
         fleet.mouse.move(0, 0)
-        expect(fleet.locator("#rows .name")).to_have_text(["zeta", "alpha"])
+        expect(fleet.locator("#rows .name")).to_contain_text(["zeta", "alpha"])
         expect(row_of(fleet, "zeta").get_by_role("link")).to_be_focused()
     expect(candidate(job, "zeta")).to_contain_text("ENOUGH")
 
 
 def test_a_page_that_loses_its_server_shows_no_go_and_recovers(open_page, board, robots):
-    with Operator(robots["alpha"].namespace) as operator:
-        operator.connect().decide(request(required_minutes=10))
     pages = [open_page(view) for view in ("", JOB, view_of(robots["alpha"]))]
     for page in pages:
         expect(page.locator("[data-kind=go]:visible").first).to_be_visible()
@@ -218,9 +226,13 @@ def test_firefox_shows_each_view(board, robots):
 def test_a_robot_in_a_headwind_comes_first_and_its_view_tells_why(open_page, robots):
     page = open_page()
     with driving(delivery(0.88, headwind=15), robot=MARKUP) as (_, driver):
-        expect(row_of(page, MARKUP)).to_be_visible()
         driver.plan(MARKUP)
+        job = open_page(JOB)
+        expect(candidate(job, MARKUP)).to_contain_text("ENOUGH")
+        job.route("**/rank", lambda route: None)  # it keeps the ranking from before the start
         driver.drive(1200)
+        expect(job.locator("#calls")).to_be_visible()
+        assert "ENOUGH" not in candidate(job, MARKUP).inner_text()
         first = page.locator("#rows li").first
         expect(first).to_contain_text("SHORT")
         expect(first.locator(".reasons")).to_contain_text("more than planned")

@@ -18,8 +18,9 @@ const MEANINGS = {
 };
 
 // A summary is written for a terminal. The row has the verdict and the advice in places of their own.
-function gistOf({ verdict, summary, advice }) {
-  if (!MEANINGS[verdict]) return verdict ? "" : summary;
+function gistOf({ state, verdict, summary, advice }) {
+  if (!verdict) return state === "idle" && summary ? `last mission: ${summary}` : summary;
+  if (!MEANINGS[verdict]) return "";
   const isNew = (clause) => !clause.startsWith(verdict) && !/ min (vs|available)/.test(clause) && !advice.some((text) => clause.includes(text));
   return summary.split("; ").filter(isNew).join("; ") || MEANINGS[verdict];
 }

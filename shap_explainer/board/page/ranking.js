@@ -43,6 +43,7 @@ function candidatesOf(robots) {
     if (!isRankingCurrent()) return without(fleet.contact === "live" ? "ASKING" : "NO CONTACT", "no current answer");
     if (!isHeard(row)) return without("SILENT", "it has fallen silent");
     if (!robot.answer) return without("NO ANSWER", robot.error);
+    if (row.state === "on a mission" && !robot.is_busy) return without("ASKING", "it has just set off");
     return { ...robot, word: VERDICTS[robot.answer.verdict], note: robot.is_busy ? "after its running mission" : `${row.state}, with ${percent(robot.answer.charge)}` };
   });
   return candidates.sort((a, b) => !a.answer - !b.answer);
@@ -74,6 +75,7 @@ function conclusionOf(candidates) {
   if (!ranking || !isRankingCurrent()) return ["Asking the robots…", "unknown"];
   if (ranking.error) return [`Not asked: ${ranking.error}.`, "look"];
   const best = candidates.find(({ word }) => word === "ENOUGH");
+  if (!best && candidates.some(({ word }) => word === "ASKING")) return ["Asking the robots…", "unknown"];
   if (!best) return ["No robot can safely take this job.", "act"];
   return [`${best.name} can take it${best.is_busy ? " after its running mission" : ""}, with ${share(best.spare_charge)} to spare.`, "go"];
 }
