@@ -14,13 +14,14 @@ from shap_explainer.shipped import EXAMPLE_MODEL
 
 pytest.importorskip("rclpy")
 pytest.importorskip("aiohttp")
-playwright = pytest.importorskip("playwright.sync_api")
+pytest.importorskip("playwright")
+
+from playwright.sync_api import expect, sync_playwright
 
 from rig.board import Board
 from rig.driving import delivery, driving
 from rig.robots import Operator, Robot, request
 
-expect = playwright.expect
 expect.set_options(timeout=20_000)
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
@@ -57,7 +58,7 @@ def robots(stack):
 
 @pytest.fixture(scope="module")
 def browser():
-    with playwright.sync_playwright() as driver:
+    with sync_playwright() as driver:
         yield driver.chromium.launch(
             executable_path=CHROMIUM, args=["--disable-background-networking"]
         )
