@@ -70,6 +70,11 @@ class Robot:
 
     def hear_reports(self, reports: dict[str, Report], clock_seconds: int, now: float) -> None:
         self._reports, self._clock_seconds, self.heard_at = reports, clock_seconds, now
+        self.name = (
+            str(reports["answers"].values.get("robot", self.name))
+            if "answers" in reports
+            else self.name
+        )
 
     def hear_spare_charge(self, spare: float, now: float) -> None:
         self._spare, self._spare_at, self.heard_at = spare, now, now

@@ -69,8 +69,7 @@ def _work(
                     return
             delivery.legs, delivery.charge = [*route], character.charge
             robot.stay_docked()
-            if not character.takes_advice:
-                robot.reset_wear()  # it would otherwise never be let out again
+            robot.reset_wear()  # one that has learnt of the wind would not be let out again
 
 
 def _deliver(

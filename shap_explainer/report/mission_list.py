@@ -23,7 +23,7 @@ from ..audit.outcomes import FinishedMission
 from ..errors import printable
 from ..formats.newest import MISSION_ID_LENGTH, Ending
 from ..views.spreadsheet import label
-from .columns import as_metres, as_minutes, as_shares, packed_columns
+from .columns import packed_columns
 
 MISSION_OUTCOMES = ("not known", "finished", "need met", "need missed", "stranded")
 _NOT_KNOWN, _FINISHED, _MET, _MISSED, _STRANDED = range(len(MISSION_OUTCOMES))
@@ -112,9 +112,9 @@ def _packed(answers: CheckedBatch, outcomes: Array, rows: Array) -> dict[str, An
     for row, fault in faults.items():
         results[row], problems[row] = OUTCOMES.index(fault.outcome), fault.detail
     codes = [numbers["status"], numbers["verdict"], results, answers.seal, outcomes]
-    figures = [as_minutes(numbers[name]) for name in _MINUTES]
-    figures += [numbers["battery value"], as_minutes(numbers["battery minutes"])]
-    figures += [numbers["values"], as_minutes(numbers["minutes"])]
+    figures = [numbers[name] for name in _MINUTES]
+    figures += [numbers["battery value"], numbers["battery minutes"]]
+    figures += [numbers["values"], numbers["minutes"]]
     length = 2 * MISSION_ID_LENGTH
     return {
         "robot": source.name,
@@ -140,26 +140,26 @@ def _delivered(count: int, finished: dict[int, FinishedMission], rows: Array) ->
     figures = np.full((2, count), np.nan)
     for row, mission in finished.items():
         figures[:, row] = mission.delivered_minutes, mission.lasted_minutes
-    return packed_columns([as_minutes(figures)], rows)
+    return packed_columns([figures], rows)
 
 
 def _routes(batch: Batch, legs: Legs, rows: Array) -> list[str]:
     """In the order in which page/legs.js reads them, as are the legs."""
     firsts, numbers = np.zeros(len(batch)), batch.numbers
     firsts[rows] = legs.counts[rows].cumsum() - legs.counts[rows]
-    columns = [legs.counts, firsts, as_metres(legs.metres()), as_shares(numbers["charge_at_end"])]
-    columns += [as_metres(numbers["reach_m"]), numbers["runs_out_leg"]]
-    return packed_columns([*columns, as_metres(numbers["runs_out_m"])], rows)
+    columns = [legs.counts, firsts, legs.metres(), numbers["charge_at_end"]]
+    columns += [numbers["reach_m"], numbers["runs_out_leg"]]
+    return packed_columns([*columns, numbers["runs_out_m"]], rows)
 
 
 def _legs(legs: Legs, rows: Array) -> dict[str, Any]:
     places, figures, each = legs.of_answers(rows)[0], legs.figures, np.arange(len(legs.names))
-    columns = [as_metres(figures["distance_m"])]
-    columns += [as_minutes(figures[name]) for name in ("minutes", "wait_minutes")]
-    columns += [as_shares(figures[name]) for name in ("charge_used", "charge_after")]
+    columns = [figures["distance_m"]]
+    columns += [figures[name] for name in ("minutes", "wait_minutes")]
+    columns += [figures[name] for name in ("charge_used", "charge_after")]
     largest = np.argsort(-abs(legs.effects), axis=0, kind="stable")[:_EFFECTS_OF_A_LEG]
     for features in largest:
-        columns += [features, legs.values[features, each], as_minutes(legs.effects[features, each])]
+        columns += [features, legs.values[features, each], legs.effects[features, each]]
     return {
         "names": [printable(legs.names[place], MISSION_ID_LENGTH) for place in places.tolist()],
         "effects": len(largest),
@@ -171,7 +171,7 @@ def _course(course: Course) -> dict[str, Any]:
     """As page/followed.js reads it."""
 
     def figure(number: float) -> float | None:
-        return as_shares(np.array(number)).item() if math.isfinite(number) else None
+        return number if math.isfinite(number) else None
 
     changes = [(round(1000 * each.seconds), each.summary) for each in course.changes]
     packed: dict[str, Any] = {"changes": changes, "unlisted": course.unlisted}

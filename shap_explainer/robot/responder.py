@@ -49,7 +49,7 @@ class Responder:
         self._run_id = os.urandom(8).hex()
         self._sequence = 0
         self.disk = Disk()
-        self._tally = AnswerTally(diagnostics, decider.explainer.info)
+        self._tally = AnswerTally(diagnostics, decider.explainer.info, robot=robot)
         self._state, self._categories = state, CategoryCodes(self.disk, state)
         if not decider.doubts:
             self.check_model(decider.explainer)

@@ -23,8 +23,13 @@ _PLOTTED += ["charge", "health", "charge_at_end", "reach_m"]
 
 class AnswerTally:
     def __init__(
-        self, diagnostics: DiagnosticTasks, model: ModelInfo, clock: Clock = time.monotonic
+        self,
+        diagnostics: DiagnosticTasks,
+        model: ModelInfo,
+        clock: Clock = time.monotonic,
+        robot: str = "",
     ) -> None:
+        self._robot = robot
         self.use(model)
         self._incidents = Incidents(clock)
         self._latencies: deque[float] = deque(maxlen=100)
@@ -50,7 +55,7 @@ class AnswerTally:
         answered, last = self._last
         kinds = [*_STATUSES.values(), *_VERDICTS.values(), _IN_DOUBT]
         values: dict[str, object] = {"model": model.name, "model_id": model.model_id}
-        values |= {"method": model.method, "answered": answered}
+        values |= {"method": model.method, "robot": self._robot, "answered": answered}
         values |= {kind: self._incidents.count(kind) for kind in kinds}
         values["last mission"] = printable(last.mission_id) if last else ""
         values["last summary"] = last.summary if last else ""

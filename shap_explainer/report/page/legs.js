@@ -1,6 +1,6 @@
 // A route's legs, and where its battery runs out.
 const LEG_FIGURES = ["metres", "minutes", "wait", "used", "after"];
-const metres = (value) => `${counted(Math.round(value))} m`;
+const metres = (value) => `${counted(Number(fixed(value, 0)))} m`;
 
 function routeOf({ batch, row }) {
   if (!batch.routes) return null;

@@ -1,6 +1,6 @@
 // A mission's debrief, from the charge that was planned to the charge that was used.
-const share = (value) => (Number.isFinite(value) ? `${(100 * value).toFixed(1)}%` : Number.isNaN(value) ? "unknown" : value > 0 ? "over 100%" : "none");
-const points = (value) => (value === null ? "unknown" : `${value > 0 ? "+" : ""}${(100 * value).toFixed(1).replace(/^-(0\.0)$/, "$1")}`);
+const share = (value) => (Number.isFinite(value) ? `${fixed(100 * value, 1)}%` : Number.isNaN(value) ? "unknown" : value > 0 ? "over 100%" : "none");
+const points = (value) => (value === null ? "unknown" : `${value > 0 ? "+" : ""}${fixed(100 * value, 1).replace(/^-(0\.0)$/, "$1")}`);
 
 // A number that is not finite comes as null.
 function drawDebrief(parent, { ending, covered, planned, used, shares }) {

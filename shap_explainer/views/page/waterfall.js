@@ -1,7 +1,15 @@
 // One mission's waterfall, from the base to the available minutes.
+
+// toFixed makes 12.3 of 12.25, where Python and so the export have 12.2. Only an odd multiple of
+// 2 ** -(decimals + 1) is such a tie, and of those 1, 5, 9 and so on have the even digit below them.
+function fixed(value, decimals) {
+  const isRoundedDown = (Math.abs(value) * 2 ** (decimals + 1)) % 4 === 1;
+  return (isRoundedDown ? value * (1 - 1e-15) : value).toFixed(decimals);
+}
+
 function minutes(value, signed) {
   if (!Number.isFinite(value)) return "none";
-  return (signed && value > 0 ? "+" : "") + value.toFixed(Math.abs(value) < 1 ? 2 : 1);
+  return (signed && value > 0 ? "+" : "") + fixed(value, Math.abs(value) < 1 ? 2 : 1);
 }
 
 // Everything from a bag goes in through textContent, so it stays text.
