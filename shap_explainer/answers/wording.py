@@ -10,6 +10,7 @@ from .region import Limit
 from .spec import COMPARED_WITH
 
 SUMMARY_LENGTH = 128  # `ros2 topic echo` cuts longer strings
+WORN = 0.8  # the health below which a battery is called worn
 NO_MINUTES = Concern(Cause.NO_MINUTES, "the prediction is zero or less")
 WEAR_LOST = Concern(
     Cause.WEAR_LOST,

@@ -20,12 +20,14 @@ from .by_run.copies import partial_copies
 from .by_run.counting import count_answers, count_files
 from .by_run.fleet import check_runs
 from .by_run.followed import FollowedCheck
+from .by_run.incidents import find_incidents
 from .by_run.results import with_results
 from .by_run.seals import Seals, joined_seals
 from .by_run.unsealed import check_cards, check_requests
 from .by_run.wear import WearCheck
-from .findings import DAMAGE, NOTE, FileSummary, Findings, Remark
+from .findings import DAMAGE, NOTE, FileSummary, Findings
 from .followed_store import FollowedStore
+from .remarks import Remark
 from .trust import Trust
 from .wear_store import WearStore
 from .workers import Map, workers
@@ -163,11 +165,12 @@ def _check_across_files(
     batches = [kept for file in files for kept in file.batches]
     for kept in batches:
         count_answers(with_results(kept), findings)
-    WearCheck(wear, runs, findings).check([file.coverage for file in files])
+    WearCheck(wear, files, runs, findings).check()
     for file in files:
         for stored in file.followed:
             followed.add(stored.load(), file.coverage)
-    FollowedCheck(followed, wear, runs, findings).check()
+    unusable = {record: spot for file in files for record, spot in file.unusable.items()}
+    FollowedCheck(followed, wear, runs, findings, unusable).check()
     if trust:
         check_requests(files, runs, findings)
         check_cards(files, runs, findings)
@@ -175,4 +178,11 @@ def _check_across_files(
     for summary in findings.run_list:
         if summary.robot:
             findings.robot(summary.robot).runs.append(summary)
+    findings.incidents = find_incidents(findings, unusable, wear.first_number)
+    for incident in findings.incidents:
+        if incident.cause.robot:
+            findings.robot(incident.cause.robot).incidents += 1
+    findings.clocks = findings.calendar.clocks(findings.audited_at)
+    for clock in findings.clocks.odd:
+        findings.note(Remark(NOTE, "clock", clock.text, (), clock.robot, clock.dated.first))
     return batches

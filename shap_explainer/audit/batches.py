@@ -17,6 +17,7 @@ from ..arrays import Array
 from ..errors import printable
 from ..formats.versions import NEWEST
 from .legs import LEG_FIGURES, Legs
+from .remarks import RecordId
 from .scratch import Stored
 from .table import Table
 
@@ -63,6 +64,8 @@ class Fault(NamedTuple):
     outcome: str
     detail: str
     fields: tuple[str, ...] = ()
+    lacking: RecordId | None = None  # what it cannot be verified without
+    cause: str = ""  # that is known, and that other records may share
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """Compares fields with what a format expects of them, and says how they differ."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import is_dataclass
 from typing import Any
@@ -15,6 +16,14 @@ from .table import Table
 
 Difference = tuple[str, object, object]  # the field, what is recorded, and what is expected
 ROUNDING = 1e-12  # of sums, which another processor may add in another order
+_NOT_OF_WEAR = re.compile(
+    r"(predicted|base)_minutes|contributions|interactions|mission_id|request|sequence"
+)
+
+
+def may_follow_from_wear(fields: Iterable[str]) -> bool:
+    """Whether these would differ in an answer that is checked against a wrong wear message."""
+    return not any(map(_NOT_OF_WEAR.search, fields))
 
 
 def describe(found: Sequence[Difference]) -> str:

@@ -7,47 +7,19 @@ from typing import Any, NamedTuple
 
 from .. import limits
 from ..answers.causes import Verdict
+from .clocks import Calendar, Clocks
 from .followed import FollowedTally
 from .outcomes import MissionLog, RobotWear
-from .times import Period, in_natural_order, moment, widened
+from .remarks import ANSWER, RUN, Incident, RecordId, Remark
+from .times import Period, in_natural_order, moment
 
 VERIFIED, MISMATCHED, UNVERIFIABLE, NEWER = "verified", "mismatched", "unverifiable", "newer"
 OUTCOMES = (VERIFIED, MISMATCHED, UNVERIFIABLE, NEWER)
 MISSING, DAMAGE, SEAL, NOTE = "missing", "damage", "seal", "note"
 SEALED, UNSEALED, UNSIGNED, BROKEN = SEAL_STATES = ("sealed", "unsealed", "unsigned", "broken")
+_FAULTS = (MISMATCHED, UNVERIFIABLE, MISSING)
 _NAMED_RUNS = 2  # of each kind, in the headline
 _NAMED_ROBOTS = 20
-
-
-class Neighbour(NamedTuple):
-    """A mission that a remark is about, or stands beside."""
-
-    mission_id: str
-    run_id: str
-    sequence: int
-    seconds: float
-
-    def as_json(self) -> dict[str, Any]:
-        fields = self._asdict()
-        return fields | {"time_utc": moment(fields.pop("seconds"))}
-
-
-@dataclass(frozen=True)
-class Remark:
-    kind: str
-    where: str
-    text: str
-    fields: tuple[str, ...] = ()
-    robot: str = ""
-    seconds: float | None = None
-    mission: Neighbour | None = None
-    before: Neighbour | None = None
-    after: Neighbour | None = None
-
-    def as_json(self) -> dict[str, Any]:
-        fields = {k: v.as_json() if isinstance(v, Neighbour) else v for k, v in vars(self).items()}
-        del fields["seconds"]
-        return fields | {"time_utc": None if self.seconds is None else moment(self.seconds)}
 
 
 class RunSummary(NamedTuple):
@@ -70,6 +42,8 @@ class RobotTally:
     verdicts: Counter[int] = field(default_factory=Counter)
     seals: Counter[str] = field(default_factory=Counter)  # its answers, by `SEAL_STATES`
     problems: int = 0
+    incidents: int = 0
+    stranded: int = 0
     runs: list[RunSummary] = field(default_factory=list)
     period: Period | None = None
 
@@ -97,6 +71,8 @@ class RobotTally:
             "explanations": self.explanations,
             "verdicts": {verdict.name: self.verdicts[verdict] for verdict in Verdict},
             "problems": self.problems,
+            "incidents": self.incidents,
+            "stranded": self.stranded,
             "seal": self.seal,
             **dict(zip(("first_utc", "last_utc"), times)),
             "runs": [run._asdict() for run in self.runs],
@@ -114,10 +90,19 @@ class Findings:
     duplicates: int = 0
     rejections: int = 0
     missing_runs: int = 0
-    counts: Counter[str] = field(default_factory=Counter)
+    counts: Counter[str] = field(default_factory=Counter)  # by kind, of all records
+    other_records: Counter[str] = field(default_factory=Counter)  # those that are no answers
+    incidents: list[Incident] = field(default_factory=list)
     problems: list[Remark] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
     unlisted: int = 0
+    unlisted_problems: int = 0
+    # By robot, noun and kind, and by the known cause or the record that they need.
+    unlisted_by_cause: Counter[tuple[str, str, str, str | RecordId]] = field(
+        default_factory=Counter
+    )
+    calendar: Calendar = field(default_factory=Calendar)
+    clocks: Clocks = field(default_factory=Clocks)
     topics: Counter[tuple[str, str]] = field(default_factory=Counter)
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
     run_list: list[RunSummary] = field(default_factory=list)
@@ -143,9 +128,11 @@ class Findings:
 
     @property
     def period(self) -> Period | None:
-        return widened(
-            None, (each for robot in self.robots.values() for each in robot.period or ())
-        )
+        return self.clocks.period
+
+    @property
+    def answers(self) -> dict[str, int]:
+        return {k: self.counts[k] - self.other_records[k] for k in (*OUTCOMES, MISSING)}
 
     @property
     def passed(self) -> bool:
@@ -170,7 +157,9 @@ class Findings:
         if self.passed:
             lead = "Passed" if self.is_whole else "Passed, but not whole"
             return f"{lead}: {verified}, and none is missing between two others.{self._incomplete}"
-        faults = [f"{counts[k]:,} {k}" for k in (MISMATCHED, UNVERIFIABLE, MISSING) if counts[k]]
+        faults = [f"{self.answers[k]:,} {k}" for k in _FAULTS if self.answers[k]]
+        others = self.other_records
+        faults += [f"{plural(others[k], 'other record')} {k}" for k in _FAULTS if others[k]]
         if self.missing_runs:
             faults.append(f"{plural(self.missing_runs, 'whole run')} missing")
         if counts[SEAL]:
@@ -207,6 +196,10 @@ class Findings:
 
     def problem(self, remark: Remark, count: int = 1) -> None:
         self.counts[remark.kind] += count
+        if remark.kind in _FAULTS and remark.noun not in (ANSWER, RUN):
+            self.other_records[remark.kind] += count
+        if not self.has_room_for(remark.kind):
+            self._count_unlisted(remark)
         if remark.robot:
             self.robot(remark.robot).problems += 1
         self._list(self.problems, remark)
@@ -217,6 +210,7 @@ class Findings:
     def as_json(self) -> dict[str, Any]:
         sizes = ("rejections", "duplicates", "files", "runs", "missing_runs", "unlisted")
         wear = {name: robot.as_json() for name, robot in self.wear.items()}
+        times = [*map(moment, self.period)] if self.period else [None, None]
         return {
             "passed": self.passed,
             "whole": self.is_whole,
@@ -224,6 +218,8 @@ class Findings:
             "audited_utc": moment(self.audited_at),
             "explanations": self.explanations,
             **{kind: self.counts[kind] for kind in (*OUTCOMES, MISSING, DAMAGE)},
+            "answers": self.answers,
+            "other_records": {kind: self.other_records[kind] for kind in _FAULTS},
             "seal_problems": self.counts[SEAL],
             **{state: self.seals[state] for state in SEAL_STATES},
             **{name: getattr(self, name) for name in sizes},
@@ -232,6 +228,10 @@ class Findings:
             "partial_runs": [run.run_id for run in self.run_list if run.is_partial],
             "absent_robots": self.absent_robots,
             "forks": self.forks,
+            **dict(zip(("first_utc", "last_utc"), times)),
+            "clocks_unset": self.clocks.are_unset,
+            "odd_clocks": [clock.as_json() for clock in self.clocks.odd],
+            "incidents": [incident.as_json() for incident in self.incidents],
             "problems": [remark.as_json() for remark in self.problems],
             "notes": [remark.as_json() for remark in self.notes],
             "models": [{"model_id": key, **model} for key, model in self.models.items()],
@@ -265,6 +265,15 @@ class Findings:
                 more = f", and {len(runs) - len(names):,} more" if len(runs) > len(names) else ""
                 sentences += f" {len(runs):,} runs are {state}: {', '.join(names)}{more}."
         return sentences
+
+    def _count_unlisted(self, remark: Remark) -> None:
+        self.unlisted_problems += 1
+        trace, counts = remark.trace, self.unlisted_by_cause
+        reason = trace.needs[0] if remark.kind == UNVERIFIABLE and trace.needs else trace.cause
+        key = remark.robot, remark.noun, remark.kind, reason
+        has_room = key in counts or len(counts) < limits.LISTED_PROBLEMS
+        if reason and has_room and not trace.is_changed:
+            counts[key] += 1
 
     def _list(self, remarks: list[Remark], remark: Remark) -> None:
         if self.has_room_for(remark.kind):

@@ -9,6 +9,7 @@ from ..errors import printable
 from ..formats.definitions import DEBRIEF, PROGRESS
 from ..formats.newest import MISSION_ID_LENGTH, MOST_MEASURED
 from .batches import Fault, run_key
+from .remarks import Spot
 from .times import moment
 
 NOUNS = {PROGRESS: "change of verdict", DEBRIEF: "debrief"}
@@ -92,7 +93,7 @@ class CheckedRecord(NamedTuple):
     """What one file shows of it."""
 
     record: Followed
-    position: int
+    spot: Spot
     fingerprint: bytes  # the same for its copies
     fault: Fault | None
     tolerance: float = 0.0  # of a debrief's uses, on another processor

@@ -64,7 +64,12 @@ class FollowedStore:
 
     def add(self, records: Iterable[CheckedRecord], coverage: bytearray) -> None:
         rows = (
-            (each.record.run_id, each.record.number, coverage[each.position], pickle.dumps(each))
+            (
+                each.record.run_id,
+                each.record.number,
+                coverage[each.spot.position],
+                pickle.dumps(each),
+            )
             for each in records
         )
         self.database.executemany("INSERT INTO found VALUES (?, ?, ?, ?)", rows)

@@ -7,16 +7,22 @@ import weakref
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
-from ..answers.wording import minutes
+from ..answers.wording import WORN, minutes
 from ..errors import printable
 from ..formats.newest import GAUGE_STEP, MEASURED, POOL_CHARGE, Event, Match, OutcomeStatus, Verdict
 from .batches import ID_LENGTH
-from .times import Period, moment, widened
+from .clocks import Clocks
+from .times import moment
 from .wear_store import WearSummary
 
 _STATUS_WORDS = {int(status): status.words for status in OutcomeStatus}
+# Conditions on a `MissionLog`.
+ALL, SHORT, MISSED = "1", "fell_short", "missed"
+SHORTFALLS = "was_enough AND fell_short"
+STILL_MET = f"{SHORTFALLS} AND NOT missed"
 
 
 class FinishedMission(NamedTuple):
@@ -45,12 +51,22 @@ class FinishedMission(NamedTuple):
         return self.was_stranded or self.lasted_minutes < self.needed_minutes
 
     @property
+    def is_broken_promise(self) -> bool:
+        return self.was_enough and self.missed_its_need
+
+    @property
+    def usable_charge(self) -> float:
+        """The share of a full battery that it was planned on. NaN for a stranded mission."""
+        is_known = self.delivered_minutes > 0 and not self.was_stranded
+        return self.lasted_minutes / self.delivered_minutes if is_known else math.nan
+
+    @property
     def shortfall(self) -> str:
-        need = "BELOW ITS NEED" if self.missed_its_need else "still above its need"
-        need = f"STRANDED {need}" if self.was_stranded else need
+        lasted = "STRANDED after" if self.was_stranded else "its charge lasted"
         return (
-            f"{minutes(self.delivered_minutes)} min where {minutes(self.safe_minutes)} were safe; "
-            f"{need}, with {minutes(self.lasted_minutes)} for {minutes(self.needed_minutes)}"
+            f"{lasted} {minutes(self.lasted_minutes)} min of the {minutes(self.needed_minutes)} "
+            f"needed; a full battery gave {minutes(self.delivered_minutes)} min, where "
+            f"{minutes(self.safe_minutes)} were safe"
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -70,15 +86,16 @@ class MissionLog:
         weakref.finalize(self, self._database.close)
         self._database.executescript(
             "CREATE TABLE finished"
-            "(robot, seconds, fell_short, was_enough, followed, answer, fields);"
+            "(robot, seconds, fell_short, was_enough, missed, followed, answer, fields);"
             "CREATE INDEX in_order ON finished(robot, seconds)"
         )
 
     def add(self, robot: str, mission: FinishedMission) -> None:
-        flags = mission.fell_short, mission.was_enough, mission.was_followed
+        flags: tuple[bool, ...] = mission.fell_short, mission.was_enough, mission.is_broken_promise
+        flags += (mission.was_followed,)
         answer = f"{mission.run_id} {mission.sequence}"
         row = (robot, mission.seconds, *flags, answer, marshal.dumps(tuple(mission)))
-        self._database.execute("INSERT INTO finished VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        self._database.execute("INSERT INTO finished VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def count_followed_once(self) -> None:
         """The node's own outcome stands. One that taught nothing has let in the fleet's too."""
@@ -87,18 +104,13 @@ class MissionLog:
             " AND (robot, answer) IN (SELECT robot, answer FROM finished WHERE followed)"
         )
 
-    def counts(self, robot: str) -> tuple[int, int]:
-        """Its missions, and those that fell short."""
-        query = "SELECT count(*), total(fell_short) FROM finished WHERE robot = ?"
-        count, short = self._database.execute(query, (robot,)).fetchone()
-        return count, int(short)
+    def count(self, robot: str, which: str) -> int:
+        query = f"SELECT count(*) FROM finished WHERE robot = ? AND {which}"
+        return int(self._database.execute(query, (robot,)).fetchone()[0])
 
-    def of(self, robot: str, only_shortfalls: bool = False) -> Iterator[FinishedMission]:
-        query = (
-            "SELECT fields FROM finished WHERE robot = ? AND (was_enough AND fell_short) >= ?"
-            " ORDER BY seconds"
-        )
-        rows = self._database.execute(query, (robot, only_shortfalls))
+    def of(self, robot: str, which: str = ALL) -> Iterator[FinishedMission]:
+        query = f"SELECT fields FROM finished WHERE robot = ? AND {which} ORDER BY seconds"
+        rows = self._database.execute(query, (robot,))
         return (FinishedMission(*marshal.loads(fields)) for (fields,) in rows)
 
     def of_answer(self, run_id: str, sequence: int) -> FinishedMission | None:
@@ -116,10 +128,15 @@ class RobotWear:
     health: float = 1.0
     statuses: Counter[str] = field(default_factory=Counter)
     _latest: tuple[str, float] = ("", -math.inf)  # the run and the time of `health`
+    _place: tuple[str, int] | None = None  # of that run
 
-    def add(self, run_id: str, wear: WearSummary) -> None:
-        if run_id == self._latest[0] or wear.seconds >= self._latest[1]:
-            self.health, self._latest = wear.health, (run_id, wear.seconds)
+    def add(self, run_id: str, wear: WearSummary, place: tuple[str, int] | None) -> None:
+        """`place` is the run's key and number, which order runs better than a clock does."""
+        is_later = wear.seconds >= self._latest[1]
+        if place and self._place and place[0] == self._place[0] and place != self._place:
+            is_later = place > self._place
+        if run_id == self._latest[0] or is_later:
+            self.health, self._latest, self._place = wear.health, (run_id, wear.seconds), place
         if wear.outcome_status is not None:
             self.statuses[_STATUS_WORDS[wear.outcome_status]] += 1
         if wear.finished:
@@ -128,11 +145,13 @@ class RobotWear:
     @property
     def finished(self) -> int:
         """How many missions have a true outcome."""
-        return self._log.counts(self.robot)[0]
+        return self._log.count(self.robot, ALL)
 
-    @property
-    def period(self) -> Period | None:
-        return widened(None, (mission.seconds for mission in self.in_order))
+    def dated(self, clocks: Clocks) -> Iterator[FinishedMission]:
+        """Those near the fleet's period. With none there, all share one odd clock and so count."""
+        near = (mission for mission in self.in_order if clocks.is_near(mission.seconds))
+        first = next(near, None)
+        return chain([first], near) if first else self.in_order
 
     @property
     def in_order(self) -> Iterator[FinishedMission]:
@@ -141,7 +160,25 @@ class RobotWear:
     @property
     def shortfalls(self) -> list[FinishedMission]:
         """Told ENOUGH, and delivered less than their safe minutes."""
-        return [*self._log.of(self.robot, only_shortfalls=True)]
+        return [*self._log.of(self.robot, SHORTFALLS)]
+
+    @property
+    def missed(self) -> Iterator[FinishedMission]:
+        """Told ENOUGH, and missed their need."""
+        return self._log.of(self.robot, MISSED)
+
+    @property
+    def missed_needs(self) -> int:
+        return self._log.count(self.robot, MISSED)
+
+    @property
+    def near_misses(self) -> int:
+        """How many of the shortfalls still met their need."""
+        return self._log.count(self.robot, STILL_MET)
+
+    @property
+    def is_worn(self) -> bool:
+        return self.health < WORN
 
     @property
     def headline(self) -> str:
@@ -151,7 +188,7 @@ class RobotWear:
             f"{count:,} {cause}" for cause, count in self.statuses.items() if cause != "learnt"
         ]:
             line += f" ({', '.join(others)})"
-        finished, short = self._log.counts(self.robot)
+        finished, short = self.finished, self._log.count(self.robot, SHORT)
         if finished:
             line += f"; {short / finished:.1%} delivered less than their safe minutes"
         return f"{line}."
@@ -160,6 +197,8 @@ class RobotWear:
         return {
             "robot": self.robot,
             "health": self.health,
+            "worn": self.is_worn,
+            "missed_needs": self.missed_needs,
             "outcomes": self.statuses.total(),
             "lessons": dict(self.statuses),
             "missions": [mission.as_json() for mission in self.in_order],

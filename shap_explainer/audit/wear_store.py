@@ -121,6 +121,16 @@ class WearStore:
         query = "SELECT max(number) FROM wear WHERE run = ? AND is_trusted"
         return int(self.database.execute(query, (run_id,)).fetchone()[0] or 0)
 
+    def first_number(self, run_id: str) -> int:
+        query = "SELECT min(number) FROM wear WHERE run = ?"
+        return int(self.database.execute(query, (run_id,)).fetchone()[0] or 0)
+
+    def last_answer_before(self, run_id: str, number: int) -> int:
+        """Of the answers that follow from an earlier message."""
+        query = "SELECT last_sequence FROM used WHERE run = ? AND number < ? ORDER BY number DESC"
+        row = self.database.execute(f"{query} LIMIT 1", (run_id, number)).fetchone()
+        return int(row[0]) if row else 0
+
     def message(self, run_id: str, number: int) -> tuple[Any, Any] | None:
         """With its format. A trusted one comes before any other."""
         query = "SELECT data FROM wear WHERE run = ? AND number = ? ORDER BY NOT is_trusted, rowid"

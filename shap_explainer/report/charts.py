@@ -1,7 +1,6 @@
 """The figures behind the report's charts, gathered in fixed memory."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
@@ -10,8 +9,10 @@ import numpy as np
 from ..answers.causes import Status
 from ..arrays import Array
 from ..audit.by_run.results import CheckedBatch
-from ..audit.outcomes import FinishedMission
-from ..audit.times import moment
+from ..audit.clocks import Clocks
+from ..audit.outcomes import RobotWear
+from ..audit.times import moment, widened
+from ..formats.newest import WAITING
 
 _BINS = 160
 
@@ -47,23 +48,27 @@ class Charts:
 
     def __init__(self, period: tuple[float, float]) -> None:
         self.missions = self._clockless = 0
-        self._start, self._slices = period[0], Slices(period, 1)
+        self.waited_minutes = 0.0
+        self._period, self._slices = period, Slices(period, 1)
         self._lowest, self._highest = np.full(_BINS + 1, np.inf), np.zeros(_BINS + 1)
         self._lost: dict[str, float] = defaultdict(float)
         self._gained: dict[str, float] = defaultdict(float)
 
     def add(self, answers: CheckedBatch) -> None:
-        numbers = answers.batch.numbers
+        batch, numbers = answers.batch, answers.batch.numbers
         is_shown = numbers["status"] == Status.OK
         is_shown[[*answers.faults]] = False
         rows = answers.believed[is_shown[answers.believed]]
         self.missions += len(rows)
-        for name, minutes in zip(answers.batch.units, numbers["minutes"][:, rows]):
-            if not np.isnan(minutes).all():
+        for place, (name, minutes) in enumerate(zip(batch.units, numbers["minutes"][:, rows])):
+            if name == WAITING and batch.legs and np.isnan(batch.legs.values[place]).all():
+                # A battery lasts longer standing still, but no wait gains a robot anything.
+                self.waited_minutes += np.nansum(numbers["values"][place, rows])
+            elif not np.isnan(minutes).all():
                 self._lost[name] -= minutes[minutes < 0].sum()
                 self._gained[name] += minutes[minutes > 0].sum()
         seconds = numbers["milliseconds"][rows] / 1000
-        is_dated = seconds >= self._start
+        is_dated = (seconds >= self._period[0]) & (seconds <= self._period[1])
         self._clockless += int((~is_dated).sum())
         predicted = numbers["predicted_minutes"][rows][is_dated].clip(1e-9, 1e15)  # fits an axis
         bins = self._slices.add(seconds[is_dated], predicted[None])
@@ -94,8 +99,10 @@ class Charts:
         }
 
 
-def wear_chart(finished: Iterable[FinishedMission], period: tuple[float, float]) -> dict[str, Any]:
+def wear_chart(robot: RobotWear, clocks: Clocks) -> dict[str, Any]:
     """The mean predicted and delivered minutes and the health in each slice, placed from 0 to 1."""
+    period = widened(None, (mission.seconds for mission in robot.dated(clocks))) or (0, 0)
+    finished = (m for m in robot.in_order if period[0] <= m.seconds <= period[1])
     slices = Slices(period, 3)
     rows = ((m.seconds, m.predicted_minutes, m.delivered_minutes, m.health) for m in finished)
     while some := [*islice(rows, 10_000)]:

@@ -10,12 +10,14 @@ from ..answers.wording import minutes
 from ..audit.auditor import Audited
 from ..audit.batches import BATTERY_STEPS
 from ..audit.by_run.results import with_results
+from ..audit.clocks import UNSET_CLOCKS
 from ..audit.findings import OUTCOMES, SEAL_STATES, plural
 from ..audit.times import in_natural_order, moment
 from ..views import waterfall
 from ..views.spreadsheet import label
 from .charts import Charts, wear_chart
 from .mission_list import MISSION_OUTCOMES, packed_batches
+from .robots import incident_line, missed_needs, named, robot_rows
 
 _PAGE_FOLDERS = [Path(module).parent / "page" for module in (__file__, waterfall.__file__)]
 
@@ -35,6 +37,7 @@ def write_report(path: Path, audited: Audited) -> None:
         "moment": moment,
         "minutes": minutes,
         "plural": plural,
+        "named": named,
         "sort_names": in_natural_order,
     }
     words = {
@@ -47,7 +50,10 @@ def write_report(path: Path, audited: Audited) -> None:
     }
     page = environment.get_template("report.html").generate(
         findings=findings,
-        problems=sorted(findings.problems, key=lambda problem: problem.seconds or 0),
+        robots=robot_rows(findings),
+        incident_line=incident_line(findings),
+        missed_needs=missed_needs,
+        unset_clocks=UNSET_CLOCKS,
         charts=charts,
         wear_chart=wear_chart,
         verdicts=sorted(Verdict, key=lambda verdict: verdict is Verdict.UNKNOWN),

@@ -47,7 +47,7 @@ def test_the_terminal_and_the_json_count_them_apart_from_answers(rover, cli, tmp
         "verified; 1 stranded."
     )
     assert text.splitlines()[4].startswith("  stranded: mission 'lost\\x1b[2J' at ")
-    assert "STRANDED BELOW ITS NEED" in text and "\x1b" not in text
+    assert "STRANDED after" in text and "\x1b" not in text
     found = json.loads(cli("audit", tmp_path, "--json")[1])
     names = ["verified", "verdict_changes", "verdict_changes_verified", "debriefs_verified"]
     assert [found[name] for name in (*names, "stranded")] == [3, changes, changes, 3, 1]

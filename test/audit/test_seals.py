@@ -130,7 +130,7 @@ def test_a_change_that_no_number_shows_fails_at_its_mission(run, rewritten, fiel
         records[index - 1] = edited(records[index - 1], mission_id=answer.mission_id)
     records[index] = encode(answer)
     findings = rewritten(records)
-    (problem,) = [problem for problem in findings.problems if problem.mission]
+    (problem,) = [incident.cause for incident in findings.incidents]
     assert (problem.mission.sequence, problem.fields) == (4, ("seal",))
     assert findings.seals == {"sealed": 7, "broken": 1} and findings.robots["r1"].seal == "broken"
 

@@ -80,7 +80,7 @@ def test_a_removed_outcome_is_missing_and_an_impossible_state_is_damage(tmp_path
     wear = of(messages, WEAR)
     wear[9].level = 0.0
     findings = audited(tmp_path, [m for m in messages if m is not wear[4]])
-    assert [findings.counts[kind] for kind in ("missing", "damage", "unverifiable")] == [2, 1, 2]
+    assert [findings.counts[kind] for kind in ("missing", "damage", "unverifiable")] == [1, 1, 2]
 
 
 def test_state_that_was_changed_between_two_runs_is_found(desk, state_dir, tmp_path):
@@ -109,7 +109,11 @@ def test_the_text_and_the_json_name_each_mission_that_fell_short(cli, desk, tmp_
     assert short == [(answers[1].mission_id, True), (answers[2].mission_id, False)]
     text = cli("audit", tmp_path)[1]
     assert "Robot r1: health 60%; 5 of 5 outcomes learnt from; 60.0% delivered less" in text
-    assert f"mission {answers[1].mission_id}: 39.4 min where 60.6 were safe; BELOW ITS NEED" in text
+    assert (
+        f"mission {answers[1].mission_id}: its charge lasted 39.4 min of the 60.0 needed; "
+        "a full battery gave 39.4 min, where 60.6 were safe\n"
+        "  Told ENOUGH and fell short, but met its need: 1 mission."
+    ) in text
 
 
 def test_the_loop_of_export_fit_and_score(cli, desk, tmp_path):

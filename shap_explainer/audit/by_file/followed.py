@@ -7,11 +7,12 @@ from typing import Any
 from ...errors import InputError
 from ...formats.decoding import canonical_bytes
 from ...formats.definitions import PROGRESS
-from ...formats.versions import FORMATS, NewerFormatError
+from ...formats.versions import FORMATS
 from ..batches import Fault
-from ..differences import Difference, mismatch
-from ..findings import NEWER, UNVERIFIABLE
+from ..differences import mismatch
+from ..findings import MISMATCHED
 from ..followed import CheckedRecord, Followed
+from ..remarks import Spot
 from ..wear_store import LARGEST
 from .debriefs import Recomputed, of_debrief
 from .models import Models
@@ -25,40 +26,41 @@ class FollowedReader:
         self._records: list[CheckedRecord] = []
         self.needs_others = False  # for a card or a wear message
 
-    def add(self, kind: str, message: Any, position: int) -> None:
+    def add(self, kind: str, message: Any, spot: Spot) -> None:
         """Raises `InputError` for one that has no place in its run."""
         if not 0 < message.number < LARGEST:
             raise InputError(f"its number is {message.number}")
         record, stored = Followed.of(kind, message), FORMATS[message.format_version]
         # A write can reach the disk after the node has given up on it.
         unrecorded = canonical_bytes(replace(message, recorded=False), kind, record.version)
-        checked = CheckedRecord(record, position, sha256(unrecorded).digest(), None)
+        checked = CheckedRecord(record, spot, sha256(unrecorded).digest(), None)
+        rests = message.rest if kind == PROGRESS else [message]
+        model = record.version, rests[0].model_id if rests else ""
         try:
             if kind == PROGRESS:
-                found = self._of_progress(stored, message, record)
+                fault = self._of_progress(stored, message, record)
             else:
                 found, tolerance, most_cost = self._of_debrief(stored, message)
                 checked = checked._replace(tolerance=tolerance, most_cost=most_cost)
-            fault = mismatch(found) if found else None
+                fault = mismatch(found) if found else None
         except InputError as error:
-            fault = Fault(
-                NEWER if isinstance(error, NewerFormatError) else UNVERIFIABLE, str(error)
-            )
-            self.needs_others = True
+            fault = self._models.fault(model, error)
+        self.needs_others |= bool(fault and fault.outcome != MISMATCHED)
         self._records.append(checked._replace(fault=fault))
 
     def take_records(self) -> list[CheckedRecord]:
         records, self._records = self._records, []
         return records
 
-    def _of_progress(self, stored: Any, progress: Any, record: Followed) -> list[Difference]:
+    def _of_progress(self, stored: Any, progress: Any, record: Followed) -> Fault | None:
         if faults := [*stored.progress_faults(progress)]:
-            return faults
+            return mismatch(faults)
         explainer = self._models.explainer((record.version, progress.rest[0].model_id))
         (wear,), unknown = self._wear.states(record.run_id, [record.wear_number], stored.NEW)
         if unknown:
-            raise InputError(absent_wear(record.wear_number))
-        return of_progress(stored, explainer, progress, wear)
+            return absent_wear(record.run_id, record.wear_number)
+        found = of_progress(stored, explainer, progress, wear)
+        return mismatch(found) if found else None
 
     def _of_debrief(self, stored: Any, debrief: Any) -> Recomputed:
         if faults := [*stored.debrief_faults(debrief)]:

@@ -18,6 +18,9 @@ from ...formats.decoding import decode
 from ...formats.definitions import CARD
 from ...formats.markers import card_marker
 from ...formats.versions import FORMATS, NewerFormatError, format_numbered
+from ..batches import Fault, run_key
+from ..findings import NEWER, UNVERIFIABLE
+from ..remarks import MODEL_CARD, RecordId
 
 Key = tuple[int, str]  # a format version, and a model_id by its rules
 _NEWER = 0  # in a key: a card that is too new to read, of which only the version is kept
@@ -70,6 +73,14 @@ class Models:
         if isinstance(loaded, str):
             raise InputError(loaded)
         return loaded
+
+    def fault(self, key: Key, error: InputError) -> Fault:
+        """Of a record that cannot be recomputed with this model."""
+        if isinstance(error, NewerFormatError):
+            return Fault(NEWER, str(error), cause=str(error))
+        if key in self:
+            return Fault(UNVERIFIABLE, str(error), cause=str(error))
+        return Fault(UNVERIFIABLE, str(error), lacking=RecordId(MODEL_CARD, run_key(key[1])))
 
     def _keep(self, key: Key, value: ModelSpec | int) -> None:
         if key not in self:

@@ -5,7 +5,7 @@ import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Set
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from hashlib import sha256
@@ -20,19 +20,31 @@ from ...bags.records import Damage, Record
 from ...errors import InputError, printable
 from ...formats.decoding import Decoder
 from ...formats.definitions import CARD, EXPLANATION, PROGRESS, REQUEST, SEAL, WEAR
-from ...formats.markers import is_change_of_verdict
+from ...formats.markers import card_marker, is_change_of_verdict
 from ...formats.versions import FORMATS, NewerFormatError
 from ..batches import Fault, Source, StoredBatch, batch_of, run_key
 from ..differences import mismatch
-from ..findings import DAMAGE, NEWER, NOTE, UNVERIFIABLE, Remark
+from ..findings import DAMAGE, NEWER, NOTE, UNVERIFIABLE
 from ..followed import NOUNS, CheckedRecord
+from ..remarks import (
+    ANSWER,
+    FOLLOWED_RECORD,
+    MODEL_CARD,
+    NO_TRACE,
+    SEALS,
+    WEAR_MESSAGE,
+    RecordId,
+    Remark,
+    Spot,
+    Trace,
+)
 from ..scratch import Stored
 from ..table import Table
 from ..wear_store import WearRow
 from .answers import AnswerCheck
 from .followed import FollowedReader
 from .models import Models
-from .seals import IN_SEAL, ChainPart, SealCheck, Tail
+from .seals import ANSWERS, ASKS, IN_SEAL, ChainPart, SealCheck, Tail
 from .wear import WearReader, absent_wear
 
 _BATCH_BYTES = 1_000_000
@@ -74,7 +86,8 @@ class FileResult:
     undecodable: "array[int]" = field(
         default_factory=lambda: array("Q")
     )  # a hash of each such answer
-    undecodable_texts: dict[int, str] = field(default_factory=dict)
+    undecodable_remarks: dict[int, Remark] = field(default_factory=dict)
+    unusable: dict[RecordId, Spot] = field(default_factory=dict)  # here, but damaged
     batches: list[StoredBatch] = field(default_factory=list)
     wear: list[Stored[list[WearRow]]] = field(default_factory=list)
     followed: list[Stored[list[CheckedRecord]]] = field(default_factory=list)
@@ -125,7 +138,10 @@ class _FileCheck:
     def __init__(self, workspace: Workspace, path: Path, alone: Set[int] = frozenset()) -> None:
         """The answers at the positions in `alone` are not compared with the request before."""
         self._workspace, self._found, self._alone = workspace, FileResult(path), alone
-        self._seals, self._wear = SealCheck(), WearReader(workspace.wear_store)
+        self._name = str(path)
+        self._latest: dict[str, tuple[str, int]] = {}  # the run and number of an answer and a seal
+        self._damage: int | None = None  # the place of the remark on the latest damage
+        self._seals, self._wear = SealCheck(self._name), WearReader(workspace.wear_store)
         self._gathered: dict[tuple[str, int, str, str, str], _Gathered] = defaultdict(_Gathered)
         self._followed = FollowedReader(workspace.models, self._wear)
         self._decoder = Decoder()
@@ -139,13 +155,13 @@ class _FileCheck:
         for item in read_bag_file(found.path):
             if isinstance(item, Damage):
                 found.is_damaged = True
-                self._remark(NOTE if item.is_harmless else DAMAGE, item.text)
+                self._add_damage(item)
                 continue
             kind = item.type
             if len(topics) < limits.BAG_TOPICS or (item.topic, kind) in topics:
                 topics[item.topic, kind] += 1
             if kind == REQUEST:
-                position = seals.add(item.data, None)
+                position = seals.add(item.data, None, ASKS)
                 if self._workspace.needs_seals:
                     digest = sha256(item.data).digest()
                     self._requests.append(SeenRequest(position, digest, _is_the_nodes(item)))
@@ -157,6 +173,8 @@ class _FileCheck:
                 self._add_followed(item)
             else:
                 continue
+            if item.is_suspect:
+                self._extend_damage()
             request = item if kind == REQUEST else None
             size += len(item.data)
             if size > _BATCH_BYTES:
@@ -171,17 +189,45 @@ class _FileCheck:
         found.size, found.sha256 = _checksum(found.path)
         return found
 
+    def _add_damage(self, damage: Damage) -> None:
+        trace = Trace(spoilt=(self._spot(), 0), cuts=self._next(ANSWER, SEALS))
+        if damage.is_harmless:
+            self._remark(NOTE, damage.text)
+        else:
+            self._remark(DAMAGE, damage.text, trace)
+            is_listed = self._found.remarks[-1].trace is trace
+            self._damage = len(self._found.remarks) - 1 if is_listed else None
+
+    def _extend_damage(self) -> None:
+        """To the record just read, whose chunk fails its checksum."""
+        remarks = self._found.remarks
+        if self._damage is not None and (spoilt := (remark := remarks[self._damage]).trace.spoilt):
+            spoilt = spoilt[0], self._spot().position - spoilt[0].position
+            remarks[self._damage] = replace(remark, trace=remark.trace._replace(spoilt=spoilt))
+
+    def _spot(self) -> Spot:
+        """Of the next record."""
+        return Spot(self._name, len(self._seals.coverage))
+
+    def _next(self, *series: str) -> tuple[RecordId, ...]:
+        known = [(name, *self._latest[name]) for name in series if name in self._latest]
+        return tuple(RecordId(name, run_id, number + 1) for name, run_id, number in known)
+
+    def _note_unusable(self, series: str, owner: str, number: int, spot: Spot) -> None:
+        if len(self._found.unusable) < limits.LISTED_PROBLEMS:
+            self._found.unusable[RecordId(series, run_key(owner), number)] = spot
+
     def _add_answer(self, item: Record, request: Record | None) -> None:
         try:
             version, answer = self._decoder.decoded(item.data, EXPLANATION)
         except InputError as error:
-            self._seals.add(item.data, None)
             self._add_undecodable(item, error)
             return
         run_id, robot = run_key(answer.run_id), getattr(answer, "robot", "")
         gathered = self._gathered[item.topic, version, run_id, answer.model_id, robot]
         row = len(gathered.answers)
-        gathered.positions.append(position := self._seals.add(item.data, run_id))
+        gathered.positions.append(position := self._seals.add(item.data, run_id, ANSWERS))
+        self._latest[ANSWER] = run_id, answer.sequence
         gathered.answers.append(answer)
         if request and _belong_together(request, item) and position not in self._alone:
             gathered.requests[row] = request.data
@@ -191,42 +237,76 @@ class _FileCheck:
     def _add_undecodable(self, item: Record, error: InputError) -> None:
         found, digest = self._found, int.from_bytes(sha256(item.data).digest()[:8], "little")
         found.undecodable.append(digest)
-        if len(found.undecodable_texts) < limits.LISTED_PROBLEMS:
-            found.undecodable_texts[digest] = f"a message on {printable(item.topic)}: {error}"
+        trace = Trace(noun=ANSWER, spoilt=(self._spot(), 1), cuts=self._next(ANSWER))
+        self._seals.add(item.data, None, ANSWERS)
+        if len(found.undecodable_remarks) < limits.LISTED_PROBLEMS:
+            text = f"a message on {printable(item.topic)}: {error}"
+            remark = Remark(UNVERIFIABLE, printable(self._name), text, trace=trace)
+            found.undecodable_remarks[digest] = remark
 
     def _add_other(self, item: Record) -> None:
-        data, seals = item.data, self._seals
+        spot = self._spot()
         try:
             if item.type == CARD:
-                card = SeenCard(seals.add(data, None), *self._workspace.models.add_card(data))
-                self._found.cards += [card] * self._workspace.needs_seals
+                self._add_card(item.data, spot)
+            elif item.type == WEAR:
+                self._add_wear(item, spot)
             elif not item.is_suspect:
-                version, message = self._decoder.decoded(data, item.type)
-                if item.type == SEAL:
-                    seals.add_seal(data, message)
-                else:
-                    position = seals.add(data, run_key(message.run_id))
-                    self._wear.add(FORMATS[version], message, data, position)
+                _, seal = self._decoder.decoded(item.data, SEAL)
+                self._seals.add_seal(item.data, seal)
+                self._latest[SEALS] = run_key(seal.run_id), seal.number
         except NewerFormatError as error:
-            self._remark(NEWER, f"{_OTHERS[item.type]}: {error}")
+            self._remark(NEWER, f"{_OTHERS[item.type]}: {error}", Trace(cause=str(error)))
         except InputError as error:
-            self._remark(DAMAGE, f"{_OTHERS[item.type]} is unsound: {error}")
+            cuts = self._next(SEALS) if item.type == SEAL else ()
+            trace = Trace(spoilt=(spot, self._spot().position - spot.position), cuts=cuts)
+            self._remark(DAMAGE, f"{_OTHERS[item.type]} is unsound: {error}", trace)
+
+    def _add_card(self, data: bytes, spot: Spot) -> None:
+        self._seals.add(data, None)
+        try:
+            card = SeenCard(spot.position, *self._workspace.models.add_card(data))
+        except InputError:
+            self._note_unusable(MODEL_CARD, card_marker(data)[1], 0, spot)
+            raise
+        self._found.cards += [card] * self._workspace.needs_seals
+
+    def _add_wear(self, item: Record, spot: Spot) -> None:
+        if item.is_suspect:
+            self._add_suspect(WEAR_MESSAGE, item)
+            return
+        version, message = self._decoder.decoded(item.data, WEAR)
+        self._seals.add(item.data, run_key(message.run_id))
+        try:
+            self._wear.add(FORMATS[version], message, item.data, spot.position)
+        except InputError:
+            self._note_unusable(WEAR_MESSAGE, message.run_id, message.number, spot)
+            raise
 
     def _add_followed(self, item: Record) -> None:
-        if item.is_suspect:  # its failed checksum is a problem already
+        if item.is_suspect:
+            self._add_suspect(FOLLOWED_RECORD, item)
             return
         try:
             _, message = self._decoder.decoded(item.data, item.type)
             position = self._seals.add(item.data, run_key(message.run_id))
-            self._followed.add(item.type, message, position)
+            self._followed.add(item.type, message, Spot(self._name, position))
         except InputError as error:
             kind = NEWER if isinstance(error, NewerFormatError) else UNVERIFIABLE
-            self._remark(kind, f"a {NOUNS[item.type]}: {error}")
+            trace = Trace(noun=NOUNS[item.type], cause=str(error) * (kind == NEWER))
+            self._remark(kind, f"a {NOUNS[item.type]}: {error}", trace)
 
-    def _remark(self, kind: str, text: str) -> None:
-        remarks, where = self._found.remarks, printable(str(self._found.path))
+    def _add_suspect(self, series: str, item: Record) -> None:
+        """Its failed checksum is a problem already. It is not used, but it is not missing."""
+        with suppress(InputError):
+            _, message = self._decoder.decoded(item.data, item.type)
+            self._note_unusable(series, message.run_id, message.number, self._spot())
+            self._seals.add(item.data, run_key(message.run_id))
+
+    def _remark(self, kind: str, text: str, trace: Trace = NO_TRACE) -> None:
+        remarks, where = self._found.remarks, printable(self._name)
         if len(remarks) < limits.LISTED_PROBLEMS or kind != remarks[-1].kind:
-            remarks.append(Remark(kind, where, printable(text)))
+            remarks.append(Remark(kind, where, printable(text), trace=trace))
 
     def _check_batches(self) -> None:
         for source in [*self._gathered]:
@@ -270,8 +350,7 @@ class _FileCheck:
             stored = FORMATS[source.version]
             wrong = AnswerCheck(stored, explainer, answers, wear).differences(requests)
         except InputError as error:
-            outcome = NEWER if isinstance(error, NewerFormatError) else UNVERIFIABLE
-            return dict.fromkeys(range(len(answers)), Fault(outcome, str(error)))
+            return dict.fromkeys(range(len(answers)), models.fault(key, error))
         spec = explainer.spec
         self._categories[source.model_id] = {
             f.name: f.categories for f in spec.categorical.values()
@@ -283,9 +362,11 @@ class _FileCheck:
         for row, found in wrong.items():
             fault = mismatch(found)
             cause = known_fault() if any(map(_EXPLAINED.fullmatch, fault.fields)) else ""
-            faults[row] = fault._replace(detail=f"{cause}: {fault.detail}") if cause else fault
+            faults[row] = fault._replace(
+                detail=f"{cause}: {fault.detail}" if cause else fault.detail, cause=cause or ""
+            )
         for row, number in unknown.items():
-            faults[row] = Fault(UNVERIFIABLE, absent_wear(number))
+            faults[row] = absent_wear(source.run_id, number)
         return faults
 
 

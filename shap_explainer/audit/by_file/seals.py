@@ -11,10 +11,12 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from ...bags.seal_chain import DIGEST_BYTES, KEY_PREFIX, MOST_RECORDS
 from ...formats.versions import FORMATS
 from ..batches import run_key
+from ..remarks import Spot
 
 # A record's coverage: no seal follows it, the seal that follows leaves it out, or that lists it.
 # Among copies of a record, the highest counts.
 NO_SEAL, NOT_IN_SEAL, IN_SEAL = range(3)
+OTHER_ROLE, ASKS, ANSWERS = range(3)  # what a record does
 _MOST_PENDING = 5 * MOST_RECORDS  # no seal of the node's lists more
 # A signature is slow to check, and through their hashes it also proves the seals before it.
 _SEALS_FOR_A_SIGNATURE = 200
@@ -49,6 +51,9 @@ class AbsentRecords(NamedTuple):
     place: SealPosition
     records: int
     elsewhere: tuple[bytes, ...]  # their digests, if they may be at the end of another file
+    since: int | None  # the sequence number in the file's seal before it
+    strays: tuple[Spot, ...]  # the records that it does not list; for a request, its answer
+    lone_requests: int  # that it lists, and that no answer follows
 
 
 @dataclass
@@ -63,22 +68,27 @@ class ChainPart:
     )  # spans of seals that have all their records
     absences: list[AbsentRecords] = field(default_factory=list)
     breaks: list[tuple[SealPosition, str]] = field(default_factory=list)
+    # The seals that are not genuine, each with the first record before it and their count.
+    forged: list[tuple[SealPosition, tuple[Spot, int]]] = field(default_factory=list)
     # Where the chain enters and leaves: a seal's number, and the digest that it has or is given.
     links_in: list[tuple[SealPosition, str]] = field(default_factory=list)
     links_out: list[tuple[int, str]] = field(default_factory=list)
+    exits: dict[int, int] = field(default_factory=dict)  # the sequence of each in `links_out`
 
 
 class SealCheck:
-    def __init__(self) -> None:
-        self.coverage = bytearray()  # by position
+    def __init__(self, file: str) -> None:
+        self.coverage, self._roles = bytearray(), bytearray()  # by position
+        self._file = file
         self._unowned: Pending = []  # requests and cards name no run; what follows them does
         self._pending: dict[str, Pending] = defaultdict(list)
         self._chains: dict[str, _RunChain] = {}
 
-    def add(self, data: bytes, run_id: str | None) -> int:
+    def add(self, data: bytes, run_id: str | None, role: int = OTHER_ROLE) -> int:
         """A record that is no seal. Gives its position."""
         position, pending = len(self.coverage), self._unowned
         self.coverage.append(NO_SEAL)
+        self._roles.append(role)
         pending.append((sha256(data).digest(), position))
         if run_id is not None:
             pending = self._owned_by(run_id)
@@ -90,7 +100,7 @@ class SealCheck:
         run_id = run_key(seal.run_id)
         self._owned_by(run_id)
         if run_id not in self._chains:
-            self._chains[run_id] = _RunChain(self.coverage)
+            self._chains[run_id] = _RunChain(self._file, self.coverage, self._roles)
         self._chains[run_id].follow(seal, sha256(data).hexdigest(), self._pending.pop(run_id))
 
     def finish(self) -> tuple[dict[str, ChainPart], Tail]:
@@ -108,8 +118,9 @@ class SealCheck:
 
 
 class _RunChain:
-    def __init__(self, coverage: bytearray) -> None:
-        self._coverage, self._part = coverage, ChainPart()
+    def __init__(self, file: str, coverage: bytearray, roles: bytearray) -> None:
+        self._file, self._coverage, self._roles, self._part = file, coverage, roles, ChainPart()
+        self._sequence: int | None = None  # in the last genuine seal
         self._unproven: list[tuple[Any, str, Pending]] = []  # each links to the one before
         self._waiting = 0  # records in `_unproven`
         self._latest: tuple[int, str] | None = None  # the last genuine seal's number and digest
@@ -124,20 +135,21 @@ class _RunChain:
 
     def finish(self) -> ChainPart:
         self._prove()
-        self._part.links_out += [self._latest] if self._latest else []
+        self._leave()
         return self._part
 
     def _prove(self) -> None:
         chain, self._unproven, self._waiting = self._unproven, [], 0
         while chain and not _is_genuine(chain[-1][0]):
             seal, _, records = chain.pop()
-            self._part.breaks.append((_place(seal), "does not match its signature"))
+            start, end = (records[0][1], records[-1][1] + 1) if records else (0, 0)
+            self._part.forged.append((_place(seal), (Spot(self._file, start), end - start)))
             self._cover(records, NOT_IN_SEAL)
         for seal, digest, records in chain:
             if self._latest != (seal.number - 1, seal.previous_seal):
                 self._enter(seal)
             self._match(seal, records)
-            self._latest = seal.number, digest
+            self._latest, self._sequence = (seal.number, digest), seal.sequence
         if chain:
             part, first, last = self._part, _place(chain[0][0]), _place(chain[-1][0])
             part.first = min(part.first or first, first)
@@ -146,12 +158,17 @@ class _RunChain:
                 RunIdentity(*(getattr(chain[-1][0], name) for name in RunIdentity._fields))
             )
 
+    def _leave(self) -> None:
+        if self._latest:
+            self._part.links_out.append(self._latest)
+            self._part.exits[self._latest[0]] = self._sequence or 0
+
     def _enter(self, seal: Any) -> None:
         """The chain starts or jumps here."""
         part = self._part
         part.links_in.append((_place(seal), seal.previous_seal[: 2 * DIGEST_BYTES]))
+        self._leave()
         if self._latest:
-            part.links_out.append(self._latest)
             is_copy = any(first <= seal.number <= last for first, last in part.complete)
             if seal.number < self._latest[0] and not is_copy:
                 part.breaks.append((_place(seal), f"comes after seal {self._latest[0]}"))
@@ -180,8 +197,17 @@ class _RunChain:
             self._part.breaks.append((_place(seal), "lists its records in another order"))
         if lacking := [digest for digest in due if digest not in here]:
             is_head = not self._latest and lacking == [*due][: len(lacking)]
+            strays, lone = [], 0
+            for digest, position in records:
+                is_answered = self._roles[position : position + 2] == bytes([ASKS, ANSWERS])
+                if self._coverage[position] == NOT_IN_SEAL:
+                    strays.append(Spot(self._file, position + is_answered))
+                lone += digest in due and self._roles[position] == ASKS and not is_answered
+            elsewhere = (*lacking,) if is_head else ()
             self._part.absences.append(
-                AbsentRecords(_place(seal), len(lacking), (*lacking,) if is_head else ())
+                AbsentRecords(
+                    _place(seal), len(lacking), elsewhere, self._sequence, (*strays,), lone
+                )
             )
         return bool(lacking)
 

@@ -5,16 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ..batches import run_key
+from ..batches import Fault, run_key
 from ..differences import differences_in
+from ..findings import UNVERIFIABLE
 from ..outcomes import finished_mission
+from ..remarks import WEAR_MESSAGE, RecordId
 from ..wear_store import LARGEST, WearRow, WearStore, WearSummary, predecessor
 
 _STATES_KEPT = 5000
 
 
-def absent_wear(number: int) -> str:
-    return f"its health follows from message {number} on the topic ~/wear, which is in no bag"
+def absent_wear(run_id: str, number: int) -> Fault:
+    text = f"its health follows from message {number} on the topic ~/wear, which no bag has intact"
+    return Fault(UNVERIFIABLE, text, lacking=RecordId(WEAR_MESSAGE, run_id, number))
 
 
 class WearReader:

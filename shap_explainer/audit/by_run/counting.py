@@ -9,16 +9,21 @@ from ... import limits
 from ...answers.causes import Status
 from ...arrays import Array
 from ...errors import printable, quoted
+from ..batches import Fault
 from ..by_file.reading import FileResult
+from ..differences import may_follow_from_wear
 from ..findings import (
+    BROKEN,
+    MISMATCHED,
     NEWER,
     NOTE,
     SEAL_STATES,
+    SEALED,
     UNVERIFIABLE,
     VERIFIED,
     Findings,
-    Remark,
 )
+from ..remarks import ANSWER, WEAR_MESSAGE, RecordId, Remark, Spot, Trace
 from ..times import widened
 from .results import CheckedBatch, neighbour
 
@@ -32,14 +37,16 @@ def count_files(files: Sequence[FileResult], findings: Findings) -> None:
         for model_id, about in file.models.items():
             findings.models.setdefault(model_id, about | {"explanations": 0})
         robots = {kept.source.name for kept in file.batches}
+        robots |= {printable(i.robot, 200) for p in file.chain_parts.values() for i in p.identity}
+        robot = min(robots) if len(robots) == 1 else ""
         for remark in file.remarks:
-            remark = replace(remark, robot=min(robots)) if len(robots) == 1 else remark
+            remark = replace(remark, robot=robot)
             if remark.kind == NOTE:
                 findings.note(remark)
             else:  # of what is newer, only the answers are counted
                 findings.problem(remark, 0 if remark.kind == NEWER else 1)
-        for digest, text in file.undecodable_texts.items():
-            texts.setdefault(digest, Remark(UNVERIFIABLE, printable(str(file.path)), text))
+        for digest, remark in file.undecodable_remarks.items():
+            texts.setdefault(digest, replace(remark, robot=robot))
     undecodable = len(
         np.unique(np.frombuffer(b"".join(file.undecodable for file in files), np.uint64))
     )
@@ -47,6 +54,7 @@ def count_files(files: Sequence[FileResult], findings: Findings) -> None:
         findings.problem(remark, 0)
     findings.explanations += undecodable
     findings.unlisted += undecodable - len(texts)
+    findings.unlisted_problems += undecodable - len(texts)
     findings.counts[UNVERIFIABLE] += undecodable
 
 
@@ -67,6 +75,8 @@ def count_answers(answers: CheckedBatch, findings: Findings) -> None:
         robot.verdicts.update(_counted(numbers["verdict"][believed]))
         robot.seals.update({SEAL_STATES[code]: n for code, n in _counted(seal[rows]).items()})
         robot.period = widened(robot.period, (numbers["milliseconds"][believed] / 1000).tolist())
+        is_dated = seal[believed] != SEAL_STATES.index(BROKEN)
+        findings.calendar.add(source.name, numbers["milliseconds"][believed[is_dated]] / 1000)
 
     run, file = printable(source.run_id), printable(str(batch.file))
     for row, fault in sorted(faults.items()):
@@ -74,9 +84,34 @@ def count_answers(answers: CheckedBatch, findings: Findings) -> None:
         where = (
             f"mission {quoted(mission.mission_id)} (run {run}, sequence {mission.sequence}, {file})"
         )
-        findings.problem(
-            Remark(fault.outcome, where, *fault[1:], source.name, mission.seconds, mission)
+        remark = Remark(
+            fault.outcome,
+            where,
+            fault.detail,
+            fault.fields,
+            source.name,
+            mission.seconds,
+            mission,
+            trace=_trace(answers, row, fault),
         )
+        findings.problem(remark)
+
+
+def _trace(answers: CheckedBatch, row: int, fault: Fault) -> Trace:
+    batch, seal = answers.batch, SEAL_STATES[answers.seal[row]]
+    run_id, numbers = batch.source.run_id, batch.numbers
+    sequence, needs = int(numbers["sequence"][row]), fault.lacking
+    if fault.outcome == MISMATCHED and may_follow_from_wear(fault.fields):
+        needs = RecordId(WEAR_MESSAGE, run_id, int(numbers["wear_number"][row]))
+    return Trace(
+        RecordId(ANSWER, run_id, sequence),
+        span=(2 * sequence, 2 * sequence),
+        spots=(Spot(str(batch.file), int(numbers["position"][row])),),
+        is_sealed=seal == SEALED,
+        is_changed=seal == BROKEN,
+        needs=(needs,) if needs else (),
+        cause=fault.cause,
+    )
 
 
 def _counted(codes: Array) -> dict[int, int]:

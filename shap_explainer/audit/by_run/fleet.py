@@ -9,14 +9,15 @@ from ... import limits
 from ...errors import printable
 from ..batches import ID_LENGTH
 from ..by_file.reading import FileResult
-from ..findings import DAMAGE, MISSING, NOTE, Findings, Remark, plural
+from ..findings import DAMAGE, MISSING, NOTE, Findings, plural
+from ..remarks import RUN, SEALS, RecordId, Remark, Trace, after_answer
 from ..times import in_natural_order
 from ..trust import Trust
-from ..wear_store import WearStore
+from ..wear_store import LARGEST, WearStore
 from .runs import Run
 from .seals import Seals
 
-_NODE_FILE = re.compile(r".*_\d{8}T\d{6}Z_([0-9a-f]{16})_\d+\.mcap(\.zstd)?")
+_NODE_FILE = re.compile(r".*_\d{8}T\d{6}Z_([0-9a-f]{16})_(\d+)\.mcap(\.zstd)?")
 
 
 def check_runs(
@@ -77,13 +78,21 @@ def _check_succession(
     ):
         last = previous.seals.last
         text = f"its end is cut off: it stops at seal {last.number}, and the robot's next run"
+        trace = Trace(
+            RecordId(SEALS, previous.run_id, last.number + 1),
+            absent=identity.previous_run_seals - last.number,
+            span=(after_answer(last.sequence), LARGEST),
+        )
         previous.seal_problem(
-            f"{text} knows of {identity.previous_run_seals}", previous.last, last.seconds
+            f"{text} knows of {identity.previous_run_seals}", previous.last, last.seconds, trace
         )
     if identity.run_number <= first_number:
         return
     if run.is_partial:
-        run.seal_problem("its start is in no bag, though an earlier run is", 0, start.seconds)
+        span = 0, after_answer(start.sequence)
+        trace = Trace(RecordId(SEALS, run.run_id, 1), absent=start.number - 1, span=span)
+        text = "its start is in no bag, though an earlier run is"
+        run.seal_problem(text, 0, start.seconds, trace)
     if not previous:
         _add_missing_run(run, runs, findings)
 
@@ -103,9 +112,8 @@ def _add_missing_run(following: Run, runs: dict[str, Run], findings: Findings) -
     answers, more = identity.previous_run_sequence, identity.run_number - number - 2
     text = f"the whole run, with {plural(answers, 'answer')}, is in no bag"
     text += f", nor {plural(more, 'run')} before it" if more > 0 else ""
-    remark = Remark(
-        MISSING, f"run {printable(identity.previous_run_id, ID_LENGTH)}", text, (), following.robot
-    )
+    where = f"run {printable(identity.previous_run_id, ID_LENGTH)}"
+    remark = Remark(MISSING, where, text, (), following.robot, trace=Trace(noun=RUN))
     before = earlier.answers.neighbour(earlier.last)
     after = following.answers.neighbour(following.first)
     findings.problem(
@@ -149,5 +157,7 @@ def _check_empty_files(
             run.has_empty_file = True
             if run.seals.last and (run.is_open or run.is_partial):
                 text = "it has been emptied: the node never leaves a file without records"
-                remark = Remark(DAMAGE, printable(str(file.path)), text, (), run.robot)
+                number = 1 if name[2] == "0" else run.seals.last.number + 1
+                trace = Trace(cuts=(RecordId(SEALS, run.run_id, number),))
+                remark = Remark(DAMAGE, printable(str(file.path)), text, (), run.robot, trace=trace)
                 findings.problem(run.between(remark, run.last, 0))

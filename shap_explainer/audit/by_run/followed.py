@@ -1,33 +1,55 @@
 """Checks changes of verdict and debriefs across files: their order, seals, answers and outcomes."""
 
 import math
-from collections.abc import Iterator, Mapping
+from bisect import insort
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from types import SimpleNamespace
+from typing import Any
 
 from ...answers.causes import Status
 from ...errors import printable, quoted
+from ...formats.definitions import DEBRIEF
 from ...formats.newest import Ending
 from ...formats.versions import FORMATS
 from ..batches import Fault
-from ..by_file.seals import IN_SEAL, NO_SEAL
-from ..differences import Difference, apart, mismatch, unequal
-from ..findings import MISMATCHED, MISSING, NEWER, NOTE, SEAL, UNVERIFIABLE, Findings, Remark
+from ..by_file.seals import IN_SEAL, NO_SEAL, NOT_IN_SEAL
+from ..differences import Difference, apart, may_follow_from_wear, mismatch, unequal
+from ..findings import MISMATCHED, MISSING, NEWER, NOTE, SEAL, UNVERIFIABLE, Findings
 from ..followed import NOUNS, CheckedRecord, Followed, StrandedMission
 from ..followed_store import FollowedStore
+from ..outcomes import match_of
+from ..remarks import (
+    ANSWER,
+    FOLLOWED_RECORD,
+    WEAR_MESSAGE,
+    Neighbour,
+    RecordId,
+    Remark,
+    Trace,
+    after_answer,
+)
 from ..wear_store import LARGEST, WearStore
+from .gaps import gaps, numbers, numbers_by_run
 from .runs import NOT_AS_SEALED, UNCOVERED, Run
 
 _CONFLICT = Fault(MISMATCHED, "another record has its number", ("number",))
+_WEAR_SEARCHED = 100  # messages, for the outcome of a missing debrief
 
 
 class FollowedCheck:
     """Once all answers are in. Sound records are kept for the report and the export."""
 
     def __init__(
-        self, store: FollowedStore, wear: WearStore, runs: Mapping[str, Run], findings: Findings
+        self,
+        store: FollowedStore,
+        wear: WearStore,
+        runs: Mapping[str, Run],
+        findings: Findings,
+        unusable: Iterable[RecordId],
     ) -> None:
         self._store, self._wear, self._runs, self._findings = store, wear, runs, findings
+        self._unusable = numbers_by_run(unusable, FOLLOWED_RECORD)  # which are not missing
         self._last_debriefs: dict[str, int] = {}  # by run, the number of its latest so far
         self._resumed: list[tuple[Followed, bool]] = []  # debriefs of an earlier run's mission
 
@@ -42,26 +64,30 @@ class FollowedCheck:
         run, last_sealed = self._runs.get(run_id), self._store.last_number(run_id, IN_SEAL)
         has_start = bool(run and run.seals.first and not run.is_partial)
         # A recorder that starts late is sent the last debriefs, but not the changes between them.
-        may_be_late, reached = not has_start, 0
+        may_be_late = not has_start
+        previous: Followed | None = None
         sound: Followed | None = None  # the record before, if it is
         for copies in self._store.in_order(run_id):
             coverage, checked = copies[0]
             record = checked.record
-            distinct = {each.fingerprint: each.record for _, each in copies}
-            self._findings.followed.found.update(each.kind for each in distinct.values())
-            for fingerprint, other in distinct.items():
+            distinct = {each.fingerprint: (own, each) for own, each in copies}
+            self._findings.followed.found.update(each.record.kind for _, each in distinct.values())
+            for fingerprint, (own, other) in distinct.items():
                 if fingerprint != checked.fingerprint:
-                    self._problem(other, _CONFLICT)
+                    self._problem(other, _CONFLICT, own)
             if text := self._seal_problem(record, coverage, record.number > last_sealed):
-                self._problem(record, Fault(SEAL, text))
+                self._problem(checked, Fault(SEAL, text), coverage)
+                insort(self._unusable[run_id], record.number)
                 continue
-            if record.number > reached + 1 and (reached or has_start):
-                self._gap(record, reached, may_be_late)
+            if previous or has_start:
+                first = previous.number + 1 if previous else 1
+                for span in gaps(first, record.number - 1, self._unusable[run_id]):
+                    self._gap(previous, record, *span, may_be_late)
             may_be_late &= bool(record.use) and coverage == NO_SEAL
             fault = checked.fault or self._fault(checked, sound)
-            reached, sound = record.number, None if fault else record
+            previous, sound = record, None if fault else record
             if fault:
-                self._problem(record, fault)
+                self._problem(checked, fault, coverage)
             else:
                 self._findings.followed.verified[record.kind] += 1
                 if not self._findings.trust_file or (
@@ -89,7 +115,9 @@ class FollowedCheck:
         elif record.use and record.wear_number:
             if not (wear := self._wear.message(record.run_id, record.wear_number)):
                 text = f"its outcome is message {record.wear_number} on the topic ~/wear"
-                return Fault(UNVERIFIABLE, f"{text}, which is in no bag", ("wear_number",))
+                lacking = RecordId(WEAR_MESSAGE, record.run_id, record.wear_number)
+                text += ", which no bag has intact"
+                return Fault(UNVERIFIABLE, text, ("wear_number",), lacking)
             debrief = SimpleNamespace(**record._asdict(), **record.use._asdict())
             found += FORMATS[record.version].outcome_faults(debrief, wear[1], checked.most_cost)
         return mismatch(found) if found else None
@@ -126,6 +154,7 @@ class FollowedCheck:
             answer = printable(record.answer_run_id), record.answer_sequence
             mission = StrandedMission(*about, *answer, record.seconds, record.use.covered)
             self._findings.followed.add_stranded(mission)
+            self._findings.robot(mission.robot).stranded += 1
         if not self._findings.is_detailed:
             return
         run = self._runs.get(record.answer_run_id)
@@ -138,31 +167,79 @@ class FollowedCheck:
             if record.answer_run_id != record.run_id and not after:
                 self._resumed.append((record, has_row))
 
-    def _gap(self, record: Followed, reached: int, may_be_late: bool) -> None:
-        count = record.number - reached - 1
-        span = f"{reached + 1}" + (f" to {record.number - 1}" if count > 1 else "")
-        text = f"change of verdict or debrief {span} is in no bag"
-        remark = self._remark(record, MISSING, f"run {printable(record.run_id)}", text)
+    def _gap(
+        self, previous: Followed | None, record: Followed, first: int, last: int, may_be_late: bool
+    ) -> None:
+        since, run_id = previous.sequence if previous else 0, record.run_id
+        span = after_answer(since), after_answer(record.sequence)
+        trace = Trace(RecordId(FOLLOWED_RECORD, run_id, first), absent=last - first + 1, span=span)
+        text = f"{FOLLOWED_RECORD} {numbers(first, last)} is in no bag"
+        where, robot = f"run {printable(run_id)}", printable(record.robot, 200)
+        seconds = (previous or record).seconds
+        remark = Remark(MISSING, where, text, (), robot, seconds, trace=trace)
+        if (run := self._runs.get(run_id)) and self._findings.has_room_for(MISSING):
+            if first == last and (outcome := self._undebriefed(previous, record)):
+                trace, seconds = trace._replace(noun=NOUNS[DEBRIEF]), outcome.header.stamp.sec
+                mission = self._mission(outcome)
+                remark = replace(remark, seconds=seconds, mission=mission, trace=trace)
+            elif previous and previous.change and _answer(previous) == _answer(record):
+                remark = replace(remark, mission=self._mission(record))
+            else:
+                remark = run.between(remark, since, record.sequence + 1)
         if may_be_late:
             text += "; the recorder may have started after it, or left out ~/progress"
             self._findings.note(replace(remark, kind=NOTE, text=text))
         else:
-            self._findings.problem(remark, count)
+            self._findings.problem(remark, trace.absent)
 
-    def _problem(self, record: Followed, fault: Fault) -> None:
+    def _undebriefed(self, previous: Followed | None, record: Followed) -> Any:
+        """The node's own outcome between two records, if there is one. A debrief follows each."""
+        if previous and previous.use and not previous.wear_number:
+            return None
+        first = previous.wear_number + 1 if previous else 1
+        for number in range(first, record.wear_number + bool(record.change))[:_WEAR_SEARCHED]:
+            if (wear := self._wear.message(record.run_id, number)) and match_of(wear[1]):
+                return wear[1]
+        return None
+
+    def _problem(self, checked: CheckedRecord, fault: Fault, coverage: int) -> None:
+        record, kind = checked.record, fault.outcome
         where = f"{NOUNS[record.kind]} {record.number} of mission {quoted(record.mission_id)}"
         where += f" (run {printable(record.run_id)})"
-        remark = self._remark(record, fault.outcome, where, fault.detail)
+        trace = Trace(
+            RecordId(FOLLOWED_RECORD, record.run_id, record.number),
+            NOUNS[record.kind],
+            span=(after_answer(record.sequence),) * 2,
+            spots=(checked.spot,),
+            is_sealed=coverage == IN_SEAL,
+            is_changed=coverage == NOT_IN_SEAL or fault.detail == NOT_AS_SEALED,
+            needs=_sources(checked, fault),
+            cause=fault.cause if record.run_id in self._runs or kind != SEAL else record.run_id,
+        )
+        mission = self._mission(record) if self._findings.has_room_for(kind) else None
+        about = fault.detail, fault.fields, printable(record.robot, 200), record.seconds, mission
         # Of what is newer, only the answers are counted.
-        self._findings.problem(replace(remark, fields=fault.fields), int(fault.outcome != NEWER))
+        self._findings.problem(Remark(kind, where, *about, trace=trace), int(kind != NEWER))
 
-    def _remark(self, record: Followed, kind: str, where: str, text: str) -> Remark:
-        run, mission = self._runs.get(record.answer_run_id), None
-        if run and self._findings.has_room_for(kind):
-            mission = run.answers.neighbour(record.answer_sequence)
-        return Remark(kind, where, text, (), printable(record.robot, 200), record.seconds, mission)
+    def _mission(self, record: Any) -> Neighbour | None:
+        run = self._runs.get(record.answer_run_id)
+        return run.answers.neighbour(record.answer_sequence) if run else None
+
+
+def _sources(checked: CheckedRecord, fault: Fault) -> tuple[RecordId, ...]:
+    """The other records that could explain its fault."""
+    record = checked.record
+    wear = RecordId(WEAR_MESSAGE, record.run_id, record.wear_number)
+    if fault.outcome != MISMATCHED:
+        return (fault.lacking,) if fault.lacking else ()
+    if fault is checked.fault:
+        return (wear,) if record.change and may_follow_from_wear(fault.fields) else ()
+    return RecordId(ANSWER, *_answer(record)), wear
+
+
+def _answer(record: Followed) -> tuple[str, int]:
+    return record.answer_run_id, record.answer_sequence
 
 
 def _goes_on_from(record: Followed, before: Followed) -> bool:
-    own, other = ((each.answer_run_id, each.answer_sequence) for each in (record, before))
-    return own == other and record.number == before.number + 1
+    return _answer(record) == _answer(before) and record.number == before.number + 1

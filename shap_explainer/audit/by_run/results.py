@@ -12,7 +12,8 @@ import numpy as np
 from ...arrays import Array
 from ...errors import printable
 from ..batches import Batch, Fault, StoredBatch
-from ..findings import BROKEN, MISMATCHED, NEWER, SEAL_STATES, SEALED, Neighbour
+from ..findings import BROKEN, MISMATCHED, NEWER, SEAL_STATES, SEALED
+from ..remarks import Neighbour
 from .ordering import CONFLICTING, DUPLICATE, FIRST
 
 _CONFLICTING = Fault(MISMATCHED, "another record has its run and sequence number", ("sequence",))
@@ -38,7 +39,7 @@ def with_results(kept: StoredBatch) -> CheckedBatch:
                 faults[row] = more
             elif own.outcome != NEWER:
                 detail = f"{own.detail}; {more.detail}"
-                faults[row] = Fault(own.outcome, detail, own.fields + more.fields)
+                faults[row] = own._replace(detail=detail, fields=own.fields + more.fields)
     rows, believed = np.flatnonzero(is_counted), np.flatnonzero(are_believed(kept))
     return CheckedBatch(batch, rows, faults, kept.seal, believed)
 

@@ -22,12 +22,13 @@ from ..findings import (
     UNSEALED,
     UNSIGNED,
     Findings,
-    Remark,
     RunSummary,
     plural,
 )
+from ..remarks import ANSWER, NO_TRACE, RecordId, Remark, Trace
 from ..trust import Trust
 from ..wear_store import StoredWear, WearStore
+from .gaps import numbers
 from .ordering import Block, by_batch, in_order
 from .results import AnswerIndex
 from .seals import Seals
@@ -45,6 +46,7 @@ class Run:
         self.unsealed_sequences: list[Array] = []  # with a trust file, of the answers left out
         self._unsealed_others: Counter[str] = Counter()  # by noun; they are left out too
         self._unsealed = self._uncovered = 0
+        self._uncovered_ends: list[int] = []  # the first and last of them in each block
         self._last_sealed_wear = 0  # the highest number that a sealed record has or names
 
     @cached_property
@@ -68,6 +70,12 @@ class Run:
         return printable(self.seals.identity.robot, 200) if self.seals.identity else ""
 
     @property
+    def place(self) -> tuple[str, int] | None:
+        """Its key, and its number among that key's runs."""
+        identity = self.seals.identity
+        return (identity.key, identity.run_number) if identity else None
+
+    @property
     def is_partial(self) -> bool:
         return self.seals.first.number > 1 if self.seals.first else self.first > 1
 
@@ -81,8 +89,8 @@ class Run:
 
     def check_seals(self) -> None:
         """After `check_answers`, so that a problem can name the missions beside it."""
-        for place, text in self.seals.faults():
-            self.seal_problem(text, place.sequence, place.seconds)
+        for place, text, since, trace in self.seals.faults(self.run_id):
+            self.seal_problem(text, since, place.seconds, trace, place.sequence)
         identity = self.seals.identity
         if identity and (others := self._robots - {identity.robot}):
             text = (
@@ -108,14 +116,14 @@ class Run:
         batches = [(kept, file.coverage) for kept, file in self.batches]
         for block in in_order(batches, bool(self._trust)):
             self._set_seal_states(block)
-            numbers = block.entries["sequence"][block.is_first]
+            sequences = block.entries["sequence"][block.is_first]
             wear_numbers = block.entries["wear_number"][block.is_first]
-            wear.note_use(self.run_id, dict(zip(wear_numbers.tolist(), numbers.tolist())))
-            if reached is not None and int(numbers[0]) > reached + 1:
-                gaps.append((reached, int(numbers[0])))
-            (jumps,) = (np.diff(numbers) > 1).nonzero()
-            gaps += zip(numbers[jumps].tolist(), numbers[jumps + 1].tolist())
-            self.first, self.last = self.first or int(numbers[0]), int(numbers[-1])
+            wear.note_use(self.run_id, dict(zip(wear_numbers.tolist(), sequences.tolist())))
+            if reached is not None and int(sequences[0]) > reached + 1:
+                gaps.append((reached, int(sequences[0])))
+            (jumps,) = (np.diff(sequences) > 1).nonzero()
+            gaps += zip(sequences[jumps].tolist(), sequences[jumps + 1].tolist())
+            self.first, self.last = self.first or int(sequences[0]), int(sequences[-1])
             reached = max(self.last, reached or 0)
         due = max(known_last, seals.last.sequence if seals.last else 0)
         if reached is not None and due > reached:
@@ -124,17 +132,28 @@ class Run:
             self.missing(before, after)
 
     def missing(self, before: int, after: int) -> None:
-        span = f"sequence {before + 1}" + (f" to {after - 1}" if after > before + 2 else "")
-        remark = self.remark(MISSING, f"{span} is in no bag")
+        first, last = before + 1, after - 1
+        trace = Trace(
+            RecordId(ANSWER, self.run_id, first), absent=last - before, span=(2 * first, 2 * last)
+        )
+        remark = self.remark(MISSING, f"sequence {numbers(first, last)} is in no bag", trace)
         if self._findings.has_room_for(MISSING):
             remark = self.between(remark, before, after)
         self._findings.problem(remark, after - before - 1)
 
-    def seal_problem(self, text: str, sequence: int = 0, seconds: float | None = None) -> None:
+    def seal_problem(
+        self,
+        text: str,
+        since: int = 0,
+        seconds: float | None = None,
+        trace: Trace = NO_TRACE,
+        until: int = 0,
+    ) -> None:
+        """It lies after the answer `since`, and before the one that follows `until`."""
         self.has_failed_seals = True
-        remark = replace(self.remark(SEAL, text), seconds=seconds)
+        remark = replace(self.remark(SEAL, text, trace), seconds=seconds)
         if self._findings.has_room_for(SEAL):
-            remark = self.between(remark, sequence, max(sequence + 1, self.first))
+            remark = self.between(remark, since, max(since + 1, until + 1, self.first))
         self._findings.problem(remark)
 
     def wear_seal_problem(self, wear: StoredWear, coverage: int) -> str:
@@ -160,8 +179,8 @@ class Run:
         self._unsealed_others[noun] += 1
         return ""
 
-    def remark(self, kind: str, text: str) -> Remark:
-        return Remark(kind, f"run {printable(self.run_id)}", text, (), self.robot)
+    def remark(self, kind: str, text: str, trace: Trace = NO_TRACE) -> Remark:
+        return Remark(kind, f"run {printable(self.run_id)}", text, (), self.robot, trace=trace)
 
     def between(self, remark: Remark, before: int, after: int) -> Remark:
         """The remark with the answers of these numbers, and their time if it has none."""
@@ -174,7 +193,8 @@ class Run:
         """Also adds the run's notes."""
         for kind, text in self._notes():
             if kind == SEAL:
-                self.seal_problem(text)
+                ends = (RecordId(ANSWER, self.run_id, number) for number in self._uncovered_ends)
+                self.seal_problem(text, trace=Trace(needs=(*ends,)))
             else:
                 seconds = self.between(remark := self.remark(kind, text), self.last, 0).seconds
                 self._findings.note(replace(remark, seconds=seconds))
@@ -222,7 +242,9 @@ class Run:
             )
             is_broken |= has_no_seal & is_later & last.ends_run
             self._unsealed += int((has_no_seal & is_later & ~is_broken).sum())
-            self._uncovered += int((has_no_seal & ~is_later).sum())
+            if len(uncovered := entries["sequence"][has_no_seal & ~is_later]):
+                self._uncovered += len(uncovered)
+                self._uncovered_ends += uncovered[[0, -1]].tolist()
         is_believed = self.is_trusted or not self._trust
         states[coverage == IN_SEAL] = SEAL_STATES.index(SEALED if is_believed else UNSEALED)
         states[is_broken] = SEAL_STATES.index(BROKEN)

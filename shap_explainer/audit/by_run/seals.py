@@ -5,11 +5,21 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
+from typing import NamedTuple
 
 from ..by_file.reading import FileResult
 from ..by_file.seals import IN_SEAL, AbsentRecords, ChainPart, RunIdentity, SealPosition
 from ..findings import plural
+from ..remarks import NO_TRACE, SEALS, Listing, RecordId, Trace, after_answer
 from ..trust import Trust
+from .gaps import gaps, numbers
+
+
+class SealFault(NamedTuple):
+    place: SealPosition
+    text: str
+    since: int  # the last answer before those that it concerns
+    trace: Trace
 
 
 class Seals:
@@ -48,26 +58,53 @@ class Seals:
             if reached[bisect(firsts, absent.place.number)] < absent.place.number
         ]
 
-    def faults(self) -> list[tuple[SealPosition, str]]:
-        faults = [(p, f"seal {p.number} {text}") for part in self._parts for p, text in part.breaks]
+    def faults(self, run_id: str) -> list[SealFault]:
+        def fault(place: SealPosition, text: str, trace: Trace = NO_TRACE) -> SealFault:
+            trace = trace._replace(record=RecordId(SEALS, run_id, place.number))
+            return SealFault(place, text, place.sequence, trace)
+
+        faults = [fault(p, f"seal {p.number} {t}") for part in self._parts for p, t in part.breaks]
+        faults += [
+            fault(place, f"seal {place.number} does not match its signature", Trace(spoilt=spoilt))
+            for part in self._parts
+            for place, spoilt in part.forged
+        ]
         if self.first and self._is_mixed:
-            faults.append((self.first, "its seals are not all by one key, of one robot and run"))
-        return sorted({*faults, *self._absent_records(), *self._broken_links()})
+            faults.append(
+                fault(self.first, "its seals are not all by one key, of one robot and run")
+            )
+        faults += [*self._absent_records(run_id), *self._broken_links(run_id)]
+        distinct = {each[:2]: each for each in faults}
+        return [distinct[key] for key in sorted(distinct)]
+
+    @cached_property
+    def _sequences(self) -> dict[int, int]:
+        """By number, of the seals after which the chain leaves a file or jumps."""
+        return {n: sequence for part in self._parts for n, sequence in part.exits.items()}
 
     @property
     def _is_mixed(self) -> bool:
         return len(set().union(*(part.identity for part in self._parts))) > 1
 
-    def _absent_records(self) -> Iterator[tuple[SealPosition, str]]:
+    def _absent_records(self, run_id: str) -> Iterator[SealFault]:
         for absent in self.absences:
             number = absent.place.number
             lacking = absent.records - len(self.found_elsewhere.intersection(absent.elsewhere))
             is_before_the_start = absent.elsewhere and absent.place == self.first and number > 1
             if lacking and not is_before_the_start:
-                records = plural(lacking, "record")
-                yield absent.place, f"seal {number} lists {records} that no bag has unchanged"
+                text = f"seal {number} lists {plural(lacking, 'record')} that no bag has unchanged"
+                since, last = absent.since, absent.place.sequence
+                if since is None:
+                    since = self._sequences.get(number - 1, last * (number > 1))
+                trace = Trace(
+                    RecordId(SEALS, run_id, number),
+                    span=(after_answer(since), after_answer(last)),
+                    listing=Listing(lacking, absent.strays, absent.lone_requests),
+                )
+                yield SealFault(absent.place, text, since, trace)
 
-    def _broken_links(self) -> Iterator[tuple[SealPosition, str]]:
+    def _broken_links(self, run_id: str) -> Iterator[SealFault]:
+        forged = sorted({place.number for part in self._parts for place, _ in part.forged})
         chain_parts = self._parts
         spans = [(first, last) for part in chain_parts for first, last in part.complete]
         spans += [(absent.place.number,) * 2 for part in chain_parts for absent in part.absences]
@@ -79,11 +116,18 @@ class Seals:
         for first, last in sorted(spans):
             if reached and first > reached and first in entries:
                 place, before = entries[first]
-                if first > reached + 1:
-                    span = f"{reached + 1}" + (f" to {first - 1}" if first > reached + 2 else "")
-                    yield place, f"seal {span} is in no bag"
-                elif reached in exit_numbers and (reached, before) not in exits:
-                    yield place, f"seal {first} does not follow from seal {reached}"
+                since = self._sequences.get(reached, 0)
+                for start, end in gaps(reached + 1, first - 1, forged):
+                    span = after_answer(since), after_answer(place.sequence)
+                    trace = Trace(RecordId(SEALS, run_id, start), absent=end - start + 1, span=span)
+                    yield SealFault(place, f"seal {numbers(start, end)} is in no bag", since, trace)
+                if (
+                    first == reached + 1
+                    and reached in exit_numbers
+                    and (reached, before) not in exits
+                ):
+                    text = f"seal {first} does not follow from seal {reached}"
+                    yield SealFault(place, text, since, Trace(RecordId(SEALS, run_id, first)))
             reached = max(reached, last)
 
 

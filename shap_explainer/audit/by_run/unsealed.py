@@ -9,7 +9,8 @@ import numpy as np
 from ...errors import printable, quoted
 from ..by_file.reading import FileResult, SeenRequest
 from ..by_file.seals import IN_SEAL, NO_SEAL
-from ..findings import NOTE, SEAL, Findings, Remark, plural
+from ..findings import NOTE, SEAL, Findings, plural
+from ..remarks import Remark, Spot, Trace
 from .runs import Run
 
 
@@ -32,12 +33,14 @@ def check_requests(
     invented = {request.digest for _, request in strays}
     for file in files if invented else ():
         invented -= {r.digest for r in _requests(file) if file.coverage[r.position] == IN_SEAL}
-    counts: dict[tuple[str, Path], int] = defaultdict(int)
+    positions: dict[tuple[str, Path], list[int]] = defaultdict(list)
     for file, request in strays:
         if request.digest in invented:
-            counts[SEAL if request.is_the_nodes or file.chain_parts else NOTE, file.path] += 1
-    for (kind, path), count in counts.items():
-        _report(findings, kind, path, f"no seal covers {plural(count, 'request')} in it")
+            kind = SEAL if request.is_the_nodes or file.chain_parts else NOTE
+            positions[kind, file.path].append(request.position)
+    for (kind, path), own in positions.items():
+        trace = Trace(spots=tuple(Spot(str(path), position + 1) for position in own))
+        _report(findings, kind, path, f"no seal covers {plural(len(own), 'request')} in it", trace)
 
 
 def check_cards(files: Sequence[FileResult], runs: Mapping[str, Run], findings: Findings) -> None:
@@ -59,7 +62,8 @@ def check_cards(files: Sequence[FileResult], runs: Mapping[str, Run], findings: 
             # The node publishes a card at once, and records it with the model's first answer.
             is_unused = coverage == NO_SEAL and card.model_id not in findings.models
             text = f"no seal covers its card of model {quoted(card.model_id)}"
-            _report(findings, NOTE if is_unused else SEAL, file.path, text)
+            trace = Trace(spots=(Spot(str(file.path), card.position),))
+            _report(findings, NOTE if is_unused else SEAL, file.path, text, trace)
             names.setdefault(card.model_id, card.model_id)
     for model_id, model in findings.models.items():
         model["name"] = names.get(model_id, model["name"])
@@ -84,6 +88,6 @@ def _requests(file: FileResult) -> Iterator[SeenRequest]:
     return (request for stored in file.requests for request in stored.load())
 
 
-def _report(findings: Findings, kind: str, path: Path, text: str) -> None:
+def _report(findings: Findings, kind: str, path: Path, text: str, trace: Trace) -> None:
     add = findings.note if kind == NOTE else findings.problem
-    add(Remark(kind, printable(str(path)), text))
+    add(Remark(kind, printable(str(path)), text, trace=trace))

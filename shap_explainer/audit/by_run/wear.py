@@ -1,32 +1,44 @@
 """Checks the Wear messages across files: their order, their seals, and the answers they name."""
 
 import marshal
+from bisect import insort
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from ...errors import printable
 from ...formats.newest import OutcomeStatus
-from ..by_file.seals import IN_SEAL
+from ..by_file.reading import FileResult
+from ..by_file.seals import IN_SEAL, NOT_IN_SEAL
 from ..differences import Difference, describe, differences_in, unequal
-from ..findings import MISMATCHED, MISSING, SEAL, Findings, Remark
+from ..findings import MISMATCHED, MISSING, SEAL, Findings
 from ..outcomes import RobotWear
+from ..remarks import ANSWER, WEAR_MESSAGE, RecordId, Remark, Spot, Trace, after_answer
 from ..wear_store import LARGEST, StoredWear, WearStore, decoded, predecessor
-from .runs import UNCOVERED, Run
+from .gaps import gaps, numbers, numbers_by_run
+from .runs import NOT_AS_SEALED, UNCOVERED, Run
 
 
 class WearCheck:
     """Once all answers are in. Sound outcomes go to the findings, and are kept for an export."""
 
-    def __init__(self, store: WearStore, runs: Mapping[str, Run], findings: Findings) -> None:
-        self._store, self._runs, self._findings = store, runs, findings
-        self._previous = ("", 0)  # the run and the number of the message before
+    def __init__(
+        self,
+        store: WearStore,
+        files: Sequence[FileResult],
+        runs: Mapping[str, Run],
+        findings: Findings,
+    ) -> None:
+        self._store, self._files, self._runs, self._findings = store, files, runs, findings
+        self._previous: StoredWear | None = None
+        unusable = (record for file in files for record in file.unusable)
+        self._unusable = numbers_by_run(unusable, WEAR_MESSAGE)  # which are not missing
         self._last_answer = 0  # of those that follow from any earlier message of the run
         self._has_conflict = False  # so a message may have been checked against a forged one
 
-    def check(self, coverage: Sequence[bytearray]) -> None:
-        """`coverage` is each file's."""
+    def check(self) -> None:
         needs_seals = bool(self._findings.trust_file)
         for copies in self._store.in_order():
-            found = [(coverage[copy.file][copy.summary.position], copy) for copy in copies]
+            found = [(self._coverage(copy), copy) for copy in copies]
             covered, wear = found[0]
             if len(found) > 1:
                 covered, wear = max(found, key=lambda copy: copy[0])
@@ -35,12 +47,19 @@ class WearCheck:
                     for _, other in found
                     if other.data != wear.data
                 ):
-                    self._problem(wear, MISMATCHED, "another record has its number", ("number",))
+                    strays = [copy for own, copy in found if own == NOT_IN_SEAL]
+                    trace = self._trace(*strays or [wear])._replace(is_changed=bool(strays))
+                    text = "another record has its number"
+                    self._problem(wear, MISMATCHED, text, ("number",), trace)
                     self._has_conflict = needs_seals
             run = self._runs.get(wear.run_id)
             text = run.wear_seal_problem(wear, covered) if run else UNCOVERED * needs_seals
             if text:
-                self._problem(wear, SEAL, text)
+                trace = self._trace(*copies)._replace(
+                    is_changed=text == NOT_AS_SEALED, cause="" if run else wear.run_id
+                )
+                self._problem(wear, SEAL, text, (), trace)
+                insort(self._unusable[wear.run_id], wear.number)
             else:
                 is_trusted = bool(run and run.is_trusted and covered == IN_SEAL)
                 self._check_message(wear, is_believed=is_trusted or not needs_seals)
@@ -67,18 +86,28 @@ class WearCheck:
                 ("answer", "another", f"as recorded with sequence {summary.answer_sequence}")
             )
         if found:
-            self._problem(wear, MISMATCHED, describe(found), tuple(name for name, _, _ in found))
+            fields = tuple(name for name, _, _ in found)
+            trace = self._trace(wear)._replace(needs=self._sources(wear, fields))
+            self._problem(wear, MISMATCHED, describe(found), fields, trace)
         elif is_believed:
             self._keep(wear, has_answer=has_row)
 
+    def _sources(self, wear: StoredWear, fields: tuple[str, ...]) -> tuple[RecordId, ...]:
+        """The records that these fields were compared with."""
+        named = {
+            "answer": RecordId(ANSWER, wear.summary.answer_run_id, wear.summary.answer_sequence),
+            "sequence": RecordId(ANSWER, wear.run_id, self._last_answer),
+        }
+        earlier = RecordId(WEAR_MESSAGE, *predecessor(*decoded(wear.data)))
+        return tuple(dict.fromkeys(named.get(field, earlier) for field in fields))
+
     def _check_order(self, wear: StoredWear) -> None:
-        (run_id, last), number = self._previous, wear.number
-        if run_id != wear.run_id:
+        previous, self._previous = self._previous, wear
+        if not previous or previous.run_id != wear.run_id:
             self._last_answer = 0
-        elif number > last + 1:
-            span = f"wear message {last + 1}" + (f" to {number - 1}" if number > last + 2 else "")
-            self._problem(wear, MISSING, f"{span} is in no bag", count=number - last - 1)
-        self._previous = wear.run_id, number
+        elif wear.number > previous.number + 1:
+            for span in gaps(previous.number + 1, wear.number - 1, self._unusable[wear.run_id]):
+                self._missing(previous, wear, *span)
         self._last_answer = max(self._last_answer, wear.earlier_answer)
 
     def _of_state(self, wear: StoredWear) -> list[Difference]:
@@ -88,10 +117,10 @@ class WearCheck:
 
     def _keep(self, wear: StoredWear, has_answer: bool) -> None:
         findings, summary = self._findings, wear.summary
-        robot = printable(summary.robot, 200)
+        robot, run = printable(summary.robot, 200), self._runs.get(wear.run_id)
         if robot not in findings.wear:
             findings.wear[robot] = RobotWear(robot, findings.finished)
-        findings.wear[robot].add(wear.run_id, summary)
+        findings.wear[robot].add(wear.run_id, summary, run.place if run else None)
         # The fleet's outcome of a followed mission only repeats the node's own.
         if summary.outcome_status not in (None, OutcomeStatus.FOLLOWED) and findings.is_detailed:
             row = (
@@ -102,19 +131,48 @@ class WearCheck:
             )
             self._store.database.execute("INSERT INTO outcomes VALUES (?, ?, ?, ?)", row)
 
-    def _problem(
-        self, wear: StoredWear, kind: str, text: str, fields: tuple[str, ...] = (), count: int = 1
-    ) -> None:
-        where, run, summary = (
-            f"run {printable(wear.run_id)}",
-            self._runs.get(wear.run_id),
-            wear.summary,
+    def _coverage(self, wear: StoredWear) -> int:
+        return self._files[wear.file].coverage[wear.summary.position]
+
+    def _trace(self, *copies: StoredWear) -> Trace:
+        wear = copies[0]
+        return Trace(
+            RecordId(WEAR_MESSAGE, wear.run_id, wear.number),
+            span=(after_answer(wear.summary.sequence),) * 2,
+            spots=tuple(Spot(str(self._files[c.file].path), c.summary.position) for c in copies),
+            is_sealed=self._coverage(wear) == IN_SEAL,
         )
-        where = where if kind == MISSING else f"wear message {wear.number} ({where})"
-        remark = Remark(kind, where, text, fields, printable(summary.robot, 200), summary.seconds)
-        if run and self._findings.has_room_for(kind):
-            remark = run.between(remark, summary.sequence, summary.sequence + 1)
-        self._findings.problem(remark, count)
+
+    def _missing(self, previous: StoredWear, wear: StoredWear, first: int, last: int) -> None:
+        run_id, latest = wear.run_id, wear.summary.sequence
+        since = max(previous.summary.sequence, self._store.last_answer_before(run_id, first))
+        span = after_answer(min(since, latest)), after_answer(latest)
+        trace = Trace(RecordId(WEAR_MESSAGE, run_id, first), absent=last - first + 1, span=span)
+        text = f"wear message {numbers(first, last)} is in no bag"
+        robot = printable(wear.summary.robot, 200)
+        remark = Remark(MISSING, f"run {printable(run_id)}", text, (), robot, trace=trace)
+        if (run := self._runs.get(run_id)) and self._findings.has_room_for(MISSING):
+            # An answer that names the last of them came after it.
+            until = max(since, self._store.last_answer_before(run_id, last))
+            is_named = self._store.last_answer_before(run_id, last + 1) > until
+            remark = run.between(remark, since, (until if is_named else latest) + 1)
+        if remark.seconds is None:
+            remark = replace(remark, seconds=previous.summary.seconds)
+        self._findings.problem(remark, trace.absent)
+
+    def _problem(
+        self, wear: StoredWear, kind: str, text: str, fields: tuple[str, ...], trace: Trace
+    ) -> None:
+        summary, where = wear.summary, f"wear message {wear.number} (run {printable(wear.run_id)})"
+        robot = printable(summary.robot, 200)
+        remark = Remark(kind, where, text, fields, robot, summary.seconds, trace=trace)
+        if self._findings.has_room_for(kind):
+            asked, run = self._runs.get(summary.answer_run_id), self._runs.get(wear.run_id)
+            if mission := asked and asked.answers.neighbour(summary.answer_sequence):
+                remark = replace(remark, mission=mission)
+            elif run:
+                remark = run.between(remark, summary.sequence, summary.sequence + 1)
+        self._findings.problem(remark)
 
 
 def _fields(data: bytes) -> bytes:

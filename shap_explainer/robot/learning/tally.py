@@ -9,7 +9,7 @@ from ...formats.newest import OutcomeStatus, Wear
 from ..diagnostics import Clock, DiagnosticTasks, Incidents, Level, Report
 from .saving import Saved
 
-_WORN, _UNDERRATED = 0.8, 1.1  # levels
+_UNDERRATED = 1.1  # a level
 _TOO_OFTEN_SHORT = 0.2
 _ONE_MISS = 1.1  # the weight of missions that may fall short by chance
 _TOO_SCATTERED = 0.15  # the mean error of an outcome
@@ -68,7 +68,7 @@ class WearTally:
 
 
 def _drift(wear: Wear) -> list[str]:
-    if wear.level < _WORN:
+    if wear.level < wording.WORN:
         return [f"health is {wear.health:.0%}; replace the battery, or if it is sound {_REFIT}"]
     if wear.level > _UNDERRATED:
         return [
