@@ -178,7 +178,7 @@ def _check_across_files(
     for summary in findings.run_list:
         if summary.robot:
             findings.robot(summary.robot).runs.append(summary)
-    findings.incidents = find_incidents(findings, unusable, wear.first_number)
+    findings.incidents = find_incidents(findings, runs, unusable, wear)
     for incident in findings.incidents:
         if incident.cause.robot:
             findings.robot(incident.cause.robot).incidents += 1

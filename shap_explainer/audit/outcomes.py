@@ -113,6 +113,11 @@ class MissionLog:
         rows = self._database.execute(query, (robot,))
         return (FinishedMission(*marshal.loads(fields)) for (fields,) in rows)
 
+    def forget(self, run_id: str, sequence: int) -> None:
+        if self.of_answer(run_id, sequence):
+            answer = f"{printable(run_id, ID_LENGTH)} {sequence}"
+            self._database.execute("DELETE FROM finished WHERE answer = ?", (answer,))
+
     def of_answer(self, run_id: str, sequence: int) -> FinishedMission | None:
         self._database.execute("CREATE INDEX IF NOT EXISTS by_answer ON finished(answer)")
         answer = f"{printable(run_id, ID_LENGTH)} {sequence}"

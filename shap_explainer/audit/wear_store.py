@@ -56,6 +56,7 @@ class WearSummary(NamedTuple):
     answer_sequence: int
     answer: tuple[Any, ...]
     finished: tuple[Any, ...] | None  # the fields of a `FinishedMission`
+    is_the_nodes: bool  # an outcome that it made by following the mission
 
     @staticmethod
     def of(record: Any, position: int, is_checked: bool, finished: object) -> tuple[Any, ...]:
@@ -67,6 +68,7 @@ class WearSummary(NamedTuple):
             record.answer_sequence if is_outcome else 0,
             (*_copied(record), dict(zip(record.names, record.values.tolist()))),
             finished,
+            is_outcome and bool(getattr(record, "match", 0)),  # format 2 follows no mission
         )
 
 

@@ -172,3 +172,19 @@ def test_a_mission_that_was_warned_on_the_way_stays_in_the_figures(
     assert [each["missed_its_need"] for each in found["fell_short"]] == [False]
     options = ["--target", "observed_minutes", "--config", model, "--json"]
     assert json.loads(cli("score", out / "a.csv", *options)[1])["too_high"] == 1
+
+
+@pytest.mark.parametrize("charge", [0.9, 0.3], ids=["other drive", "stranded"])
+def test_a_replanned_drive_has_one_outcome(rover, export, cli, tmp_path, charge):
+    """The node's own outcome teaches nothing here, and the fleet's names the replan's answer."""
+    robot = rover(charge=charge)
+    drive = samples(ROBOT, charge, level(1000 if charge > 0.5 else 3000, load=0.0))
+    robot.plan(LEVEL, distance_m=3000)
+    robot.play(drive, slice(50))
+    robot.plan(LEVEL, distance_m=2700)
+    robot.play(drive, slice(50, None))
+    robot.tell("job", drive.time[-1] / 60, charge - robot.charge)
+    robot.responder.close()
+    assert [each.answer_sequence for each in robot.outcomes] == [1, 2]
+    assert [bool(row["outcome"]) for row in export()] == [charge < 0.5, charge > 0.5]
+    assert len(json.loads(cli("audit", tmp_path, "--json")[1])["robots"][0]["missions"]) == 1

@@ -54,7 +54,7 @@ def _title(cause: Remark, rest: list[Remark]) -> str:
     if trace.absent:
         return f"{_some(trace.absent, noun)} {'is' if trace.absent == 1 else 'are'} missing"
     if trace.listing:
-        return f"Sealed records were {'changed or ' * bool(trace.listing.strays)}removed"
+        return "Sealed records were changed or removed"
     if noun == SEALS:
         return "A seal does not hold"
     if trace.is_changed:

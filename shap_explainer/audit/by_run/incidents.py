@@ -7,11 +7,14 @@ from bisect import bisect, bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Generic, TypeVar
 
 from ..findings import DAMAGE, SEAL, UNVERIFIABLE, Findings
 from ..remarks import ANSWER, MODEL_CARD, SEALS, Incident, RecordId, Remark, Span, Spot
+from ..wear_store import WearStore
 from .incident_words import incident_of
+from .runs import Run
 
 Value = TypeVar("Value")
 
@@ -51,20 +54,24 @@ class _Ranges(Generic[Value]):
 
 
 def find_incidents(
-    findings: Findings, unusable: Mapping[RecordId, Spot], first_wear: Callable[[str], int]
+    findings: Findings, runs: Mapping[str, Run], unusable: Mapping[RecordId, Spot], wear: WearStore
 ) -> list[Incident]:
-    """`unusable` has the records that are here but damaged. `first_wear` gives a run's number."""
-    return _Sorter(findings, unusable, first_wear).incidents()
+    """`unusable` has the records that are here but damaged."""
+    incidents = [*_Sorter(findings, unusable, wear).incidents()]
+    for incident in incidents:
+        # Damage that cost no record is dated by the last answer before it.
+        for series, run_id, number in incident.cause.trace.cuts:
+            if series == ANSWER and incident.cause.seconds is None and run_id in runs:
+                incident.cause = runs[run_id].between(incident.cause, number - 1, number)
+    return sorted(incidents, key=lambda incident: incident.cause.seconds or 0)
 
 
 class _Sorter:
     def __init__(
-        self,
-        findings: Findings,
-        unusable: Mapping[RecordId, Spot],
-        first_wear: Callable[[str], int],
+        self, findings: Findings, unusable: Mapping[RecordId, Spot], wear: WearStore
     ) -> None:
-        self._findings, self._unusable, self._first_wear = findings, unusable, first_wear
+        self._findings, self._unusable = findings, unusable
+        self._first_wear = cache(wear.first_number)
         self._left = dict(enumerate(findings.problems))  # those that are in no group yet
         self._groups: dict[Hashable, _Group] = defaultdict(_Group)
         self._by_spot: dict[Spot, _Group] = {}
@@ -74,7 +81,7 @@ class _Sorter:
         self._absent: _Ranges[_Group] = _Ranges()  # numbers, by series and run
         self._unmet: dict[str, list[_UnmetSeal]] = defaultdict(list)  # by run, in order
 
-    def incidents(self) -> list[Incident]:
+    def incidents(self) -> Iterator[Incident]:
         for index, remark in self._take(
             lambda r: r.kind == DAMAGE or r.trace.spoilt or r.trace.cuts
         ):
@@ -93,7 +100,7 @@ class _Sorter:
         self._add_listings(listings)
         for index, remark in self._take(lambda _: True):
             self._add_rest(index, remark)
-        return sorted(self._worded(), key=lambda incident: incident.cause.seconds or 0)
+        return self._worded()
 
     def _take(self, is_wanted: Callable[[Remark], object]) -> list[tuple[int, Remark]]:
         wanted = [index for index, remark in self._left.items() if is_wanted(remark)]

@@ -15,6 +15,7 @@ from ..outcomes import RobotWear
 from ..remarks import ANSWER, WEAR_MESSAGE, RecordId, Remark, Spot, Trace, after_answer
 from ..wear_store import LARGEST, StoredWear, WearStore, decoded, predecessor
 from .gaps import gaps, numbers, numbers_by_run
+from .replans import Replans
 from .runs import NOT_AS_SEALED, UNCOVERED, Run
 
 
@@ -29,6 +30,7 @@ class WearCheck:
         findings: Findings,
     ) -> None:
         self._store, self._files, self._runs, self._findings = store, files, runs, findings
+        self._replans = Replans(store, runs, findings.finished)
         self._previous: StoredWear | None = None
         unusable = (record for file in files for record in file.unusable)
         self._unusable = numbers_by_run(unusable, WEAR_MESSAGE)  # which are not missing
@@ -64,6 +66,7 @@ class WearCheck:
                 is_trusted = bool(run and run.is_trusted and covered == IN_SEAL)
                 self._check_message(wear, is_believed=is_trusted or not needs_seals)
         self._findings.finished.count_followed_once()
+        self._replans.drop_repeats()
 
     def _check_message(self, wear: StoredWear, is_believed: bool) -> None:
         self._check_order(wear)
@@ -121,6 +124,8 @@ class WearCheck:
         if robot not in findings.wear:
             findings.wear[robot] = RobotWear(robot, findings.finished)
         findings.wear[robot].add(wear.run_id, summary, run.place if run else None)
+        if summary.is_the_nodes:
+            self._replans.add(wear)
         # The fleet's outcome of a followed mission only repeats the node's own.
         if summary.outcome_status not in (None, OutcomeStatus.FOLLOWED) and findings.is_detailed:
             row = (
