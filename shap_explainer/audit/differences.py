@@ -16,6 +16,7 @@ from .table import Table
 
 Difference = tuple[str, object, object]  # the field, what is recorded, and what is expected
 ROUNDING = 1e-12  # of sums, which another processor may add in another order
+_COLLECTIONS = frozenset((list, tuple, dict, np.ndarray))
 _NOT_OF_WEAR = re.compile(
     r"(predicted|base)_minutes|contributions|interactions|mission_id|request|sequence"
 )
@@ -38,11 +39,9 @@ def mismatch(found: Sequence[Difference]) -> Fault:
 
 
 def differences_in(message: Any, expected: Fields) -> list[Difference]:
-    try:
-        if expected.items() <= vars(message).items():
-            return []
-    except ValueError:  # one of the fields is an array
-        pass
+    is_plain = _COLLECTIONS.isdisjoint(map(type, expected.values()))  # else == meets an array
+    if is_plain and expected.items() <= vars(message).items():
+        return []
     return unequal(_pairs(message, expected))
 
 
