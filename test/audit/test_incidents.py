@@ -184,28 +184,33 @@ def day(simulated, tmp_path_factory):
     return SimpleNamespace(records=records, trust=trust_in(records, folder))
 
 
+def cut_among_its_records(file):
+    os.truncate(file, file.read_bytes().index(records_in(file)[12][1]))
+
+
 def flip_a_wear_message(file):
     data = [data for kind, data in records_in(file) if kind == WEAR][3]
     file.write_bytes(file.read_bytes().replace(data, data[:4] + bytes([data[4] ^ 1]) + data[5:]))
 
 
 @pytest.mark.parametrize(
-    ("harm", "title"),
+    ("harm", "title", "is_loss"),
     [
-        (os.unlink, "A part of a run is missing"),
-        (lambda file: os.truncate(file, 0), "A part of a run is missing"),
-        (lambda file: os.truncate(file, file.stat().st_size * 2 // 3), "A file is damaged"),
-        (flip_a_wear_message, "A file is damaged"),
+        (os.unlink, "A part of a run is missing", True),
+        (lambda file: os.truncate(file, 0), "A part of a run is missing", True),
+        (cut_among_its_records, "A file is damaged", True),
+        (lambda file: os.truncate(file, file.stat().st_size - 100), "A file is damaged", False),
+        (flip_a_wear_message, "A file is damaged", False),
     ],
 )
-def test_harm_to_a_file_is_one_incident(split, tmp_path, has_trust, harm, title):
+def test_harm_to_a_file_is_one_incident(split, tmp_path, has_trust, harm, title, is_loss):
     files = [tmp_path / file.name for file in split.files]
     for file, copy in zip(split.files, files):
         shutil.copy(file, copy)
     harm(files[1])
     findings = audit([tmp_path], trust=split.trust if has_trust else None)
     assert [each for each, _ in told(findings)] == [title] and findings.incidents[0].cause.seconds
-    assert bool(findings.counts["missing"]) == (harm is not flip_a_wear_message)
+    assert bool(findings.counts["missing"]) == is_loss
 
     edit(records := records_in(files[2]), EXPLANATION, {}, summary="all is well")
     write_stock_mcap(files[2], records)
