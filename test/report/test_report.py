@@ -109,7 +109,7 @@ def test_the_report_leads_with_the_finding_and_draws_each_mission(open_report, e
         page.inner_text("#finding strong") == "Failed: 5 of 6 explanations verified; 1 mismatched."
     )
     assert page.locator("h2").all_inner_texts() == [
-        *("Robots", "Problems", "Files", "Predictions over time"),
+        *("Robots", "Incidents", "Files", "Predictions over time"),
         *("What cost the fleet the most minutes", "Models in use", "Missions"),
     ]
     assert page.inner_text("#costs tbody tr").split() == ["temperature", "38.6", "0.0", "-38.6"]
@@ -133,8 +133,8 @@ def test_the_top_says_who_when_and_from_which_files(open_report, fleet, tmp_path
     assert f"{moment(START + 600)} to {moment(START + 300 * 600)} UTC" in scope
     rows = [row.split("\t") for row in page.locator(".robots tbody tr").all_inner_texts()]
     verdicts = [str(sum(answer.verdict == code for answer in fleet)) for code in (1, 2, 3, 0)]
-    assert rows[0] == ["robot1", "300", *verdicts, "0", "sealed"]
-    assert [rows[2][n] for n in (0, 1, 6, 7)] == ["robot3", "299", "2", "broken"]
+    assert rows[1] == ["robot1", "0", "", "", "300", *verdicts, "sealed"]
+    assert [rows[0][n] for n in (0, 1, 4, 9)] == ["robot3 failed", "1", "299", "broken"]
     listed = page.locator(".files code").all_text_contents()
     assert sorted(listed) == sorted(
         sha256(f.read_bytes()).hexdigest() for f in tmp_path.rglob("*.mcap")
@@ -144,7 +144,7 @@ def test_the_top_says_who_when_and_from_which_files(open_report, fleet, tmp_path
 def test_a_missing_answer_has_its_robot_and_time_and_leads_to_its_neighbours(open_report, fleet):
     page = open_report()
     row = page.locator(".remarks tr", has_text="sequence 200 is in no bag")
-    assert row.inner_text().split("\t")[:3] == ["missing", "robot3", moment(START + 199 * 600)]
+    assert row.inner_text().split("\t")[:2] == ["robot3", moment(START + 199 * 600)]
     assert row.locator("a").all_inner_texts() == ["robot3-199", "robot3-201"]
     page.select_option("[name=verdict]", "UNKNOWN")  # which would hide it
     row.locator("a").last.click()
@@ -249,11 +249,9 @@ def test_the_report_shows_wear_and_the_waterfall_goes_on_through_it(open_report,
         3,
         3,
     ]
-    rows = [row.split() for row in page.locator(".shortfalls tbody tr").all_inner_texts()]
-    assert [row[3:] for row in rows] == [
-        ["60.6", "59.0", "60.0", "59.0", "missed"],
-        ["54.9", "52.5", "30.0", "52.5", "met"],
-    ]
+    missed = page.locator(".shortfalls [data-label]").all_inner_texts()
+    assert missed == ["59.0 min", "100.0%", "59.0 min", "60.0 min", "1.0 min"]
+    assert page.inner_text(".wear p").endswith("but met its need: 1 mission.")
     page.fill("#search", "last")
     assert waterfall(page)[-8:] == [
         *("predicted minutes", "65.6", "health = 90%", "-6.6"),
