@@ -36,7 +36,7 @@ addEventListener("beforeprint", () => {
   document.body.dataset.print = chosenPrint ?? (stated(filter()).length ? "list" : "report");
   for (const each of document.querySelectorAll(".filter-in-words")) each.textContent = selection;
   byId("printed-lead").replaceChildren(...["#finding strong", "main > .terms"].map((part) => document.querySelector(part).cloneNode(true)));
-  unfolded = [...document.querySelectorAll("details.more:not([open]), details.wear:not([open])")];
+  unfolded = [...document.querySelectorAll("details.more:not([open])")];
   for (const details of unfolded) details.open = true;
   byId("printed").replaceChildren();
   printList(`${document.title}. ${selection}`);
