@@ -1,5 +1,6 @@
 """Starts real nodes, and stands in for their robots' drivers and planners over DDS."""
 
+import os
 import subprocess
 import sys
 import time
@@ -92,10 +93,17 @@ class DemoRobot:
         deadline = time.monotonic() + _TIMEOUT_SECONDS
         while not is_done():
             if self._process.poll() is not None or time.monotonic() > deadline:
-                raise ExplainerError(
-                    "the node gave no answer; check that UDP on 127.0.0.1 is allowed"
-                )
+                raise ExplainerError(f"the node gave no answer; {_likely_cause()}")
             self._executor.spin_once(timeout_sec=0.05)
+
+
+def _likely_cause() -> str:
+    if "zenoh" in os.getenv("RMW_IMPLEMENTATION", ""):
+        return (
+            "RMW_IMPLEMENTATION is Zenoh, which needs a router for discovery, so check that "
+            "`ros2 run rmw_zenoh_cpp rmw_zenohd` runs in another terminal"
+        )
+    return "check that UDP on 127.0.0.1 is allowed"
 
 
 @contextmanager
