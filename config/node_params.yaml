@@ -19,4 +19,4 @@
     max_reading_age: 10.0
     # The name in answers. The default is the namespace, or else the host name.
     # robot: robot1
-    # docs/inputs.md explains input_type, input_fields and sensors.
+    # docs/robot.md explains input_type, input_fields and sensors.

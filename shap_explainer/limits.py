@@ -1,4 +1,4 @@
-"""The stated limits, but for those that a stored format fixes. docs/limits.md lists them."""
+"""The stated limits, but for those that a stored format fixes. docs/reference.md lists them."""
 
 from .errors import InputError
 

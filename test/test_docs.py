@@ -48,7 +48,8 @@ def test_released_commands_still_run(cli, clone, release, page):
 
 @pytest.mark.parametrize("release", [None, *RELEASES])
 def test_the_python_example_runs(clone, capsys, release):
-    (code,) = blocks("docs/command-line.md", "python", release)
+    page = "docs/command-line.md" if release else "docs/getting-started.md"
+    (code,) = blocks(page, "python", release)
     exec(code, {})
     assert "65.595" in capsys.readouterr().out
 
@@ -74,11 +75,12 @@ def test_the_table_of_methods_is_true(tmp_path, method):
         minutes(result.base_minutes),
         *(minutes(result.contributions[n], "+") for n in MISSION_9),
     ]
-    assert f"| `{method}` | {' | '.join(cells)} |" in (ROOT / "docs/methods.md").read_text("utf-8")
+    page = (ROOT / "docs/model-file.md").read_text("utf-8")
+    assert f"| `{method}` | {' | '.join(cells)} |" in page
 
 
 def test_every_limit_is_listed():
-    page = (ROOT / "docs/limits.md").read_text("utf-8")
+    page = (ROOT / "docs/reference.md").read_text("utf-8").split("\n## Limits\n")[1]
     of_format = {"id": newest.MISSION_ID_LENGTH, "names": newest.MOST_NAMES}
     of_format |= {name: getattr(newest, name) for name in dir(newest) if name.startswith("MOST_")}
     for name, limit in (vars(limits) | {k.upper(): v for k, v in of_format.items()}).items():
@@ -87,7 +89,12 @@ def test_every_limit_is_listed():
             assert re.search(rf" {figure}(?!,?\d)", page), name
 
 
-@pytest.mark.parametrize("page", PAGES)
+def anchors(page):
+    headings = re.findall(r"^##+ (.*)", page.read_text("utf-8").lower(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", [*PAGES, "CHANGELOG.md"])
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(
         r"\]\((?!http)([^)#]*)#?([^)]*)\)", (ROOT / page).read_text("utf-8")
@@ -95,4 +102,9 @@ def test_links_lead_somewhere(page):
         target = (ROOT / page).parent / path if path else ROOT / page
         assert target.exists()
         if anchor:
-            assert f"# {anchor.replace('-', ' ')}\n" in target.read_text("utf-8").lower()
+            assert anchors(target).count(anchor) == 1, f"{path}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"^\| \[.*?\]\((.*?)\)", (ROOT / "README.md").read_text("utf-8"), re.M)
+    assert {"README.md", *listed} == set(PAGES)

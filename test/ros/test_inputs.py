@@ -118,7 +118,7 @@ def test_a_wrong_type_or_field_stops_the_start_with_the_choices(parameters, part
 
 def test_the_parameter_file_in_the_manual_works(tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
-    (tmp_path / "params.yaml").write_text(blocks("docs/inputs.md", "yaml")[0])
+    (tmp_path / "params.yaml").write_text(blocks("docs/robot.md", "yaml")[0])
     command = [*NODE, "--ros-args", "--params-file", tmp_path / "params.yaml"]
     with (
         Robot(command=command, config=None) as robot,

@@ -78,6 +78,15 @@ def test_parameters_in_one_call_apply_all_or_none(tmp_path, atomically):
         assert operator.ask(request()).predicted_minutes == pytest.approx(75.595)
 
 
+def test_a_model_is_rolled_out_by_replacing_its_file_and_setting_the_same_path(tmp_path):
+    config = example_with(tmp_path, "160", "170")
+    with running(config=config) as (_, operator):
+        config.write_text(config.read_text("utf-8").replace("170", "180"), "utf-8")
+        assert operator.ask(request()).predicted_minutes == pytest.approx(75.595)
+        assert operator.set_config(config).successful
+        assert operator.ask(request()).predicted_minutes == pytest.approx(85.595)
+
+
 def test_bytes_that_are_no_request_do_not_stop_the_node():
     with running() as (_, operator):
         whole = serialize_message(request("abcd"))
@@ -167,7 +176,7 @@ def test_the_demo_explains_and_audits_and_leaves_nothing_at_home(tmp_path):
     command = [sys.executable, "-m", "shap_explainer", "demo"]
     status, output, errors = run_to_its_end(command, environment | {"HOME": str(tmp_path)})
     assert (status, errors) == (0, "")
-    assert output == blocks("README.md", "text")[0]
+    assert output == blocks("docs/getting-started.md", "text")[0]
     shown = ["1 out 3,000 36.2 5.0 48.9% 31.1%", "2 back 3,000 31.2 29.1% 2.0%", "MARGINAL"]
     shown += ["°C -19.0", "% +11.1", "m/s -9.1", "min +4.8", "kg -0.38", "predicted minutes 86.6"]
     shown += ["asks again: ENOUGH", "m: MARGINAL with", "more than planned", "advice to go at"]

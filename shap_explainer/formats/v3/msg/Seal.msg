@@ -14,4 +14,4 @@ uint64 previous_run_sequence  # and gave at least this many answers.
 string previous_seal          # The SHA-256 of the bytes of the seal before, in hex. Empty in the first.
 string key                    # The robot's public key, as in a trust file.
 uint8[] digests               # The SHA-256 of each record's bytes, in the order of writing.
-string signature              # Ed25519, in hex, of the fields above. docs/seals.md gives the bytes.
+string signature              # Ed25519, in hex, of the fields above. docs/record.md gives the bytes.

@@ -42,7 +42,7 @@ string model_id         # The model that `level` is measured against.
 float64 health          # `level`, but at most 1.
 float64 margin_share    # The margin as a share of the prediction. NaN while outcomes have said nothing of it.
 
-# The state. docs/wear.md says how an outcome changes it.
+# The state. docs/following.md says how an outcome changes it.
 float64 level           # What the battery delivers over what the model predicts.
 float64 scatter         # The recent mean size of an outcome's error, as a share of `level`.
 float64 stretch         # How many times `scatter` the margin is.
