@@ -7,7 +7,7 @@ from oracle import assert_explains, value_function
 from rig.model_files import explainer_for, numbered
 from shap_explainer.games.enumerated import EnumeratedGame
 from shap_explainer.models.codes import Coding
-from shap_explainer.models.trees import by_case, by_coalition, game, leaves
+from shap_explainer.models.trees import by_case, by_coalition, game, leaves, masks
 from shap_explainer.models.trees.by_case import AgainstOneRow, ByCase
 from shap_explainer.models.trees.by_coalition import ByCoalition
 from shap_explainer.models.trees.by_table import ByTable
@@ -88,7 +88,7 @@ def test_each_route_matches_brute_force(monkeypatch, route, seed, is_cramped):
     for values in (rows, missions):
         values[:, [*codes]] = random.integers(4, size=(len(values), len(codes)))
     if is_cramped:
-        monkeypatch.setattr(leaves, "_MASK_BYTES", 0)
+        monkeypatch.setattr(masks, "_MASK_BYTES", 60)
         monkeypatch.setattr(by_coalition, "_GRID_CELLS", 0)
         monkeypatch.setattr(by_case, "TERNARY_FEATURES", 0)
         monkeypatch.setattr(by_case, "_PATTERN_BYTES_AT_ONCE", 300)
@@ -165,3 +165,17 @@ def test_what_has_no_effect_gets_exactly_nothing(monkeypatch):
     assert (
         result.interactions == {} and result.contributions["x0"] == 0 != result.contributions["x1"]
     )
+
+
+@pytest.mark.parametrize("room", [1, 300, 3_000, 10**8])
+@pytest.mark.parametrize("missing", [None, ZERO])
+def test_every_cell_has_its_own_leaves_however_few_masks_are_kept(monkeypatch, room, missing):
+    monkeypatch.setattr(masks, "_MASK_BYTES", room)
+    random, codes = np.random.default_rng(2), {1: np.arange(4.0)}
+    trees = [random_tree(random, 4, codes, 7) for _ in range(12)]
+    forest = Forest("test", trees, [*range(4)], Coding(codes), 0.0, False, missing)
+    own = leaves.Leaves(forest._nodes)
+    cells = np.arange(20)[:, None] % [axis.size for axis in own.axes]
+    found = masks.unpacked(own.masks.of(cells))
+    for index, axis in enumerate(own.axes):
+        assert (found[:, index] == axis.inside(cells[:, index])).all()

@@ -7,7 +7,8 @@ import numpy as np
 
 from ...arrays import Array, Number, batches
 from .cases import TERNARY_FEATURES, Histogram, summed_shares
-from .leaves import Leaves, unpacked
+from .leaves import Leaves
+from .masks import unpacked
 
 _PATTERN_BYTES_AT_ONCE = 2**25
 _CASES_GATHERED, _CASES_AT_ONCE = 2**20, 2**11
@@ -21,11 +22,11 @@ class AgainstOneRow:
     """For the method `mean`. Few leaves have the mission or the row inside on every axis."""
 
     def __init__(self, leaves: Leaves, rows: Array) -> None:
-        self._leaves, self._row = leaves, leaves.masks(leaves.cells(rows[:, 0].tolist()))
+        self._leaves, self._row = leaves, leaves.masks.of(leaves.cells(rows[:, 0].tolist()))
         self._row_outside = np.ascontiguousarray(1 - unpacked(self._row).T)
 
-    def totals(self, cells: list[int], with_pairs: bool) -> Array:
-        mission = self._leaves.masks(cells)
+    def totals(self, cells: Array, with_pairs: bool) -> Array:
+        mission = self._leaves.masks.of(cells)
         (reached,) = unpacked(np.bitwise_and.reduce(mission | self._row)).view(bool).nonzero()
         flags = np.empty((2, len(cells), len(reached)), np.uint8)
         flags[0] = self._row_outside.take(reached, axis=0).T
@@ -59,8 +60,8 @@ class ByCase:
             kept = slots if budget > 0 else None
             self._blocks.append((own, leaves.values[own] / rows.shape[1], kept))
 
-    def totals(self, cells: list[int], with_pairs: bool) -> Array:
-        count, outside = len(cells), unpacked(~self._leaves.masks(cells))
+    def totals(self, cells: Array, with_pairs: bool) -> Array:
+        count, outside = len(cells), unpacked(~self._leaves.masks.of(cells))
         patterns = _words(outside)
         value = sum(
             self._leaves.values[own[~patterns[:, own].any(axis=0)]].sum()

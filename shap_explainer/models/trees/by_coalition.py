@@ -12,7 +12,9 @@ import numpy as np
 
 from ...arrays import Array, batches
 from ...games import shapley
-from .leaves import Axis, Leaves, packed, unpacked
+from .axes import Axis
+from .leaves import Leaves
+from .masks import packed, unpacked
 
 _GRID_CELLS = 300_000
 _MOST_STEPS = 64  # of two axes, multiplied; each is a pass over all leaves
@@ -51,9 +53,9 @@ class ByCoalition:
         self._to_totals = to_totals[:, gridded + searched].copy()
         self._noise = _ROUNDING * float(abs(leaves.values).max() + abs(worths[0]).sum())
 
-    def totals(self, cells: list[int], with_pairs: bool) -> Array:
+    def totals(self, cells: Array, with_pairs: bool) -> Array:
         gridded = self._grids.take(self._strides.dot(cells) + self._grid_starts)
-        inside = np.bitwise_and.reduce(self._leaves.masks(cells).take(self._members, axis=0))
+        inside = np.bitwise_and.reduce(self._leaves.masks.of(cells).take(self._members, axis=0))
         inside &= self._worthy
         found = inside.view(np.uint8).ravel()
         is_wanted = found.astype(bool)

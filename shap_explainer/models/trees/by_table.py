@@ -15,7 +15,8 @@ import numpy as np
 
 from ...arrays import Array, batches
 from .cases import shares_of_each, subsets
-from .leaves import Leaves, unpacked
+from .leaves import Leaves
+from .masks import unpacked
 
 _WIDEST = 8  # a pattern is one byte
 _CELLS_AT_ONCE = 2**18
@@ -74,8 +75,8 @@ class ByTable:
     def _interactions(self) -> "_Table":
         return _Table(self._groups, len(self._leaves.axes), orders=(2,))
 
-    def totals(self, cells: list[int], with_pairs: bool) -> Array:
-        inside = unpacked(self._leaves.masks(cells))
+    def totals(self, cells: Array, with_pairs: bool) -> Array:
+        inside = unpacked(self._leaves.masks.of(cells))
         inside *= self._bits
         patterns = inside.sum(axis=0, dtype=np.uint8)
         left, right = patterns.take(self._left), patterns.take(self._right)

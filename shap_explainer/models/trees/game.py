@@ -18,7 +18,7 @@ _FEW_FEATURES = 5
 
 
 class Route(Protocol):
-    def totals(self, cells: list[int], with_pairs: bool) -> Array:
+    def totals(self, cells: Array, with_pairs: bool) -> Array:
         """Over its leaves: the value that the mission reaches, each axis's share, each pair's."""
 
 

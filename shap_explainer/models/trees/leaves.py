@@ -1,69 +1,19 @@
 """Trees as boxes. A leaf adds its value when each feature lies inside the leaf's side on its axis.
 
-A feature's thresholds cut its axis into cells. A category, and the missing value, are cells too.
 Sets of leaves are kept as bits, and neighbours in a tree are neighbours here.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from ... import limits
-from ...arrays import Array, Number, batches
-from .nodes import Missing, Nodes
-
-_MASK_BYTES = 40 * limits.MB  # for every cell's set of leaves; beyond that they are worked out anew
-EVERY = slice(None)
-
-
-@dataclass(frozen=True)
-class Axis:
-    """One feature's cells: those between its `cuts`, then one for missing; or its categories."""
-
-    feature: int
-    cuts: Array
-    first: Array  # by leaf: its first cell between the cuts
-    span: Array  # and how many follow it
-    others: Array  # shape (cells, leaves): whether each is inside, for the remaining cells
-    missing: Missing | None
-    has_categories: bool
-    on_path: Array  # by leaf: whether a split above it tests this feature
-
-    @property
-    def ordered(self) -> int:
-        return 0 if self.has_categories else len(self.cuts) + 1
-
-    @property
-    def size(self) -> int:
-        return self.ordered + len(self.others)
-
-    def cells(self, values: Array) -> Array:
-        if self.has_categories:
-            return values.astype(np.intp)
-        cells = self.cuts.searchsorted(values)
-        return np.where(self.missing.covers(values), self.ordered, cells) if self.missing else cells
-
-    def inside(self, cells: Array, part: Number = EVERY) -> Array:
-        """Shape (cells, leaves in `part`)."""
-        # Unsigned numbers wrap around, so one comparison tests both ends.
-        inside = cells.astype(self.first.dtype)[:, None] - self.first[part] <= self.span[part]
-        if len(self.others) and (is_other := cells >= self.ordered).any():
-            inside[is_other] = self.others[:, part][cells[is_other] - self.ordered]
-        return inside
-
-    def steps(self) -> Iterator[tuple[Number, Number]]:
-        """Cells and signs by leaf. Added up along the axis, they give 1 inside and 0 outside."""
-        if self.ordered:
-            is_open = 1.0 * (self.first < self.ordered)
-            yield self.first.clip(0, self.ordered).astype(np.intp), is_open
-            yield (self.first + (self.span + 1.0)).clip(0, self.ordered).astype(np.intp), -is_open
-        before = np.zeros(len(self.first))
-        for cell, inside in enumerate(self.others, self.ordered):
-            yield np.full(len(before), cell), inside - before
-            before = 1.0 * inside
+from ...arrays import Array
+from .axes import Axis
+from .masks import Masks
+from .nodes import Nodes
 
 
 class Leaves:
@@ -94,12 +44,11 @@ class Leaves:
 
         self._cuts = [(axis.feature, axis.cuts.tolist()) for axis in self.axes]
         self._unordered = [(i, a) for i, a in enumerate(self.axes) if len(a.others)]
-        self._starts = np.cumsum([0, *(axis.size for axis in self.axes)])
 
     def __len__(self) -> int:
         return len(self.values)
 
-    def cells(self, mission: Sequence[float]) -> list[int]:
+    def cells(self, mission: Sequence[float]) -> Array:
         cells = [bisect_left(cuts, mission[feature]) for feature, cuts in self._cuts]
         for index, axis in self._unordered:
             value = mission[axis.feature]
@@ -107,34 +56,11 @@ class Leaves:
                 cells[index] = int(value)
             elif axis.missing and axis.missing.low < value <= axis.missing.high:
                 cells[index] = axis.ordered
-        return cells
-
-    def masks(self, cells: list[int]) -> Array:
-        """For each axis, the leaves that its cell is inside, in words of 64 bits."""
-        if self._masks is not None:
-            return self._masks.take(self._starts[:-1] + cells, axis=0)
-        return np.vstack([packed(axis.inside(np.array([c]))) for axis, c in zip(self.axes, cells)])
+        return np.array(cells, np.intp)
 
     @cached_property
-    def _masks(self) -> Array | None:
-        if self._starts[-1] * len(self) > 8 * _MASK_BYTES:
-            return None
-        return np.vstack(
-            [
-                packed(axis.inside(np.arange(part.start, part.stop)))
-                for axis in self.axes
-                for part in batches(axis.size, 2**19 // len(self))
-            ]
-        )
-
-
-def packed(flags: Array) -> Array:
-    return np.packbits(flags, axis=-1, bitorder="little").view(np.uint64)
-
-
-def unpacked(words: Array) -> Array:
-    """The bits of `words`, as bytes that are 0 or 1."""
-    return np.unpackbits(words.view(np.uint8), axis=-1, bitorder="little")
+    def masks(self) -> Masks:
+        return Masks(self.axes, len(self))
 
 
 def _places(nodes: Nodes, levels: list[Array]) -> tuple[Array, int]:

@@ -1,0 +1,72 @@
+"""For every cell of every axis, the set of leaves that it is inside, as bits.
+
+From one cell to the next, few words of that mask change. Where all masks do not fit in memory,
+only evenly spaced ones are kept, and the others are made from the changes since.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ... import limits
+from ...arrays import Array
+from .axes import Axis
+
+_MASK_BYTES = 20 * limits.MB
+
+
+class Masks:
+    def __init__(self, axes: Sequence[Axis], leaves: int) -> None:
+        sizes, words = np.array([axis.size for axis in axes]), leaves // 64
+        self._spacing = spacing = 1 + int(sizes.sum()) * words * 8 // _MASK_BYTES
+        # The axes' cells are numbered through, and each axis starts at a mask that is kept.
+        ends = (sizes + -sizes % spacing).cumsum()
+        self._starts = np.append(0, ends[:-1])
+        found = [_changes(axis, start) for axis, start in zip(axes, self._starts)]
+        cells, places, changes = map(np.concatenate, zip(*found))
+
+        kept = np.zeros((ends[-1] // spacing + 1, words), np.uint64)
+        np.add.at(kept.ravel(), -(-cells // spacing) * words + places, changes)
+        self._kept = kept.cumsum(axis=0, out=kept)
+
+        (between,) = (cells % spacing).nonzero()
+        between = between[cells[between].argsort()]
+        self._places, self._changes = places[between], changes[between]
+        self._changes_up_to = cells[between].searchsorted(np.arange(ends[-1]), "right")
+
+    def of(self, cells: Array) -> Array:
+        """`cells` has the axes last, and the result has a mask in the place of each."""
+        cells = cells + self._starts
+        if self._spacing == 1:
+            return self._kept.take(cells, axis=0)
+        masks = self._kept.take(cells // self._spacing, axis=0)
+        ends = self._changes_up_to.take(cells).ravel()
+        counts = ends - self._changes_up_to.take(cells - cells % self._spacing).ravel()
+        since = np.arange(counts.sum()) + (ends - counts.cumsum()).repeat(counts)
+        firsts = np.arange(0, masks.size, masks.shape[-1]).repeat(counts)
+        np.add.at(masks.ravel(), firsts + self._places.take(since), self._changes.take(since))
+        return masks
+
+
+def _changes(axis: Axis, start: int) -> tuple[Array, Array, Array]:
+    """At which cell, to which word, and what is added. Adding wraps around, and so clears bits."""
+    found = []
+    for cells, signs in axis.steps():
+        bits = signs.astype(np.int64).reshape(-1, 64) << np.arange(64)
+        is_new = np.append(True, cells[1:] != cells[:-1])
+        is_new[::64] = True
+        (firsts,) = is_new.nonzero()
+        changes = np.add.reduceat(bits.ravel().view(np.uint64), firsts)
+        firsts = firsts[changes != 0]
+        found.append((start + cells[firsts], firsts // 64, changes[changes != 0]))
+    cells, places, changes = map(np.concatenate, zip(*found))
+    return cells, places, changes
+
+
+def packed(flags: Array) -> Array:
+    return np.packbits(flags, axis=-1, bitorder="little").view(np.uint64)
+
+
+def unpacked(words: Array) -> Array:
+    """The bits of `words`, as bytes that are 0 or 1."""
+    return np.unpackbits(words.view(np.uint8), axis=-1, bitorder="little")
