@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Array, Number, batches
-from .cases import TERNARY_FEATURES, Histogram, summed_shares
+from .cases import TERNARY_FEATURES, Histogram, shares_by_byte, totals_of_flags
 from .leaves import Leaves
 from .masks import unpacked
 
 _PATTERN_BYTES_AT_ONCE = 2**25
-_CASES_GATHERED, _CASES_AT_ONCE = 2**20, 2**11
+_CASES_GATHERED, _CASES_AT_ONCE = 2**20, 2**17
 
 # Patterns of a block's first leaves, with shape (words, leaves), and how many rows have each.
 _Slot = tuple[Array, Number]
@@ -24,19 +24,16 @@ class AgainstOneRow:
     def __init__(self, leaves: Leaves, rows: Array) -> None:
         self._leaves, self._row = leaves, leaves.masks.of(leaves.cells(rows[:, 0].tolist()))
         self._row_outside = np.ascontiguousarray(1 - unpacked(self._row).T)
+        self._own_bit = np.tile(1 << np.arange(8, dtype=np.uint8), len(leaves) // 8)
 
     def totals(self, cells: Array, with_pairs: bool) -> Array:
         mission = self._leaves.masks.of(cells)
         (reached,) = unpacked(np.bitwise_and.reduce(mission | self._row)).view(bool).nonzero()
         flags = np.empty((2, len(cells), len(reached)), np.uint8)
         flags[0] = self._row_outside.take(reached, axis=0).T
-        own_bits = np.left_shift(1, reached & 7).astype(np.uint8)
-        np.equal(
-            mission.view(np.uint8).take(reached >> 3, axis=1) & own_bits, 0, out=flags[1].view(bool)
-        )
-        values = self._leaves.values.take(reached)
-        value = values.dot(~flags[1].view(bool).any(axis=0))
-        return np.concatenate([[value], summed_shares(flags, values, with_pairs)])
+        inside = mission.view(np.uint8).take(reached >> 3, axis=1) & self._own_bit.take(reached)
+        np.logical_not(inside, out=flags[1].view(bool))
+        return totals_of_flags(flags, self._leaves.values.take(reached), with_pairs)
 
 
 class ByCase:
@@ -73,8 +70,8 @@ class ByCase:
                 shares += self._histogram.shares(needed[0], barred[0], values)[: len(shares)]
                 continue
             for part in batches(len(values), _CASES_AT_ONCE):
-                flags = _bits(np.stack([needed[:, part], barred[:, part]]), count)
-                shares += summed_shares(flags, values[part], with_pairs)
+                flags = _bytes(needed[:, part], count), _bytes(barred[:, part], count)
+                shares += shares_by_byte(count, *flags, values[part], with_pairs)
         return np.concatenate([[value], shares])
 
     def _cases(self, mission: Array) -> Iterator[_Cases]:
@@ -156,8 +153,7 @@ def _words(flags: Array) -> Array:
     return words
 
 
-def _bits(words: Array, count: int) -> Array:
-    """The inverse of `_words`, for an array of shape (2, words, cases)."""
-    features = np.arange(count)
-    bits = (np.uint64(1) << (features % 64).astype(np.uint64)).astype(words.dtype)[:, None]
-    return (words.take(features // 64, axis=1) & bits != 0).view(np.uint8)
+def _bytes(words: Array, count: int) -> Array:
+    """The bytes that hold `count` features, with shape (bytes, cases), as indices."""
+    split = words.view(np.uint8).reshape(*words.shape, words.itemsize).transpose(0, 2, 1)
+    return split.reshape(len(words) * words.itemsize, -1)[: -(-count // 8)].astype(np.intp, "C")

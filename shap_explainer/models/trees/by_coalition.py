@@ -14,12 +14,11 @@ from ...arrays import Array, batches
 from ...games import shapley
 from .axes import Axis
 from .leaves import Leaves
-from .masks import packed, unpacked
+from .masks import BITS, packed
 
 _GRID_CELLS = 300_000
 _MOST_STEPS = 64  # of two axes, multiplied; each is a pass over all leaves
 _CELLS_AT_ONCE = 2**18
-_BITS = unpacked(np.arange(256, dtype=np.uint8)[:, None]).astype(float)
 _ROUNDING = 1e-13  # of the leaves' spread; a smaller share is the noise of adding up in two ways
 
 
@@ -62,7 +61,7 @@ class ByCoalition:
         is_wanted[self._first_bytes] = True  # so that no coalition's run is empty
         (places,) = is_wanted.nonzero()
         worths = self._worths.take(places, axis=0)
-        worths *= _BITS.take(found.take(places), axis=0)
+        worths *= BITS.take(found.take(places), axis=0)
         searched = np.add.reduceat(worths.ravel(), 8 * places.searchsorted(self._first_bytes))
         totals = self._to_totals.dot(np.concatenate([gridded, searched]))
         totals[abs(totals) < self._noise] = 0

@@ -13,8 +13,10 @@ import numpy as np
 
 from ...arrays import Array
 from ...games import shapley
+from .masks import BITS
 
 TERNARY_FEATURES = 12  # each further one triples the time that `Histogram` takes
+_BITS_SET = BITS.sum(axis=1).astype(np.uint8)
 
 
 def shares_of_each(needed: Array, barred: Array, order: int) -> Array:
@@ -30,19 +32,51 @@ def shares_of_each(needed: Array, barred: Array, order: int) -> Array:
     return sign * _chances(needed.shape[1])[before, after]
 
 
-def summed_shares(flags: Array, values: Array, with_pairs: bool) -> Array:
-    """`flags` has shape (2, features, cases): which are needed, and which are barred."""
-    count = flags.shape[1]
-    sizes = flags.sum(axis=1, dtype=np.uint8)
-    weights = _weights(count).take(sizes[0].astype(np.intp) * (count + 1) + sizes[1], axis=1)
+def totals_of_flags(flags: Array, values: Array, with_pairs: bool) -> Array:
+    """For few cases. `flags` has shape (2, features, cases): the needed, and the barred."""
+    count, sides = flags.shape[1], flags.astype(float)
+    sizes = _strides(count).dot(sides.reshape(2 * count, -1)).astype(np.intp)
+    weights = _weights(count)[: 6 if with_pairs else 3].take(sizes, axis=1)
     weights *= values
-    needed, barred = flags.astype(float)
-    shares = needed @ weights[0] - barred @ weights[1]
+    needed, barred = sides[0], sides[1]
+    totals = [weights[:1].sum(axis=1), needed.dot(weights[1]) - barred.dot(weights[2])]
+    if with_pairs:
+        both = (needed * weights[3]).dot(needed.T) + (barred * weights[5]).dot(barred.T)
+        totals.append(_pairs(both, (needed * weights[4]).dot(barred.T)))
+    return np.concatenate(totals)
+
+
+def shares_by_byte(
+    count: int, needed: Array, barred: Array, values: Array, with_pairs: bool
+) -> Array:
+    """For very many cases of many features. The flags are bits, with shape (bytes, cases)."""
+    sizes = [_BITS_SET.take(each).sum(axis=0, dtype=np.uint8) for each in (needed, barred)]
+    weights = _weights(count)[: 6 if with_pairs else 3].take(
+        sizes[0].astype(np.intp) * (count + 1) + sizes[1], axis=1
+    )
+    weights *= values
+
+    def by_feature(flags: Array, weights: Array) -> Array:
+        return np.dot([np.bincount(byte, weights, 256) for byte in flags], BITS).ravel()[:count]
+
+    def by_pair(rows: Array, columns: Array, weights: Array) -> Array:
+        sums = np.zeros((len(rows), 8, len(columns), 8))
+        for i, row in enumerate(rows << 8):
+            for j in range(i if rows is columns else 0, len(columns)):
+                grid = np.bincount(row + columns[j], weights, 2**16).reshape(256, 256)
+                sums[i, :, j] = BITS.T @ grid @ BITS
+        return sums.reshape(8 * len(rows), -1)[:count, :count]
+
+    shares = by_feature(needed, weights[1]) - by_feature(barred, weights[2])
     if not with_pairs:
         return shares
-    mixed = (needed * weights[3]) @ barred.T
-    effects = (needed * weights[2]) @ needed.T + (barred * weights[4]) @ barred.T - mixed - mixed.T
-    return np.concatenate([shares, effects.take(_upper(count))])
+    both = by_pair(needed, needed, weights[3]) + by_pair(barred, barred, weights[5])
+    return np.concatenate([shares, _pairs(both, by_pair(needed, barred, weights[4]))])
+
+
+def _pairs(alike: Array, mixed: Array) -> Array:
+    """From the weights of two needed or two barred features, and of a needed and a barred one."""
+    return (alike - mixed - mixed.T).take(_upper(len(mixed)))
 
 
 class Histogram:
@@ -106,10 +140,18 @@ def _chances(count: int) -> Array:
 
 
 @cache
-def _weights(count: int) -> Array:
-    """Shapley weights by the counts of needed and barred features.
+def _strides(count: int) -> Array:
+    """What each needed feature, and then each barred one, adds to a case's column of `_weights`."""
+    return np.repeat([count + 1.0, 1.0], count)
 
-    The rows are for a needed feature, a barred one, and a pair of two needed, mixed or two barred.
+
+@cache
+def _weights(count: int) -> Array:
+    """A column for each count of needed and of barred features.
+
+    The first row says whether the mission reaches the leaf. The others are the Shapley weights of
+    a needed feature, a barred one, and a pair of two needed, mixed or two barred.
     """
     taken = [(1, 0), (0, 1), (2, 0), (1, 1), (0, 2)]
-    return np.array([np.roll(_chances(count), shift, (0, 1)).ravel() for shift in taken])
+    shares = [np.roll(_chances(count), shift, (0, 1)).ravel() for shift in taken]
+    return np.array([np.arange((count + 1) ** 2) % (count + 1) == 0, *shares])

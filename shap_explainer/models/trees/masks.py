@@ -13,6 +13,8 @@ from ...arrays import Array
 from .axes import Axis
 
 _MASK_BYTES = 20 * limits.MB
+# For each value of a byte, its eight bits.
+BITS = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(float)
 
 
 class Masks:
