@@ -7,7 +7,7 @@ from oracle import assert_explains, value_function
 from rig.model_files import explainer_for, numbered
 from shap_explainer.games.enumerated import EnumeratedGame
 from shap_explainer.models.codes import Coding
-from shap_explainer.models.trees import by_case, by_coalition, game, leaves, masks
+from shap_explainer.models.trees import by_case, by_coalition, by_table, game, leaves, masks
 from shap_explainer.models.trees.by_case import AgainstOneRow, ByCase
 from shap_explainer.models.trees.by_coalition import ByCoalition
 from shap_explainer.models.trees.by_table import ByTable
@@ -122,7 +122,8 @@ def assert_matches_enumeration(forest, quick, rows, mission):
     [
         (4, 9, 10**8, [ByCoalition]),
         (4, 9, 10**4, [ByCase]),
-        (9, 1, 10**8, [AgainstOneRow]),
+        (7, 1, 10**8, [ByTable]),
+        (9, 1, 10**6, [AgainstOneRow]),
         (7, 9, 10**8, [ByTable]),
         (12, 5, 10**6, [ByCase]),
         (13, 3, 10**6, [ByTable, ByCase]),
@@ -179,3 +180,35 @@ def test_every_cell_has_its_own_leaves_however_few_masks_are_kept(monkeypatch, r
     found = masks.unpacked(own.masks.of(cells))
     for index, axis in enumerate(own.axes):
         assert (found[:, index] == axis.inside(cells[:, index])).all()
+
+
+@pytest.mark.parametrize("with_pairs", [False, True])
+@pytest.mark.parametrize("count", [1, 2, 5])
+@pytest.mark.parametrize("route", [name for name in ROUTES if name != "tables and cases"])
+def test_many_missions_get_what_each_gets_alone(monkeypatch, route, count, with_pairs):
+    random, codes = np.random.default_rng(count), {0: np.arange(4.0)}
+    trees = [random_tree(random, count, codes, 6) for _ in range(8)]
+    forest = Forest("test", trees, [*range(count)], Coding(codes), 0.0, False, ZERO)
+    rows, missions = (
+        np.vstack([random.integers(4, size=size), random.integers(-1, 9, (count, size)) / 2])
+        for size in (1 if route == "one row" else 14, 75)
+    )
+    monkeypatch.setattr(masks, "_MASK_BYTES", 300)
+    monkeypatch.setattr(by_table, "_CELLS_IN_A_BLOCK", 100)
+    monkeypatch.setattr(game, "_LEAVES_AT_ONCE", 40 * len(leaves.Leaves(forest._nodes)))
+    monkeypatch.setattr(game, "routes", lambda own, rows, _: ROUTES[route](own, rows))
+    quick = forest.game(rows)
+    together = np.vstack(quick.solve(missions, with_pairs)).T
+    alone = [np.append(*quick.solve(mission, with_pairs)) for mission in missions.T.tolist()]
+    np.testing.assert_allclose(together, alone, rtol=0, atol=1e-12)
+    np.testing.assert_allclose(together[:, 0], forest.predict(missions), rtol=0, atol=1e-12)
+
+
+def test_a_large_forest_against_one_row_needs_no_tables():
+    random = np.random.default_rng(0)
+    trees = [random_tree(random, 7, (), 7) for _ in range(80)]
+    forest = Forest("test", trees, [*range(7)], Coding())
+    row, mission = random.uniform(-1, 4, (7, 1)), random.uniform(-1, 4, 7)
+    quick = forest.game(row)
+    assert [*map(type, quick._routes)] == [AgainstOneRow]
+    assert_matches_enumeration(forest, quick, row, mission)

@@ -27,6 +27,8 @@ class AgainstOneRow:
         self._own_bit = np.tile(1 << np.arange(8, dtype=np.uint8), len(leaves) // 8)
 
     def totals(self, cells: Array, with_pairs: bool) -> Array:
+        if cells.ndim > 1:
+            return np.array([self.totals(each, with_pairs) for each in cells])
         mission = self._leaves.masks.of(cells)
         (reached,) = unpacked(np.bitwise_and.reduce(mission | self._row)).view(bool).nonzero()
         flags = np.empty((2, len(cells), len(reached)), np.uint8)
@@ -44,7 +46,7 @@ class ByCase:
 
     def __init__(self, leaves: Leaves, chosen: Array, rows: Array, budget: int) -> None:
         self._leaves, count = leaves, len(leaves.axes)
-        self._cells = np.array([axis.cells(rows[axis.feature]) for axis in leaves.axes])
+        self._cells = leaves.cells_of_many(rows).T
         self._histogram = Histogram(count) if count <= TERNARY_FEATURES else None
         self._blocks: list[tuple[Array, Array, list[_Slot] | None]] = []
         for part in batches(len(chosen), _PATTERN_BYTES_AT_ONCE // bytes_for_a_leaf(leaves, rows)):
@@ -58,6 +60,8 @@ class ByCase:
             self._blocks.append((own, leaves.values[own] / rows.shape[1], kept))
 
     def totals(self, cells: Array, with_pairs: bool) -> Array:
+        if cells.ndim > 1:
+            return np.array([self.totals(each, with_pairs) for each in cells])
         count, outside = len(cells), unpacked(~self._leaves.masks.of(cells))
         patterns = _words(outside)
         value = sum(

@@ -19,6 +19,7 @@ from .masks import BITS, packed
 _GRID_CELLS = 300_000
 _MOST_STEPS = 64  # of two axes, multiplied; each is a pass over all leaves
 _CELLS_AT_ONCE = 2**18
+_MISSIONS_AT_ONCE = 8  # enough to spread the cost of calling numpy
 _ROUNDING = 1e-13  # of the leaves' spread; a smaller share is the noise of adding up in two ways
 
 
@@ -35,8 +36,8 @@ class ByCoalition:
         grids = [_grid([axes[i] for i in members[s]], worths[s]) for s in gridded]
         self._grids = np.concatenate([grid.ravel() for grid in grids])
         self._grid_starts = np.cumsum([0, *(grid.size for grid in grids[:-1])])
-        self._strides = np.zeros((len(gridded), count), np.intp)
-        for strides, grid, coalition in zip(self._strides, grids, gridded):
+        self._strides = np.zeros((count, len(gridded)), np.intp)
+        for strides, grid, coalition in zip(self._strides.T, grids, gridded):
             strides[members[coalition]] = [stride // grid.itemsize for stride in grid.strides]
 
         self._worths = worths[searched].reshape(-1, 8)  # a row for each byte of a set of leaves
@@ -44,28 +45,38 @@ class ByCoalition:
         # Each is padded to the same length with its first member.
         padded = [(members[s] + members[s][:1] * count)[:count] for s in searched]
         self._members = np.array(padded, np.intp).reshape(-1, count).T.copy()
-        self._first_bytes = len(leaves) // 8 * np.arange(len(searched))
 
         to_totals = np.vstack([np.arange(everyone + 1) == everyone, shapley.matrix(count)])
         for row, pair in enumerate(combinations(axes, 2), 1 + count):
             to_totals[row] *= (pair[0].on_path & pair[1].on_path).any()
-        self._to_totals = to_totals[:, gridded + searched].copy()
+        self._to_totals = to_totals[:, gridded + searched].T.copy()
         self._noise = _ROUNDING * float(abs(leaves.values).max() + abs(worths[0]).sum())
 
     def totals(self, cells: Array, with_pairs: bool) -> Array:
-        gridded = self._grids.take(self._strides.dot(cells) + self._grid_starts)
-        inside = np.bitwise_and.reduce(self._leaves.masks.of(cells).take(self._members, axis=0))
+        if cells.ndim > 1 and len(cells) > _MISSIONS_AT_ONCE:
+            parts = batches(len(cells), _MISSIONS_AT_ONCE)
+            return np.vstack([self.totals(cells[part], with_pairs) for part in parts])
+        values = self._grids.take(cells.dot(self._strides) + self._grid_starts)
+        if len(self._worthy):
+            values = np.concatenate([values, self._searched(cells)], axis=-1)
+        totals = values.dot(self._to_totals)
+        totals[abs(totals) < self._noise] = 0
+        return totals if with_pairs else totals[..., : 1 + cells.shape[-1]]
+
+    def _searched(self, cells: Array) -> Array:
+        """The value of each coalition that has no grid."""
+        masks = self._leaves.masks.of(cells)
+        inside = np.bitwise_and.reduce(masks.take(self._members, axis=-2), axis=-3)
         inside &= self._worthy
         found = inside.view(np.uint8).ravel()
+        firsts = np.arange(0, len(found), len(self._leaves) // 8)
         is_wanted = found.astype(bool)
-        is_wanted[self._first_bytes] = True  # so that no coalition's run is empty
+        is_wanted[firsts] = True  # so that no coalition's run is empty
         (places,) = is_wanted.nonzero()
-        worths = self._worths.take(places, axis=0)
+        worths = self._worths.take(places, axis=0, mode="wrap")  # around, for each next mission
         worths *= BITS.take(found.take(places), axis=0)
-        searched = np.add.reduceat(worths.ravel(), 8 * places.searchsorted(self._first_bytes))
-        totals = self._to_totals.dot(np.concatenate([gridded, searched]))
-        totals[abs(totals) < self._noise] = 0
-        return totals if with_pairs else totals[: 1 + len(cells)]
+        sums = np.add.reduceat(worths.ravel(), 8 * places.searchsorted(firsts))
+        return sums.reshape(inside.shape[:-1])
 
 
 def _fits_a_grid(axes: list[Axis]) -> bool:

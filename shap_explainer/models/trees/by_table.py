@@ -21,6 +21,7 @@ from .masks import unpacked
 _WIDEST = 8  # a pattern is one byte
 _CELLS_AT_ONCE = 2**18
 _TWINS_AT_ONCE = 64
+_CELLS_IN_A_BLOCK, _MISSIONS_AT_ONCE = 2**12, 32
 
 
 def widest_that_fits(leaves: Leaves, with_pairs: bool, budget: int) -> tuple[int, int]:
@@ -66,7 +67,7 @@ class ByTable:
                 starts.append(table_rows + (group.left << width))
                 offsets.append((group.split > 0) * 2**width)
                 table_rows += len(own) << width
-        self._left, self._start = np.concatenate(lefts), np.concatenate(starts)
+        self._left, self._start = np.concatenate(lefts), np.concatenate(starts).astype(np.int32)
         self._twin_offset = np.concatenate(offsets).astype(np.uint16)
         self._right = self._left + (self._twin_offset > 0)
         self._contributions = _Table(self._groups, len(leaves.axes), orders=(0, 1))
@@ -76,17 +77,25 @@ class ByTable:
         return _Table(self._groups, len(self._leaves.axes), orders=(2,))
 
     def totals(self, cells: Array, with_pairs: bool) -> Array:
-        inside = unpacked(self._leaves.masks.of(cells))
-        inside *= self._bits
-        patterns = inside.sum(axis=0, dtype=np.uint8)
-        left, right = patterns.take(self._left), patterns.take(self._right)
-        rows = self._start + (np.maximum(left, right) + self._twin_offset * (right > left))
-        count = len(cells)
-        totals = np.zeros(1 + count + with_pairs * comb(count, 2))
+        count = cells.shape[-1]
+        if cells.ndim == 1:
+            rows = self._rows(cells)
+        else:
+            parts = batches(len(cells), _CELLS_AT_ONCE // self._bits.size)
+            rows = np.vstack([self._rows(cells[part]) for part in parts])
+        totals = np.zeros((*cells.shape[:-1], 1 + count + with_pairs * comb(count, 2)))
         self._contributions.write(totals, rows)
         if with_pairs:
             self._interactions.write(totals, rows)
         return totals
+
+    def _rows(self, cells: Array) -> Array:
+        """The row to fetch for each lone leaf and each pair of twins."""
+        inside = unpacked(self._leaves.masks.of(cells))
+        inside *= self._bits
+        patterns = inside.sum(axis=-2, dtype=np.uint8)
+        left, right = patterns.take(self._left, axis=-1), patterns.take(self._right, axis=-1)
+        return self._start + (np.maximum(left, right) + self._twin_offset * (right > left))
 
     def _group(self, own: Array, on_path: Array, rows: Array) -> _Group:
         leaves = self._leaves
@@ -126,16 +135,36 @@ class _Table:
             _fill(table, group, orders)
             _join_twins(table, group)
             spare = ((0, 0), (0, columns - slots.shape[1]))
-            slots_of_cells.append(np.pad(slots, spare, constant_values=-1).ravel())
+            slots_of_cells.append(np.pad(slots, spare, constant_values=-1))
+        self._slots = np.vstack(slots_of_cells).astype(np.int32)
+        self._whole = _Runs(self._slots)
 
-        # Summing runs of cells is several times quicker than scattering each cell to its slot.
-        slot = np.concatenate(slots_of_cells)
-        self._by_slot = np.argsort(slot, kind="stable")[np.count_nonzero(slot < 0) :].copy()
-        self._slots, self._starts = np.unique(slot[self._by_slot], return_index=True)
+    @cached_property
+    def _blocks(self) -> list[tuple[slice, "_Runs"]]:
+        parts = batches(len(self._slots), _CELLS_IN_A_BLOCK // max(1, self._slots.shape[1]))
+        return [(part, _Runs(self._slots[part])) for part in parts]
 
     def write(self, totals: Array, rows: Array) -> None:
-        cells = self._table.take(rows, axis=0).take(self._by_slot)
-        totals[self._slots] = np.add.reduceat(cells, self._starts)
+        """Many missions go through a block of the table together, while it is in the cache."""
+        if rows.ndim == 1:
+            totals[self._whole.slots] = self._whole.sums(self._table, rows)
+            return
+        for part, runs in self._blocks:
+            for some in batches(len(rows), _MISSIONS_AT_ONCE):
+                totals[some, runs.slots] += runs.sums(self._table, rows[some, part])
+
+
+class _Runs:
+    """Summing runs of cells is several times quicker than scattering each cell to its slot."""
+
+    def __init__(self, slots_of_cells: Array) -> None:
+        slot = slots_of_cells.ravel()
+        self._by_slot = np.argsort(slot, kind="stable")[np.count_nonzero(slot < 0) :].copy()
+        self.slots, self._starts = np.unique(slot[self._by_slot].astype(np.intp), return_index=True)
+
+    def sums(self, table: Array, rows: Array) -> Array:
+        cells = table.take(rows, axis=0).reshape(*rows.shape[:-1], -1)
+        return np.add.reduceat(cells.take(self._by_slot, axis=-1), self._starts, axis=-1)
 
 
 def _slots(axes: Array, order: int, features: int) -> Array:

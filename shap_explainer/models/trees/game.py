@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from ... import limits
-from ...arrays import Array, Columns, Number, average
+from ...arrays import Array, Columns, Number, average, batches
 from .by_case import AgainstOneRow, ByCase, bytes_for_a_leaf
 from .by_coalition import ByCoalition
 from .by_table import ByTable, widest_that_fits
@@ -15,11 +15,16 @@ from .cases import TERNARY_FEATURES
 from .leaves import Leaves
 
 _FEW_FEATURES = 5
+_FEW_LEAVES = 2_000  # up to here, tables are quicker even against one row
+_LEAVES_AT_ONCE = 2**23  # over all missions
 
 
 class Route(Protocol):
     def totals(self, cells: Array, with_pairs: bool) -> Array:
-        """Over its leaves: the value that the mission reaches, each axis's share, each pair's."""
+        """Over its leaves: the value that the mission reaches, each axis's share, each pair's.
+
+        `cells` has one for each axis, or a row of those for each of many missions.
+        """
 
 
 class TreesGame:
@@ -36,20 +41,22 @@ class TreesGame:
     def solve(self, columns: Columns, with_pairs: bool) -> tuple[Number, Number]:
         with_pairs = with_pairs and bool(self.pairs)
         if isinstance(columns, list):
-            reached, *shares = self._totals(columns, with_pairs).tolist()
+            reached, *shares = self._totals(self._leaves.cells(columns), with_pairs).tolist()
             for index in self._unused:
                 shares.insert(index, 0.0)
             return self._constant + reached, shares
-        totals = np.array([self._totals(each, with_pairs) for each in columns.T.tolist()]).T
+        cells = self._leaves.cells_of_many(columns)
+        parts = batches(len(cells), _LEAVES_AT_ONCE // max(1, len(self._leaves)))
+        totals = np.vstack([self._totals(cells[part], with_pairs) for part in parts]).T
         gaps = [index - before for before, index in enumerate(self._unused)]
         return self._constant + totals[0], np.insert(totals[1:], gaps, 0.0, axis=0)
 
-    def _totals(self, mission: list[float], with_pairs: bool) -> Array:
+    def _totals(self, cells: Array, with_pairs: bool) -> Array:
         """The prediction comes from the leaves' values alone, so that it can check the shares."""
-        cells = self._leaves.cells(mission)
         if len(self._routes) == 1:
             return self._routes[0].totals(cells, with_pairs)
-        return sum((route.totals(cells, with_pairs) for route in self._routes), np.zeros(1))
+        nothing = np.zeros((*cells.shape[:-1], 1))
+        return sum((route.totals(cells, with_pairs) for route in self._routes), nothing)
 
 
 def routes(leaves: Leaves, rows: Array, with_pairs: bool) -> list[Route]:
@@ -57,12 +64,13 @@ def routes(leaves: Leaves, rows: Array, with_pairs: bool) -> list[Route]:
     count, budget = len(leaves.axes), limits.TREE_TABLE_BYTES
     if count <= _FEW_FEATURES and 8 * len(leaves) << count <= budget // 2:
         return [ByCoalition(leaves, rows)]
-    if rows.shape[1] == 1:
-        return [AgainstOneRow(leaves, rows)]
     budget = budget * 3 // 4
     widest, _ = widest_that_fits(leaves, with_pairs, budget)
-    if widest == leaves.widths.max():
+    is_one_row = rows.shape[1] == 1
+    if widest == leaves.widths.max() and (len(leaves) <= _FEW_LEAVES or not is_one_row):
         return [ByTable(leaves, widest, rows)]
+    if is_one_row:
+        return [AgainstOneRow(leaves, rows)]
     # The patterns of the wide leaves come first, as finding them anew is the slowest of all.
     # With a histogram, the narrow leaves add too little to be worth tables of their own.
     spare = budget - len(leaves) * bytes_for_a_leaf(leaves, rows)

@@ -58,6 +58,11 @@ class Leaves:
                 cells[index] = axis.ordered
         return np.array(cells, np.intp)
 
+    def cells_of_many(self, columns: Array) -> Array:
+        """Shape (missions, axes)."""
+        cells = [axis.cells(columns[axis.feature]) for axis in self.axes]
+        return np.array(cells, np.intp).reshape(len(self.axes), columns.shape[1]).T
+
     @cached_property
     def masks(self) -> Masks:
         return Masks(self.axes, len(self))
