@@ -33,7 +33,7 @@ class Masks:
 
         (between,) = (cells % spacing).nonzero()
         between = between[cells[between].argsort()]
-        self._places, self._changes = places[between], changes[between]
+        self._places, self._changes = places[between].astype(np.int32), changes[between]
         self._changes_up_to = cells[between].searchsorted(np.arange(ends[-1]), "right")
 
     def of(self, cells: Array) -> Array:
