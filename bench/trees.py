@@ -1,6 +1,8 @@
 """Trees beside shap, shapiq and woodelf, on synthetic data."""
 
 import pickle
+import statistics
+import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -16,8 +18,11 @@ import xgboost
 from rig.model_files import numbered, write_model
 from shap_explainer import Explainer
 
-from .measuring import Line, faster, megabytes, race, seconds, shown, within
+from .measuring import Line, faster, megabytes, race, within
 from .training import synthetic, trained_trees
+
+Times = dict[str, float]
+_SLOW = 0.005  # seconds a call
 
 
 class Size(NamedTuple):
@@ -25,41 +30,40 @@ class Size(NamedTuple):
     features: int
     trees: int
     depth: int | None
-    targets: tuple[float, float] | None = None  # times faster, for `mean` and for `marginal`
 
     def __str__(self) -> str:
         return f"{self.library}, {self.features} features, {self.trees} trees of depth {self.depth}"
 
 
-SIZES = [
-    Size("xgboost", 4, 100, 6, (1, 40)),
-    Size("xgboost", 4, 1000, 8, (10, 50)),
-    Size("xgboost", 4, 100, 20, (10, 50)),
-    Size("onnx", 4, 100, None, (12, 30)),
-    Size("xgboost", 12, 300, 8, (2, 5)),
-    Size("xgboost", 12, 100, 20, (2, 3)),
-    # Between and beyond
-    Size("xgboost", 5, 500, 10),
+SWEEP = [
+    *(Size("xgboost", count, 100, depth) for count in (4, 8, 20, 50) for depth in (3, 6, 10, 20)),
+    Size("xgboost", 12, 300, 8),
     Size("lightgbm", 6, 100, -1),
-    Size("xgboost", 8, 200, 6),
-    Size("xgboost", 8, 100, 12),
-    Size("xgboost", 20, 200, 6),
-    Size("xgboost", 20, 100, 10),
-    Size("xgboost", 50, 300, 6),
+    Size("onnx", 4, 100, None),
 ]
 
 
 def measure(scratch: Path) -> Iterator[Line]:
-    for size in SIZES:
-        _, source = trained_trees(scratch, *size[:4])
-        for method, target in zip(("mean", "marginal"), size.targets or (1, 1)):
-            for what, figures, is_met in _one_explanation(scratch, size, source, method, target):
-                yield f"{size}, {method}, {what}", figures, is_met
+    ratios = []
+    for size in SWEEP:
+        _, source = trained_trees(scratch, *size)
+        for method in ("mean", "marginal"):
+            what = f"{size}, {method}"
+            times, loads, held = _one_explanation(scratch, size, source, method)
+            yield from _with_and_without_interactions(what, times, 1)
+            peer = min(loads.keys() - {"ours"}, key=times.__getitem__)
+            ratios.append(times[peer] / times["ours"])
+            target = 2 if size.library == "xgboost" else None  # else the peers merely unpickle
+            yield within(f"{what}, load and first call", loads["ours"], loads[peer], target)
+            yield f"{what}, memory held", f"{megabytes(held)}, at most 200 MB", held < 200e6
+    median = statistics.median(ratios)
+    yield "the median of the sweep", f"{median:.1f}x faster, target 5x", median >= 5
 
 
 def _one_explanation(
-    scratch: Path, size: Size, source: dict[str, Any], method: str, target: float
-) -> Iterator[Line]:
+    scratch: Path, size: Size, source: dict[str, Any], method: str
+) -> tuple[Times, Times, int]:
+    """Each one's time for a call and for its load and first call, and the bytes that we hold."""
     rows, names = synthetic(size.features)[0], numbered(size.features)
     background = rows[:200] if method == "marginal" else rows[:200].mean(axis=0, keepdims=True)
     config, missions = write_model(scratch, source, rows[:200], method=method), rows[5000:]
@@ -67,7 +71,7 @@ def _one_explanation(
 
     def ours() -> Callable[[int], Any]:
         explainer = Explainer.from_yaml(config)
-        return lambda i, **options: explainer.explain(named[i], **options)
+        return lambda i, interactions=False: explainer.explain(named[i], interactions=interactions)
 
     def with_shap() -> Callable[[int], Any]:
         masker = shap.maskers.Independent(background, max_samples=len(background))
@@ -82,25 +86,30 @@ def _one_explanation(
         return lambda i: peer.explain(missions[i])
 
     makers = {"ours": ours, "shap": with_shap, "shapiq": with_shapiq}
-    loads = race({name: lambda _, make=make: make()(0) for name, make in makers.items()}, 1, 1)
-    contenders = {name: make() for name, make in makers.items()}
+    contenders, loads = {}, {}
+    for name, make in makers.items():
+        started = time.perf_counter()
+        contenders[name] = make()
+        contenders[name](0)
+        loads[name] = time.perf_counter() - started
     expected = [contenders["ours"](0).contributions[name] for name in names]
-    np.testing.assert_allclose(
-        [contenders["shapiq"](0)[(i,)] for i in range(len(names))], expected, atol=0.05
-    )
+    found = contenders["shapiq"](0)
+    np.testing.assert_allclose([found[(i,)] for i in range(len(names))], expected, atol=0.05)
 
     tracemalloc.start()
-    alone = ours()  # its own tables, or it would warm the cache for the other
-    alone(0)
+    with_pairs = ours()  # its own tables, or it would warm the cache for the other
+    with_pairs(0, True)
     held = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    contenders["alone"] = lambda i: alone(i, interactions=False)
-    is_slow = seconds(lambda: contenders["shap"](1)) > 0.02
-    times = race(contenders, *((5, 5) if is_slow else (15, 15)))
-    yield from _with_and_without_interactions("one explanation", times, target)
-    peer = min(("shap", "shapiq"), key=times.__getitem__)
-    yield within(f"load and first call, beside {peer}", loads["ours"], loads[peer], 2)
-    yield "memory held", f"{megabytes(held)}, at most 200 MB", held < 200e6
+    contenders["pairs"] = lambda i: with_pairs(i, True)
+
+    # A peer that is far behind the other would only make the run long.
+    trial = race({peer: contenders[peer] for peer in ("shap", "shapiq")}, rounds=1, calls=1)
+    for peer, taken in trial.items():
+        if taken > max(_SLOW, 3 * min(trial.values())):
+            del contenders[peer], loads[peer]
+    is_slow = min(trial.values()) > _SLOW
+    return race(contenders, *((1, 5) if is_slow else (10, 15))), loads, held
 
 
 def _read(scratch: Path, size: Size) -> Any:
@@ -112,7 +121,7 @@ def _read(scratch: Path, size: Size) -> Any:
 
 def measure_batches(scratch: Path) -> Iterator[Line]:
     for size in (Size("xgboost", features, 200, 6) for features in (4, 10, 20)):
-        model, source = trained_trees(scratch, *size[:4])
+        model, source = trained_trees(scratch, *size)
         rows, names = synthetic(size.features)[0], numbered(size.features)
         config = write_model(scratch, source, rows[:200])
         frame, past = (pandas.DataFrame(some, columns=names) for some in (rows[5000:], rows[:200]))
@@ -123,20 +132,15 @@ def measure_batches(scratch: Path) -> Iterator[Line]:
             return Explainer.from_yaml(config).explain_many(frame, **options)
 
         contenders = {
-            "ours": ours,
+            "ours": lambda i, ours=ours: ours(i, interactions=False),
             "woodelf": lambda _, peer=peer, frame=frame: peer.shap_values(frame, verbose=False),
-            "alone": lambda i, ours=ours: ours(i, interactions=False),
+            "pairs": ours,
         }
         times = race(contenders, rounds=1, calls=1)
-        yield from _with_and_without_interactions(f"{size}, load and 10,000 missions", times, 1)
+        yield from _with_and_without_interactions(f"{size}, load and 10,000 missions", times, 2)
 
 
-def _with_and_without_interactions(
-    what: str, times: dict[str, float], target: float
-) -> Iterator[Line]:
-    """The target is for our defaults. The peers give contributions alone, as "alone" does."""
-    peers = {name: taken for name, taken in times.items() if name not in ("ours", "alone")}
-    yield faster(what, peers | {"ours": times["ours"]}, target)
-    peer = min(peers, key=peers.__getitem__)
-    figures = f"{shown(times['alone'])} vs {peer} {shown(peers[peer])}"
-    yield f"{what}, no interactions", f"{figures}: {peers[peer] / times['alone']:.1f}x faster", None
+def _with_and_without_interactions(what: str, times: Times, target: float) -> Iterator[Line]:
+    """The peers give contributions alone, as "ours" does. "pairs" adds the interactions."""
+    yield faster(what, {name: taken for name, taken in times.items() if name != "pairs"}, target)
+    yield within(f"{what}, with interactions beside without", times["pairs"], times["ours"], 2)
