@@ -142,7 +142,8 @@ def test_the_route_is_chosen_by_what_fits(monkeypatch, count, rows, budget, expe
 
 
 @pytest.mark.parametrize("count", [16, 20, 40, 70])
-def test_the_routes_agree_beyond_enumeration(count):
+def test_the_routes_agree_beyond_enumeration(monkeypatch, count):
+    monkeypatch.setattr(by_case, "_CASES_AT_ONCE", 200)
     random = np.random.default_rng(0)
     trees = [random_tree(random, count, (), 8) for _ in range(20)]
     own = leaves.Leaves(Forest("test", trees, [*range(count)], Coding())._nodes)

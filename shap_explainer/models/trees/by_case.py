@@ -159,5 +159,5 @@ def _words(flags: Array) -> Array:
 
 def _bytes(words: Array, count: int) -> Array:
     """The bytes that hold `count` features, with shape (bytes, cases), as indices."""
-    split = words.view(np.uint8).reshape(*words.shape, words.itemsize).transpose(0, 2, 1)
+    split = words[:, :, None].copy().view(np.uint8).transpose(0, 2, 1)
     return split.reshape(len(words) * words.itemsize, -1)[: -(-count // 8)].astype(np.intp, "C")
