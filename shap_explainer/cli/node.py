@@ -1,5 +1,6 @@
 """`shap-explainer node`."""
 
+import gc
 import os
 import signal
 from argparse import Namespace
@@ -19,9 +20,13 @@ def run(arguments: Namespace) -> int:
         signal.signal(number, lambda *_: stop.put(None))
     # The node's matrices are small, and the robot has other work for its cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Modules live as long as the node, so no collection need ever walk them.
+    gc.disable()
     check_ros()
     from ..ros.main import run as run_node
 
+    gc.freeze()
+    gc.enable()
     try:
         run_node(arguments, stop)
     finally:
