@@ -13,6 +13,7 @@ from rclpy.parameter import Parameter
 from ..errors import ExplainerError, printable
 from ..robot.diagnostics import Level
 from .log import log
+from .memory import give_back_unused
 
 Commit = Callable[[], None]
 
@@ -63,6 +64,7 @@ class Changes:
                     commit()
         else:
             log(node, f"Keeping the old parameters: {result.reason}", Level.WARN)
+        give_back_unused()  # of loading a model, and of the one that it replaced
         return result
 
     def _is_current(self, parameter: Any) -> bool:

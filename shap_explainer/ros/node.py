@@ -18,7 +18,7 @@ from ..robot.diagnostics import DiagnosticTasks
 from ..robot.link import Request
 from ..robot.responder import Responder
 from ..shipped import EXAMPLE_MODEL
-from . import parameters, readings
+from . import memory, parameters, readings
 from .changes import Changes, Commit
 from .diagnostics import DiagnosticsPublisher
 from .endpoints import Inbox, WaitSet
@@ -38,6 +38,7 @@ _FOLLOWING_SECONDS, _HURRIED_SECONDS = 0.1, 0.01
 class ExplainerNode:
     def __init__(self, node: Node, config: str | None, or_example: bool) -> None:
         self._log = partial(log, node)
+        memory.keep_no_large_blocks()
         config = parameters.declare_config(node, config)
         is_chosen = bool(config) or not or_example
         explainer = parameters.load_model(config if is_chosen else str(EXAMPLE_MODEL))
@@ -72,6 +73,7 @@ class ExplainerNode:
         if recorder := self.responder.recorder:
             self._log(f"Audit bags go to {printable(str(recorder.folder))}")
         self._announce(explainer)
+        memory.give_back_unused()
 
     def poll(self) -> None:
         """Timestamp new readings, and the requests that arrive during a slow explanation."""
