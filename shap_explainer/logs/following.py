@@ -10,12 +10,11 @@ import numpy as np
 
 from ..arrays import Array
 from .faults import STANDING
-from .odometry import ODOMETRY_ERROR, SET_OFF_M, Motion
+from .odometry import LAPSE_SECONDS, ODOMETRY_ERROR, SET_OFF_M, Motion
 from .plans import LOAD, Plan
 from .series import steps_of
 
 _STOP_SECONDS = 30.0  # long enough to unload, which ends a request that has no distance
-LAPSE_SECONDS = 600.0  # of standing beyond the planned waits, which ends any request
 _OPEN_SECONDS = 3600.0  # the longest that a request with no distance or time holds
 
 

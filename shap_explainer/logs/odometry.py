@@ -9,6 +9,7 @@ from ..arrays import Array
 from .series import Rows, fresh_stamps, spread
 
 SET_OFF_M = 1.0  # a robot that has moved less may only have been nudged
+LAPSE_SECONDS = 600.0  # of standing beyond the planned waits, which ends any request
 ODOMETRY_ERROR = 0.02  # of the distance driven, by which a leg may end sooner or later
 _LEAST_RISE_M = 0.01  # a z that varies less is rounding
 

@@ -10,8 +10,7 @@ from ...errors import InputError
 from ...explainer import Explainer
 from ...formats.newest import Ending, Status
 from ...logs.faults import SWAP_RISE
-from ...logs.following import LAPSE_SECONDS
-from ...logs.odometry import ODOMETRY_ERROR
+from ...logs.odometry import LAPSE_SECONDS, ODOMETRY_ERROR
 from ...tracking.gauge import Gauge
 from ...tracking.mission import ARRIVED_SECONDS, Mission
 from ...tracking.odometer import Step
