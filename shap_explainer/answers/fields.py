@@ -28,7 +28,7 @@ def card_fields(spec: ModelSpec) -> Fields:
         ],
         "kind": spec.kind,
         "formula": spec.source.decode() if is_formula else "",
-        "trained_model": array("B", b"" if is_formula else spec.source),
+        "trained_model": memoryview(b"" if is_formula else spec.source),
         "inputs": list(spec.inputs),
         "margin_minutes": spec.margin_minutes,
         "degree": spec.degree,

@@ -18,7 +18,6 @@ from .seal_chain import MOST_RECORDS, Chain
 from .writer import BagFile, LogClock
 
 Made = TypeVar("Made")
-Latched = Mapping[str, bytes]  # by type, the newest card and wear message, which each file repeats
 
 # Even an empty write asks for this much, so that a retry passes only if an answer would.
 _LEAST_FREE_BYTES = 64_000
@@ -31,6 +30,23 @@ class Recording:
     node_name: str
     file_bytes: int
     reserve_bytes: int
+
+
+class Reencoded:
+    """A message that is encoded whenever it is written, since a copy of it may be large."""
+
+    def __init__(self, encode: Callable[[], bytes], size: int) -> None:
+        self._encode, self._size = encode, size
+
+    def __bytes__(self) -> bytes:
+        return self._encode()
+
+    def __len__(self) -> int:
+        return self._size
+
+
+# By type, the newest card and wear message, which each file repeats.
+Latched = Mapping[str, bytes | Reencoded]
 
 
 class BagSeries:
@@ -61,19 +77,20 @@ class BagSeries:
             with suppress(OSError):  # the next checkpoint tries again, and reports a failure
                 self._rescue()
         lacking = self._lacking(latched)
-        if not self._has_room(sum(len(data) for _, data in [*lacking, *messages])):
+        size = sum(map(len, lacking.values())) + sum(len(data) for _, data in messages)
+        if not self._has_room(size):
             self._pause()
             raise OSError(
                 f"the disk is full but for its reserve of {self._recording.reserve_bytes // MB} "
                 "MB; free some space, or lower record_reserve_megabytes"
             )
         if not self._file:
-            self._file = self._start_file(self._sealed(lacking))
-        elif any(kind == CARD for kind, _ in lacking):
+            self._file = self._start_file(self._sealed(_messages(lacking)))
+        elif CARD in lacking:
             # A card names no run, so in a bag of several it is known by the seal that follows it.
-            self._append(self._sealed(lacking), sync=False)
+            self._append(self._sealed(_messages(lacking)), sync=False)
         else:
-            messages = [*lacking, *messages]
+            messages = [*_messages(lacking), *messages]
         self._latched_in_file = latched
         if self.chain and self.chain.unsealed >= MOST_RECORDS:
             self._append(self._sealed([]), sync=False)
@@ -92,7 +109,7 @@ class BagSeries:
             if self.chain and (not self._file or self._is_gone):
                 self._end_file()
                 if self.chain.progress.seals or self._has_room():  # its end may use the reserve
-                    self._file = self._start_file(self._sealed(self._lacking(latched)))
+                    self._file = self._start_file(self._sealed(_messages(latched)))
             self._end_file(ends_run=True)
             self._rescue()
         finally:
@@ -102,9 +119,9 @@ class BagSeries:
     def _is_gone(self) -> bool:
         return self._file is not None and not self._file.is_in_place
 
-    def _lacking(self, latched: Latched) -> list[Message]:
+    def _lacking(self, latched: Latched) -> Latched:
         held = self._latched_in_file if self._file else {}
-        return [(kind, data) for kind, data in latched.items() if held.get(kind) != data]
+        return {kind: data for kind, data in latched.items() if held.get(kind) != data}
 
     def _rescue(self) -> None:
         if not self._has_room():
@@ -173,3 +190,7 @@ class BagSeries:
             existing = existing.parent
         free = self._file.free_bytes if self._file else shutil.disk_usage(existing).free
         return free - max(needed, _LEAST_FREE_BYTES) >= self._recording.reserve_bytes
+
+
+def _messages(latched: Latched) -> list[Message]:
+    return [(kind, bytes(data)) for kind, data in latched.items()]

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from .. import limits
-from ..bags.series import BagSeries, Latched
+from ..bags.series import BagSeries, Latched, Reencoded
 from ..errors import NotInstalledError
 from ..formats.definitions import Message
 from .diagnostics import DiagnosticTasks, Level, Report
@@ -26,7 +26,7 @@ class Recorder:
     ) -> None:
         self._disk, self._series, self._signer = disk, series, signer
         # Changed by the thread that is answering:
-        self._latched: dict[str, bytes] = {}
+        self._latched: dict[str, bytes | Reencoded] = {}
         self._bytes_queued = self._recorded = self._unrecorded = 0
         # Changed by the writing thread:
         self._bytes_done = self._checkpoints_done = 0
@@ -42,7 +42,7 @@ class Recorder:
     def folder(self) -> Path:
         return self._series.folder
 
-    def latch(self, kind: str, data: bytes) -> None:
+    def latch(self, kind: str, data: bytes | Reencoded) -> None:
         """Write this message before the next recorded one, and at the start of each file."""
         self._latched = self._latched | {kind: data}
 

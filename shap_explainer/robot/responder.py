@@ -3,12 +3,13 @@
 import os
 import time
 from collections.abc import Iterable
+from functools import partial
 
 from .. import limits
 from ..answers.causes import Concern
 from ..answers.explanation import Explanation
 from ..answers.fields import card_fields, explanation_fields
-from ..bags.series import BagSeries, Recording
+from ..bags.series import BagSeries, Recording, Reencoded
 from ..explainer import Explainer
 from ..formats.definitions import CARD, EXPLANATION, REQUEST, TYPES, WEAR, Fields, Message
 from ..formats.newest import VERSION, Outcome
@@ -77,10 +78,7 @@ class Responder:
         self._publish_followed(self._follower.before_model(decider))
         explainer, self._decider = decider.explainer, decider
         self._tally.use(explainer.info, decider.doubts)
-        card = self._link.encode(CARD, card_fields(explainer.spec) | {"header": self._link.now()})
-        if self.recorder:
-            self.recorder.latch(CARD, card)
-        self._link.publish(CARD, card)
+        self._publish_card(card_fields(explainer.spec) | {"header": self._link.now()})
         if is_chosen := not decider.doubts:
             self._categories.remember(explainer.spec)
         for fields in self._learner.use(explainer, is_chosen):
@@ -192,6 +190,13 @@ class Responder:
             "sequence": sequence,
             "wear_number": self._learner.number,
         }
+
+    def _publish_card(self, fields: Fields) -> None:
+        encode = partial(self._link.encode, CARD, fields)
+        data = encode()
+        if self.recorder:
+            self.recorder.latch(CARD, Reencoded(encode, len(data)))
+        self._link.publish(CARD, data)
 
     def _publish_wear(self, fields: Fields) -> None:
         of_run = {"robot": self._robot, "run_id": self._run_id, "sequence": self._sequence}
