@@ -17,6 +17,10 @@ from shap_explainer.shipped import EXAMPLE_MODEL
 from .measuring import Line, command_cost, megabytes, race, seconds, shown, within
 from .training import synthetic, trained_network, trained_trees
 
+_LARGE_XGBOOST = "XGBoost, 10 features, 600 trees"
+_LARGE_ONNX_FOREST = "ONNX forest, 9 features, 100 trees"
+_MOST_BYTES = {_LARGE_XGBOOST: 170e6, _LARGE_ONNX_FOREST: 250e6}
+
 
 def measure_commands(scratch: Path) -> Iterator[Line]:
     table, out = scratch / "missions.csv", scratch / "out.csv"
@@ -75,7 +79,7 @@ def measure_kinds(scratch: Path) -> Iterator[Line]:
             4,
             lambda: trained_trees(scratch, "xgboost", 4, 100, 6)[1],
         ),
-        "XGBoost, 10 features, 600 trees": (
+        _LARGE_XGBOOST: (
             10,
             lambda: trained_trees(scratch, "xgboost", 10, 600, 9)[1],
         ),
@@ -91,7 +95,7 @@ def measure_kinds(scratch: Path) -> Iterator[Line]:
             4,
             lambda: trained_trees(scratch, "onnx", 4, 20, 8)[1],
         ),
-        "ONNX forest, 9 features, 100 trees": (
+        _LARGE_ONNX_FOREST: (
             9,
             lambda: trained_trees(scratch, "onnx", 9, 100, None)[1],
         ),
@@ -100,10 +104,14 @@ def measure_kinds(scratch: Path) -> Iterator[Line]:
     }
     for what, (features, train) in kinds.items():
         rows = synthetic(features)[0]
-        yield what, _node_cost(write_model(scratch, train(), rows[:200], method="mean"), rows), None
+        times, memory = _node_cost(write_model(scratch, train(), rows[:200], method="mean"), rows)
+        if most := _MOST_BYTES.get(what):
+            yield what, f"{times}, {megabytes(memory)}, at most {megabytes(most)}", memory <= most
+        else:
+            yield what, f"{times}, {megabytes(memory)}", None
 
 
-def _node_cost(config: Path, rows: np.ndarray) -> str:
+def _node_cost(config: Path, rows: np.ndarray) -> tuple[str, int]:
     names, started = numbered(rows.shape[1]), time.perf_counter()
     requests = [msg.MissionFeatures(names=names, values=row) for row in rows[5000:5300].tolist()]
     with running(config=config, record_dir=config.parent / "bags") as (robot, operator):
@@ -111,4 +119,4 @@ def _node_cost(config: Path, rows: np.ndarray) -> str:
         start = time.perf_counter() - started
         trip = race({"ours": lambda i: operator.ask(requests[i])}, rounds=9, calls=30)["ours"]
         memory = psutil.Process(robot.process.pid).memory_info().rss
-    return f"first answer after {shown(start)}, a round trip in {shown(trip)}, {megabytes(memory)}"
+    return f"first answer after {shown(start)}, a round trip in {shown(trip)}", memory

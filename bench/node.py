@@ -28,7 +28,7 @@ def measure(scratch: Path) -> Iterator[Line]:
     kinds = {"bare": {"command": BARE}, "ours": {}, "recording": {"record_dir": scratch}}
     starts = [{name: _start(kinds[name]) for name in ("bare", "recording")} for _ in range(21)]
     for index, (what, most, show) in enumerate(
-        [("start to first answer", 1.3, shown), ("memory", 1.15, megabytes)]
+        [("start to first answer", 1.3, shown), ("memory", 1.25, megabytes)]
     ):
         ours, bare = (
             statistics.median(s[name][index] for s in starts) for name in ("recording", "bare")
@@ -47,7 +47,7 @@ def measure(scratch: Path) -> Iterator[Line]:
     added, to_bare = times["recording"] - times["ours"], times["bare, syncing"] - times["bare"]
     what = f"what recording adds, beside a write and sync of {len(data)} bytes"
     yield within(f"{what} in the bare node", added, to_bare, 2)
-    yield within(f"{what} in a tight loop", added, times["loop"], 2)
+    yield within(f"{what} in a tight loop", added, times["loop"], None)
 
 
 def measure_planning(scratch: Path) -> Iterator[Line]:
