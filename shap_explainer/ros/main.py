@@ -92,7 +92,7 @@ def _poll_until_stopped(explainer: ExplainerNode, stop: Stop) -> BaseException |
         is_due = (now := time.monotonic()) >= report_due
         explainer.responder.maintain(is_thorough=is_due)
         if is_due:
-            explainer.diagnostics_publisher.publish()
+            explainer.report()
             report_due += 1 + (now - report_due) // 1
         with suppress(Empty):
             return stop.get(timeout=min(_POLL_SECONDS, report_due - now))

@@ -11,7 +11,6 @@ from rclpy.qos import HistoryPolicy, QoSProfile
 
 from .. import limits, msg, srv
 from ..errors import printable
-from ..explainer import Explainer
 from ..formats.definitions import EXPLANATION, Fields
 from ..robot.decider import Decider
 from ..robot.diagnostics import DiagnosticTasks
@@ -44,7 +43,7 @@ class ExplainerNode:
         explainer = parameters.load_model(config if is_chosen else str(EXAMPLE_MODEL))
         self._lock = threading.Lock()  # held to answer, or to change what answers depend on
         diagnostics, changes = DiagnosticTasks(), Changes(node, self._lock)
-        self.diagnostics_publisher = DiagnosticsPublisher(node, diagnostics)
+        self._diagnostics = DiagnosticsPublisher(node, diagnostics)
 
         robot, recording = parameters.declare_robot(node), parameters.declare_recording(node)
         state = parameters.declare_state(node, robot, recording)
@@ -70,10 +69,17 @@ class ExplainerNode:
         node.create_service(srv.ResetWear, "~/reset_wear", self._reset_wear)
         node.create_service(srv.ResetBattery, "~/reset_battery", self._reset_battery)
         changes.allow("config", self._prepare_model)
-        if recorder := self.responder.recorder:
-            self._log(f"Audit bags go to {printable(str(recorder.folder))}")
-        self._announce(explainer)
+        self._model, self._has_reported = explainer.info, False
         memory.give_back_unused()
+
+    def report(self) -> None:
+        """Publish diagnostics. The first call also starts the log, whose first line is slow."""
+        if not self._has_reported:
+            self._has_reported = True
+            if recorder := self.responder.recorder:
+                self._log(f"Audit bags go to {printable(str(recorder.folder))}")
+            self._announce_model()
+        self._diagnostics.publish()
 
     def poll(self) -> None:
         """Timestamp new readings, and the requests that arrive during a slow explanation."""
@@ -160,10 +166,11 @@ class ExplainerNode:
         def swap() -> None:
             switch_inputs()
             self.responder.use(self._decider(explainer, True))
-            self._announce(explainer)
+            self._model = explainer.info
+            self._announce_model()
 
         return swap
 
-    def _announce(self, explainer: Explainer) -> None:
-        model = explainer.info
+    def _announce_model(self) -> None:
+        model = self._model
         self._log(f"Explaining {model.name} ({model.model_id}), method {model.method}.")

@@ -183,3 +183,12 @@ def test_the_demo_explains_and_audits_and_leaves_nothing_at_home(tmp_path):
     shown += ["m: ENOUGH with", "Debrief: planned 78%", "Passed: "]
     assert all(part in " ".join(output.split()) for part in shown)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_log_names_the_bags_folder_and_each_model(tmp_path):
+    other = example_with(tmp_path, "name: delivery-robot", "name: other-robot")
+    with running(record_dir=tmp_path / "bags") as (robot, operator):
+        operator.wait(lambda: "Explaining delivery-robot" in robot.log)
+        assert f"Audit bags go to {tmp_path / 'bags'}" in robot.log
+        assert operator.set_config(other).successful
+        operator.wait(lambda: "Explaining other-robot" in robot.log)
