@@ -22,11 +22,13 @@ def run(arguments: Namespace) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Modules live as long as the node, so no collection need ever walk them.
     gc.disable()
-    check_ros()
-    from ..ros.main import run as run_node
+    try:
+        check_ros()
+        from ..ros.main import run as run_node
 
-    gc.freeze()
-    gc.enable()
+        gc.freeze()
+    finally:
+        gc.enable()
     try:
         run_node(arguments, stop)
     finally:
