@@ -11,7 +11,7 @@ export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 # A ROS installation that the shell has sourced must not mix with the wheels.
 unexport AMENT_PREFIX_PATH CMAKE_PREFIX_PATH LD_LIBRARY_PATH PYTHONPATH _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo test lint mutations stress bench benchmarks
+.PHONY: demo test lint mutations stress fuzz bench benchmarks
 
 demo: $(VENV)/.ros
 	@$(BIN)/shap-explainer demo
@@ -29,6 +29,9 @@ mutations: $(VENV)/.test
 
 stress: $(VENV)/.test
 	$(BIN)/python -m bench.stress $(ONLY)
+
+fuzz: $(VENV)/.test
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m bench.fuzz $(ONLY)
 
 bench:
 	$(MAKE) benchmarks PYTHON=$(BENCH_PYTHON) VENV=.venv-bench
