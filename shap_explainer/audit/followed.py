@@ -121,16 +121,17 @@ class FollowedTally:
     verified: Counter[str] = field(default_factory=Counter)
     stranded: int = 0
     measured: set[str] = field(default_factory=set)  # with detail, the features with a share
-    _stranded: list[StrandedMission] = field(default_factory=list)
+    _stranded: dict[tuple[object, ...], StrandedMission] = field(default_factory=dict)
 
     def add_stranded(self, mission: StrandedMission) -> None:
-        self.stranded += 1
+        """A node that dies just after a debrief gives another when it is back."""
+        self.stranded += (answer := mission[:4]) not in self._stranded
         if len(self._stranded) < limits.LISTED_PROBLEMS:
-            self._stranded.append(mission)
+            self._stranded.setdefault(answer, mission)
 
     @property
     def stranded_missions(self) -> list[StrandedMission]:
-        return sorted(self._stranded, key=lambda mission: mission.seconds)
+        return sorted(self._stranded.values(), key=lambda mission: mission.seconds)
 
     @property
     def line(self) -> str:

@@ -80,11 +80,13 @@ class Follower:
         state = self._state() if self._is_resumed else None
         if not (self._is_resumed or decider.doubts):
             self._is_resumed, state = True, self._saved.state
-            self._schedule = Schedule(is_lost=self._saved.is_damaged)
+            self._schedule = Schedule(is_lost=self._saved.is_doubtful)
             if state:
                 self._odometer, self._tilt = Odometer(state["odometry"]), Tilt(**state["tilt"])
                 self._learnt = state["learnt"]
                 state["schedule"]["charge"] = math.nan
+                if self._saved.is_doubtful:
+                    state["schedule"] = self._schedule.as_json()
         self._decider, self._next = decider, None
         if state:
             self._schedule = self._schedule_for(decider, state)
@@ -132,7 +134,8 @@ class Follower:
         if schedule.running:
             is_new = schedule.running is not before
             self._save_at = min(self._save_at, self._clock() + _SAVING_SECONDS * (not is_new))
-        if self._clock() >= self._save_at and (schedule.running or self._pulse.has_heard):
+        is_due = self._clock() >= self._save_at or self._saved.fault
+        if is_due and (schedule.running or self._pulse.has_heard):
             self.save()
         self._note_drain()
 
@@ -193,24 +196,30 @@ class Follower:
             self._next, self._save_at = (job, result), -math.inf
 
     def _conclude(self, missions: Iterable[Ended]) -> Iterator[Followed]:
+        """The end is saved last, so after a crash the mission ends again, and nothing is lost."""
         explainer, learner = self._decider.explainer, self._learner
         for mission, ending in missions:
             fields = debrief_fields(explainer, mission, ending)
-            self.save()  # first, so that a crash cannot have it learnt from twice
-            if not (math.isnan(mission.gauge.fall) or ending is Ending.OTHER_MISSION):
+            answers = mission.first.job.answer, mission.plan.job.answer
+            if learner.has_concluded(answers[0]):
+                self._note_learnt(mission.mission_id)
+            elif not (math.isnan(mission.gauge.fall) or ending is Ending.OTHER_MISSION):
                 for change in learner.return_to(mission.serials):
                     yield Followed(WEAR, change)
                 wear = learner.wear
                 outcome, seen = outcome_of(explainer, mission, ending, self._tilt, wear.health)
-                answers = mission.first.job.answer, mission.plan.job.answer
                 yield Followed(WEAR, learner.conclude(outcome, answers[0], seen, answers[1]))
                 fields["wear_number"] = learner.number
-                if learner.wear.outcomes > wear.outcomes and mission.mission_id:
-                    others = (each for each in self._learnt if each != mission.mission_id)
-                    self._learnt = [*others, mission.mission_id][-_AWAITED_OUTCOMES:]
-                    self.save()
+                if learner.wear.outcomes > wear.outcomes:
+                    self._note_learnt(mission.mission_id)
             self._tally.debrief(fields)
             yield Followed(DEBRIEF, fields)
+            self.save()
+
+    def _note_learnt(self, mission_id: str) -> None:
+        if mission_id:
+            others = (each for each in self._learnt if each != mission_id)
+            self._learnt = [*others, mission_id][-_AWAITED_OUTCOMES:]
 
     def _note_drain(self) -> None:
         self.underway = None

@@ -33,14 +33,17 @@ class History:
     pack: str = NAMELESS  # the one that is in the robot
     packs: dict[str, PackWear] = field(default_factory=dict)  # the least recently used first
     examples: list[Example] = field(default_factory=list)
+    # The run and the sequence of the first answer of the last followed mission that changed a wear.
+    last_followed: tuple[Any, ...] = ()
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "History":
         packs = {
             name: PackWear(Wear(**wear), *rest) for name, (wear, *rest) in data["packs"].items()
         }
+        examples = [Example(*each) for each in data["examples"]]
         return cls(
-            data["model_id"], data["pack"], packs, [Example(*each) for each in data["examples"]]
+            data["model_id"], data["pack"], packs, examples, (*data.get("last_followed", ()),)
         )
 
     def as_json(self) -> dict[str, Any]:

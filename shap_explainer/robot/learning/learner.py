@@ -144,11 +144,17 @@ class Learner:
         `answer` is its first and `latest` its last. An answer after that is of another mission.
         """
         status, wear = learn(self.wear, self.saved.history.model_id, answer, outcome, seen)
+        if wear != self.wear:
+            self.saved.history.last_followed = answer[:2]
         found = self.saved.missions.find(outcome)
         if wear.outcomes > self.wear.outcomes and isinstance(found, OpenMission):
             later = None if found.answer[:2] == latest[:2] else found._replace(asks=found.asks[-1:])
             self.saved.missions.replace(outcome.mission_id, later)
         return self._learnt(status, wear, answer, outcome, seen)
+
+    def has_concluded(self, answer: AnswerSummary) -> bool:
+        """This is saved with the wear, so no crash can have a mission learnt from twice."""
+        return answer[:2] == self.saved.history.last_followed
 
     def reset(self) -> Fields:
         self.saved.missions.forget_pack(self.saved.history.pack)
