@@ -3,16 +3,19 @@
 import signal
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 import psutil
 
-from rig import faults
+from rig import disks, faults, shifts
 from rig.robots import NODE, Operator, Robot, request, running
 from rig.synthetic_bags import records_in
 from shap_explainer.audit.auditor import audit
+from shap_explainer.board.robot import SILENT_SECONDS
 from shap_explainer.formats.decoding import decode
 from shap_explainer.formats.definitions import EXPLANATION, REQUEST
 from shap_explainer.formats.newest import VERSION
@@ -93,6 +96,30 @@ def kills(scratch: Path) -> Iterator[Line]:
     yield "200 SIGKILLs under load", f"all {heard:,} answers that were heard are in the bags", True
 
 
+def following(scratch: Path) -> Iterator[Line]:
+    for fault, rounds, what, mount in (
+        ("kills", 24, "SIGKILLs", nullcontext),
+        ("freezes", 5, "frozen disks", disks.freezable),
+        ("fills", 6, "full disks", lambda folder: disks.small(folder / "disk", 16)),
+    ):
+        (folder := scratch / fault).mkdir()
+        what = f"{rounds} {what} among followed routes"
+        try:
+            with mount(folder) as disk:
+                seen = shifts.nothing_is_lost_or_learnt_twice(fault, folder, disk, rounds)
+        except disks.CannotMountError as error:
+            yield what, f"not run, since {error}", None
+            continue
+        kept = "{Explanation} answers, {Progress} changes of verdict and {Debrief} debriefs"
+        figures = f"{seen['missions']} missions, {seen['learnt']} learnt from, none twice, "
+        figures += f"{seen['debriefed again']} debriefed again; the bags have all "
+        figures += f"{kept.format_map(Counter(seen['recorded']))} that were heard as recorded"
+        yield what, figures, True
+        pause, wait = seen["longest pause"], seen["longest wait"]
+        figures = f"progress paused for {shown(pause)}, and an answer took {shown(wait)}"
+        yield "  at the most", figures, max(pause, wait) < SILENT_SECONDS
+
+
 def others(scratch: Path) -> Iterator[Line]:
     folders = [scratch / str(number) for number in range(5)]
     for folder in folders:
@@ -112,5 +139,5 @@ def others(scratch: Path) -> Iterator[Line]:
     yield "ten robots in one folder", f"one audit verifies {answers:,} answers", True
 
 
-GROUPS = {"load": load, "endurance": endurance, "kills": kills, "others": others}
+GROUPS = {each.__name__: each for each in (load, endurance, kills, following, others)}
 sys.exit(run_groups(GROUPS, sys.argv[1:]))

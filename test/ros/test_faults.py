@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from rig import faults
+from rig import faults, shifts
 
 
 def test_a_burst_is_answered_whole_and_in_order(tmp_path):
@@ -19,6 +19,11 @@ def test_loss_is_counted_in_diagnostics(tmp_path):
 
 def test_sigkill_under_load_loses_no_published_answer(tmp_path):
     assert faults.kills_lose_nothing(tmp_path, 5)
+
+
+def test_a_kill_as_a_followed_mission_ends_loses_nothing_and_repeats_no_lesson(tmp_path):
+    figures = shifts.nothing_is_lost_or_learnt_twice("kills", tmp_path, tmp_path, 1)
+    assert figures["learnt"] and figures["recorded"]["Debrief"]
 
 
 def test_swaps_under_load_never_mix_models(tmp_path):

@@ -2,7 +2,6 @@ import json
 import os
 import shutil
 import signal
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -10,6 +9,7 @@ import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.serialization import serialize_message
 
+from rig import disks
 from rig.faults import Gate, node_with
 from rig.model_files import BACKGROUND, NAMES, ROOT, battery, write_model
 from rig.robots import PATIENCE, Operator, request, running
@@ -18,10 +18,6 @@ from shap_explainer import msg
 from shap_explainer.audit.auditor import audit
 
 OK, ERROR = DiagnosticStatus.OK, DiagnosticStatus.ERROR
-
-
-def succeeds(*command):
-    return subprocess.run(command, timeout=PATIENCE).returncode == 0
 
 
 def recording_is(operator, level):
@@ -77,10 +73,11 @@ def test_every_kind_of_model_is_audited_after_a_kill_with_its_files_gone(cli, tm
 
 @pytest.fixture
 def small_disk(tmp_path):
-    if not succeeds("mount", "-t", "tmpfs", "-o", "size=2m", "none", tmp_path):
-        pytest.skip("mounting a small disk needs root")
-    yield tmp_path
-    assert succeeds("umount", tmp_path)
+    try:
+        with disks.small(tmp_path, 2) as disk:
+            yield disk
+    except disks.CannotMountError as error:
+        pytest.skip(str(error))
 
 
 @pytest.mark.parametrize("reserve", [0, 1])
@@ -123,13 +120,11 @@ def test_a_disk_that_hangs_stops_no_answer(tmp_path):
 
 @pytest.fixture
 def freezable_disk(tmp_path):
-    image, disk = tmp_path / "image", tmp_path / "disk"
-    disk.mkdir()
-    script = f"truncate -s 32M {image} && mkfs.ext4 -q {image} && mount -o loop {image} {disk}"
-    if not succeeds("sh", "-c", script):
-        pytest.skip("mounting a disk needs root")
-    yield disk
-    assert succeeds("umount", disk)
+    try:
+        with disks.freezable(tmp_path) as disk:
+            yield disk
+    except disks.CannotMountError as error:
+        pytest.skip(str(error))
 
 
 def test_a_frozen_disk_with_the_bags_and_the_logs_stops_no_answer_and_loses_none(freezable_disk):
@@ -137,14 +132,11 @@ def test_a_frozen_disk_with_the_bags_and_the_logs_stops_no_answer_and_loses_none
     options = {"record_dir": None, "record_reserve_megabytes": 1, "log_dir": freezable_disk}
     with running(environment=os.environ | home, **options) as (robot, operator):
         assert operator.ask(request()).recorded
-        assert succeeds("fsfreeze", "--freeze", freezable_disk)
-        try:
+        with disks.frozen(freezable_disk):
             for _ in range(4):
                 assert not any(operator.ask(request(load=99)).recorded for _ in range(5))
                 assert not operator.set_config("gone.yaml").successful  # which is logged
                 assert "does not respond" in recording_is(operator, ERROR)
-        finally:
-            assert succeeds("fsfreeze", "--unfreeze", freezable_disk)
         recording_is(operator, OK)
         assert operator.ask(request()).recorded
         operator.wait(lambda: "does not respond" in robot.log)
