@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
@@ -147,15 +148,14 @@ def read_table(
     file = read_lines(path, limits.CSV_BYTES)
     parts = read_in_parts(path, file, units, optional, worded, known_columns=known_columns)
     whole = replace(next(parts), rows=())
+    with located(path):
+        count = _count_rows(file, whole.lines[0], whole.separator) * len(whole.cells)
+        limits.enforce(count, limits.CSV_CELLS, "cells", "split the file")
     for part in parts:
         whole.bad_rows |= {len(whole.lines) + row: cause for row, cause in part.bad_rows.items()}
         whole.lines += part.lines
         for name, cells in part.cells.items():
             whole.cells[name] += cells
-        with located(path):
-            limits.enforce(
-                len(whole.lines) * len(whole.cells), limits.CSV_CELLS, "cells", "split the file"
-            )
     whole.marks = ()  # the table now holds every row, so it finds the decimal mark by itself
     return whole
 
@@ -274,6 +274,18 @@ def _rows(lines: Iterable[str], header: Header) -> Iterator[tuple[int, list[str]
             start = header.last_line + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"row {start} is not CSV ({error}); check its quotes") from None
+
+
+def _count_rows(file: TextIO, first_line: int, separator: str) -> int:
+    """Far quicker than reading them. It leaves the file where it was."""
+    position, count = file.tell(), 0
+    file.seek(0)
+    lines = islice(file, first_line - 1, None)
+    with suppress(csv.Error):  # reading them stops there too, and says why
+        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
+            count += any(row)
+    file.seek(position)
+    return count
 
 
 def _without_units(

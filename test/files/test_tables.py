@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shap_explainer import ExplainerError
-from shap_explainer.files import open_text, read_text
+from shap_explainer import ExplainerError, limits
+from shap_explainer.files import open_text, read_text, table
 from shap_explainer.files.numbers import parse_number, plain_numbers
 from shap_explainer.files.table import read_in_parts, read_table
 
@@ -188,3 +188,21 @@ def test_the_quick_way_to_read_numbers_agrees_with_the_careful_one(texts, mark):
 @pytest.mark.parametrize("mark", ".,")
 def test_plainly_written_numbers_are_read_the_quick_way(mark):
     assert plain_numbers([f"1{mark}250", "-2", " 3e2"], mark).tolist() == [1.25, -2, 300]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_too_many_cells_are_refused_before_they_are_read(tmp_path, monkeypatch, encoding, end):
+    rows = [
+        f'{number},1.5,"two{end}lines of a note on a mission, at 4 °C"' for number in range(25_000)
+    ]
+    lines = ["a title", "load,top_speed,note", *rows[:7], "", ",,", *rows[7:]]
+    (path := tmp_path / "long.csv").write_bytes(end.join(lines).encode(encoding))
+    monkeypatch.setattr(limits, "CSV_CELLS", 50_000)
+    assert read_table(path, UNITS).cells["load"] == [*map(str, range(25_000))]
+    parts, filled = [], table._filled
+    monkeypatch.setattr(table, "_filled", lambda *part: parts.append(1) or filled(*part))
+    monkeypatch.setattr(limits, "CSV_CELLS", 49_999)
+    with pytest.raises(ExplainerError, match=r"long\.csv: 50,000 cells, and the limit is 49,999"):
+        read_table(path, UNITS)
+    assert len(parts) == 1
