@@ -24,7 +24,8 @@ def damaged_bytes(random, data):
             case 2:
                 del data[max(at, source) :]
             case 3:
-                new = struct.pack(random.choice(["<f", ">f", "<d", ">d"]), random.choice(_REALS))
+                kind = random.choice(["<f", ">f", "<d", ">d"])
+                new = struct.pack(kind, random.choice(_REALS + [1e308, -1e308] * ("d" in kind)))
                 data[at : at + len(new)] = new
             case 4 | 5:
                 size = random.choice([each for each in (1, 2, 4, 8) if count < 256**each])

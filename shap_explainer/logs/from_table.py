@@ -15,7 +15,7 @@ from ..files.numbers import AmbiguousNumberError
 from ..files.observed import as_categories
 from ..files.quantities import QUANTITIES
 from ..files.table import Table, read_table
-from .samples import METERS, Samples
+from .samples import LARGEST_READING, METERS, Samples
 
 _MEASURED = ("time", "speed", *METERS, "voltage", "elevation")
 _TRIPS = ("trip", "trip_id", "mission_id")
@@ -40,7 +40,11 @@ def read_log_table(path: Path, features: Sequence[Feature]) -> Samples:
         days: dict[str, int] = {}
         table.cells["time"] = [_as_duration(cell, days) for cell in table.cells["time"]]
     categorical = {feature.name: feature for feature in features if feature.categories}
-    numbers, problems = table.numbers(names, dict.fromkeys(names[1:], math.nan), categorical)
+    with np.errstate(over="ignore"):
+        numbers, problems = table.numbers(names, dict.fromkeys(names[1:], math.nan), categorical)
+    for row, column in np.argwhere(abs(numbers) > LARGEST_READING).tolist():
+        where = f"{path}, row {table.lines[row]}, column {quoted(names[column])}"
+        problems[row] = InputError(f"{where}: it is too large to be a measurement; correct it")
     for problem in problems.values():
         if isinstance(problem, AmbiguousNumberError) or len(problems) > len(numbers) / 2:
             raise problem

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
+from .samples import LARGEST_READING
 
 _LEAST_STEP = 0.095  # [s] a little under a tenth, so that a jittery 10 Hz stays whole
 _MISSED_MESSAGES = 3  # after which a value is stale
@@ -32,9 +33,9 @@ class Rows:
 
     @property
     def columns(self) -> Array:
-        """With NaN for what is not finite. No row can be added while these are in use."""
+        """With NaN for what no sensor gives. No row can be added while these are in use."""
         table = np.frombuffer(self._numbers).reshape(-1, self._width)
-        table[~np.isfinite(table)] = np.nan
+        table[~(abs(table) <= LARGEST_READING)] = np.nan
         return table.T
 
 
