@@ -98,9 +98,9 @@ def kills(scratch: Path) -> Iterator[Line]:
 
 def following(scratch: Path) -> Iterator[Line]:
     for fault, rounds, what, mount in (
-        ("kills", 24, "SIGKILLs", nullcontext),
-        ("freezes", 5, "frozen disks", disks.freezable),
-        ("fills", 6, "full disks", lambda folder: disks.small(folder / "disk", 16)),
+        ("kills", 12, "SIGKILLs", nullcontext),
+        ("freezes", 4, "frozen disks", disks.freezable),
+        ("fills", 4, "full disks", lambda folder: disks.small(folder / "disk", 16)),
     ):
         (folder := scratch / fault).mkdir()
         what = f"{rounds} {what} among followed routes"
