@@ -51,8 +51,10 @@ def test_robots_are_ranked_by_the_charge_that_is_safely_left_and_nothing_is_reco
 ):
     in_pounds = example_with(tmp_path, "unit: kg,", "unit: lb,")
     with ExitStack() as stack:
+        # A battery is heard only as its robot docks, and must not go stale while others start.
         fleet = {
-            charge: stack.enter_context(driving(delivery(charge))) for charge in (0.5, 0.95, 0.8)
+            charge: stack.enter_context(driving(delivery(charge), max_reading_age=600))
+            for charge in (0.5, 0.95, 0.8)
         }
         other = stack.enter_context(running(config=in_pounds, namespace="/zz_pounds"))[0]
         nodes = [node_of(fleet[charge][0]) for charge in (0.95, 0.8, 0.5)] + [node_of(other)]

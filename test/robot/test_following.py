@@ -241,6 +241,27 @@ def test_a_mission_starts_from_the_charge_that_its_answer_had(courier, charge):
     assert robot.debriefs[0].actual_use == pytest.approx(0.04)
 
 
+def test_a_late_outcome_of_the_mission_before_does_not_end_the_next(courier):
+    robot = courier()
+    robot.plan(MILD, [{"distance_m": 1000}], "first")
+    robot.go(1000)
+    robot.wait(0.2)
+    robot.plan(MILD, [{"distance_m": 1}], "first")
+    robot.plan(MILD, [{"distance_m": 1000}], "second")
+    robot.go(980)
+    robot.tell("first", 17, 0.04)
+    assert [each.mission_id for each in robot.debriefs] == ["first"]
+
+
+def test_a_new_model_judges_the_job_that_waits(courier, model_file, tmp_path):
+    robot = courier()
+    robot.plan(MILD, DELIVERY)
+    hungry = edited(model_file, tmp_path, lambda f: f["model"].update(formula="60"))
+    robot.responder.use(robot.decider(hungry))
+    robot.stand(2)
+    assert robot.batteries_at_end[-1] == 0
+
+
 def test_one_id_for_every_mission_is_a_new_mission_each_time(courier):
     robot = courier()
     for _ in range(3):

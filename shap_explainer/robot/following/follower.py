@@ -72,6 +72,7 @@ class Follower:
 
     def before_model(self, decider: Decider) -> Iterator[Followed]:
         """A mission that the new model cannot follow is debriefed with the old."""
+        self._take_offers()
         if self._schedule.running and not self._schedule_for(decider, self._state()).running:
             yield from self._conclude([self._schedule.end(Ending.NEW_MODEL)])
 
@@ -190,7 +191,7 @@ class Follower:
     def _take_offers(self) -> None:
         offers, self._replan = [*self._offers, *filter(None, [self._replan])], None
         self._offers.clear()
-        for request, result, sequence in offers:
+        for request, result, sequence in sorted(offers, key=lambda offer: offer[2]):
             job = Job.of(request, result, self._learner.summary(result, sequence))
             self._schedule.offer(self._decider.explainer, job)
             self._next, self._save_at = (job, result), -math.inf

@@ -35,6 +35,7 @@ class Schedule:
     is_moving: bool = False
     is_lost: bool = False  # the robot may be on a mission that cannot be followed
     gauge: Gauge = field(default_factory=Gauge)  # of the last mission
+    last_id: str = ""  # of that mission
     charge: float = math.nan  # at the last look or answer
     charging_seconds: float = -math.inf  # counted once the mission has seen it discharge
 
@@ -127,7 +128,7 @@ class Schedule:
         mission, self.running = self.running, None
         assert mission
         mission.finish()
-        self.gauge = mission.gauge
+        self.gauge, self.last_id = mission.gauge, mission.mission_id
         self.is_lost = ending is Ending.NEW_MODEL
         # A battery that runs out takes the node with it, so the last reading is all that is known.
         has_died = mission.is_blind and mission.gauge.low <= NEARLY_EMPTY and mission.gauge.fall > 0
@@ -157,6 +158,12 @@ class Schedule:
         except InputError:
             self.is_lost = True
             return
+        # A planner's last question about the mission before is no other job.
+        others = [
+            each
+            for each in others
+            if each.mission_id == job.mission_id or each.mission_id != self.last_id
+        ]
         rivals = [(each.mission_id, _would_flatter(job, each)) for each in others]
         charge = self.charge
         if math.isnan(charge) or battery.charge - charge >= SWAP_RISE:
@@ -170,17 +177,12 @@ class Schedule:
 
 def _would_flatter(job: Job, rival: Job) -> bool:
     """Whether a robot that drove the rival would pass for one that drove this job on less."""
-    own, other = job.answer, rival.answer
-    if not (rival.is_approved and other.status == Status.OK):
+    if not (rival.is_approved and job.answer.status == Status.OK):
         return False
-    lengths = [each.metres or each.answer.needed_minutes for each in (job, rival)]
-    is_alike = abs(lengths[1] / lengths[0] - 1) <= _ALIKE
-    costs = (
-        [
-            each.needed_minutes / each.predicted_minutes / length
-            for each, length in zip((own, other), lengths)
-        ]
-        if own.status == Status.OK
-        else [1, 0]
-    )
-    return is_alike and costs[1] < _CHEAPER * costs[0]
+    own, other = (each.metres or each.answer.needed_minutes for each in (job, rival))
+    is_alike = abs(other / own - 1) <= _ALIKE
+    return is_alike and _cost(rival) / other < _CHEAPER * _cost(job) / own
+
+
+def _cost(job: Job) -> float:
+    return job.answer.needed_minutes / job.answer.predicted_minutes
