@@ -8,3 +8,4 @@ _SHARE = _PACKAGE / "share" if (_PACKAGE / "share").is_dir() else _PACKAGE.paren
 
 EXAMPLE_MODEL = _SHARE / "config" / "delivery_robot.yaml"
 EXAMPLE_ROUTE = _SHARE / "config" / "delivery_route.csv"
+EXAMPLE_MISSION = {"speed": 1.6, "temperature": 4.0}  # the features that its legs leave out

@@ -28,10 +28,8 @@ class Model(NamedTuple):
 
     @classmethod
     def of(cls, card: Fields) -> "Model":
-        features, words = (
-            card["features"],
-            {each["name"]: each["words"] for each in card["categories"]},
-        )
+        features = card["features"]
+        words = {each["name"]: each["words"] for each in card["categories"]}
         background = np.array(card["background"], float)
         is_whole = features and len(background) and not len(background) % len(features)
         columns = (
@@ -62,8 +60,8 @@ def joined_inputs(models: Iterable[Model]) -> dict[str, Input]:
             known = joined.setdefault(name, own)
             if known.unit == own.unit:
                 words = [*dict.fromkeys(known.words + own.words)]
-                ends = {"min": min(known.min, own.min), "max": max(known.max, own.max)}
-                joined[name] = known._replace(words=words, min=ends["min"], max=ends["max"])
+                low, high = min(known.min, own.min), max(known.max, own.max)
+                joined[name] = known._replace(words=words, min=low, max=high)
     return joined
 
 

@@ -11,6 +11,7 @@ from ..formats.definitions import CARD, DEBRIEF, EXPLANATION, PROGRESS, Fields
 from ..formats.newest import Ending, Pack, spare_charge
 from ..robot.diagnostics import Level, Report
 from ..views.commentary import ends_mission, is_another_mission
+from ..views.spreadsheet import label
 from .models import Model
 from .trail import Trail
 
@@ -18,7 +19,7 @@ SILENT_SECONDS = 4.0
 FINE, LOOK, ACT = Level.OK, Level.WARN, Level.ERROR
 _ASKED_SECONDS = 600  # for which an answer is shown, if its mission does not start
 _CATCH_UP_SECONDS = 1.5  # until `battery_at_end` allows for a new answer
-_DEBRIEFS, _LEGS_SHOWN, _TEXT_LENGTH = 5, 100, 500
+_DEBRIEFS, _ADVICE_SHOWN, _LEGS_SHOWN, _TEXT_LENGTH = 5, 5, 100, 500
 _OF_A_DEBRIEF = ("mission_id", "summary", "planned_use", "actual_use", "names", "shares", "covered")
 _ATTENTION = {Verdict.ENOUGH: FINE, Verdict.SHORT: ACT}
 
@@ -70,11 +71,8 @@ class Robot:
 
     def hear_reports(self, reports: dict[str, Report], clock_seconds: int, now: float) -> None:
         self._reports, self._clock_seconds, self.heard_at = reports, clock_seconds, now
-        self.name = (
-            str(reports["answers"].values.get("robot", self.name))
-            if "answers" in reports
-            else self.name
-        )
+        if "answers" in reports:
+            self.name = str(reports["answers"].values.get("robot", self.name))
 
     def hear_spare_charge(self, spare: float, now: float) -> None:
         self._spare, self._spare_at, self.heard_at = spare, now, now
@@ -112,7 +110,7 @@ class Robot:
             "mission_id": _text(seen.mission_id),
             "summary": _text(seen.summary),
             "reasons": [*map(_text, reasons)],
-            "advice": [*map(_text, seen.advice[:_DEBRIEFS])],
+            "advice": [*map(_text, seen.advice[:_ADVICE_SHOWN])],
             "charge": self._reported("battery", "charge"),
             "health": self._reported("wear", "health"),
             "covered": round(self._trail.covered, 3) if self._progress and self._trail else None,
@@ -240,7 +238,7 @@ def _is_over(progress: Fields, debrief: Fields) -> bool:
 
 
 def _ending(code: int) -> str:
-    return Ending(code).name.lower().replace("_", " ") if code <= max(Ending) else "ended"
+    return label(Ending, code) if code <= max(Ending) else "ended"
 
 
 def _text(text: str) -> str:

@@ -11,7 +11,7 @@ from ..errors import needs_extra
 from ..explainer import Explainer
 from ..files.legs import read_legs
 from ..formats.definitions import DEBRIEF
-from ..shipped import EXAMPLE_MODEL, EXAMPLE_ROUTE
+from ..shipped import EXAMPLE_MISSION, EXAMPLE_MODEL, EXAMPLE_ROUTE
 from ..simulation import SimulatedDelivery
 from ..views.text import headline, tables
 from . import FAILED, FINE
@@ -21,7 +21,7 @@ from .node import check_ros
 if TYPE_CHECKING:
     from ..ros.demo import DemoRobot
 
-_ID, _MISSION, _CHARGE = "delivery", {"speed": 1.6, "temperature": 4.0}, 0.8
+_ID, _CHARGE = "delivery", 0.8
 _TOPPED_UP, _HEADWIND = 0.88, 10.0  # the wind is in m/s
 
 
@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> int:
 
     explainer = Explainer.from_yaml(EXAMPLE_MODEL)
     legs = read_legs(EXAMPLE_ROUTE, explainer.spec).legs
-    delivery = SimulatedDelivery(explainer, _MISSION, legs, _CHARGE, _HEADWIND)
+    delivery = SimulatedDelivery(explainer, EXAMPLE_MISSION, legs, _CHARGE, _HEADWIND)
     with TemporaryDirectory(prefix="shap_explainer_demo_") as scratch:
         os.environ |= {"ROS_HOME": scratch, "ROS_LOG_DIR": scratch}
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"

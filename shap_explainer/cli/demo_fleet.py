@@ -12,11 +12,10 @@ from ..files.legs import read_legs
 from ..formats.definitions import PROGRESS
 from ..formats.newest import Verdict
 from ..ros.demo import DemoRobot, demo_robot
-from ..shipped import EXAMPLE_MODEL, EXAMPLE_ROUTE
+from ..shipped import EXAMPLE_MISSION, EXAMPLE_MODEL, EXAMPLE_ROUTE
 from ..simulation import SimulatedDelivery
 from .board import show_board
 
-_MISSION = {"speed": 1.6, "temperature": 4.0}
 _PAUSE_SECONDS = 0.4  # between two steps, so a delivery takes about a minute
 _RESTING_STEPS = 25
 
@@ -44,7 +43,9 @@ def run_fleet(bags: Path, port: int) -> None:
     with ExitStack() as stack:
         for each in _FLEET:
             own = [leg._replace(distance_m=each.scale * leg.distance_m) for leg in legs]
-            delivery = SimulatedDelivery(explainer, _MISSION, own, each.charge, each.headwind)
+            delivery = SimulatedDelivery(
+                explainer, EXAMPLE_MISSION, own, each.charge, each.headwind
+            )
             robot = stack.enter_context(demo_robot(EXAMPLE_MODEL, bags, delivery, each.name))
             worker = threading.Thread(target=_work, args=(each, robot, delivery, stop))
             worker.start()

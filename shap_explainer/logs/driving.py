@@ -12,13 +12,12 @@ from ..arrays import Array, Number
 from ..errors import InputError
 from ..files.physics import further_numbers
 from ..formats.newest import SECONDS_A_METRE, speed_unit
-from .faults import runs
+from .faults import STUCK_USE, runs
 from .samples import Samples
 from .stretches import stretches_of
 
 Predict = Callable[[Array], Number]
 _HIGHEST_VOLTS = 48.0  # of the usual batteries of robots
-_STUCK = 0.05  # of a battery: a gauge that this much use leaves nearly unmoved is not working
 _UNMOVED = 0.25  # of its usual fall
 _TOO_FAST = 1.5  # times the model's highest speed
 _PROBES = 101
@@ -169,7 +168,7 @@ def _without_dead_readings(driving: Driving, predict: Predict) -> Driving:
     ratios = falls[costs > 0] / costs[costs > 0]  # which are small if a model is far too careful
     usual = np.clip(np.quantile(ratios, 0.9), 0, 1) if len(ratios) else 0
     for spell in runs(falls <= _UNMOVED * usual * costs):
-        if costs[spell].sum() > _STUCK:
+        if costs[spell].sum() > STUCK_USE:
             driving.left_out["spells of a stuck gauge"] += 1
             driving.used[gauged[spell]] = np.nan
     is_reversed = driving.by_trip(np.nan_to_num(driving.watt_hours)) < 0

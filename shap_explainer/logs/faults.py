@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..arrays import Array
 
 STANDING = 0.02  # [m/s]
+STUCK_USE = 0.05  # of a battery: a gauge that this much use leaves nearly unmoved is not working
 _LEAST_GAP_SECONDS, _GAP_STEPS = 10, 10
 _CRAWL = 0.1  # [m/s] beyond the jitter of a parked robot
 _SPIKE = 0.75  # of the top speed, away from the values on both sides

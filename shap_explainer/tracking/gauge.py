@@ -8,10 +8,10 @@ import math
 from dataclasses import dataclass
 
 from ..formats.newest import GAUGE_STEP
-from ..logs.faults import JUMPS, SWAP_RISE
+from ..logs.faults import JUMPS, STUCK_USE, SWAP_RISE
 
 _COARSEST = 0.1
-_STUCK, _STUCK_STEPS = 0.05, 2.5  # of driving that leaves a working gauge unmoved, and in its steps
+_STUCK_STEPS = 2.5  # of a coarse gauge, which may rightly stay unmoved for longer
 _LASTS_SECONDS = 10.0  # a jump that lasts this long is no stray value
 # The plan weighs as much as this share of its driving, and more while the gauge agrees with it.
 _LEAST_PRIOR, _AGREED_PRIOR = 0.02, 0.2
@@ -42,7 +42,7 @@ class Gauge:
 
     @property
     def is_stuck(self) -> bool:
-        return self.driven_since_fall > max(_STUCK, _STUCK_STEPS * self.step)
+        return self.driven_since_fall > max(STUCK_USE, _STUCK_STEPS * self.step)
 
     @property
     def fall(self) -> float:

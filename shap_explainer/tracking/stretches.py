@@ -18,9 +18,7 @@ _END, _METRES, _SECONDS, _STANDING, _RISE, _SLOPED_M, _PLANNED_RISE, _INPUTS = r
 @dataclass
 class Stretches:
     rows: list[list[float]] = field(default_factory=list)
-    span: float = (
-        20.0  # [m] or [s] of a stretch. Over less, noise in a slope would look like hills.
-    )
+    span: float = 20.0  # [m] or [s]. Over less, noise in a slope would look like hills.
     planned: list[float] = field(default_factory=list)  # the inputs of the last stretch
 
     def go_on(self, planned: list[float], readings: Mapping[int, float]) -> None:
@@ -97,9 +95,8 @@ class Stretches:
         driven_share = np.r_[np.where(is_driven, driven_share, 0), 1 + 0 * detours, 0 * waits]
         amounts = plan.minutes[row] * planned_share, plan.metres[row] * planned_share, 0.0 * row
         planned = np.array([*plan.inputs[:, row], *amounts])
-        planned[:MINUTES, len(widths) :][:, : len(detours)] = plan.detour_inputs[
-            :, row[len(widths) :][: len(detours)]
-        ]
+        of_detours = slice(len(widths), len(widths) + len(detours))
+        planned[:MINUTES, of_detours] = plan.detour_inputs[:, row[of_detours]]
         planned[WAIT, len(row) - len(waits) :] = plan.waits[waits]
 
         inputs, measured = _inputs(table, model, tilt)
