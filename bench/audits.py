@@ -19,8 +19,7 @@ from rig.synthetic_bags import exchanges
 from shap_explainer import Explainer
 from shap_explainer.audit.auditor import audit
 from shap_explainer.formats.decoding import typestore
-from shap_explainer.formats.definitions import EXPLANATION
-from shap_explainer.formats.newest import VERSION
+from shap_explainer.formats.definitions import EXPLANATION, VERSION
 from shap_explainer.shipped import EXAMPLE_MODEL
 
 from .measuring import Line, command_cost, megabytes, race, shown, within

@@ -10,8 +10,8 @@ from rosbags.rosbag2 import Reader
 
 from rig.log_bags import IMAGE, STORE, write_log_bag
 from rig.simulated_robot import Drive, SimulatedRobot
-from shap_explainer.answers.features import Feature
 from shap_explainer.logs.from_bags import read_bags
+from shap_explainer.spec.features import Feature
 
 from .measuring import Line, megabytes, race, within
 

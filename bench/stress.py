@@ -17,8 +17,7 @@ from rig.synthetic_bags import records_in
 from shap_explainer.audit.auditor import audit
 from shap_explainer.board.robot import SILENT_SECONDS
 from shap_explainer.formats.decoding import decode
-from shap_explainer.formats.definitions import EXPLANATION, REQUEST
-from shap_explainer.formats.newest import VERSION
+from shap_explainer.formats.definitions import EXPLANATION, REQUEST, VERSION
 
 from .measuring import Line, megabytes, run_groups, shown
 

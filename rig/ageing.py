@@ -7,7 +7,7 @@ import numpy as np
 
 from rig.alarms import WHOLE_PER_CENTS, Case, Driver
 from rig.trips import USES, delivery_using, ordinary_day, with_mishaps
-from shap_explainer.answers.causes import Verdict
+from shap_explainer.codes import Verdict
 
 LAST_HEALTH = 0.8
 STEP_SECONDS, _LOOKS, _PARKED_STEPS = 20.0, 3, 5

@@ -8,7 +8,7 @@ import numpy as np
 
 from rig.following import Rover
 from rig.trips import USES, Trip, delivery_using, ordinary_day
-from shap_explainer.answers.causes import Verdict
+from shap_explainer.codes import Verdict
 
 THRESHOLD, FILTER_SECONDS = 0.2, 50
 MORE, SPARE = 1.4, 1.15

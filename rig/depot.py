@@ -4,8 +4,8 @@ import numpy as np
 
 from rig.desk import Desk
 from rig.synthetic_bags import START, encode, records_in, write_stock_mcap
-from shap_explainer.formats.decoding import decode
-from shap_explainer.formats.newest import VERSION
+from shap_explainer.formats.decoding import decode_record, decode_request
+from shap_explainer.formats.definitions import REQUEST
 
 MISSION_SECONDS = 1800
 
@@ -19,7 +19,7 @@ class DepotRobot(Desk):
         super().__init__(explainer, folder, name=name, **options)
 
     def now(self):
-        return self.clock, 0, ""
+        return self.clock, 0
 
     def work(self, missions, levels=(1.0, 1.0), close_calls=(), seal_every=10):
         """The battery's level runs from the first to the second.
@@ -54,12 +54,16 @@ def place_of(records, kind, **fields):
     return next(
         place
         for place, (own, data) in enumerate(records)
-        if own == kind and fields.items() <= vars(decode(data, kind, VERSION)).items()
+        if own == kind and fields.items() <= vars(_decoded(kind, data)).items()
     )
 
 
+def _decoded(kind, data):
+    return decode_request(data) if kind == REQUEST else decode_record(data, kind)
+
+
 def edit(records, kind, which, **changes):
-    message = decode(records[place := place_of(records, kind, **which)][1], kind, VERSION)
+    message = _decoded(*records[place := place_of(records, kind, **which)])
     vars(message).update(changes)
     records[place] = encode(message)
 

@@ -5,9 +5,9 @@ from functools import partial
 from rig.model_files import MISSION_9
 from rig.synthetic_bags import START, encode, message_of, topics
 from shap_explainer.bags.series import Recording
+from shap_explainer.battery.outcomes import Outcome
 from shap_explainer.formats.decoding import decode
-from shap_explainer.formats.definitions import EXPLANATION
-from shap_explainer.formats.newest import VERSION, Outcome
+from shap_explainer.formats.definitions import EXPLANATION, VERSION
 from shap_explainer.logs.battery_state import BatteryState
 from shap_explainer.robot.battery import Battery
 from shap_explainer.robot.decider import Decider
@@ -125,7 +125,7 @@ class Desk:
         return topics()[kind]
 
     def now(self):
-        return START + 600 * len(self.published), 0, ""
+        return START + 600 * len(self.published), 0
 
     def encode(self, kind, fields):
         return encode(message_of(kind, fields))[1]

@@ -13,7 +13,7 @@ class _Link:
     seconds = START
 
     def now(self):
-        return self.seconds, 0, ""
+        return self.seconds, 0
 
     def encode(self, kind, fields):
         return encode(message_of(kind, fields))[1]

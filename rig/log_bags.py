@@ -13,8 +13,8 @@ from rosbags.typesys import Stores, get_typestore
 
 from rig.synthetic_bags import START, encode, message_of
 from shap_explainer.formats.definitions import REQUEST, definition
-from shap_explainer.formats.newest import Leg
 from shap_explainer.robot.link import Request
+from shap_explainer.rules.legs import Leg
 
 BATTERY, ODOMETRY = "sensor_msgs/msg/BatteryState", "nav_msgs/msg/Odometry"
 IMU, TEMPERATURE = "sensor_msgs/msg/Imu", "sensor_msgs/msg/Temperature"

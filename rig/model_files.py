@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from shap_explainer import Explainer
-from shap_explainer.answers.features import Feature
-from shap_explainer.answers.spec import ModelSpec
 from shap_explainer.shipped import EXAMPLE_MODEL
+from shap_explainer.spec.features import Feature
+from shap_explainer.spec.model import ModelSpec
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"

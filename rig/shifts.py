@@ -21,8 +21,7 @@ from shap_explainer.audit.auditor import audit
 from shap_explainer.audit.trust import Trust
 from shap_explainer.board.robot import SILENT_SECONDS
 from shap_explainer.formats.decoding import decode
-from shap_explainer.formats.definitions import DEBRIEF, EXPLANATION, PROGRESS, WEAR
-from shap_explainer.formats.newest import VERSION
+from shap_explainer.formats.definitions import DEBRIEF, EXPLANATION, PROGRESS, VERSION, WEAR
 
 RATE, LEG_METRES, MOMENTS = 600, 200, 130  # a mission has about so many moments, in a second
 # The charge and the headwind of a sound mission, of one that is warned, and of one that strands.

@@ -11,8 +11,8 @@ import numpy as np
 
 from rig.model_files import SHARED, explainer_for
 from shap_explainer import Explainer
+from shap_explainer.battery.outcomes import Outcome
 from shap_explainer.cli import main
-from shap_explainer.formats.newest import Outcome
 from shap_explainer.planning.score import Replay, figures
 from shap_explainer.robot.diagnostics import DiagnosticTasks
 from shap_explainer.robot.learning.learner import Learner
@@ -184,7 +184,9 @@ def on_shift(shift, seeds):
         for pack, predicted, delivered, minutes, fall in shift.missions(seed):
             battery = BatteryReading(1.0)._replace(serials=(pack,))
             [*learner.follow(battery, 0.0)]
-            result = explainer.answer(["x0"], [predicted], mission_id="m", pack=learner.wear.pack())
+            result = explainer.answer(
+                ["x0"], [predicted], mission_id="m", estimate=learner.wear.estimate()
+            )
             learner.remember(result, 1, battery, 0.0)
             learner.hear(Outcome("m", minutes, fall), 0.0)
             spare.append(delivered - result.safe_minutes)

@@ -8,7 +8,7 @@ import numpy as np
 from mcap.writer import CompressionType, Writer
 
 from rig.model_files import HIGH, LOW
-from shap_explainer.answers.decision import FULL_AND_NEW, Need
+from shap_explainer.answers.decision import FULL_AND_NEW
 from shap_explainer.answers.fields import card_fields, explanation_fields
 from shap_explainer.audit.auditor import auditing
 from shap_explainer.audit.by_run.results import with_results
@@ -22,11 +22,13 @@ from shap_explainer.formats.definitions import (
     PROGRESS,
     REQUEST,
     SEAL,
+    VERSION,
     WEAR,
     definition,
+    record_header,
 )
-from shap_explainer.formats.newest import VERSION
 from shap_explainer.robot.link import Request
+from shap_explainer.rules.verdict import Need
 
 START = 1_790_000_000
 
@@ -67,13 +69,15 @@ def message_of(kind, fields):
 def encode(message):
     if isinstance(message, tuple):  # already a type and its bytes
         return message
-    return message.__msgtype__, bytes(
-        typestore(VERSION).serialize_cdr(message, message.__msgtype__)
-    )
+    # The message's class is that of its own format.
+    kind = message.__msgtype__
+    stores = (typestore(version) for version in range(VERSION, 0, -1))
+    store = next(store for store in stores if store.types.get(kind) is type(message))
+    return kind, bytes(store.serialize_cdr(message, kind))
 
 
 def card(explainer):
-    return message_of(CARD, card_fields(explainer.spec) | {"header": (START, 0, "")})
+    return message_of(CARD, card_fields(explainer.spec) | {"header": record_header((START, 0))})
 
 
 def exchange(
@@ -84,7 +88,7 @@ def exchange(
     mission_id=None,
     required=70.0,
     distance=0.0,
-    pack=FULL_AND_NEW,
+    estimate=FULL_AND_NEW,
 ):
     """A request and its answer."""
     values = (
@@ -94,9 +98,11 @@ def exchange(
     )
     names, header = list(explainer.spec.names), (START + 60 * sequence, 0, "")
     mission_id = f"m{sequence}" if mission_id is None else mission_id
-    result = explainer.answer(names, values.tolist(), Need(required, distance), mission_id, pack)
+    result = explainer.answer(
+        names, values.tolist(), Need(required, distance), mission_id, estimate
+    )
     of_run = {
-        "header": header,
+        "header": record_header(header[:2]),
         "recorded": True,
         "run_id": run,
         "sequence": sequence,

@@ -20,8 +20,8 @@ __all__ = [
 
 if TYPE_CHECKING:
     from .answers.batch import Explanations
-    from .answers.causes import Cause, Status, Verdict
     from .answers.explanation import Advice, Explanation
+    from .codes import Cause, Status, Verdict
     from .errors import ExplainerError
     from .explainer import Explainer
 
@@ -31,9 +31,9 @@ _MODULES = {
     "ExplainerError": "errors",
     "Explanation": "answers.explanation",
     "Advice": "answers.explanation",
-    "Cause": "answers.causes",
-    "Status": "answers.causes",
-    "Verdict": "answers.causes",
+    "Cause": "codes",
+    "Status": "codes",
+    "Verdict": "codes",
 }
 
 

@@ -10,8 +10,7 @@ import numpy as np
 
 from . import limits
 from .answers.batch import Explanations, one_of
-from .answers.causes import Cause, Concern, RejectionError, Verdict
-from .answers.decision import FULL_AND_NEW, NOTHING, Need, Pack
+from .answers.decision import FULL_AND_NEW, NOTHING
 from .answers.explanation import Explanation
 from .answers.legs import checked_route, legs_of
 from .answers.missions import (
@@ -24,19 +23,23 @@ from .answers.missions import (
     mission_values,
     request_values,
 )
-from .answers.spec import ModelInfo, ModelSpec
+from .answers.model_info import ModelInfo
 from .answers.wording import leg_label
 from .arrays import Array, Number
+from .codes import Cause, Concern, RejectionError, Verdict
 from .errors import InputError, located, quoted
 from .files.checks import settled
 from .files.defaults import flags, with_ranges
 from .files.model_file import ModelFile, read_model_file
-from .formats.newest import ExplainedRoute, Leg, Route, Rules
 from .games.enumerated import EnumeratedGame
 from .games.refit import RefitGame
 from .models import Model, load_model
 from .planning.advice import Advisor
+from .rules.legs import Leg, Route
+from .rules.route import ExplainedRoute
+from .rules.verdict import BatteryEstimate, Need, Rules
 from .solver import Solver
+from .spec.model import ModelSpec
 
 
 class Explainer:
@@ -85,19 +88,19 @@ class Explainer:
         The battery is full and new unless `charge` and `health`, from 0 to 1, say otherwise.
         With `legs`, it is a route, and `mission` has the features that they leave out.
         """
-        need, pack = NOTHING, FULL_AND_NEW
+        need, estimate = NOTHING, FULL_AND_NEW
         if required_minutes != 0 or distance_m != 0:
             need = Need(as_number(required_minutes), as_number(distance_m))
         if charge != 1 or health != 1:
-            pack = Pack(as_number(charge), as_number(health))
+            estimate = BatteryEstimate(as_number(charge), as_number(health))
         if len(legs):
             given = given_features(self.info, mission)
             route = checked_route(
                 self.info, [*given], [*given.values()], need, legs_of(self.info, legs)
             )
-            return self._explain_route(route, mission_id, pack, interactions)
+            return self._explain_route(route, mission_id, estimate, interactions)
         inputs = mission_values(self.info, mission)
-        return self._explain(inputs, mission_id, need, pack, interactions)
+        return self._explain(inputs, mission_id, need, estimate, interactions)
 
     def answer(
         self,
@@ -105,7 +108,7 @@ class Explainer:
         values: Sequence[float],
         need: Need = NOTHING,
         mission_id: str = "",
-        pack: Pack = FULL_AND_NEW,
+        estimate: BatteryEstimate = FULL_AND_NEW,
         legs: Sequence[Leg] = (),
     ) -> Explanation:
         """Answer a request as the node does: a bad one gets a rejection instead of an error."""
@@ -113,13 +116,15 @@ class Explainer:
             check_id(self.info, mission_id)
             if legs:
                 route = checked_route(self.info, names, values, need, legs)
-                return self._explain_route(route, mission_id, pack, True)
+                return self._explain_route(route, mission_id, estimate, True)
             inputs = request_values(self.info, names, values)
-            return self._explain(inputs, mission_id, need, pack, True)
+            return self._explain(inputs, mission_id, need, estimate, True)
         except RejectionError as error:
-            return Explanation.rejected(self.info, error.concern, mission_id, need, pack)
+            return Explanation.rejected(self.info, error.concern, mission_id, need, estimate)
 
-    def redecide(self, result: Explanation, mission_id: str, need: Need, pack: Pack) -> Explanation:
+    def redecide(
+        self, result: Explanation, mission_id: str, need: Need, estimate: BatteryEstimate
+    ) -> Explanation:
         """An explained mission's answer for another need and battery, with the same minutes."""
         try:
             check_id(self.info, mission_id)
@@ -127,10 +132,10 @@ class Explainer:
                 raise RejectionError(*result.rejection)
             minutes = result.predicted_minutes, result.base_minutes, result.shares
             return self._advised(
-                Explanation(self.info, result.inputs, *minutes, mission_id, need, pack, [])
+                Explanation(self.info, result.inputs, *minutes, mission_id, need, estimate, [])
             )
         except RejectionError as error:
-            return Explanation.rejected(self.info, error.concern, mission_id, need, pack)
+            return Explanation.rejected(self.info, error.concern, mission_id, need, estimate)
 
     def explain_many(
         self,
@@ -158,25 +163,30 @@ class Explainer:
             )
 
         need = Need(given("required_minutes", required_minutes), given("distance_m", distance_m))
-        pack = Pack(given("charge", charge), given("health", health))
-        return self.explain_columns(columns, need, pack, interactions, rejections)
+        estimate = BatteryEstimate(given("charge", charge), given("health", health))
+        return self.explain_columns(columns, need, estimate, interactions, rejections)
 
     def explain_columns(
-        self, columns: Array, need: Need, pack: Pack, pairs: bool, rejected: Mapping[int, Concern]
+        self,
+        columns: Array,
+        need: Need,
+        estimate: BatteryEstimate,
+        pairs: bool,
+        rejected: Mapping[int, Concern],
     ) -> Explanations:
         """In the model's order, with codes for categories. `rejected` says why some hold NaN."""
         predicted, shares, rejections = self.solver.many(columns, pairs)
         rejections |= rejected
         is_accepted = np.ones(len(predicted), bool)
-        for is_met, _, _ in self.info.rules.conditions([*columns], need, pack):
+        for is_met, _, _ in self.info.rules.conditions([*columns], need, estimate):
             is_accepted &= is_met
         for row in np.flatnonzero(~is_accepted).tolist():
             try:
-                check_conditions(self.info, columns[:, row].tolist(), *one_of(need, pack, row))
+                check_conditions(self.info, columns[:, row].tolist(), *one_of(need, estimate, row))
             except RejectionError as error:
                 rejections.setdefault(row, error.concern)
                 predicted[row] = shares[:, row] = np.nan
-        return Explanations(self.info, columns, predicted, shares, rejections, need, pack)
+        return Explanations(self.info, columns, predicted, shares, rejections, need, estimate)
 
     def coalition_values(self, mission: Mapping[str, float | str]) -> Array:
         """v(S) for every coalition, where bit i of the index says that feature i is known."""
@@ -189,16 +199,23 @@ class Explainer:
             return game.values(mission_values(self.info, mission))
 
     def _explain(
-        self, inputs: list[float], mission_id: str, need: Need, pack: Pack, pairs: bool
+        self,
+        inputs: list[float],
+        mission_id: str,
+        need: Need,
+        estimate: BatteryEstimate,
+        pairs: bool,
     ) -> Explanation:
         info = self.info
         predicted, shares = self.solver.one(inputs, pairs)
         result = Explanation(
-            info, inputs, predicted, info.base_minutes, shares, mission_id, need, pack, []
+            info, inputs, predicted, info.base_minutes, shares, mission_id, need, estimate, []
         )
-        return result if need is NOTHING and pack is FULL_AND_NEW else self._advised(result)
+        return result if need is NOTHING and estimate is FULL_AND_NEW else self._advised(result)
 
-    def _explain_route(self, route: Route, mission_id: str, pack: Pack, pairs: bool) -> Explanation:
+    def _explain_route(
+        self, route: Route, mission_id: str, estimate: BatteryEstimate, pairs: bool
+    ) -> Explanation:
         info = self.info
         predicted, shares, rejections = self.solver.many(np.array(route.inputs), pairs)
         for row, why in sorted(rejections.items()):
@@ -209,12 +226,12 @@ class Explainer:
         minutes = float(explained.predicted_minutes), info.base_minutes
         return self._advised(
             Explanation(
-                info, inputs, *minutes, means, mission_id, NOTHING, pack, [], route=explained
+                info, inputs, *minutes, means, mission_id, NOTHING, estimate, [], route=explained
             )
         )
 
     def _advised(self, result: Explanation) -> Explanation:
-        check_conditions(self.info, result.inputs, result.need, result.pack)
+        check_conditions(self.info, result.inputs, result.need, result.estimate)
         if result.verdict in (Verdict.SHORT, Verdict.MARGINAL):
             result.advice = self.advisor.advise(result)
         return result

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .explainer import Explainer
-from .formats.newest import Leg
+from .rules.legs import Leg
 
 _DRAG = 0.2  # [kg/m] times the square of the air's speed is its force
 _BATTERY_JOULES = 420 * 3600

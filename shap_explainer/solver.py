@@ -5,15 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from .answers.causes import Cause, Concern, RejectionError
 from .answers.missions import not_finite
-from .answers.spec import ModelSpec
 from .arrays import Array, Number, batches
+from .codes import Cause, Concern, RejectionError
 from .errors import InputError, located
 from .games import Game
 from .games.enumerated import BlackBoxGame
 from .games.refit import RefitGame
 from .models import Model
+from .spec.model import ModelSpec
 
 _BATCH = 10_000
 _MINUTES_OFF, _SHARE_OFF = 1e-6, 1e-9  # what rounding may leave, outright and of the minutes

@@ -10,7 +10,7 @@ from manual import PAGES, RELEASES, blocks
 from rig.model_files import MISSION_9, ROOT, example_with
 from shap_explainer import Explainer, limits
 from shap_explainer.answers.wording import minutes
-from shap_explainer.formats import newest
+from shap_explainer.rules import debrief, legs, requests
 from shap_explainer.shipped import EXAMPLE_ROUTE
 
 
@@ -81,8 +81,9 @@ def test_the_table_of_methods_is_true(tmp_path, method):
 
 def test_every_limit_is_listed():
     page = (ROOT / "docs/reference.md").read_text("utf-8").split("\n## Limits\n")[1]
-    of_format = {"id": newest.MISSION_ID_LENGTH, "names": newest.MOST_NAMES}
-    of_format |= {name: getattr(newest, name) for name in dir(newest) if name.startswith("MOST_")}
+    of_format = {"id": requests.MISSION_ID_LENGTH}
+    for rules in (requests, legs, debrief):
+        of_format |= {name: n for name, n in vars(rules).items() if name.startswith("MOST_")}
     for name, limit in (vars(limits) | {k.upper(): v for k, v in of_format.items()}).items():
         if name.isupper() and name != "MB":
             figure = f"{limit // limits.MB} MB" if name.endswith("BYTES") else f"{limit:,}"

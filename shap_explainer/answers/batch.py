@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from .causes import Concern, Status, Verdict
-from .decision import FULL_AND_NEW, NOTHING, Need, Pack
+from ..codes import Concern, Status, Verdict
+from ..rules.verdict import BatteryEstimate, Need
+from .decision import FULL_AND_NEW, NOTHING
 from .explanation import Explanation
-from .spec import ModelInfo
+from .model_info import ModelInfo
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,8 +24,8 @@ class Explanations:
     predicted_minutes: Array
     shares: Array  # a row for each feature and then, if they were asked for, for each pair
     rejections: dict[int, Concern]  # by mission
-    need: Need = NOTHING  # its fields, and the pack's, are each a number or an array
-    pack: Pack = FULL_AND_NEW
+    need: Need = NOTHING  # its fields, and the estimate's, are each a number or an array
+    estimate: BatteryEstimate = FULL_AND_NEW
 
     @property
     def base_minutes(self) -> float:
@@ -62,13 +63,13 @@ class Explanations:
 
     def __getitem__(self, index: int) -> Explanation:
         """It has no advice, which takes a search of its own."""
-        need, pack = one_of(self.need, self.pack, index)
+        need, estimate = one_of(self.need, self.estimate, index)
         if rejection := self.rejections.get(range(len(self))[index]):
-            return Explanation.rejected(self.model, rejection, "", need, pack)
+            return Explanation.rejected(self.model, rejection, "", need, estimate)
         inputs, shares = self.columns[:, index].tolist(), self.shares[:, index].tolist()
         predicted = float(self.predicted_minutes[index])
         return Explanation(
-            self.model, inputs, predicted, self.base_minutes, shares, "", need, pack, []
+            self.model, inputs, predicted, self.base_minutes, shares, "", need, estimate, []
         )
 
     @property
@@ -79,12 +80,12 @@ class Explanations:
     @np.errstate(all="ignore")
     def _decision(self) -> Any:
         columns, predicted = [*self.columns], self.predicted_minutes
-        return self.model.rules.decide(columns, predicted, self.need, self.pack)
+        return self.model.rules.decide(columns, predicted, self.need, self.estimate)
 
 
-def one_of(need: Need, pack: Pack, index: int) -> tuple[Need, Pack]:
+def one_of(need: Need, estimate: BatteryEstimate, index: int) -> tuple[Need, BatteryEstimate]:
     required, distance, charge, health = [
         values.item(index) if isinstance(values, np.ndarray) else values
-        for values in (*need, pack.charge, pack.health)
+        for values in (*need, estimate.charge, estimate.health)
     ]
-    return Need(required, distance), Pack(charge, health)
+    return Need(required, distance), BatteryEstimate(charge, health)

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..formats.newest import Cause, Concern, Need, Pack, RouteCost, Status, Verdict
+from ..codes import Cause, Concern, Status, Verdict
+from ..rules.route import RouteCost
+from ..rules.verdict import BatteryEstimate, Need
+from ..spec.features import Feature
 from . import wording
-from .features import Feature
-from .spec import ModelInfo
+from .model_info import ModelInfo
 
-__all__ = ["FULL_AND_NEW", "NOTHING", "Decision", "Need", "Pack", "decide", "decide_route"]
-
-FULL_AND_NEW, NOTHING = Pack(), Need()
+FULL_AND_NEW, NOTHING = BatteryEstimate(), Need()
 _NAMED_LEGS = 5
 _OF_RANGE = (Cause.VALUE_OUT_OF_RANGE, Cause.NO_MINUTES, Cause.OUTSIDE_REGION)
 
@@ -30,20 +30,24 @@ class Decision(NamedTuple):
 
 
 def decide(
-    model: ModelInfo, inputs: Sequence[float], predicted: float, need: Need, pack: Pack
+    model: ModelInfo,
+    inputs: Sequence[float],
+    predicted: float,
+    need: Need,
+    estimate: BatteryEstimate,
 ) -> Decision:
     status, verdict, is_outside, causes, *minutes = model.rules.decide(
-        inputs, predicted, need, pack
+        inputs, predicted, need, estimate
     )
     outside, concerns = _out_of_range(model, inputs, is_outside, causes)
-    concerns += map(wording.doubt, pack.doubts + model.doubts)
+    concerns += map(wording.doubt, estimate.doubts + model.doubts)
     return Decision(status, verdict, outside, concerns, *minutes)
 
 
-def decide_route(model: ModelInfo, cost: RouteCost, pack: Pack) -> Decision:
+def decide_route(model: ModelInfo, cost: RouteCost, estimate: BatteryEstimate) -> Decision:
     """Each of the first few legs that are out of range is named."""
     predicted, needed = float(cost.predicted_minutes), float(cost.needed_minutes)
-    status, verdict, _, causes, *minutes = cost.decide(predicted, needed, pack)
+    status, verdict, _, causes, *minutes = cost.decide(predicted, needed, estimate)
     outside: list[Feature] = []
     concerns: list[Concern] = []
     named: dict[int, int] = {}  # each leg's first such row
@@ -66,7 +70,7 @@ def decide_route(model: ModelInfo, cost: RouteCost, pack: Pack) -> Decision:
     if unnamed or len(named) > _NAMED_LEGS:
         more = f"more of the route is out of range, on {len(named):,} legs in all"
         concerns += [Concern(cause, more) for cause in unnamed or [concerns[0].cause]]
-    concerns += map(wording.doubt, pack.doubts + model.doubts)
+    concerns += map(wording.doubt, estimate.doubts + model.doubts)
     return Decision(status, verdict, outside, concerns, *minutes)
 
 

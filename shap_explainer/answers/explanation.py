@@ -6,20 +6,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from ..formats.newest import (
-    MISSION_ID_LENGTH,
-    WAITING,
-    ExplainedRoute,
-    LegResult,
+from ..codes import Cause, Concern, Status, Verdict
+from ..rules.requests import MISSION_ID_LENGTH
+from ..rules.route import ExplainedRoute, LegResult
+from ..rules.verdict import (
+    BatteryEstimate,
+    Need,
     battery_steps,
     charge_at_end,
     reach_m,
     spare_charge,
 )
+from ..spec.model import WAITING
 from . import wording
-from .causes import Cause, Concern, Status, Verdict
-from .decision import FULL_AND_NEW, NOTHING, Decision, Need, Pack, decide, decide_route
-from .spec import ModelInfo
+from .decision import FULL_AND_NEW, NOTHING, Decision, decide, decide_route
+from .model_info import ModelInfo
 
 Key = TypeVar("Key")
 
@@ -49,7 +50,7 @@ class Explanation:
     shares: Sequence[float]  # for each feature and then, if they were asked for, for each pair
     mission_id: str
     need: Need
-    pack: Pack
+    estimate: BatteryEstimate
     advice: list[Advice]
     rejection: Concern | None = None
     route: ExplainedRoute | None = None  # `inputs` and `shares` are then the means over it
@@ -61,10 +62,10 @@ class Explanation:
         why: Concern,
         mission_id: str = "",
         need: Need = NOTHING,
-        pack: Pack = FULL_AND_NEW,
+        estimate: BatteryEstimate = FULL_AND_NEW,
     ) -> "Explanation":
         mission_id = mission_id[:MISSION_ID_LENGTH]
-        return cls(model, (), math.nan, math.nan, (), mission_id, need, pack, [], why)
+        return cls(model, (), math.nan, math.nan, (), mission_id, need, estimate, [], why)
 
     def __repr__(self) -> str:
         return f"<Explanation {self.summary}>"
@@ -84,25 +85,27 @@ class Explanation:
         return _largest_first([(pair, effect) for pair, effect in effects if effect])
 
     @cached_property
-    def pack_with_route_margin(self) -> Pack:
+    def estimate_with_route_margin(self) -> BatteryEstimate:
         if not self.route:
-            return self.pack
-        return self.pack._replace(route_margin=float(self.route.added_margin(self.pack.health)))
+            return self.estimate
+        return self.estimate._replace(
+            route_margin=float(self.route.added_margin(self.estimate.health))
+        )
 
     @cached_property
     def decision(self) -> Decision:
         if self.rejection:
             return Decision(Status.REJECTED, Verdict.UNKNOWN, (), (self.rejection,))
         if self.route:
-            return decide_route(self.model, self.route, self.pack_with_route_margin)
-        return decide(self.model, self.inputs, self.predicted_minutes, self.need, self.pack)
+            return decide_route(self.model, self.route, self.estimate_with_route_margin)
+        return decide(self.model, self.inputs, self.predicted_minutes, self.need, self.estimate)
 
     @property
     def battery(self) -> dict[str, float]:
         """What health, charge and reserve add, from the predicted minutes to the available."""
         if self.rejection:
             return {}
-        return battery_steps(self.predicted_minutes, self.decision.available_minutes, self.pack)
+        return battery_steps(self.predicted_minutes, self.decision.available_minutes, self.estimate)
 
     @property
     def values(self) -> dict[str, float]:
@@ -111,12 +114,12 @@ class Explanation:
 
     @cached_property
     def legs(self) -> list[LegResult]:
-        return self.route.legs(self.pack) if self.route else []
+        return self.route.legs(self.estimate) if self.route else []
 
     @property
     def charge_at_end(self) -> float:
         return (
-            charge_at_end(self.predicted_minutes, self.needed_minutes, self.pack)
+            charge_at_end(self.predicted_minutes, self.needed_minutes, self.estimate)
             if self.inputs
             else math.nan
         )
@@ -131,13 +134,13 @@ class Explanation:
         """What is safely left above the reserve at the end. 0 unless the verdict is ENOUGH."""
         minutes = self.safe_minutes, self.needed_minutes, self.margin_minutes
         is_enough = self.verdict is Verdict.ENOUGH
-        return spare_charge(self.predicted_minutes, *minutes, self.pack) if is_enough else 0.0
+        return spare_charge(self.predicted_minutes, *minutes, self.estimate) if is_enough else 0.0
 
     @cached_property
     def runs_out(self) -> tuple[int, float] | None:
         """For a SHORT route: the leg, from 0, on which only the reserve is left, and the metres."""
         is_short = self.route and self.verdict is Verdict.SHORT
-        return self.route.runs_out(self.pack) if self.route and is_short else None
+        return self.route.runs_out(self.estimate) if self.route and is_short else None
 
     @property
     def words(self) -> dict[str, str]:
@@ -168,11 +171,11 @@ class Explanation:
 
     @property
     def charge(self) -> float:
-        return self.pack.charge
+        return self.estimate.charge
 
     @property
     def health(self) -> float:
-        return self.pack.health
+        return self.estimate.health
 
     @property
     def low_minutes(self) -> float:
@@ -185,7 +188,7 @@ class Explanation:
     @property
     def margin_minutes(self) -> float:
         return self.model.rules.margin_minutes(
-            self.predicted_minutes, self.needed_minutes, self.pack_with_route_margin
+            self.predicted_minutes, self.needed_minutes, self.estimate_with_route_margin
         )
 
     @property

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from ..codes import Cause, Concern
 from ..errors import InputError
-from ..formats.definitions import Fields
-from ..formats.newest import DEFAULT_MARGIN, VERSION, Cause, Concern, LegResult
+from ..formats.definitions import VERSION, Fields
+from ..rules.route import LegResult
+from ..spec.features import Feature
+from ..spec.model import ModelSpec, Planning
+from ..spec.region import Limit, Terms
 from .explanation import Explanation
-from .features import Feature
-from .region import Limit, Terms
-from .spec import ModelSpec, Planning
 
 _MODEL_DOUBTS = (Cause.NO_RANGE, Cause.AMBIGUOUS_MODEL, Cause.FLAG_AVERAGED)
 
@@ -59,12 +60,11 @@ def card_fields(spec: ModelSpec) -> Fields:
 
 
 def spec_of_card(card: Any) -> ModelSpec:
-    """For a decoded card of any format. Fields that its format lacks keep their defaults."""
-    field = vars(card).get
+    """`card` is a decoded message."""
     if not card.features or len(card.background) % len(card.features):
         raise InputError("its background does not have one value for each feature")
-    words = {each.name: tuple(each.words) for each in field("categories", ())}
-    doubts = [cause for cause in _MODEL_DOUBTS if cause in field("doubts", ())]
+    words = {each.name: tuple(each.words) for each in card.categories}
+    doubts = [cause for cause in _MODEL_DOUBTS if cause in card.doubts]
     return ModelSpec(
         card.name,
         tuple(Feature(f.name, f.unit, f.min, f.max, words.get(f.name, ())) for f in card.features),
@@ -76,13 +76,13 @@ def spec_of_card(card: Any) -> ModelSpec:
         np.array(card.observed, float),
         card.degree,
         card.margin_minutes,
-        dict(option.partition("=")[::2] for option in field("options", ())),
+        dict(option.partition("=")[::2] for option in card.options),
         Planning(
-            field("speed", ""),
-            tuple(field("adjustable", ())),
-            field("reserve", 0.0),
-            field("slope", ""),
-            field("idle_minutes", 0.0),
+            card.speed,
+            tuple(card.adjustable),
+            card.reserve,
+            card.slope,
+            card.idle_minutes,
         ),
         tuple(map(Concern, doubts)),
         tuple(
@@ -91,9 +91,9 @@ def spec_of_card(card: Any) -> ModelSpec:
                 each.max,
                 _terms(each.when_names, each.when_values),
             )
-            for each in field("region", ())
+            for each in card.region
         ),
-        field("margin_share", DEFAULT_MARGIN),
+        card.margin_share,
     )
 
 
@@ -105,7 +105,7 @@ def _terms(names: list[str], numbers: Any) -> Terms:
 
 def explanation_fields(result: Explanation) -> Fields:
     """All fields but those of the run, such as the header, `robot` and `sequence`."""
-    model, pack, units = result.model, result.pack_with_route_margin, result.model.units
+    model, estimate, units = result.model, result.estimate_with_route_margin, result.model.units
     runs_out_leg, runs_out_m = result.runs_out or (-1, 0.0)
     status, verdict, _, concerns, available, safe, needed = result.decision
     return {
@@ -129,8 +129,8 @@ def explanation_fields(result: Explanation) -> Fields:
         "format_version": VERSION,
         "causes": [*map(int, result.causes)] if concerns else [],
         "distance_m": result.need.distance_m,
-        "charge": pack.charge,
-        "health": pack.health,
+        "charge": estimate.charge,
+        "health": estimate.health,
         "available_minutes": available,
         "safe_minutes": safe,
         "needed_minutes": needed,
@@ -143,8 +143,12 @@ def explanation_fields(result: Explanation) -> Fields:
         "reach_m": result.reach_m,
         "runs_out_leg": runs_out_leg,
         "runs_out_m": runs_out_m,
-        "drain": pack.drain,
-        "route_margin_minutes": pack.route_margin,
+        "drain": estimate.drain,
+        "route_margin_minutes": estimate.route_margin,
+        "margin_share": estimate.margin_share,
+        "keeps_model_margin": estimate.keeps_model_margin,
+        "overrun": estimate.overrun,
+        "plan_margin": estimate.plan_margin,
     }
 
 
@@ -168,7 +172,7 @@ def _words(result: Explanation) -> list[str]:
 
 
 def _battery(result: Explanation) -> list[Fields]:
-    shares = (result.pack.health, result.pack.charge, result.model.planning.reserve)
+    shares = (result.estimate.health, result.estimate.charge, result.model.planning.reserve)
     return [
         {"name": name, "value": value, "unit": "", "minutes": minutes}
         for (name, minutes), value in zip(result.battery.items(), shares)

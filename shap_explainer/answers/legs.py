@@ -7,12 +7,14 @@ import numpy as np
 
 from .. import limits
 from ..arrays import Array
+from ..codes import Cause, RejectionError
 from ..errors import quoted, suggestion
-from ..formats.newest import Leg, Need, Rejection, Route, route_of, size_rejection
-from .causes import Cause, RejectionError
+from ..rules.legs import Leg, Route, route_of, size_rejection
+from ..rules.requests import Rejection
+from ..rules.verdict import Need
 from .missions import as_number, rejection_error
+from .model_info import ModelInfo
 from .paths import length_of, stretches_of
-from .spec import ModelInfo
 from .wording import leg_label
 
 AMOUNTS = ("distance_m", "required_minutes", "wait_minutes")

@@ -9,22 +9,20 @@ import numpy as np
 
 from .. import limits
 from ..arrays import Array
+from ..codes import Cause, Concern, RejectionError
 from ..errors import InputError, printable, quoted
-from ..formats.newest import (
+from ..rules.legs import MOST_LEG_VALUES, MOST_LEGS, MOST_STRETCHES
+from ..rules.requests import (
     MISSION_ID_LENGTH,
-    MOST_LEG_VALUES,
-    MOST_LEGS,
     MOST_NAMES,
-    MOST_STRETCHES,
     Rejection,
     id_rejection,
     inputs_of,
     mission_of,
 )
-from .causes import Cause, Concern, RejectionError
-from .decision import Need, Pack
-from .features import Feature
-from .spec import ModelInfo
+from ..rules.verdict import BatteryEstimate, Need
+from ..spec.features import Feature
+from .model_info import ModelInfo
 
 _LIMITS = {
     "mission_id": (MISSION_ID_LENGTH, "characters in mission_id", "shorten it"),
@@ -120,12 +118,14 @@ def check_id(model: ModelInfo, mission_id: str) -> None:
         raise rejection_error(model, rejection)
 
 
-def check_conditions(model: ModelInfo, inputs: Sequence[float], need: Need, pack: Pack) -> None:
+def check_conditions(
+    model: ModelInfo, inputs: Sequence[float], need: Need, estimate: BatteryEstimate
+) -> None:
     """Rejects a need or a battery that makes no sense."""
-    for is_met, cause, field in model.rules.conditions(inputs, need, pack):
+    for is_met, cause, field in model.rules.conditions(inputs, need, estimate):
         if not is_met:
             speed = dict(zip(model.names, inputs)).get(model.planning.speed)
-            given = need._asdict() | pack._asdict() | {"speed": speed}
+            given = need._asdict() | estimate._asdict() | {"speed": speed}
             raise rejection_error(model, Rejection(cause, field, given[field]))
 
 

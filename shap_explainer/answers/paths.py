@@ -6,8 +6,8 @@ Noise is dropped by its height and not by its length, so a short, steep ramp kee
 import numpy as np
 
 from ..arrays import Array
-from ..formats.newest import MOST_STRETCHES
-from .causes import Cause, RejectionError
+from ..codes import Cause, RejectionError
+from ..rules.legs import MOST_STRETCHES
 
 _WINDOW_M = 0.5  # points that are closer than this are averaged
 _LEAST_TOLERANCE_M = 0.1  # how far a stretch may stray from the heights

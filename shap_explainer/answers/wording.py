@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from ..codes import Cause, Concern, Verdict
 from ..errors import printable
-from .causes import Cause, Concern, Verdict
-from .features import Feature
-from .region import Limit
-from .spec import COMPARED_WITH
+from ..spec.features import Feature
+from ..spec.model import COMPARED_WITH
+from ..spec.region import Limit
 
 SUMMARY_LENGTH = 128  # `ros2 topic echo` cuts longer strings
 WORN = 0.8  # the health below which a battery is called worn

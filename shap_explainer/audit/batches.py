@@ -15,7 +15,7 @@ import numpy as np
 from .. import limits
 from ..arrays import Array
 from ..errors import printable
-from ..formats.versions import NEWEST
+from ..formats.versions import FORMATS
 from .legs import LEG_FIGURES, Legs
 from .remarks import RecordId
 from .scratch import Stored
@@ -49,10 +49,6 @@ class Source(NamedTuple):
     @property
     def node(self) -> str:
         return self.topic.rpartition("/")[0] or self.topic
-
-    @property
-    def is_newer(self) -> bool:
-        return self.version > NEWEST
 
     @property
     def name(self) -> str:
@@ -145,6 +141,8 @@ def batch_of(
             ", or ".join(each.text for each in advice[: limits.FEATURES])
             for advice in answers.values("advice")
         ]
+    for field in {*_CHECKED_LATER, *_ONLY_SHOWN} - FORMATS[source.version].answer_fields:
+        numbers[field] = np.full(len(answers), np.nan)
     words = _words(answers, faults) if is_detailed else {}
     for name, own in categories.items() if is_detailed and answers.items("legs") else ():
         # An answer has no word for a category that only some of its legs have.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from .. import limits
-from ..answers.causes import Verdict
+from ..codes import Verdict
 from ..errors import plural
 from .clocks import Calendar, Clocks
 from .followed import FollowedTally

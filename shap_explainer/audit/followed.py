@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from .. import limits
 from ..errors import plural, printable
 from ..formats.definitions import DEBRIEF, PROGRESS
-from ..formats.newest import MISSION_ID_LENGTH, MOST_MEASURED
+from ..rules.debrief import MOST_MEASURED
+from ..rules.requests import MISSION_ID_LENGTH
 from .batches import Fault, run_key
 from .remarks import Spot
 from .times import moment

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from ..formats.newest import MOST_LEGS
+from ..rules.legs import MOST_LEGS
 from .table import Items, Table
 
 LEG_FIGURES = ["distance_m", "minutes", "wait_minutes", "predicted_minutes"]

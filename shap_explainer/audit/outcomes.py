@@ -11,8 +11,10 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from ..answers.wording import WORN, minutes
+from ..battery.outcomes import MEASURED, safe_when_full
+from ..battery.wear import GAUGE_STEP, POOL_CHARGE
+from ..codes import Event, Match, OutcomeStatus, Verdict
 from ..errors import printable
-from ..formats.newest import GAUGE_STEP, MEASURED, POOL_CHARGE, Event, Match, OutcomeStatus, Verdict
 from .batches import ID_LENGTH
 from .clocks import Clocks
 from .times import moment
@@ -211,18 +213,13 @@ class RobotWear:
         }
 
 
-def match_of(record: Any) -> int:
-    """Of a Wear message. Format 2 follows no mission."""
-    return getattr(record, "match", Match.NOT_FOLLOWED)
-
-
 def is_measured(record: Any) -> bool:
     """Whether a Wear message has the true end of a mission.
 
     A drive that the node is not sure of may have been another, so its good news is not believed.
     Its bad news is, or else each mission that was warned on the way would drop out of the figures.
     """
-    match = match_of(record)
+    match = record.match
     if match in (Match.NOT_FOLLOWED, Match.STRANDED):
         return record.lesson in MEASURED
     if match == Match.LIKELY and record.lesson == OutcomeStatus.AMBIGUOUS:
@@ -236,8 +233,8 @@ def credited_minutes(record: Any) -> float:
 
     A followed mission earns nothing for a long wait, nor for a part of its plan that it left out.
     """
-    minutes: float = getattr(record, "counted_minutes", record.minutes)  # format 2 has no routes
-    if not match_of(record):
+    minutes: float = record.counted_minutes
+    if not record.match:
         return minutes
     least = min(minutes, record.driven_cost * record.predicted_minutes)
     if record.lesson in (OutcomeStatus.OTHER_MODEL, OutcomeStatus.OUT_OF_RANGE):
@@ -259,19 +256,19 @@ def _delivered(record: Any) -> float:
     return min(max(record.predicted_minutes * record.level, minutes / (used + GAUGE_STEP)), highest)
 
 
-def finished_mission(stored: Any, record: Any) -> tuple[Any, ...] | None:
+def finished_mission(record: Any) -> tuple[Any, ...] | None:
     """The fields of a `FinishedMission`, for a Wear message that has the true end of a mission."""
     if record.event != Event.OUTCOME or not is_measured(record):
         return None
     stamp, delivered = record.header.stamp, _delivered(record)
     expected = record.predicted_minutes * record.answer_health
     lasted = record.available_minutes / expected * delivered if expected > 0 else 0.0
-    was_stranded = match_of(record) == Match.STRANDED
+    was_stranded = record.match == Match.STRANDED
     return (
         stamp.sec + stamp.nanosec / 1e9,
         printable(record.mission_id, 300),
         record.predicted_minutes,
-        stored.safe_when_full(record),
+        safe_when_full(record),
         delivered,
         record.health,
         record.verdict == Verdict.ENOUGH,
@@ -279,6 +276,6 @@ def finished_mission(stored: Any, record: Any) -> tuple[Any, ...] | None:
         credited_minutes(record) if was_stranded else lasted,
         printable(record.answer_run_id, ID_LENGTH),
         record.answer_sequence,
-        bool(match_of(record)),
+        bool(record.match),
         was_stranded,
     )

@@ -8,10 +8,9 @@ from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..formats.decoding import Decoder
+from ..codes import Event
+from ..formats.decoding import decode_record
 from ..formats.definitions import WEAR
-from ..formats.newest import Event
-from ..formats.versions import FORMATS
 from .batches import run_key
 
 LARGEST = 2**63 - 1  # of SQLite's whole numbers
@@ -46,7 +45,6 @@ class WearSummary(NamedTuple):
     """What the checks across files need of a message, so that they need not decode it again."""
 
     position: int  # in its file
-    is_checked: bool  # its state follows from the one before
     robot: str
     sequence: int
     seconds: float
@@ -59,16 +57,16 @@ class WearSummary(NamedTuple):
     is_the_nodes: bool  # an outcome that it made by following the mission
 
     @staticmethod
-    def of(record: Any, position: int, is_checked: bool, finished: object) -> tuple[Any, ...]:
+    def of(record: Any, position: int, finished: object) -> tuple[Any, ...]:
         """As a plain tuple, which is what `marshal` takes."""
         stamp, is_outcome = record.header.stamp, record.event == Event.OUTCOME
         return (
-            *(position, is_checked, record.robot, record.sequence, stamp.sec + stamp.nanosec / 1e9),
+            *(position, record.robot, record.sequence, stamp.sec + stamp.nanosec / 1e9),
             *(record.health, record.lesson if is_outcome else None, run_key(record.answer_run_id)),
             record.answer_sequence if is_outcome else 0,
             (*_copied(record), dict(zip(record.names, record.values.tolist()))),
             finished,
-            is_outcome and bool(getattr(record, "match", 0)),  # format 2 follows no mission
+            is_outcome and bool(record.match),
         )
 
 
@@ -79,17 +77,6 @@ class StoredWear(NamedTuple):
     data: bytes
     file: int
     earlier_answer: int  # the last that follows from the message before
-
-
-def decoded(data: bytes) -> tuple[Any, Any]:
-    """A Wear message's format, and the message."""
-    version, record = Decoder().decoded(data, WEAR)
-    return FORMATS[version], record
-
-
-def predecessor(stored: Any, record: Any) -> tuple[str, int]:
-    run_id, number = stored.predecessor(record)
-    return run_key(run_id), number
 
 
 class WearStore:
@@ -133,15 +120,11 @@ class WearStore:
         row = self.database.execute(f"{query} LIMIT 1", (run_id, number)).fetchone()
         return int(row[0]) if row else 0
 
-    def message(self, run_id: str, number: int) -> tuple[Any, Any] | None:
-        """With its format. A trusted one comes before any other."""
+    def message(self, run_id: str, number: int) -> Any:
+        """A trusted one comes before any other."""
         query = "SELECT data FROM wear WHERE run = ? AND number = ? ORDER BY NOT is_trusted, rowid"
         row = self.database.execute(query, (run_id, min(number, LARGEST))).fetchone()
-        return decoded(row[0]) if row else None
-
-    def state(self, run_id: str, number: int) -> Any:
-        found = self.message(run_id, number)
-        return found[0].wear_of(found[1]) if found else None
+        return decode_record(row[0], WEAR) if row else None
 
     def note_use(self, run_id: str, last_sequences: dict[int, int]) -> None:
         """By wear number, the latest answer so far that follows from it."""

@@ -1,16 +1,21 @@
 """The seals of a run: a chain of hashes over a run's messages, with the robot's signature."""
 
+import json
 from array import array
 from collections.abc import Callable, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from ..formats.definitions import SEAL, Fields, Message
-from ..formats.newest import VERSION
+from ..formats.definitions import SEAL, VERSION, Fields, Message
 
 KEY_PREFIX = "ed25519:"
 DIGEST_BYTES = 32
 MOST_RECORDS = 2_000  # a seal is due after this many, however little time has passed
+
+_SIGNED = (
+    *("format_version", "robot", "run_id", "number", "sequence", "ends_run", "run_number"),
+    *("previous_run_id", "previous_run_seals", "previous_run_sequence", "previous_seal", "key"),
+)
 
 
 class Progress(NamedTuple):
@@ -72,3 +77,9 @@ class Chain:
                 "digests": array("B", digests),
             }
         )
+
+
+def signed_bytes(seal: Fields) -> bytes:
+    """They come from the seal's fields, since padding differs between encoders."""
+    values = ["shap_explainer seal", *seal["header"], *(seal[name] for name in _SIGNED)]
+    return json.dumps(values, separators=(",", ":")).encode() + bytes(seal["digests"])

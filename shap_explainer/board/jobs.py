@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from .. import limits
-from ..answers.causes import Verdict
 from ..answers.legs import AMOUNTS
+from ..codes import Verdict
 from ..errors import InputError, printable, quoted
-from ..formats.newest import MISSION_ID_LENGTH, NOT_GIVEN, Leg
 from ..robot.link import Request
+from ..rules.legs import Leg
+from ..rules.requests import MISSION_ID_LENGTH, NOT_GIVEN
 from .fleet import Fleet, Network
 from .models import Input, Model, joined_inputs
 from .robot import Robot, shown_answer

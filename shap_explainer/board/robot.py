@@ -4,12 +4,12 @@ import math
 from collections import deque
 from typing import Any, NamedTuple
 
-from ..answers.causes import Verdict
-from ..answers.spec import COMPARED_WITH
+from ..codes import Ending, Verdict
 from ..errors import printable
 from ..formats.definitions import CARD, DEBRIEF, EXPLANATION, PROGRESS, Fields
-from ..formats.newest import Ending, Pack, spare_charge
 from ..robot.diagnostics import Level, Report
+from ..rules.verdict import BatteryEstimate, spare_charge
+from ..spec.model import COMPARED_WITH
 from ..views.commentary import ends_mission, is_another_mission
 from ..views.spreadsheet import label
 from .models import Model
@@ -219,7 +219,7 @@ def signed_spare_charge(answer: Fields) -> float:
     predicted, safe, needed = (answer[f"{n}_minutes"] for n in ("predicted", "safe", "needed"))
     if answer["verdict"] == Verdict.UNKNOWN:
         return math.nan
-    rest = answer["margin_minutes"], Pack(health=answer["health"])
+    rest = answer["margin_minutes"], BatteryEstimate(health=answer["health"])
     spare, lack = (
         spare_charge(predicted, *pair, *rest) for pair in ((safe, needed), (needed, safe))
     )

@@ -6,11 +6,11 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from ..codes import Verdict
 from ..errors import ExplainerError
 from ..explainer import Explainer
 from ..files.legs import read_legs
 from ..formats.definitions import PROGRESS
-from ..formats.newest import Verdict
 from ..ros.demo import DemoRobot, demo_robot
 from ..shipped import EXAMPLE_MISSION, EXAMPLE_MODEL, EXAMPLE_ROUTE
 from ..simulation import SimulatedDelivery

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from functools import partial
 from itertools import product
 
-from ..answers.causes import Concern, RejectionError, Status
-from ..answers.decision import Need, Pack
 from ..answers.explanation import Explanation
 from ..answers.missions import check_conditions
+from ..codes import Concern, RejectionError, Status
 from ..errors import InputError, located, needs_extra, printable, quoted
 from ..explainer import Explainer
 from ..files.numbers import parse_number, parse_share
 from ..files.quantities import QUANTITIES, refuse_waits
+from ..rules.verdict import BatteryEstimate, Need
 from ..shipped import EXAMPLE_MODEL
 from ..views import text
 from ..views.json_lines import json_line
@@ -41,14 +41,14 @@ def run(arguments: Namespace) -> int:
         print("Using the example model; choose yours with --config.", file=sys.stderr)
     need = Need(_option(arguments, "required", 0.0), _option(arguments, "distance", 0.0))
     charge, health = (_option(arguments, name, 1.0, parse_share) for name in _SHARES)
-    pack = Pack(charge, health)
+    estimate = BatteryEstimate(charge, health)
     with located("--charge and --health"):
-        check_conditions(explainer.info, explainer.spec.background[0].tolist(), Need(), pack)
+        check_conditions(explainer.info, explainer.spec.background[0].tolist(), Need(), estimate)
     if not arguments.csv:
-        return _explain_one(explainer, need, pack, arguments)
+        return _explain_one(explainer, need, estimate, arguments)
     from .explain_table import explain_table  # here, as one mission should not wait for it
 
-    return explain_table(explainer, need, pack, arguments, partial(_assumed, arguments))
+    return explain_table(explainer, need, estimate, arguments, partial(_assumed, arguments))
 
 
 def _check_options(arguments: Namespace) -> None:
@@ -82,7 +82,9 @@ def _assumed(arguments: Namespace, has_charges: bool = False) -> str:
     return f"The battery is taken as {state}; see {' and '.join(unsaid)}." if unsaid else ""
 
 
-def _answer(explainer: Explainer, need: Need, pack: Pack, arguments: Namespace) -> Explanation:
+def _answer(
+    explainer: Explainer, need: Need, estimate: BatteryEstimate, arguments: Namespace
+) -> Explanation:
     given = [_name_and_value(word, explainer) for word in arguments.values]
     names = [name for name, _ in given]
     ignored = [name for name in names if name not in explainer.spec.names]
@@ -99,20 +101,22 @@ def _answer(explainer: Explainer, need: Need, pack: Pack, arguments: Namespace) 
     values = []
     for _, value in given:
         if isinstance(value, Concern):
-            return Explanation.rejected(explainer.info, value, "", need, pack)
+            return Explanation.rejected(explainer.info, value, "", need, estimate)
         values.append(value)
     if arguments.route:
         from .explain_route import answer_route  # here, as one mission should not wait for it
 
-        return answer_route(explainer, names, values, pack, arguments)
-    result = explainer.answer(names, values, need, pack=pack)
+        return answer_route(explainer, names, values, estimate, arguments)
+    result = explainer.answer(names, values, need, estimate=estimate)
     if ignored and not result.rejection:
         print(f"Ignored, as no feature: {', '.join(map(quoted, ignored))}", file=sys.stderr)
     return result
 
 
-def _explain_one(explainer: Explainer, need: Need, pack: Pack, arguments: Namespace) -> int:
-    result = _answer(explainer, need, pack, arguments)
+def _explain_one(
+    explainer: Explainer, need: Need, estimate: BatteryEstimate, arguments: Namespace
+) -> int:
+    result = _answer(explainer, need, estimate, arguments)
     is_explained = result.status is not Status.REJECTED
     coalitions = (
         explainer.coalition_values(result.mission) if is_explained and arguments.steps else None

@@ -4,13 +4,14 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from ..answers.causes import Concern
-from ..answers.decision import NOTHING, Pack
+from ..answers.decision import NOTHING
 from ..answers.explanation import Explanation
 from ..answers.wording import leg_label
+from ..codes import Concern
 from ..errors import InputError, printable, quoted, suggestion
 from ..explainer import Explainer
 from ..files.legs import read_legs
+from ..rules.verdict import BatteryEstimate
 from .explain_table import concern_of
 
 
@@ -18,7 +19,7 @@ def answer_route(
     explainer: Explainer,
     names: Sequence[str],
     values: Sequence[float],
-    pack: Pack,
+    estimate: BatteryEstimate,
     arguments: Namespace,
 ) -> Explanation:
     """`names` and `values` fill what the legs lack. A rejection names the row that is at fault."""
@@ -31,8 +32,8 @@ def answer_route(
             )
     legs, lines, problems = read_legs(arguments.route, spec, arguments.ignore)
     if problems:
-        return Explanation.rejected(explainer.info, concern_of(problems[0]), pack=pack)
-    result = explainer.answer(names, values, NOTHING, pack=pack, legs=legs)
+        return Explanation.rejected(explainer.info, concern_of(problems[0]), estimate=estimate)
+    result = explainer.answer(names, values, NOTHING, estimate=estimate, legs=legs)
     if result.rejection:
         cause, text = result.rejection
         for number, (leg, line) in enumerate(zip(legs, lines)):

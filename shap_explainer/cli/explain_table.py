@@ -8,13 +8,13 @@ from itertools import chain, product
 import numpy as np
 
 from ..answers.batch import Explanations
-from ..answers.causes import Cause, Concern, RejectionError
-from ..answers.decision import Need, Pack
+from ..codes import Cause, Concern, RejectionError
 from ..errors import InputError, located, plural, quoted
 from ..explainer import Explainer
 from ..files import open_text
 from ..files.quantities import QUANTITIES, refuse_waits
 from ..files.table import Table, read_in_parts
+from ..rules.verdict import BatteryEstimate, Need
 from ..views import results, spreadsheet, text
 from ..views.json_lines import json_line
 from . import FAILED, FINE
@@ -27,7 +27,7 @@ Explained = Iterator[tuple[list[str], Explanations]]  # some missions' ids, and 
 def explain_table(
     explainer: Explainer,
     need: Need,
-    pack: Pack,
+    estimate: BatteryEstimate,
     arguments: Namespace,
     assumed: Callable[[bool], str],
 ) -> int:
@@ -36,7 +36,7 @@ def explain_table(
     if arguments.export and arguments.json:
         raise InputError("--export writes a table in place of the lines of --json; choose one")
     spec = explainer.spec
-    given = {**need._asdict(), "charge": pack.charge, "health": pack.health}
+    given = {**need._asdict(), "charge": estimate.charge, "health": estimate.health}
     defaults = {name: value for name, value in given.items() if name not in spec.names}
     id_column = arguments.id or "mission_id"
     units = ({arguments.id: ""} if arguments.id else {}) | spec.units
@@ -107,10 +107,10 @@ def _in_steps(
             for row in problems
             if rows.start <= row < rows.stop
         }
-        need, pack = Need(required, distance), Pack(charge, health)
+        need, estimate = Need(required, distance), BatteryEstimate(charge, health)
         yield (
             rows,
-            explainer.explain_columns(columns[: len(names)], need, pack, with_pairs, rejected),
+            explainer.explain_columns(columns[: len(names)], need, estimate, with_pairs, rejected),
         )
 
 
@@ -118,7 +118,7 @@ def _print(explainer: Explainer, explained: Explained, as_json: bool) -> int:
     status = FINE
     for ids, found in explained:
         for mission_id, result in zip(ids, found):
-            result = explainer.redecide(result, mission_id, result.need, result.pack)
+            result = explainer.redecide(result, mission_id, result.need, result.estimate)
             rejection = result.reason if result.rejection else ""
             print(
                 json_line(result)

@@ -7,8 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..answers.features import Feature
-from ..answers.spec import ModelSpec
 from ..errors import InputError, located, needs_extra, quoted
 from ..explainer import load
 from ..files.defaults import with_ranges
@@ -18,6 +16,8 @@ from ..files.physics_file import PhysicalModel
 from ..logs.driving import Driving
 from ..logs.from_table import feature_in
 from ..models import load_model
+from ..spec.features import Feature
+from ..spec.model import ModelSpec
 from . import FINE
 from .logs import is_table, read_driving
 from .outputs import check_new, check_output, trial_load, write_models

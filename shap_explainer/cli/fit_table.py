@@ -3,7 +3,6 @@
 import json
 from argparse import Namespace
 
-from ..answers.spec import Planning
 from ..errors import InputError, plural, printable
 from ..explainer import Explainer
 from ..files.observed import remarks
@@ -13,6 +12,7 @@ from ..fit.missions import read_missions
 from ..fit.reporting import are_few, held_out_settings, warnings_about, where_the_earlier_stands
 from ..fit.selection import FOLDS
 from ..fit.writing import model_files
+from ..spec.model import Planning
 from . import FINE
 from .outputs import trial_load, write_models
 

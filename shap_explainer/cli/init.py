@@ -5,13 +5,13 @@ from itertools import product
 
 import numpy as np
 
-from ..answers.features import Feature
-from ..answers.spec import Planning
 from ..answers.wording import minutes
 from ..errors import InputError, located
 from ..files.numbers import parse_number
 from ..files.physics import MILD, UNITS, Physics, Term
 from ..files.physics_file import PhysicalModel
+from ..spec.features import Feature
+from ..spec.model import Planning
 from . import FINE
 from .outputs import trial_load, write_models
 

@@ -3,11 +3,11 @@
 import sys
 from argparse import Namespace
 
-from ..answers.features import check_label
 from ..errors import located, needs_extra, quoted
 from ..robot import defaults
 from ..robot.key import RobotKey, robots_in
 from ..robot.state import StateFolder
+from ..spec.features import check_label
 from . import FINE
 
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
-from ..answers.spec import ModelSpec
 from ..errors import InputError, located, needs_extra, quoted, suggestion
 from ..files.numbers import parse_number
 from ..files.physics import further_numbers
 from ..logs.driving import Driving, Predict, driving_of
 from ..logs.from_table import read_log_table
+from ..spec.model import ModelSpec
 from .progress import progress_bar
 
 _OF_THE_BATTERY = ("voltage", "battery_wh")

@@ -7,11 +7,11 @@ from itertools import product
 
 import numpy as np
 
-from ..answers.causes import Cause, Concern
-from ..answers.spec import ModelSpec
+from ..codes import Cause, Concern
 from ..errors import InputError, located, printable, quoted
 from ..models import Model, load_model
 from ..models.codes import NUMBER_CODES, READINGS, WORD_CODES
+from ..spec.model import ModelSpec
 
 _TRIAL_ROWS = 50
 
@@ -81,22 +81,6 @@ def settled(spec: ModelSpec, model: Model, checks: Sequence[Check]) -> tuple[Mod
     }
     concerns = tuple(Concern(Cause.AMBIGUOUS_MODEL, text) for text in doubts)
     return replace(spec, options=options, doubts=spec.doubts + concerns), read(chosen)
-
-
-def in_format_2(spec: ModelSpec) -> tuple[ModelSpec, ModelSpec]:
-    """A settled model as release 0.2.0 described it, and as its answers are to be recomputed.
-
-    That release had no keys and no doubts for the codes of categories.
-    """
-    in_doubt = [key for key in READINGS if any(key in doubt.text for doubt in spec.doubts)]
-    doubts = tuple(doubt for doubt in spec.doubts if not any(key in doubt.text for key in READINGS))
-    described, recomputed = (
-        replace(
-            spec, doubts=doubts, options={k: v for k, v in spec.options.items() if k not in out}
-        )
-        for out in (READINGS, in_doubt)
-    )
-    return described, recomputed
 
 
 @np.errstate(all="ignore")

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..answers.causes import Cause, Concern
-from ..answers.features import Feature
-from ..answers.spec import ModelSpec
 from ..arrays import Array
+from ..codes import Cause, Concern
 from ..errors import printable
+from ..spec.features import Feature
+from ..spec.model import ModelSpec
 
 ROWS_FOR_A_RANGE = 20
 WIDENING = 0.1  # of the values' span, on each side

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from .. import limits
 from ..answers.legs import AMOUNTS
-from ..answers.spec import ModelSpec
 from ..errors import InputError, located, quoted
-from ..formats.newest import MOST_LEGS, Leg
+from ..rules.legs import MOST_LEGS, Leg
+from ..spec.model import ModelSpec
 from . import read_lines
 from .escapes import unescaped
 from .header import folded, positions

@@ -8,13 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from .. import limits
-from ..answers.features import Feature
-from ..answers.region import Limit
-from ..answers.spec import ModelSpec, Planning, check_background_size, check_features
 from ..arrays import Array
 from ..errors import located, quoted
-from ..formats.newest import DEFAULT_MARGIN
 from ..models import KINDS, OPTIONS, self_contained
+from ..spec.features import Feature
+from ..spec.model import DEFAULT_MARGIN, ModelSpec, Planning, check_background_size, check_features
+from ..spec.region import Limit
 from . import home_expanded, read_bytes
 from .checks import Check
 from .defaults import Unstated

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..answers.features import Feature, loosely
 from ..arrays import Array
+from ..battery.outcomes import MEASURED
 from ..errors import InputError, located, printable, quoted
-from ..formats.newest import MEASURED
+from ..spec.features import Feature, loosely
 from .header import NO_VALUE, folded
 from .numbers import AmbiguousNumberError, is_numeric
 from .table import Categorical, Table, read_table

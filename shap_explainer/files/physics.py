@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..answers.features import Feature
-from ..answers.spec import Planning
 from ..arrays import Array
 from ..errors import InputError, located, quoted, suggestion
 from ..models.formula.parser import in_quotes, parse, spelled
+from ..spec.features import Feature
+from ..spec.model import Planning
 from .header import same_unit
 from .yaml_tree import Entry
 

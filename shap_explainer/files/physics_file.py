@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..answers.features import Feature
-from ..answers.region import Limit
-from ..answers.spec import Planning
 from ..arrays import Array
+from ..spec.features import Feature
+from ..spec.model import Planning
+from ..spec.region import Limit
 from .physics import Physics
 from .writing import dumped, limit_keys
 

@@ -15,10 +15,10 @@ from typing import TextIO
 import numpy as np
 
 from .. import limits
-from ..answers.causes import RejectionError
-from ..answers.features import Feature
 from ..arrays import Array
+from ..codes import RejectionError
 from ..errors import InputError, located, quoted
+from ..spec.features import Feature
 from . import could_be_garbled, read_lines
 from .escapes import unescaped
 from .header import (

@@ -5,8 +5,8 @@ from typing import Any
 
 import yaml
 
-from ..answers.features import Feature
-from ..answers.region import Limit
+from ..spec.features import Feature
+from ..spec.region import Limit
 
 
 def limit_keys(limit: Limit, features: Mapping[str, Feature]) -> dict[str, Any]:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import least_squares
 
-from ..answers.features import Feature
-from ..answers.spec import ModelSpec
 from ..arrays import Array, Number
 from ..files.physics import Physics, Term, further_numbers, when_mild
 from ..logs.driving import Driving
 from ..models.formula.parser import parse
+from ..spec.features import Feature
+from ..spec.model import ModelSpec
 
 _GAUGE_SECONDS, _METER_SECONDS = 180, 10  # over which each is compared with the model
 _INDEPENDENT_WINDOWS = 12  # in a trip, as what the model lacks lasts from one to the next

@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ..answers.features import Feature
-from ..answers.region import Limit
-from ..answers.spec import ModelSpec
 from ..arrays import Array
-from ..formats.newest import Rules
 from ..models.formula.parser import in_quotes, spelled
+from ..rules.verdict import Rules
+from ..spec.features import Feature
+from ..spec.model import ModelSpec
+from ..spec.region import Limit
 from .missions import Missions
 from .ranges import are_flags, ranges_of, shares_of_ranges
 from .region import region_of

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..answers.features import Feature
 from ..arrays import Array
 from ..models.formula.parser import in_quotes, spelled
+from ..spec.features import Feature
 
 Choices = Sequence[range]  # for each feature with categories, the columns of its one-hot flags
 

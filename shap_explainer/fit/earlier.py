@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..answers.spec import ModelSpec
 from ..arrays import Array
 from ..errors import InputError, quoted
 from ..explainer import Explainer
+from ..spec.model import ModelSpec
 from .branches import Branch, branches_of, text_of, uncorrected
 from .cover import Cover
 from .design import design_of

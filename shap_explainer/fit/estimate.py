@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..answers.features import Feature
 from ..arrays import Array
 from ..models.formula.parser import parse
+from ..spec.features import Feature
 from .branches import corrected
 from .cover import Cover
 from .fitted import Fit, best_fit, best_fit_to_use

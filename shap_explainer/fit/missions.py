@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..answers.features import Feature, check_label
-from ..answers.spec import ModelSpec, check_background_size, check_features
 from ..arrays import Array
 from ..errors import InputError, located, plural, quoted
 from ..files.observed import Observed, read_observed
 from ..files.table import Categorical
+from ..spec.features import Feature, check_label
+from ..spec.model import ModelSpec, check_background_size, check_features
 from .design import Design, design_of
 from .gauge import LONG, Use
 from .outliers import far_targets, far_values

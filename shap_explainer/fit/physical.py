@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from ..answers.features import Feature
-from ..answers.spec import ModelSpec
 from ..arrays import Array
 from ..errors import InputError
 from ..files.physics import Physics, Term
 from ..logs.driving import Driving
 from ..logs.trips import Trips, trips_of
+from ..spec.features import Feature
+from ..spec.model import ModelSpec
 from .constants import Constants, Solution, solve
 
 FOLDS = 10

@@ -8,9 +8,9 @@ from itertools import combinations, product
 import numpy as np
 
 from .. import limits
-from ..answers.region import Limit, Terms
 from ..arrays import Array
 from ..files.table import Categorical
+from ..spec.region import Limit, Terms
 from .ranges import are_flags
 
 _PROBES = 2_000

@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ..answers.features import Feature
-from ..answers.region import Limit
-from ..answers.spec import Planning
 from ..files.escapes import escaped
 from ..files.quantities import heading_of_minutes
 from ..files.writing import dumped, limit_keys
-from ..formats.newest import DEFAULT_MARGIN
+from ..spec.features import Feature
+from ..spec.model import DEFAULT_MARGIN, Planning
+from ..spec.region import Limit
 from .cover import Cover
 from .draft import Draft
 from .fitted import COVERAGE, Fit

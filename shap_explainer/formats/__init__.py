@@ -1,1 +1,1 @@
-"""The stored formats. Each `vN` folder stands alone, and is never edited once it is released."""
+"""The stored formats: their messages, and how the records of each read as today's."""

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from .newest import MESSAGES
+VERSION = 4  # of the format that this release writes
+MESSAGES = Path(__file__).parent / f"v{VERSION}/msg"
 
 REQUEST = "shap_explainer/msg/MissionFeatures"
 EXPLANATION = "shap_explainer/msg/Explanation"
@@ -16,12 +17,23 @@ DEBRIEF = "shap_explainer/msg/Debrief"
 TYPES: tuple[str, ...] = (REQUEST, EXPLANATION, CARD, WEAR, SEAL, PROGRESS, DEBRIEF)
 Message = tuple[str, bytes]  # its type, and its CDR bytes
 Fields = dict[str, Any]  # of one message, by name
+Stamp = tuple[int, int]  # sec and nanosec
+Header = tuple[int, int, str]  # the stamp, and the frame_id
+
+# A record's frame_id names its format. Only the stamp comes before it, so a reader finds it
+# whatever fields the messages gain.
+FORMAT_PREFIX = "format_"
+_FRAME_ID = f"{FORMAT_PREFIX}{VERSION}"
 
 _POINT = "float64 x\nfloat64 y\nfloat64 z\n"
 _STANDARD = {
     "std_msgs/Header": "builtin_interfaces/Time stamp\nstring frame_id\n",
     "builtin_interfaces/Time": "int32 sec\nuint32 nanosec\n",
 }
+
+
+def record_header(stamp: Stamp) -> Header:
+    return *stamp, _FRAME_ID
 
 
 def definition(message_type: str, folder: Path = MESSAGES) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..formats.newest import GAUGE_STEP
+from ..battery.wear import GAUGE_STEP
 from .battery_state import DISAGREEMENT, OVERSHOOT, PER_CENT, Names, state_of
 from .charge import MOST_OVER_NOMINAL, charge_of
 from .packs import HeardPack, Packs

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..answers.features import Feature
-from ..answers.spec import ModelSpec
 from ..arrays import Array, Number
 from ..errors import InputError
 from ..files.physics import further_numbers
-from ..formats.newest import SECONDS_A_METRE, speed_unit
+from ..spec.features import Feature
+from ..spec.model import SECONDS_A_METRE, ModelSpec, speed_unit
 from .faults import STUCK_USE, runs
 from .samples import Samples
 from .stretches import stretches_of

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..answers.features import Feature
 from ..bags.reader import find_bag_files
 from ..errors import InputError, printable
+from ..spec.features import Feature
 from .following import planned_columns
 from .imu import remove_mean_climb, slope_of
 from .recordings import BATTERY, IMU, ODOMETRY, TEMPERATURE, Recording, Recordings

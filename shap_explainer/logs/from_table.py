@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ..answers.features import Feature
 from ..arrays import Array
 from ..errors import InputError, located, printable, quoted
 from ..files.header import NO_VALUE, folded, positions
@@ -15,6 +14,7 @@ from ..files.numbers import AmbiguousNumberError
 from ..files.observed import as_categories
 from ..files.quantities import QUANTITIES
 from ..files.table import Table, read_table
+from ..spec.features import Feature
 from .samples import LARGEST_READING, METERS, Samples
 
 _MEASURED = ("time", "speed", *METERS, "voltage", "elevation")

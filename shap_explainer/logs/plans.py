@@ -9,13 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..answers.features import Feature
 from ..answers.paths import length_of
+from ..codes import Status, Verdict
 from ..errors import InputError
-from ..formats.decoding import Decoder, decode
-from ..formats.definitions import EXPLANATION, REQUEST
-from ..formats.newest import Status, Verdict
-from ..formats.versions import FORMATS
+from ..formats.decoding import decode_record, decode_request
+from ..formats.definitions import EXPLANATION
+from ..spec.features import Feature
 from .samples import SIGNALS
 
 LOAD = "load"
@@ -42,17 +41,15 @@ class Plans:
         self._known = {feature.name for feature in features}
         self._unknown = (math.nan,) * len(self.features)
         self._refusals: defaultdict[str, list[float]] = defaultdict(list)  # times, by mission id
-        self._decoder = Decoder()
 
     def plan_of(self, data: bytes, log_time: float) -> Plan:
         """A request that cannot be understood still ends the one before it."""
-        for version in sorted(FORMATS, reverse=True):  # a request does not name its format
-            with suppress(InputError):
-                return self._understood(decode(data, REQUEST, version), log_time)
+        with suppress(InputError):
+            return self._understood(decode_request(data), log_time)
         return Plan(log_time, "", [PlannedLeg(self._unknown)])
 
     def add_answer(self, data: bytes, log_time: float) -> None:
-        answer = self._decoder.decoded(data, EXPLANATION)[1]
+        answer = decode_record(data, EXPLANATION)
         if answer.status == Status.REJECTED or answer.verdict in (Verdict.SHORT, Verdict.MARGINAL):
             self._refusals[answer.mission_id].append(log_time)
 
@@ -73,8 +70,8 @@ class Plans:
         return first < len(times) and times[first] <= plan.log_time + _ANSWER_SECONDS
 
     def _understood(self, request: Any, log_time: float) -> Plan:
-        mission, route = _given(request), getattr(request, "legs", [])
-        metres, minutes = getattr(request, "distance_m", 0.0), request.required_minutes
+        mission, route = _given(request), request.legs
+        metres, minutes = request.distance_m, request.required_minutes
         if route and (metres or minutes):
             raise InputError("it has legs and a need of its own")
         whole = PlannedLeg(self._values(mission), metres, 0.0 if metres else 60 * minutes)

@@ -10,12 +10,12 @@ from typing import Any
 
 from rosbags.serde import SerdeError
 
-from ..answers.features import Feature
 from ..bags.reader import read_bag_file
 from ..bags.records import Damage, Record
 from ..errors import InputError, printable
 from ..formats.decoding import standard_types
 from ..formats.definitions import EXPLANATION, REQUEST
+from ..spec.features import Feature
 from .battery_topic import BatteryTopic
 from .imu import ImuTopic, Mounts
 from .odometry import OdometryTopic

@@ -7,10 +7,10 @@ from typing import Protocol
 
 import numpy as np
 
-from ..answers.spec import ModelSpec
 from ..arrays import Array, Columns, Curve, Number
 from ..errors import InputError, quoted
 from ..games import Game
+from ..spec.model import ModelSpec
 from .codes import READINGS, Coding
 
 KINDS = {

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..answers.features import Feature, loosely
-from ..answers.spec import ModelSpec
 from ..arrays import Array
 from ..errors import InputError, printable, quoted
+from ..spec.features import Feature, loosely
+from ..spec.model import ModelSpec
 
 # The keys under `model` that say how training coded categories, with the readings of each.
 WORD_CODES, NUMBER_CODES = "word_codes", "number_codes"

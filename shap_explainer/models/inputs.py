@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import combinations
 
-from ..answers.spec import ModelSpec
 from ..errors import InputError, printable, quoted, suggestion
+from ..spec.model import ModelSpec
 
 _PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05", b"\x78", b"\x1f\x8b")
 # What becomes "_" in LightGBM, in skl2onnx, in TensorFlow, and in onnxmltools.

@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..answers.features import Feature
-from ..answers.spec import ModelSpec
 from ..arrays import Array, Columns, Number
 from ..models import Model
+from ..spec.features import Feature
+from ..spec.model import ModelSpec
 
 WHOLE_PER_CENTS: Number = np.arange(101) / 100  # the charges that advice tries
 _NEARNESS = 0.01  # of the range: the most that rounding may cost

@@ -9,15 +9,15 @@ from contextlib import suppress
 import numpy as np
 
 from ..answers import wording
-from ..answers.causes import RejectionError, Status, Verdict
 from ..answers.explanation import Advice, Explanation
-from ..answers.features import Feature
-from ..answers.spec import ModelSpec
 from ..arrays import Curve
+from ..codes import RejectionError, Status, Verdict
 from ..errors import InputError
 from ..files.defaults import flags
 from ..models import Model
 from ..solver import Solver
+from ..spec.features import Feature
+from ..spec.model import ModelSpec
 from .adjustable import (
     WHOLE_PER_CENTS,
     Adjustable,
@@ -39,12 +39,12 @@ class Advisor:
 
     @np.errstate(all="ignore")
     def advise(self, result: Explanation) -> list[Advice]:
-        if result.pack.doubts or result.model.doubts:  # no change gets past a doubt
+        if result.estimate.doubts or result.model.doubts:  # no change gets past a doubt
             return []
         found = [_for_charge(result)]
         with suppress(InputError):  # the model's runtime fails somewhere in a range
             if result.route:
-                advisor = RouteAdvisor(result.model, self._solver, result.route, result.pack)
+                advisor = RouteAdvisor(result.model, self._solver, result.route, result.estimate)
                 found += advisor.advise(self._adjustable)
             else:
                 found += self._for_features(result)
@@ -62,7 +62,7 @@ class Advisor:
         is_speed = feature.name == model.planning.speed
         swept = [probes if index == varied.index else value for index, value in enumerate(inputs)]
         needed = model.rules.needed_minutes(swept, result.need)
-        is_enough = model.rules.safe_minutes(predicted, needed, result.pack) >= needed
+        is_enough = model.rules.safe_minutes(predicted, needed, result.estimate) >= needed
         if is_speed:
             is_enough &= probes > 0
         for is_past in model.rules.past_limits(swept):
@@ -90,11 +90,11 @@ class Advisor:
     def _is_enough(self, result: Explanation, inputs: list[float]) -> bool:
         """Whether the changed mission would get ENOUGH if it were sent."""
         rules, need = result.model.rules, result.need
-        if not all(is_met for is_met, _, _ in rules.conditions(inputs, need, result.pack)):
+        if not all(is_met for is_met, _, _ in rules.conditions(inputs, need, result.estimate)):
             return False
 
         def is_enough(predicted: float) -> bool:
-            decision = rules.decide(inputs, float(predicted), need, result.pack)
+            decision = rules.decide(inputs, float(predicted), need, result.estimate)
             return decision.verdict is Verdict.ENOUGH
 
         if is_enough_unexplained(self._model, inputs, is_enough):
@@ -113,9 +113,13 @@ def _can_help(feature: Feature, result: Explanation) -> bool:
 
 
 def _for_charge(result: Explanation) -> Advice | None:
-    model, predicted, pack = result.model, result.predicted_minutes, result.pack_with_route_margin
+    model, predicted, estimate = (
+        result.model,
+        result.predicted_minutes,
+        result.estimate_with_route_margin,
+    )
     safe = model.rules.safe_minutes(
-        predicted, result.needed_minutes, pack._replace(charge=WHOLE_PER_CENTS)
+        predicted, result.needed_minutes, estimate._replace(charge=WHOLE_PER_CENTS)
     )
     percent = int(safe.searchsorted(result.needed_minutes))
     if percent > 100 or result.status is not Status.OK:

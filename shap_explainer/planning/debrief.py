@@ -7,9 +7,10 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
-from ..formats.newest import Comparison, Rules
 from ..games.shapley import contributions
 from ..models import Model
+from ..rules.debrief import Comparison
+from ..rules.verdict import Rules
 
 
 class Split(NamedTuple):

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..answers import wording
-from ..answers.causes import Verdict
-from ..answers.decision import Pack
 from ..answers.explanation import Advice
-from ..answers.spec import ModelInfo
+from ..answers.model_info import ModelInfo
 from ..arrays import Array, Number
-from ..formats.newest import Route, RouteCost
+from ..codes import Verdict
+from ..rules.legs import Route
+from ..rules.route import RouteCost
+from ..rules.verdict import BatteryEstimate
 from ..solver import Solver
 from .adjustable import Adjustable, is_enough_unexplained
 
@@ -19,8 +20,10 @@ _CELLS = 400_000  # rows times values: a long route is tried at fewer values
 
 
 class RouteAdvisor:
-    def __init__(self, model: ModelInfo, solver: Solver, cost: RouteCost, pack: Pack) -> None:
-        self._model, self._solver, self._cost, self._pack = model, solver, cost, pack
+    def __init__(
+        self, model: ModelInfo, solver: Solver, cost: RouteCost, estimate: BatteryEstimate
+    ) -> None:
+        self._model, self._solver, self._cost, self._estimate = model, solver, cost, estimate
 
     def advise(self, adjustable: Sequence[Adjustable]) -> Iterator[Advice]:
         for varied in filter(self._can_help, adjustable):
@@ -76,7 +79,7 @@ class RouteAdvisor:
     def _are_enough(self, cost: RouteCost) -> Number:
         route, rules = cost.route, self._model.rules
         can_move = np.all(rules.can_cover(route.inputs, route.need.distance_m), axis=-1)
-        return can_move & (cost.verdict(self._pack) == Verdict.ENOUGH)
+        return can_move & (cost.verdict(self._estimate) == Verdict.ENOUGH)
 
     def _is_enough(self, route: Route) -> bool:
         """Whether the changed route would get ENOUGH if it were sent."""

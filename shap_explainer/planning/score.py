@@ -6,18 +6,10 @@ from dataclasses import replace
 from statistics import harmonic_mean
 from typing import NamedTuple
 
-from ..answers.causes import Status
 from ..answers.explanation import Explanation
-from ..formats.newest import (
-    NEW,
-    POOL_CHARGE,
-    AnswerSummary,
-    Circumstances,
-    Outcome,
-    OutcomeStatus,
-    learn,
-    safe_when_full,
-)
+from ..battery.outcomes import AnswerSummary, Circumstances, Outcome, learn, safe_when_full
+from ..battery.wear import NEW, POOL_CHARGE
+from ..codes import OutcomeStatus, Status
 
 
 class _Driven(NamedTuple):
@@ -42,7 +34,7 @@ class Replay:
 
     def add(self, explained: Explanation, minutes: float, charge_used: float = 1.0) -> None:
         """`explained` is the mission's answer for a full and new battery."""
-        result = replace(explained, pack=self.wear.pack())
+        result = replace(explained, estimate=self.wear.estimate())
         answer, outcome = AnswerSummary.of(result, "", 0, (), ()), Outcome("", minutes, charge_used)
         status, self.wear = learn(self.wear, result.model_id, answer, outcome, Circumstances())
         self.counts.update(

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..answers.causes import Status
 from ..arrays import Array
 from ..audit.by_run.results import CheckedBatch
 from ..audit.clocks import Clocks
 from ..audit.outcomes import RobotWear
 from ..audit.times import moment, widened
-from ..formats.newest import WAITING
+from ..codes import Status
+from ..spec.model import WAITING
 
 _BINS = 160
 

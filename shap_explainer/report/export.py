@@ -12,16 +12,17 @@ from typing import Any
 import numpy as np
 
 from .. import limits
-from ..answers.causes import Status, Verdict
 from ..audit.auditor import Audited
 from ..audit.batches import StoredBatch, run_key
 from ..audit.by_run.results import feature_words, with_results
 from ..audit.findings import SEAL_STATES, VERIFIED
 from ..audit.followed_store import FollowedStore
-from ..audit.outcomes import credited_minutes, is_measured, match_of
-from ..audit.wear_store import LARGEST, WearStore, decoded
+from ..audit.outcomes import credited_minutes, is_measured
+from ..audit.wear_store import LARGEST, WearStore
+from ..codes import OutcomeStatus, Status, Verdict
 from ..files.observed import OUTCOME_COLUMNS, ROUTE_LEGS
-from ..formats.newest import OutcomeStatus
+from ..formats.decoding import decode_record
+from ..formats.definitions import WEAR
 from ..views import spreadsheet
 from ..views.spreadsheet import (
     BATTERY,
@@ -121,10 +122,10 @@ def _lone_outcomes(wear_store: Path) -> Iterator[Any]:
 
 def _final(rows: Iterable[tuple[Any, ...]]) -> Any:
     """Of one answer's outcomes, the one that corrects the others. Each row ends with a message."""
-    records = [decoded(row[-1])[1] for row in rows]
+    records = [decode_record(row[-1], WEAR) for row in rows]
 
     def rank(record: Any) -> tuple[bool, bool, int, int]:
-        is_the_nodes = is_measured(record) and bool(match_of(record))
+        is_the_nodes = is_measured(record) and bool(record.match)
         return is_the_nodes, is_measured(record), record.header.stamp.sec, record.number
 
     return max(records, key=rank)
@@ -134,7 +135,7 @@ def _outcome_cells(record: Any) -> Cells:
     """`fit` and `score` divide the minutes by the charge, so neither may flatter the battery."""
     minutes, charge, credited = record.minutes, record.charge_used, credited_minutes(record)
     observed = credited / charge if is_measured(record) and charge else math.nan
-    if match_of(record):
+    if record.match:
         minutes = credited
         if not (charge or is_measured(record)):  # 0 would pass for a gauge that did not fall
             charge = math.nan
@@ -162,7 +163,7 @@ def _lone_cells(record: Any, words: dict[str, dict[float, str]]) -> dict[str, st
     cells = {"robot": text(record.robot), "mission_id": text(record.mission_id)}
     cells |= zip(OUTCOME_COLUMNS, _outcome_cells(record))
     # A followed mission's outcome does not say whether it had legs.
-    if match_of(record) or not math.isnan(getattr(record, "standing_minutes", math.nan)):
+    if record.match or not math.isnan(record.standing_minutes):
         cells[ROUTE_LEGS] = text("unknown")
     for name, value in zip(record.names, record.values[:, None]):
         cells |= {

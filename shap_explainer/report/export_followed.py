@@ -5,9 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from .. import limits
-from ..answers.causes import Verdict
 from ..audit.followed_store import Course
-from ..formats.newest import Ending
+from ..codes import Ending, Verdict
 from ..views.spreadsheet import label, numbers, text
 
 _FIGURES = {"planned_use": "planned_use", "actual_use": "actual_use", "covered": "covered"}

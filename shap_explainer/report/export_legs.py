@@ -15,7 +15,7 @@ from ..audit.by_run.results import feature_words, with_results
 from ..audit.findings import VERIFIED
 from ..audit.legs import LEG_FIGURES, Legs
 from ..files.observed import ROUTE_LEGS
-from ..formats.newest import WAITING
+from ..spec.model import WAITING
 from ..views import spreadsheet
 from ..views.spreadsheet import EMPTY, Cells, feature_cells, numbers, text, texts
 

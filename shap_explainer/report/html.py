@@ -5,7 +5,6 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from .. import __version__
-from ..answers.causes import Status, Verdict
 from ..answers.wording import minutes
 from ..audit.auditor import Audited
 from ..audit.batches import BATTERY_STEPS
@@ -13,6 +12,7 @@ from ..audit.by_run.results import with_results
 from ..audit.clocks import UNSET_CLOCKS
 from ..audit.findings import OUTCOMES, SEAL_STATES
 from ..audit.times import in_natural_order, moment
+from ..codes import Status, Verdict
 from ..errors import plural
 from ..views import waterfall
 from ..views.spreadsheet import label

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from .. import limits
-from ..answers.spec import COMPARED_WITH
 from ..arrays import Array
 from ..audit.auditor import Audited
 from ..audit.batches import ID_LENGTH, Batch, StoredBatch
@@ -20,8 +19,10 @@ from ..audit.findings import OUTCOMES, Findings
 from ..audit.followed_store import Course, FollowedStore
 from ..audit.legs import Legs
 from ..audit.outcomes import FinishedMission
+from ..codes import Ending
 from ..errors import printable
-from ..formats.newest import MISSION_ID_LENGTH, Ending
+from ..rules.requests import MISSION_ID_LENGTH
+from ..spec.model import COMPARED_WITH
 from ..views.spreadsheet import label
 from .columns import packed_columns
 

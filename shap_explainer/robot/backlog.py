@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 
 from .. import limits
-from ..answers.causes import Cause, Concern
+from ..codes import Cause, Concern
 from .diagnostics import Clock
 
 # A serialized request (None if it was dropped to save memory), and the reason to reject it, if any.

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable
 
 from .. import limits
-from ..answers.causes import Cause, Concern
+from ..codes import Cause, Concern
 from ..errors import quoted
 from ..logs.battery_state import BatteryState
 from ..logs.charge import Charge, charge_of

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..answers.causes import Cause, Concern, RejectionError
-from ..answers.decision import Need, Pack
 from ..answers.explanation import Explanation
 from ..answers.legs import with_stretches
+from ..battery.wear import Wear
+from ..codes import Cause, Concern, RejectionError
 from ..explainer import Explainer
-from ..formats.newest import NOT_GIVEN, Wear
+from ..rules.requests import NOT_GIVEN
+from ..rules.verdict import BatteryEstimate, Need
 from .battery import Battery
 from .link import Request
 from .readings import BatteryReading, Sensor
@@ -55,23 +56,25 @@ class Decider:
         info = self.explainer.info
         if request is None:
             why = refusal or _UNDECODABLE
-            return None, Explanation.rejected(info, why, pack=self._pack(NOT_GIVEN, battery, wear))
+            return None, Explanation.rejected(
+                info, why, estimate=self._estimate(NOT_GIVEN, battery, wear)
+            )
         need = Need(request.required_minutes, request.distance_m)
-        pack = self._pack(request.charge, battery, wear)
+        estimate = self._estimate(request.charge, battery, wear)
         if underway:
             is_gauged = request.charge == NOT_GIVEN and battery.source != "assumed"
-            pack = pack._replace(doubts=pack.doubts + underway.doubts * is_gauged)
-            pack = pack.draining(underway.drain)
+            estimate = estimate._replace(doubts=estimate.doubts + underway.doubts * is_gauged)
+            estimate = estimate.draining(underway.drain)
         if request.legs and not refusal:
             try:
                 request = replace(request, legs=with_stretches(info, request.legs))
             except RejectionError as error:
                 refusal = error.concern
         if refusal:
-            return request, Explanation.rejected(info, refusal, request.mission_id, need, pack)
+            return request, Explanation.rejected(info, refusal, request.mission_id, need, estimate)
         request, missing = self._with_readings(request) if self.sensors else (request, [])
         result = self.explainer.answer(
-            request.names, request.values, need, request.mission_id, pack, request.legs
+            request.names, request.values, need, request.mission_id, estimate, request.legs
         )
         if missing and result.rejection and result.rejection.cause is Cause.FEATURE_MISSING:
             why = Concern(
@@ -80,10 +83,10 @@ class Decider:
             result = replace(result, rejection=why)
         return request, result
 
-    def _pack(self, own_charge: float, battery: BatteryReading, wear: Wear) -> Pack:
+    def _estimate(self, own_charge: float, battery: BatteryReading, wear: Wear) -> BatteryEstimate:
         if own_charge == NOT_GIVEN:
-            return wear.pack(battery.charge, self.doubts + battery.doubts)
-        return wear.pack(own_charge, self.doubts + battery.faults)
+            return wear.estimate(battery.charge, self.doubts + battery.doubts)
+        return wear.estimate(own_charge, self.doubts + battery.faults)
 
     def _with_readings(self, request: Request) -> tuple[Request, list[str]]:
         """The request with sensor values added, and why each missing one could not be."""

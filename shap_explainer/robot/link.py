@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..formats.definitions import Fields
-from ..formats.newest import NOT_GIVEN, Leg
-
-Header = tuple[int, int, str]  # the stamp's sec and nanosec, and the frame_id
+from ..formats.definitions import Fields, Header, Stamp
+from ..rules.legs import Leg
+from ..rules.requests import NOT_GIVEN
 
 
 @dataclass
@@ -33,7 +32,7 @@ class Link(Protocol):
 
     def topic(self, kind: str) -> str: ...
 
-    def now(self) -> Header: ...
+    def now(self) -> Stamp: ...
 
     def encode(self, kind: str, fields: Fields) -> bytes: ...
 

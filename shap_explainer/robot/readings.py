@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..answers.causes import Cause, Concern
+from ..codes import Cause, Concern
 from .diagnostics import Clock
 
 Take = Callable[[], float | None]  # the newest value since the last call, if there is one

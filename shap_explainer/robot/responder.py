@@ -6,13 +6,24 @@ from collections.abc import Iterable
 from functools import partial
 
 from .. import limits
-from ..answers.causes import Concern
 from ..answers.explanation import Explanation
 from ..answers.fields import card_fields, explanation_fields
 from ..bags.series import BagSeries, Recording, Reencoded
+from ..battery.outcomes import Outcome
+from ..codes import Concern
 from ..explainer import Explainer
-from ..formats.definitions import CARD, EXPLANATION, REQUEST, TYPES, WEAR, Fields, Message
-from ..formats.newest import VERSION, Outcome
+from ..formats.definitions import (
+    CARD,
+    EXPLANATION,
+    REQUEST,
+    TYPES,
+    VERSION,
+    WEAR,
+    Fields,
+    Header,
+    Message,
+    record_header,
+)
 from .decider import Decider
 from .diagnostics import Clock, DiagnosticTasks, Level, Report
 from .disk import STALLED, Disk
@@ -78,7 +89,7 @@ class Responder:
         self._publish_followed(self._follower.before_model(decider))
         explainer, self._decider = decider.explainer, decider
         self._tally.use(explainer.info, decider.doubts)
-        self._publish_card(card_fields(explainer.spec) | {"header": self._link.now()})
+        self._publish_card(card_fields(explainer.spec) | {"header": self._header()})
         if is_chosen := not decider.doubts:
             self._categories.remember(explainer.spec)
         for fields in self._learner.use(explainer, is_chosen):
@@ -182,13 +193,16 @@ class Responder:
         wear, underway = self._learner.wear, self._follower.underway
         return self._decider.decide(request, battery, wear, refusal, underway)
 
+    def _header(self) -> Header:
+        return record_header(self._link.now())
+
     def _seconds(self) -> float:
-        sec, nanosec, _ = self._link.now()
+        sec, nanosec = self._link.now()
         return sec + nanosec / 1e9
 
     def _fields(self, result: Explanation, sequence: int, is_recorded: bool = False) -> Fields:
         return explanation_fields(result) | {
-            "header": self._link.now(),
+            "header": self._header(),
             "recorded": is_recorded,
             "robot": self._robot,
             "run_id": self._run_id,
@@ -205,7 +219,7 @@ class Responder:
 
     def _publish_wear(self, fields: Fields) -> None:
         of_run = {"robot": self._robot, "run_id": self._run_id, "sequence": self._sequence}
-        data = self._link.encode(WEAR, fields | of_run | {"header": self._link.now()})
+        data = self._link.encode(WEAR, fields | of_run | {"header": self._header()})
         if self.recorder:
             self.recorder.latch(WEAR, data)
             self.recorder.record()
@@ -217,7 +231,7 @@ class Responder:
                 self._publish_wear(fields)
                 continue
             self._followed += is_on_record
-            message = fields | {"header": self._link.now(), "format_version": VERSION}
+            message = fields | {"header": self._header(), "format_version": VERSION}
             message |= {"robot": self._robot, "run_id": self._run_id, "recorded": False}
             message |= {"number": self._followed * is_on_record, "sequence": self._sequence}
             if rest:

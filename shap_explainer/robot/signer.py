@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 
-from ..bags.seal_chain import Chain, Progress
+from ..bags.seal_chain import Chain, Progress, signed_bytes
 from ..errors import InputError
-from ..formats.definitions import SEAL, Fields
-from ..formats.newest import signed_bytes
+from ..formats.definitions import SEAL, Fields, record_header
 from .diagnostics import Level
 from .key import RobotKey
 from .link import Link
@@ -66,7 +65,7 @@ class Signer:
 
     def _signing(self, key: RobotKey) -> Callable[[Fields], bytes]:
         def signed(fields: Fields) -> bytes:
-            fields |= {"header": self._link.now(), "key": key.public}
+            fields |= {"header": record_header(self._link.now()), "key": key.public}
             return self._link.encode(SEAL, fields | {"signature": key.sign(signed_bytes(fields))})
 
         return signed

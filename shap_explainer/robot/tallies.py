@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ..answers.causes import Concern, Status, Verdict
 from ..answers.explanation import Explanation
-from ..answers.spec import ModelInfo
+from ..answers.model_info import ModelInfo
+from ..codes import Concern, Status, Verdict
 from ..errors import printable
 from .backlog import Backlog
 from .diagnostics import Clock, DiagnosticTasks, Incidents, Level, Report

@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from ..errors import InputError, located, quoted, suggestion
-from ..formats.newest import NOT_GIVEN
 from ..robot.link import Request
 from ..robot.readings import ReadingRules
+from ..rules.requests import NOT_GIVEN
 from .fields import choices, getter, has_field, type_name
 from .link import to_header
 

@@ -12,9 +12,21 @@ from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import BatteryState
 
 from .. import msg
-from ..formats.definitions import CARD, DEBRIEF, EXPLANATION, PROGRESS, REQUEST, SEAL, WEAR, Fields
-from ..formats.newest import Leg, Outcome
-from ..robot.link import Header, Request
+from ..battery.outcomes import Outcome
+from ..formats.definitions import (
+    CARD,
+    DEBRIEF,
+    EXPLANATION,
+    PROGRESS,
+    REQUEST,
+    SEAL,
+    WEAR,
+    Fields,
+    Header,
+    Stamp,
+)
+from ..robot.link import Request
+from ..rules.legs import Leg
 from .endpoints import publisher
 from .padding import without_stray_memory
 
@@ -67,11 +79,11 @@ class RosLink:
     def topic(self, kind: str) -> str:
         return self._topics[kind]
 
-    def now(self) -> Header:
+    def now(self) -> Stamp:
         # Unless it is simulated, ROS time is the system's, which is far quicker to ask directly.
         is_simulated = self._clock.ros_time_is_active
         time_ns = self._clock.now().nanoseconds if is_simulated else time.time_ns()
-        return time_ns // 10**9, time_ns % 10**9, ""
+        return divmod(time_ns, 10**9)
 
     def encode(self, kind: str, fields: Fields) -> bytes:
         message = _filled(self._drafts.get(kind) or CLASSES[kind](), fields)
@@ -83,7 +95,11 @@ class RosLink:
 
     def publish_battery_at_end(self, spare_charge: float) -> None:
         unmeasured = dict.fromkeys(_BATTERY_FIGURES, math.nan)
-        fields = unmeasured | {"header": self.now(), "percentage": spare_charge, "present": True}
+        fields = unmeasured | {
+            "header": (*self.now(), ""),
+            "percentage": spare_charge,
+            "present": True,
+        }
         self._battery_at_end.publish(_filled(BatteryState(), fields))
 
     def await_delivery(self, seconds: float) -> None:

@@ -7,7 +7,6 @@ from typing import Any
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
-from ..answers.features import check_label
 from ..bags.series import Recording
 from ..errors import InputError, located
 from ..explainer import Explainer
@@ -15,6 +14,7 @@ from ..limits import MB
 from ..robot import defaults
 from ..robot.readings import ReadingRules
 from ..robot.state import StateFolder
+from ..spec.features import check_label
 from .changes import Changes, Commit
 
 _READING_RULES = {

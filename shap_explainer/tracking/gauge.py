@@ -7,7 +7,7 @@ the next, and the plan fills in between. All amounts are shares of this robot's 
 import math
 from dataclasses import dataclass
 
-from ..formats.newest import GAUGE_STEP
+from ..battery.wear import GAUGE_STEP
 from ..logs.faults import JUMPS, STUCK_USE, SWAP_RISE
 
 _COARSEST = 0.1

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..answers.spec import ModelInfo
+from ..answers.model_info import ModelInfo
+from ..codes import Match
 from ..explainer import Explainer
-from ..formats.newest import Comparison, Leg, Match
+from ..rules.debrief import Comparison
+from ..rules.legs import Leg
 from .gauge import Gauge
 from .odometer import Step
 from .plan import Job, Plan

@@ -8,13 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import limits
-from ..answers.causes import Cause, Verdict
 from ..answers.explanation import Explanation
 from ..arrays import Array
+from ..battery.outcomes import AnswerSummary
+from ..codes import Cause, Verdict
 from ..errors import InputError
 from ..explainer import Explainer
-from ..formats.newest import AnswerSummary, Leg, Need, Rejection, Route, RouteCost, route_of
 from ..planning.debrief import predictions
+from ..rules.legs import Leg, Route, route_of
+from ..rules.requests import Rejection
+from ..rules.route import RouteCost
+from ..rules.verdict import Need
 
 _LAST_BIT = 1e-6  # of the route, which is always left, so that there is a route to judge
 

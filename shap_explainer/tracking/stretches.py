@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..answers.spec import ModelInfo
+from ..answers.model_info import ModelInfo
 from ..arrays import Array
-from ..formats.newest import METRES, MINUTES, MOST_MEASURED, WAIT, Comparison
+from ..rules.debrief import METRES, MINUTES, MOST_MEASURED, WAIT, Comparison
 from .plan import Plan
 
 _MOST = 256

@@ -8,7 +8,7 @@ from ..answers.explanation import Explanation
 from ..answers.wording import leg_label, runs_out
 from ..arrays import Array
 from ..errors import printable
-from ..formats.newest import RouteCost
+from ..rules.route import RouteCost
 from .waterfall import GAIN, LOSS, NEUTRAL
 
 _NARROWEST_NAMED = 0.1  # of the axis

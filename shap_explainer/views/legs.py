@@ -7,7 +7,7 @@ from itertools import groupby
 from ..answers.wording import leg_label, minutes, runs_out
 from ..errors import printable
 from ..formats.definitions import Fields
-from ..formats.newest import WAITING
+from ..spec.model import WAITING
 
 _ALL_SHOWN = 15
 _ENDS_SHOWN, _COSTLIEST_SHOWN, _EFFECTS_SHOWN = 2, 5, 2

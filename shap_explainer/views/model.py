@@ -5,13 +5,12 @@ import math
 import numpy as np
 
 from .. import limits
-from ..answers.spec import COMPARED_WITH, ModelSpec
 from ..answers.wording import minutes
 from ..errors import plural, printable
 from ..explainer import Explainer
 from ..files.defaults import ROWS_FOR_A_RANGE, flags
 from ..files.model_file import ModelFile
-from ..formats.newest import DEFAULT_MARGIN
+from ..spec.model import COMPARED_WITH, DEFAULT_MARGIN, ModelSpec
 from .text import table
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..answers.batch import Explanations
-from ..answers.causes import Status, Verdict
-from ..answers.spec import ModelInfo
+from ..answers.model_info import ModelInfo
+from ..codes import Status, Verdict
 from .spreadsheet import (
     BATTERY,
     MINUTES,
@@ -27,12 +27,15 @@ def headings(model: ModelInfo) -> list[str]:
 
 def rows(ids: list[str], found: Explanations) -> str:
     model, predicted, count = found.model, found.predicted_minutes, len(found)
-    figures = found.need._asdict() | {"charge": found.pack.charge, "health": found.pack.health}
+    figures = found.need._asdict() | {
+        "charge": found.estimate.charge,
+        "health": found.estimate.health,
+    }
     figures |= {name: getattr(found, name) for name in (*MINUTES, *BATTERY) if hasattr(found, name)}
     figures["low_minutes"] = predicted - model.rules.model_margin(predicted)
     figures["high_minutes"] = predicted + model.rules.model_margin(predicted)
     figures["margin_minutes"] = model.rules.margin_minutes(
-        predicted, found.needed_minutes, found.pack
+        predicted, found.needed_minutes, found.estimate
     )
     cells: dict[str, Cells] = {
         name: numbers(np.broadcast_to(own, count)) for name, own in figures.items()

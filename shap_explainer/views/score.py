@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ..answers.spec import ModelInfo
+from ..answers.model_info import ModelInfo
 from ..answers.wording import minutes
 from ..errors import plural
 from .text import table

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 from itertools import islice
 
-from ..answers.causes import Status, Verdict
 from ..answers.explanation import Explanation
 from ..answers.fields import explanation_fields
 from ..answers.wording import minutes
 from ..arrays import Array
+from ..codes import Status, Verdict
 from ..errors import printable
 from ..formats.definitions import Fields
 from ..games import shapley

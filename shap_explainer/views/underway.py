@@ -3,9 +3,9 @@
 import math
 from itertools import accumulate
 
+from ..codes import Ending
 from ..errors import printable
 from ..formats.definitions import Fields
-from ..formats.newest import Ending
 from .text import byline, headline, table
 from .waterfall import advice_in_words
 

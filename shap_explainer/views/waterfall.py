@@ -8,10 +8,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import chain, repeat
 
-from ..answers.spec import COMPARED_WITH
 from ..answers.wording import minutes
 from ..errors import printable
 from ..formats.definitions import Fields
+from ..spec.model import COMPARED_WITH
 from .legs import spans
 
 # Blue and vermilion of the Okabe-Ito palette, which colour-blind readers can tell apart.

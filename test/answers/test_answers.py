@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from rig.model_files import MISSION_9, NAMES, example_with, explainer_for
 from shap_explainer import Explainer, ExplainerError, Status, Verdict
-from shap_explainer.answers.decision import Need
+from shap_explainer.rules.verdict import Need
 
 VALUES = list(MISSION_9.values())
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from rig.model_files import MISSION_9, NAMES, REFERENCE, example_with
 from shap_explainer import Cause, Explainer, ExplainerError, Status, Verdict
-from shap_explainer.answers.causes import Concern
-from shap_explainer.answers.decision import Need, Pack
+from shap_explainer.codes import Concern
+from shap_explainer.rules.verdict import BatteryEstimate, Need
 
 VALUES = list(MISSION_9.values())
 SHARES = st.floats(0, 1)
@@ -55,8 +55,8 @@ def test_the_minutes_and_the_verdict_follow_the_formulas(
 
 @pytest.mark.parametrize(("required", "verdict"), [(1, Verdict.UNKNOWN), (66, Verdict.SHORT)])
 def test_an_unknown_charge_is_never_enough_and_counts_as_full_for_short(example, required, verdict):
-    pack = Pack(math.nan, 1.0, (Concern(Cause.CHARGE_UNKNOWN, "no driver"),))
-    result = example.answer(NAMES, VALUES, Need(required), pack=pack)
+    estimate = BatteryEstimate(math.nan, 1.0, (Concern(Cause.CHARGE_UNKNOWN, "no driver"),))
+    result = example.answer(NAMES, VALUES, Need(required), estimate=estimate)
     assert (result.status, result.verdict, result.reason) == (Status.OK, verdict, "no driver")
     assert math.isnan(result.available_minutes) and result.advice == []
     assert result.summary.startswith(f"{verdict.name} for {required}.0 (charge unknown); 65.6")
@@ -73,21 +73,21 @@ def test_a_distance_takes_the_speed_in_its_own_unit(tmp_path, unit, needed):
 
 
 @pytest.mark.parametrize(
-    ("speed", "need", "pack", "cause", "fix"),
+    ("speed", "need", "estimate", "cause", "fix"),
     [
-        (0, Need(0, 10), Pack(), Cause.NO_SPEED, "give a speed above 0"),
-        (-1, Need(0, 10), Pack(), Cause.NO_SPEED, "give a speed above 0"),
-        (1, Need(0, -1), Pack(), Cause.BAD_DISTANCE, "distance_m is -1"),
-        (1, Need(0, math.nan), Pack(), Cause.BAD_DISTANCE, "distance_m is nan"),
-        (1, Need(), Pack(80), Cause.BAD_CHARGE, "0.8 for 80%"),
-        (1, Need(5), Pack(math.nan), Cause.BAD_CHARGE, "charge is nan"),
-        (1, Need(5), Pack(1, 1.2), Cause.BAD_CHARGE, "health is 1.2"),
+        (0, Need(0, 10), BatteryEstimate(), Cause.NO_SPEED, "give a speed above 0"),
+        (-1, Need(0, 10), BatteryEstimate(), Cause.NO_SPEED, "give a speed above 0"),
+        (1, Need(0, -1), BatteryEstimate(), Cause.BAD_DISTANCE, "distance_m is -1"),
+        (1, Need(0, math.nan), BatteryEstimate(), Cause.BAD_DISTANCE, "distance_m is nan"),
+        (1, Need(), BatteryEstimate(80), Cause.BAD_CHARGE, "0.8 for 80%"),
+        (1, Need(5), BatteryEstimate(math.nan), Cause.BAD_CHARGE, "charge is nan"),
+        (1, Need(5), BatteryEstimate(1, 1.2), Cause.BAD_CHARGE, "health is 1.2"),
     ],
 )
 def test_a_need_or_a_battery_that_makes_no_sense_is_rejected(
-    example, speed, need, pack, cause, fix
+    example, speed, need, estimate, cause, fix
 ):
-    result = example.answer(NAMES, [8.1, speed, 4, 5], need, pack=pack)
+    result = example.answer(NAMES, [8.1, speed, 4, 5], need, estimate=estimate)
     assert (result.status, result.causes) == (Status.REJECTED, [cause]) and fix in result.reason
 
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from rig import reference_route as reference
 from rig.model_files import HIGH, LOW, MISSION_9, NAMES, battery, example_with
 from shap_explainer import Cause, Explainer, ExplainerError, Status, Verdict
-from shap_explainer.answers.decision import Need, Pack
-from shap_explainer.formats.newest import Leg
+from shap_explainer.rules.legs import Leg
+from shap_explainer.rules.verdict import BatteryEstimate, Need
 
 SOUND = {"distance_m": 10}
 EASY = {"load": 0, "speed": 0.2, "temperature": 20, "slope": 0}
@@ -39,9 +39,9 @@ def test_a_mission_with_no_legs_is_a_route_of_that_one_leg(example, seed):
     random = np.random.default_rng(seed)
     mission = dict(zip(NAMES, random.uniform(LOW, np.multiply(HIGH, 1.1))))
     need = random.choice([{"distance_m": 3000}, {"required_minutes": 40}])
-    pack = {"charge": random.uniform(0.2, 1), "health": random.uniform(0.7, 1)}
-    plain = example.explain(mission, **need, **pack)
-    route = example.explain({}, legs=[mission | need], **pack)
+    estimate = {"charge": random.uniform(0.2, 1), "health": random.uniform(0.7, 1)}
+    plain = example.explain(mission, **need, **estimate)
+    route = example.explain({}, legs=[mission | need], **estimate)
     assert (route.verdict, route.status, route.causes) == (
         plain.verdict,
         plain.status,
@@ -123,17 +123,19 @@ def test_a_route_needs_the_charge_of_its_neediest_part(tmp_path, seed):
 def test_more_to_do_never_needs_less_charge_whatever_was_learnt(tmp_path, seed):
     explainer, random = with_a_wide_margin(tmp_path), np.random.default_rng(seed)
     learnt = (
-        random.choice([math.nan, 0.1, 0.4]),
+        random.choice([0.0, 0.1, 0.4]),
         bool(seed % 2),
         *random.uniform([1, 0], [1.3, 0.1]),
     )
-    pack = Pack(1.0, random.uniform(0.7, 1), (), *learnt).draining(random.uniform(0.8, 1.3))
+    estimate = BatteryEstimate(1.0, random.uniform(0.7, 1), (), *learnt).draining(
+        random.uniform(0.8, 1.3)
+    )
     legs, shares = [], []
     for number in range(12):
         values, minutes = random.uniform(LOW, [10, 2, 40, 5]).tolist(), random.uniform(0.1, 9)
         amounts = (0.0, 0.0, minutes) if number % 3 == 1 else (0.0, minutes, 0.0)
         legs.append(Leg("", NAMES, values, *amounts))
-        result = explainer.answer((), (), pack=pack, legs=legs)
+        result = explainer.answer((), (), estimate=estimate, legs=legs)
         shares.append(result.safe_minutes / result.needed_minutes)
     assert np.diff(shares).max() < 1e-9
 

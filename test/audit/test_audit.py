@@ -9,8 +9,8 @@ import pytest
 from rig.model_files import MISSION_9, ROOT, example_with
 from rig.synthetic_bags import card, exchange, exchanges, write_like_the_node, write_stock_mcap
 from shap_explainer import Cause, Explainer
-from shap_explainer.answers.causes import Concern
-from shap_explainer.answers.decision import Pack
+from shap_explainer.codes import Concern
+from shap_explainer.rules.verdict import BatteryEstimate
 from shap_explainer.shipped import EXAMPLE_MODEL
 
 
@@ -250,7 +250,9 @@ def test_the_export_has_a_row_for_each_mission_and_ids_stay_text(cli, tmp_path, 
 
 
 def test_the_export_has_the_battery_and_the_advice(cli, tmp_path, example):
-    pair = exchange(example, 1, list(MISSION_9.values()), required=60.0, pack=Pack(0.8))
+    pair = exchange(
+        example, 1, list(MISSION_9.values()), required=60.0, estimate=BatteryEstimate(0.8)
+    )
     write_like_the_node(tmp_path / "a.mcap", card(example), [pair])
     cli("audit", tmp_path, ROOT / "test/fixtures/format_1", "--export", tmp_path / "out.csv")
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
@@ -261,8 +263,8 @@ def test_the_export_has_the_battery_and_the_advice(cli, tmp_path, example):
 
 
 def test_an_unknown_charge_cannot_be_recorded_as_enough(run, tmp_path, example):
-    unknown = Pack(math.nan, 1.0, (Concern(Cause.CHARGE_STALE, "old"),))
-    pairs = exchanges(example, 2, values=list(MISSION_9.values()), required=10.0, pack=unknown)
+    unknown = BatteryEstimate(math.nan, 1.0, (Concern(Cause.CHARGE_STALE, "old"),))
+    pairs = exchanges(example, 2, values=list(MISSION_9.values()), required=10.0, estimate=unknown)
     pairs[1][1].causes, pairs[1][1].verdict = np.array([], np.uint8), 1
     write_like_the_node(tmp_path / "a.mcap", card(example), pairs)
     assert counts(run()[1]) == [2, 1, 1, 0, 0]

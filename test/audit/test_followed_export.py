@@ -11,9 +11,9 @@ from rig.followed_runs import LEGS, MILD, ROBOT, WEAK, deliver, recharge, sample
 from rig.simulated_robot import Drive
 from rig.synthetic_bags import records_in, write_stock_mcap
 from shap_explainer import Explainer, Verdict
+from shap_explainer.battery.wear import GAUGE_STEP
 from shap_explainer.files.observed import read_observed
 from shap_explainer.formats.definitions import EXPLANATION, REQUEST, SEAL
-from shap_explainer.formats.newest import GAUGE_STEP
 
 LEVEL = MILD | {"load": 5.0, "speed": 1.2, "slope": 0.0}
 

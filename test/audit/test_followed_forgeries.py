@@ -9,16 +9,16 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from rig.followed_runs import LEGS, MILD, WEAK, deliver, samples, working_day
+from rig.followed_runs import LEGS, MILD, WEAK, samples, working_day
 from rig.following import Rover
 from rig.synthetic_bags import encode, records_in, write_stock_mcap
 from shap_explainer import Verdict
-from shap_explainer.audit.auditor import audit, auditing
+from shap_explainer.audit.auditor import auditing
+from shap_explainer.audit.expected.followed import MOST_PIECES
 from shap_explainer.audit.trust import Trust
+from shap_explainer.codes import Ending
 from shap_explainer.formats.decoding import decode
-from shap_explainer.formats.definitions import DEBRIEF, PROGRESS, SEAL, WEAR
-from shap_explainer.formats.newest import VERSION, Ending
-from shap_explainer.formats.v3.followed_records import MOST_PIECES
+from shap_explainer.formats.definitions import DEBRIEF, PROGRESS, SEAL, VERSION, WEAR
 from shap_explainer.report.export import write_export
 from shap_explainer.report.html import write_report
 
@@ -111,8 +111,8 @@ OF_PROGRESS = [
     ("rest.0.verdict", Verdict.ENOUGH, "rest.verdict"),
     ("rest.0.predicted_minutes", more, "rest.predicted_minutes"),
     ("rest.0.safe_minutes", more, "rest.safe_minutes"),
-    ("rest.0.health", more, "rest.health"),
-    ("rest.0.wear_number", 0, "rest."),
+    ("rest.0.health", more, "rest.legs[0].charge_used"),
+    ("rest.0.overrun", 2.0, "rest.margin_minutes"),
     ("rest.0.legs.0.distance_m", 1.0, "rest."),
     ("advice.0.value", 14.0, "advice["),
 ]
@@ -208,9 +208,9 @@ def test_huge_tables_are_refused_before_they_are_played(day, audit_of):
         (DEBRIEF, "model_id", "other", "no sound card"),
         (DEBRIEF, "wear_number", 99, "message 99 on the topic ~/wear"),
         (DEBRIEF, "number", 0, "its number is 0"),
-        (DEBRIEF, "format_version", 2, "format 2, which has no such message"),
+        (DEBRIEF, "format_version", 2, "both format 4 and format 2"),
+        (DEBRIEF, "header.frame_id", "format_2", "format 2, which has no such message"),
         (PROGRESS, "rest.0.model_id", "other", "no sound card"),
-        (PROGRESS, "rest.0.wear_number", 99, "message 99 on the topic ~/wear"),
     ],
 )
 def test_one_that_cannot_be_recomputed_is_unverifiable(day, audit_of, kind, path, value, text):
@@ -220,14 +220,14 @@ def test_one_that_cannot_be_recomputed_is_unverifiable(day, audit_of, kind, path
 
 @pytest.mark.parametrize("kind", [PROGRESS, DEBRIEF])
 def test_a_newer_one_leaves_the_audit_unfinished(day, audit_of, kind):
-    records, place = forged(day.unsigned, kind, setting("format_version", VERSION + 1))
+    records, place = forged(day.unsigned, kind, setting("header.frame_id", f"format_{VERSION + 1}"))
     findings = audit_of([*day.unsigned, (kind, records[place][1] + bytes(16))])
     assert faults(findings) == [("newer",)] and not (findings.passed or findings.has_failed)
 
 
-def test_progress_that_is_no_change_is_ignored_in_any_format(day, audit_of):
+def test_progress_that_is_no_change_is_ignored(day, audit_of):
     def unnumber(progress):
-        progress.number, progress.format_version, progress.verdict = 0, VERSION + 1, 77
+        progress.number, progress.verdict = 0, 77
 
     records, place = forged(day.sealed, PROGRESS, unnumber)
     heard = [each for record in day.sealed for each in (record, records[place])]
@@ -295,18 +295,6 @@ def test_what_follows_the_last_seal_of_a_killed_run_is_noted_and_not_shown(
     assert findings.passed and findings.followed.verified[DEBRIEF] == 1
     assert "followed mission's records after its last seal" in str(findings.notes)
     assert findings.rows[0]["ending"] == "" and not findings.followed.stranded
-
-
-def test_a_change_that_ignores_a_later_wear_message_fails(rover, tmp_path, audit_of):
-    robot = rover()
-    deliver(robot, "first")
-    robot.tell("unknown", 1, 0.1)  # which leaves the state as it was
-    deliver(robot, "second", WEAK, 0.8)
-    robot.responder.close()
-    assert audit([tmp_path]).passed
-    unsigned = [each for each in records_in(tmp_path) if each[0] != SEAL]
-    records, _ = forged(unsigned, PROGRESS, setting("rest.0.wear_number", 1))
-    assert faults(audit_of(records)) == [("mismatched", "rest.wear_number")]
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -12,8 +12,8 @@ from rig.model_files import MISSION_9, example_with, write_terrain_model
 from rig.synthetic_bags import encode, records_in, write_stock_mcap
 from shap_explainer import Explainer, Verdict
 from shap_explainer.audit.auditor import audit
+from shap_explainer.codes import Ending, OutcomeStatus, Status
 from shap_explainer.formats.definitions import DEBRIEF, PROGRESS
-from shap_explainer.formats.newest import Ending, OutcomeStatus, Status
 
 
 @pytest.fixture

@@ -11,13 +11,21 @@ import pytest
 from rig.depot import DepotRobot, edit, place_of, remove
 from rig.followed_runs import working_day
 from rig.following import Rover
+from rig.model_files import ROOT
 from rig.synthetic_bags import card, exchanges, records_in, write_stock_mcap
 from shap_explainer import limits
 from shap_explainer.audit.auditor import audit
 from shap_explainer.audit.trust import Trust
 from shap_explainer.formats.decoding import decode
-from shap_explainer.formats.definitions import CARD, DEBRIEF, EXPLANATION, REQUEST, SEAL, WEAR
-from shap_explainer.formats.newest import VERSION
+from shap_explainer.formats.definitions import (
+    CARD,
+    DEBRIEF,
+    EXPLANATION,
+    REQUEST,
+    SEAL,
+    VERSION,
+    WEAR,
+)
 
 
 def remove_mission(records):
@@ -135,15 +143,22 @@ def test_an_edited_request_is_one_incident(audited, one_file, has_trust):
     assert len(told(findings)) == 1 and findings.incidents[0].title.startswith(title)
 
 
-def test_what_follows_from_a_wear_message_is_listed_under_it(audited, one_file):
-    assert consequences(audited(one_file, CHANGES["edited wear"][0])) == [
-        "Seal 2 lists 1 record that no bag has unchanged",
-        "An answer failed recomputation as a result",
-        "A wear message failed recomputation as a result",
-    ]
-    findings = audited(one_file, CHANGES["removed wear"][0])
-    assert consequences(findings)[1] == "An answer cannot be verified as a result"
-    assert findings.incidents[0].consequences[1].missions[0].mission_id == "r1-11"
+def test_a_wear_message_takes_no_answer_with_it(audited, one_file):
+    for name in ("edited wear", "removed wear"):
+        findings = audited(one_file, CHANGES[name][0])
+        assert consequences(findings) == ["Seal 2 lists 1 record that no bag has unchanged"]
+        assert findings.counts["verified"] == 40
+
+
+def test_what_follows_from_a_wear_message_of_format_2_is_listed_under_it(audited):
+    folder = ROOT / "test/data/format_2_release"
+    run = SimpleNamespace(records=records_in(folder / "bags"), trust=Trust(folder / "fleet.trust"))
+    findings = audited(run, lambda records: edit(records, WEAR, {"number": 30}, health=0.5))
+    assert [title for title, _ in told(findings)] == ["A wear message was changed"]
+    assert consequences(findings)[1:] == ["An answer failed recomputation as a result"]
+    findings = audited(run, lambda records: remove(records, WEAR, {"number": 30}))
+    assert [title for title, _ in told(findings)] == ["A wear message is missing"]
+    assert consequences(findings)[1:] == ["An answer cannot be verified as a result"]
     assert "; 1 unverifiable, 1 other record missing" in findings.headline
 
 
@@ -158,7 +173,7 @@ def test_a_removed_card_is_one_incident_however_many_answers_need_it(
 
 def test_without_seals_two_records_that_differ_are_not_taken_for_one_edit(one_file, tmp_path):
     records = [record for record in one_file.records if record[0] != SEAL]
-    edit(records, WEAR, {"number": 5}, health=0.5)
+    edit(records, WEAR, {"number": 5}, needed_minutes=0.5)
     edit(records, EXPLANATION, {"sequence": 6}, safe_minutes=0.4)
     assert len(told(audit([write_stock_mcap(tmp_path / "a.mcap", records)]))) == 2
 

@@ -26,16 +26,15 @@ from rig.synthetic_bags import (
     write_stock_mcap,
 )
 from shap_explainer import Cause, Explainer, Verdict
-from shap_explainer.answers.causes import Concern
-from shap_explainer.answers.decision import Pack
 from shap_explainer.answers.fields import explanation_fields
 from shap_explainer.audit.auditor import auditing
 from shap_explainer.audit.by_file.routes import of_route
 from shap_explainer.audit.by_run.results import with_results
-from shap_explainer.formats import v3
+from shap_explainer.codes import Concern
 from shap_explainer.formats.decoding import decode
-from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, SEAL
-from shap_explainer.formats.newest import MOST_LEGS, MOST_STRETCHES, Leg
+from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, VERSION
+from shap_explainer.rules.legs import MOST_LEGS, MOST_STRETCHES, Leg
+from shap_explainer.rules.verdict import BatteryEstimate
 
 OUT = Leg("out", ["load", "slope"], [8.1, 5.0], 3000.0, 0.0, 5.0)
 BACK = Leg("back", ["load", "slope"], [0.0, -5.0], 3000.0)
@@ -97,9 +96,7 @@ def assert_all_verified(robot, folder, elsewhere):
     """From the node's bag, and from a stock recorder's, which has no requests."""
     robot.responder.close()
     count = sum(each.__msgtype__ == EXPLANATION for each in robot.published)
-    heard = [each for each in records_in(folder) if each[0] not in (REQUEST, SEAL)]
-    if not any(getattr(each, "wear_number", 0) for each in robot.published):
-        heard = [each for each in heard if each[0] in (CARD, EXPLANATION)]
+    heard = [each for each in records_in(folder) if each[0] in (CARD, EXPLANATION)]
     stock = write_stock_mcap(elsewhere / "stock.mcap", heard)
     for paths in ([folder], [stock], [folder, stock]):
         findings, missions = audited_missions(*paths)
@@ -149,12 +146,17 @@ def test_routes_on_a_worn_a_dead_and_a_forgotten_battery_pass(
 @pytest.mark.parametrize("health", [0.0, 1e-300])
 def test_a_route_with_no_health_is_recomputed(example, health):
 
-    pack, run = Pack(0.8, health), {"header": (0, 0, ""), "recorded": True, "run_id": "a"}
+    estimate, run = (
+        BatteryEstimate(0.8, health),
+        {"header": (0, 0, ""), "recorded": True, "run_id": "a"},
+    )
     run |= {"sequence": 1, "robot": "r1", "wear_number": 0}
-    result = example.answer(["speed", "temperature"], [1.6, 4], pack=pack, legs=[OUT, WAIT, BACK])
+    result = example.answer(
+        ["speed", "temperature"], [1.6, 4], estimate=estimate, legs=[OUT, WAIT, BACK]
+    )
     answer = message_of(EXPLANATION, explanation_fields(result) | run)
     assert answer.verdict == Verdict.SHORT
-    assert of_route(v3, v3.Rules(example.spec), example, answer, pack, None) == []
+    assert of_route(example, answer, None) == []
 
 
 REJECTED = [
@@ -222,7 +224,9 @@ def pair(tmp_path_factory, example):
     answer = robot.ask(charge=0.75, legs=legs, load=3.0, slope=2.0)
     robot.responder.close()
     assert answer.verdict == Verdict.SHORT and len(answer.advice) > 1
-    (request,) = [decode(data, kind, 3) for kind, data in records_in(folder) if kind == REQUEST]
+    (request,) = [
+        decode(data, kind, VERSION) for kind, data in records_in(folder) if kind == REQUEST
+    ]
     return request, answer
 
 
@@ -267,7 +271,9 @@ def edited(message, path, value):
 
 # Words and the run's own fields are vouched for by the seal, as is advice that is left out.
 SEALED_ONLY = {"header", "summary", "reason", "recorded", "run_id", "sequence", "robot"}
-SEALED_ONLY |= {"format_version"}
+SEALED_ONLY |= {"format_version", "wear_number"}
+# So are the parts of an estimate that need not show in any other field.
+SEALED_ONLY |= {"drain", "margin_share", "keeps_model_margin"}
 
 
 def unnoticed(folder, explainer, paths, pairs):

@@ -10,7 +10,7 @@ from rig.model_files import HIGH, LOW, NAMES, write_terrain_model
 from rig.synthetic_bags import records_in, write_stock_mcap
 from shap_explainer import Explainer
 from shap_explainer.formats.definitions import EXPLANATION, REQUEST, SEAL
-from shap_explainer.formats.newest import Leg
+from shap_explainer.rules.legs import Leg
 from shap_explainer.shipped import EXAMPLE_MODEL
 
 OUT = Leg("out", ["load", "slope"], [8.1, 5.0], 3000.0, 0.0, 5.0)

@@ -15,8 +15,7 @@ from rig.model_files import ROOT
 from rig.synthetic_bags import encode, open_stock_sqlite, records_in, write_stock_mcap
 from shap_explainer.audit.auditor import audit
 from shap_explainer.formats.decoding import decode
-from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, SEAL, WEAR
-from shap_explainer.formats.newest import VERSION
+from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, SEAL, VERSION, WEAR
 
 
 @pytest.fixture

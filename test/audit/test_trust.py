@@ -26,9 +26,9 @@ from shap_explainer.formats.definitions import (
     REQUEST,
     SEAL,
     TYPES,
+    VERSION,
     WEAR,
 )
-from shap_explainer.formats.newest import VERSION
 from shap_explainer.report.export import write_export
 from shap_explainer.report.export_followed import followed_headings
 from shap_explainer.report.html import write_report

@@ -1,16 +1,23 @@
 import csv
 import json
+import math
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from rig.model_files import LOW, NAMES, battery
-from rig.synthetic_bags import write_stock_mcap
+from rig.depot import edit, rewrite
+from rig.model_files import LOW, MISSION_9, NAMES, ROOT, battery
+from rig.synthetic_bags import exchange, records_in, write_stock_mcap
 from shap_explainer import Explainer
 from shap_explainer.audit.auditor import audit
-from shap_explainer.formats.definitions import EXPLANATION, WEAR
+from shap_explainer.formats.definitions import CARD, EXPLANATION, SEAL, WEAR
 from shap_explainer.shipped import EXAMPLE_MODEL
+
+# An answer's estimate, and all that follows from it.
+DECIDED = ["health", "margin_share", "margin_minutes", "available_minutes", "safe_minutes"]
+DECIDED += ["battery", "charge_at_end"]
 
 
 @pytest.fixture
@@ -37,9 +44,17 @@ def test_a_stock_bag_with_the_wear_topic_passes_in_any_order(tmp_path, messages)
     assert audited(tmp_path, messages).passed and audited(tmp_path, messages[::-1]).passed
 
 
-def test_without_the_wear_topic_health_is_unverifiable(tmp_path, messages):
+def test_an_answer_is_checked_with_its_card_alone(tmp_path, messages):
     findings = audited(tmp_path, [m for m in messages if m.__msgtype__ != WEAR])
-    assert findings.counts["unverifiable"] == 15 and "~/wear" in findings.problems[0].text
+    assert findings.passed and findings.counts["verified"] == 16
+    last = of(messages, EXPLANATION)[-1]
+    assert last.health < 0.9 and last.margin_share > 0
+
+
+def test_an_answer_of_format_3_needs_the_wear_message_that_it_names(tmp_path):
+    records = records_in(ROOT / "test/fixtures/format_3")
+    findings = audited(tmp_path, [each for each in records if each[0] in (CARD, EXPLANATION)])
+    assert findings.counts["unverifiable"] == 28 and "~/wear" in findings.problems[0].text
 
 
 def test_each_file_is_audited_alone(desk):
@@ -57,17 +72,16 @@ def test_each_file_is_audited_alone(desk):
 @pytest.mark.parametrize(
     ("kind", "field", "value", "found"),
     [
-        (EXPLANATION, "health", 1.0, "health"),
+        (EXPLANATION, "health", 1.0, "available_minutes"),
         (EXPLANATION, "margin_minutes", 0.1, "margin_minutes"),
-        (EXPLANATION, "wear_number", 0, "health"),
-        (WEAR, "level", 0.99, "level"),
-        (WEAR, "health", 0.99, "health"),
-        (WEAR, "minutes", 33.0, "level"),
-        (WEAR, "lesson", 4, "lesson"),
-        (WEAR, "lesson", 99, "lesson"),
-        (WEAR, "event", 2, "level"),
+        (EXPLANATION, "margin_share", 0.5, "margin_minutes"),
+        (EXPLANATION, "margin_share", -0.1, "margin_share"),
+        (EXPLANATION, "overrun", 1.1, "margin_minutes"),
+        (EXPLANATION, "overrun", 0.9, "overrun"),
+        (EXPLANATION, "plan_margin", 0.1, "margin_minutes"),
+        (EXPLANATION, "plan_margin", -0.1, "plan_margin"),
+        (EXPLANATION, "drain", 0.9, "drain"),
         (WEAR, "verdict", 0, "answer"),
-        (WEAR, "sequence", 3, "sequence"),
     ],
 )
 def test_an_edit_is_found(tmp_path, messages, kind, field, value, found):
@@ -78,49 +92,49 @@ def test_an_edit_is_found(tmp_path, messages, kind, field, value, found):
 
 def test_a_removed_outcome_is_missing_and_an_impossible_state_is_damage(tmp_path, messages):
     wear = of(messages, WEAR)
-    wear[9].level = 0.0
+    wear[9].health = 0.0
     findings = audited(tmp_path, [m for m in messages if m is not wear[4]])
-    assert [findings.counts[kind] for kind in ("missing", "damage", "unverifiable")] == [1, 1, 2]
+    assert [findings.counts[kind] for kind in ("missing", "damage", "unverifiable")] == [1, 1, 0]
 
 
-@pytest.mark.parametrize(
-    "edit",
-    [
-        {"event": 3, "rescale": 0.0},
-        {"standing_minutes": 0.0, "needed_minutes": 0.0, "margin_minutes": 999.0},
-        {"match": 1, "driven_cost": 0.4, "planned_cost": 0.4, "predicted_minutes": 5e-324},
-    ],
-)
-def test_numbers_that_the_wear_rule_would_divide_by_are_a_mismatch(tmp_path, messages, edit):
-    vars(of(messages, WEAR)[12]).update(edit)
-    assert audited(tmp_path, messages).counts["mismatched"] == 1
-
-
-def test_each_outcome_of_a_very_strong_battery_passes_without_the_one_before(desk, tmp_path):
-    robot = desk()
-    for _ in range(5):
-        robot.drive(3.0)
-    for _ in range(3):
-        robot.drive(5.5, charge_used=0.01)
-    outcomes = of(robot.published, WEAR)[-3:]
-    assert [each.lesson for each in outcomes] == [0, 0, 8]
-    assert not any(audited(tmp_path, [each]).problems for each in outcomes)
-
-
-def test_a_state_with_a_negative_margin_is_damage(tmp_path, messages):
-    of(messages, WEAR)[9].stretch = -1.0
+@pytest.mark.parametrize("field", ["event", "lesson", "match"])
+def test_a_code_that_no_format_has_is_damage(tmp_path, messages, field):
+    setattr(of(messages, WEAR)[9], field, 99)
     assert audited(tmp_path, messages).counts["damage"] == 1
 
 
-def test_state_that_was_changed_between_two_runs_is_found(desk, state_dir, tmp_path):
-    first = desk(state_dir=state_dir)
-    for _ in range(3):
-        first.drive(0.7)
-    first.responder.close()
-    second = desk(state_dir=state_dir)
-    (start,) = of(second.published, WEAR)
-    start.level = start.health = 0.9
-    assert "level" in audited(tmp_path, first.published + second.published).problems[0].fields
+@pytest.mark.parametrize("value", [0.0, -1.0, 5e-324, 1e308, math.inf, math.nan])
+def test_no_number_in_an_unsealed_wear_message_stops_the_audit(cli, tmp_path, messages, value):
+    wear = of(messages, WEAR)
+    fields = [name for name, own in vars(wear[0]).items() if isinstance(own, float)]
+    forged = [
+        replace(wear[0], run_id=f"{name} {match}", answer_sequence=0, match=match, **{name: value})
+        for name in fields
+        for match in (0, 1, 4)
+    ]
+    bag = write_stock_mcap(tmp_path / "a.mcap", messages + forged)
+    outputs = ["--report", tmp_path / "a.html", "--export", tmp_path / "a.csv"]
+    assert "16 of 16 explanations verified" in cli("audit", bag, *outputs)[1]
+    assert json.loads(cli("audit", bag, "--json")[1], parse_constant=pytest.fail)["verified"] == 16
+
+
+@pytest.mark.parametrize("field", ["level", "health", "margin_share", "minutes", "stretch"])
+def test_a_forged_wear_message_fails_its_seal(run, trusting, field):
+    bag = rewrite(run(), lambda records: edit(records, WEAR, {"number": 3}, **{field: 0.99}))
+    findings = audit([bag], trust=trusting())
+    assert findings.has_failed and findings.incidents[0].title == "A wear message was changed"
+
+
+def test_an_answer_that_follows_from_a_forged_estimate_fails_its_seal(run, trusting, example):
+    def flatter(records):
+        forged = exchange(example, 5, [*MISSION_9.values()], required=30.0)[1]
+        edit(records, EXPLANATION, {"sequence": 5}, **{n: getattr(forged, n) for n in DECIDED})
+
+    bag = rewrite(run(), flatter)
+    unsigned = [each for each in records_in(bag) if each[0] != SEAL]
+    assert audit([write_stock_mcap(bag.with_name("a.mcap"), unsigned)]).counts["verified"] == 8
+    findings = audit([bag], trust=trusting())
+    assert findings.has_failed and findings.incidents[0].cause.fields == ("seal",)
 
 
 def test_the_text_and_the_json_name_each_mission_that_fell_short(cli, desk, tmp_path):

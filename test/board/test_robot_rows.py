@@ -31,7 +31,7 @@ class Watched(Rover):
             self.step(1.0, 1.0, max(self.charge - fall, 0.0))
 
     def now(self):
-        return int(self.seconds), len(self.published), ""
+        return int(self.seconds), len(self.published)
 
     def encode(self, kind, fields):
         if not self.is_cut_off:

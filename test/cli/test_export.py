@@ -25,8 +25,8 @@ from rig.model_files import (
     write_terrain_model,
 )
 from shap_explainer import Explainer, ExplainerError, Verdict
-from shap_explainer.answers.decision import Need, Pack
 from shap_explainer.files.escapes import unescaped
+from shap_explainer.rules.verdict import BatteryEstimate, Need
 from shap_explainer.views import spreadsheet
 
 
@@ -74,8 +74,8 @@ def test_many_missions_are_decided_as_each_alone_would_be(example):
     )
     assert {*results.verdict} == {*Verdict}
     for row, values in enumerate(rows.tolist()):
-        need, pack = Need(required.item(row), distance.item(row)), Pack(charge.item(row))
-        alone = example.answer(NAMES, values, need, pack=pack)
+        need, pack = Need(required.item(row), distance.item(row)), BatteryEstimate(charge.item(row))
+        alone = example.answer(NAMES, values, need, estimate=pack)
         assert (results.verdict[row], results.status[row], results[row].causes) == (
             alone.verdict,
             alone.status,

@@ -6,7 +6,7 @@ from rig.deliveries import random_delivery
 from rig.log_tables import DATASHEET, WAYWARD, initial_model
 from rig.simulated_robot import Drive, SimulatedRobot
 from shap_explainer import Explainer
-from shap_explainer.answers.causes import Verdict
+from shap_explainer.codes import Verdict
 from shap_explainer.errors import InputError
 
 MISSION = {"load": 8, "speed": 1.5, "temperature": 20, "slope": 0}

@@ -9,14 +9,14 @@ import pytest
 from rig.model_files import BACKGROUND, NAMES, ROOT, battery, numbered
 from rig.synthetic_bags import write_stock_mcap
 from shap_explainer import Explainer, Status, Verdict
-from shap_explainer.answers.causes import Cause
-from shap_explainer.answers.features import Feature
-from shap_explainer.answers.region import Limit
-from shap_explainer.answers.spec import ModelSpec, Planning
 from shap_explainer.audit.auditor import audit
+from shap_explainer.codes import Cause
 from shap_explainer.fit.region import region_of
 from shap_explainer.formats.definitions import EXPLANATION
-from shap_explainer.formats.newest import Rules
+from shap_explainer.rules.verdict import Rules
+from shap_explainer.spec.features import Feature
+from shap_explainer.spec.model import ModelSpec, Planning
+from shap_explainer.spec.region import Limit
 
 TABLE = ROOT / "test/data/faults/fit-empty-corner/missions.csv"
 CORNER = {"load": 9, "speed": 1.2, "temperature": 15, "slope": 13}

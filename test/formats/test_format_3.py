@@ -12,10 +12,10 @@ from rig.synthetic_bags import open_stock_sqlite, records_in, write_stock_mcap
 from shap_explainer import Cause, Explainer, Verdict
 from shap_explainer.audit.auditor import audit
 from shap_explainer.audit.trust import Trust
+from shap_explainer.codes import Ending
 from shap_explainer.errors import InputError
 from shap_explainer.formats.decoding import decode
 from shap_explainer.formats.definitions import CARD, DEBRIEF, EXPLANATION, PROGRESS, SEAL, WEAR
-from shap_explainer.formats.v3 import Ending
 
 BAGS, ROBOT = ROOT / "test/fixtures/format_3", ROOT / "test/data/format_3_robot"
 EARLIER = BAGS.with_name("format_2")
@@ -110,3 +110,21 @@ def test_it_remembers_its_driver_and_its_categories(robot, tmp_path):
     reordered = write_terrain_model(tmp_path, words=["grass", "gravel", "road"])
     with pytest.raises(InputError, match="code"):
         robot.responder.check_model(Explainer.from_yaml(reordered))
+
+
+def test_a_street_robot_of_the_release_passes_and_goes_on(state_dir, tmp_path):
+    folder = ROOT / "test/data/format_3_release"
+    trust = Trust(folder / "fleet.trust")
+    found = audit([folder / "bags"], trust=trust).as_json()
+    counts = [found[key] for key in ("verified", "verdict_changes_verified", "debriefs_verified")]
+    assert found["passed"] and counts == [6, 5, 4]
+
+    shutil.copytree(folder / "state", state_dir, dirs_exist_ok=True)
+    explainer = Explainer.from_yaml(folder / "model.yaml")
+    robot = Rover(explainer, tmp_path, 0.8, state_dir=state_dir, name="robot1", stamp=1e5)
+    robot.stand(5)
+    assert (robot.progress[-1].mission_id, round(robot.progress[-1].driven_m)) == ("long", 901)
+    assert robot.outcomes == [] and robot.published[1].health == pytest.approx(0.8589, abs=1e-4)
+    robot.ask()
+    robot.responder.close()
+    assert audit([folder / "bags", tmp_path], trust=trust).passed

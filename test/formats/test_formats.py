@@ -4,13 +4,12 @@ import json
 import math
 import shutil
 import struct
+from itertools import chain
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from mcap.reader import make_reader
-from rosbags.typesys import get_types_from_msg
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from rig.model_files import MISSION_9, NAMES, ROOT, write_model
 from rig.synthetic_bags import (
@@ -26,12 +25,21 @@ from rig.synthetic_bags import (
 )
 from shap_explainer import Cause, Explainer, ExplainerError, Explanation, Status, Verdict
 from shap_explainer.audit.auditor import audit
+from shap_explainer.codes import Ending, Event, Match, OutcomeStatus
 from shap_explainer.files.model_file import read_model_file
-from shap_explainer.formats.decoding import decode, typestore
-from shap_explainer.formats.definitions import CARD, DEBRIEF, EXPLANATION, PROGRESS, WEAR
-from shap_explainer.formats.markers import card_marker, explanation_marker
-from shap_explainer.formats.newest import VERSION, Ending, Event, Match, OutcomeStatus
-from shap_explainer.formats.versions import FORMATS
+from shap_explainer.formats.decoding import decode, decode_record, typestore
+from shap_explainer.formats.definitions import (
+    CARD,
+    DEBRIEF,
+    EXPLANATION,
+    PROGRESS,
+    REQUEST,
+    TYPES,
+    VERSION,
+    WEAR,
+    definition,
+)
+from shap_explainer.formats.versions import FORMATS, NewerFormatError
 
 MODELS = ROOT / "test/fixtures/format_1"
 RUNS = ROOT / "test/data/format_1_runs"
@@ -70,10 +78,8 @@ def test_format_1_model_files_open_and_stand_in_for_their_cards(cli, tmp_path):
     assert (status, json.loads(out)["verified"], len(files)) == (0, 16, 4)
 
 
-@pytest.mark.parametrize(
-    ("field", "value"), [("summary", "fine"), ("reason", "none"), ("verdict", 9)]
-)
-def test_format_1_is_held_to_its_words_and_verdicts(tmp_path, field, value):
+@pytest.mark.parametrize(("field", "value"), [("status", 9), ("verdict", 9), ("low_minutes", 1.0)])
+def test_format_1_is_held_to_its_numbers_and_verdicts(tmp_path, field, value):
     answers = [decode(data, kind, 1) for kind, data in stored(RUNS, EXPLANATION)]
     for answer in answers:
         setattr(answer, field, value)
@@ -105,14 +111,12 @@ def test_a_rejection_must_have_the_code_that_its_request_earns(tmp_path, example
 
 
 def from_the_future(message):
-    message.format_version = 77
+    message.format_version, message.header.frame_id = 77, "format_77"
     kind, data = encode(message)
     return kind, data + b"a field that we do not know"
 
 
-@pytest.mark.parametrize(
-    "newer", [{CARD}, {EXPLANATION}, {CARD, EXPLANATION}], ids=["card", "answer", "both"]
-)
+@pytest.mark.parametrize("newer", [{EXPLANATION}, {CARD, EXPLANATION}], ids=["answers", "all"])
 def test_a_newer_format_asks_for_an_upgrade(cli, tmp_path, example, newer):
     messages = [card(example), *(answer for _, answer in exchanges(example, 3))]
     shutil.copytree(MODELS, tmp_path / "old")
@@ -125,37 +129,59 @@ def test_a_newer_format_asks_for_an_upgrade(cli, tmp_path, example, newer):
     assert "upgrade shap_explainer" in out.splitlines()[0]
 
 
-def test_an_answer_cut_back_to_format_1_does_not_pass_as_one(tmp_path, example):
-    kind, data = encode(exchange(example, 1)[1])
-    cut = data[: explanation_marker(data).format_1_size]
-    write_stock_mcap(tmp_path / "a.mcap", [card(example), (kind, cut)])
-    assert audit([tmp_path]).counts["unverifiable"] == 1
+@pytest.mark.parametrize("frame_id", ["", "format_1", "format_3"])
+def test_an_answer_does_not_pass_as_one_of_an_older_format(tmp_path, example, frame_id):
+    answer = exchange(example, 1)[1]
+    answer.header.frame_id = frame_id
+    cut = [bytes(typestore(v).serialize_cdr(answer, EXPLANATION)) for v in FORMATS]
+    write_stock_mcap(tmp_path / "a.mcap", [card(example), *((EXPLANATION, each) for each in cut)])
+    counts = audit([tmp_path]).counts
+    assert (counts["unverifiable"], counts["verified"]) == (len(FORMATS), 0)
 
 
-@given(st.text(max_size=9), st.integers(0, 4), st.booleans(), st.binary(max_size=3))
-def test_the_version_is_found_whatever_the_lengths_byte_order_and_padding(
-    example, text, count, is_little, padding
-):
-    old, new = decode(stored(MODELS, EXPLANATION)[0][1], EXPLANATION, 1), exchange(example, 1)[1]
-    model = card(example)
-    model.name = old.run_id = new.run_id = old.summary = new.header.frame_id = text
-    old.contributions, new.contributions = old.contributions[:count], new.contributions[:count]
+def one_of_each_format(example):
+    for version in range(1, VERSION):
+        folder = MODELS.with_name(f"format_{version}")
+        for kind, data in dict(records_in(folder)).items():
+            if kind != REQUEST:
+                yield version, decode(data, kind, version)
+    yield from ((VERSION, message) for message in (card(example), exchange(example, 1)[1]))
 
-    def serialized(version, message):
+
+@pytest.mark.parametrize("is_little", [True, False])
+def test_the_format_is_found_whatever_the_byte_order_and_padding(example, is_little):
+    for version, message in one_of_each_format(example):
         kind = message.__msgtype__
-        return bytes(typestore(version).serialize_cdr(message, kind, little_endian=is_little))
-
-    assert explanation_marker(serialized(1, old) + padding).version == 1
-    assert explanation_marker(serialized(VERSION, new) + padding).version == VERSION
-    assert card_marker(serialized(VERSION, model)) == (VERSION, example.spec.model_id)
+        data = bytes(typestore(version).serialize_cdr(message, kind, little_endian=is_little))
+        for padding in range(4):
+            assert decode_record(data + bytes(padding), kind).format_version == version
 
 
-def test_a_message_that_ends_early_has_no_version(example):
-    _, data = encode(exchange(example, 1)[1])
+def test_a_message_that_ends_early_does_not_decode(example):
+    kind, data = encode(exchange(example, 1)[1])
     endless = data[:12] + struct.pack("<I", 2**32 - 1) + data[16:]
-    for part in [endless, *(data[:n] for n in range(explanation_marker(data).format_1_size))]:
-        with pytest.raises(ExplainerError, match="ends early"):
-            explanation_marker(part)
+    for part in [endless, *(data[:n] for n in range(len(data)))]:
+        with pytest.raises(ExplainerError, match="does not decode"):
+            decode_record(part, kind)
+
+
+@pytest.mark.parametrize("grown", ["Advice", "Contribution", "Interaction", "LegResult"])
+def test_a_record_names_its_format_whichever_message_gains_a_field(grown):
+    progress = decode(stored(MODELS.with_name("format_3"), PROGRESS)[0][1], PROGRESS, 3)
+    heading = f"MSG: shap_explainer/{grown}\n"
+    later = get_typestore(Stores.EMPTY)
+    text = definition(PROGRESS).replace(heading, f"{heading}float64 gained\n")
+    later.register(get_types_from_msg(text, PROGRESS))
+    (rest,) = progress.rest
+    lists = [progress.advice, rest.advice, rest.contributions, rest.interactions, rest.battery]
+    for item in chain(*lists, rest.legs, *(leg.contributions for leg in rest.legs)):
+        item.gained = 1.0
+    for record in (progress, rest):
+        record.header.frame_id = f"format_{VERSION + 1}"
+        data = bytes(later.serialize_cdr(record, record.__msgtype__))
+        assert struct.pack("<d", 1.0) in data
+        with pytest.raises(NewerFormatError, match=f"in format {VERSION + 1}"):
+            decode_record(data, record.__msgtype__)
 
 
 @pytest.mark.parametrize("version", range(1, VERSION))
@@ -163,8 +189,6 @@ def test_fields_are_only_ever_added_at_the_end(version):
     old, new = typestore(version).fielddefs, typestore(version + 1).fielddefs
     for kind, (constants, fields) in old.items():
         assert new[kind][1][: len(fields)] == fields and {*constants} <= {*new[kind][0]}
-        is_before_the_version = kind.endswith(("Contribution", "Interaction"))
-        assert not is_before_the_version or new[kind][1] == fields
 
 
 def test_doubts_are_on_the_card_so_an_answer_cannot_drop_them(tmp_path):
@@ -230,7 +254,7 @@ def test_the_messages_of_a_release_are_frozen(version):
     for bag in sorted((ROOT / f"test/fixtures/format_{version}").rglob("*.mcap"))[:2]:
         with bag.open("rb") as file:
             schemas += make_reader(file).get_summary().schemas.values()
-    records = {f"shap_explainer/msg/{name}" for name in FORMATS[version].RECORDS}
+    records = {*TYPES} & typestore(version).types.keys()
     assert {schema.name for schema in schemas} == records
     for schema in schemas:
         stored = get_types_from_msg(schema.data.decode(), schema.name)

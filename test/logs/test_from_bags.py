@@ -22,12 +22,12 @@ from rig.model_files import ROOT
 from rig.simulated_robot import Drive, SimulatedRobot
 from rig.synthetic_bags import START, encode, exchange
 from shap_explainer import Explainer
-from shap_explainer.answers.features import Feature
 from shap_explainer.errors import InputError
 from shap_explainer.formats.decoding import typestore
 from shap_explainer.formats.definitions import REQUEST
 from shap_explainer.logs.from_bags import read_bags
 from shap_explainer.shipped import EXAMPLE_MODEL
+from shap_explainer.spec.features import Feature
 
 FEATURES = [
     Feature("load", "kg", 0, 15),

@@ -8,7 +8,7 @@ from oracle import assert_explains, value_function
 
 from rig.model_files import HIGH, LOW, NAMES, battery, explainer_for, write_model
 from shap_explainer import Explainer, ExplainerError, limits
-from shap_explainer.answers.causes import Cause
+from shap_explainer.codes import Cause
 
 xgboost = pytest.importorskip("xgboost")
 lightgbm = pytest.importorskip("lightgbm")

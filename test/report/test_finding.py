@@ -12,9 +12,9 @@ from rig.synthetic_bags import START
 from shap_explainer.audit.auditor import auditing
 from shap_explainer.audit.times import moment
 from shap_explainer.formats.definitions import EXPLANATION
-from shap_explainer.formats.newest import Leg
 from shap_explainer.report.html import write_report
 from shap_explainer.report.text import describe
+from shap_explainer.rules.legs import Leg
 
 playwright = pytest.importorskip("playwright.sync_api")
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

@@ -22,8 +22,8 @@ from rig.synthetic_bags import (
 )
 from shap_explainer import Explainer, limits
 from shap_explainer.audit.times import moment
-from shap_explainer.formats.newest import Leg
 from shap_explainer.report import mission_list
+from shap_explainer.rules.legs import Leg
 
 playwright = pytest.importorskip("playwright.sync_api")
 CHROMIUM = (

@@ -9,7 +9,7 @@ import pytest
 from rig.model_files import example_with, write_terrain_model
 from shap_explainer import Cause, Explainer, ExplainerError, Verdict, limits
 from shap_explainer.audit.auditor import audit
-from shap_explainer.formats.newest import OutcomeStatus
+from shap_explainer.codes import OutcomeStatus
 from shap_explainer.robot.diagnostics import Level
 
 HEAVY, EASY = {"load": 10.0, "slope": 10.0}, {"load": 0.0, "slope": 0.0}  # 37.5 and 107.5 minutes
@@ -43,7 +43,7 @@ def health(robot):
 
 
 def set_clock(robot, minutes):
-    robot.now = lambda: (1_800_000_000 + round(60 * minutes), 0, "")
+    robot.now = lambda: (1_800_000_000 + round(60 * minutes), 0)
 
 
 @pytest.mark.parametrize("share", [0.004, 0.02, 0.05, 0.5])

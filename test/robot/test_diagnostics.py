@@ -1,10 +1,10 @@
 import pytest
 
 from rig.model_files import MISSION_9
-from shap_explainer.answers.decision import Need
 from shap_explainer.robot.backlog import Backlog
 from shap_explainer.robot.diagnostics import WARN_SECONDS, DiagnosticTasks, Level
 from shap_explainer.robot.tallies import AnswerTally, RequestTally, Senders
+from shap_explainer.rules.verdict import Need
 
 
 @pytest.mark.parametrize(

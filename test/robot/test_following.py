@@ -10,8 +10,8 @@ import yaml
 from rig.following import Rover
 from rig.simulated_robot import SimulatedRobot, gauge
 from shap_explainer import Cause, Explainer, Verdict
+from shap_explainer.codes import Ending, Match, OutcomeStatus
 from shap_explainer.formats.definitions import EXPLANATION
-from shap_explainer.formats.newest import Ending, Match, OutcomeStatus
 from shap_explainer.robot.diagnostics import Level
 
 MILD = {"speed": 1.0, "temperature": 20.0, "slope": 0.0, "load": 0.0}

@@ -9,9 +9,9 @@ from rig.following import Rover
 from rig.synthetic_bags import records_in
 from shap_explainer import Explainer
 from shap_explainer.audit.auditor import audit
+from shap_explainer.codes import Ending, OutcomeStatus
 from shap_explainer.formats.decoding import decode
-from shap_explainer.formats.definitions import DEBRIEF
-from shap_explainer.formats.newest import VERSION, Ending, OutcomeStatus
+from shap_explainer.formats.definitions import DEBRIEF, VERSION
 from shap_explainer.robot.diagnostics import Level
 from shap_explainer.robot.state import StateFolder
 

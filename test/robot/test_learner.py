@@ -9,7 +9,7 @@ import pytest
 from rig.model_files import example_with, write_model
 from shap_explainer import Cause, Explainer, ExplainerError, Verdict, limits
 from shap_explainer.audit.auditor import audit
-from shap_explainer.formats.newest import Event, OutcomeStatus
+from shap_explainer.codes import Event, OutcomeStatus
 from shap_explainer.robot.diagnostics import Level
 
 

@@ -3,7 +3,8 @@
 import pytest
 
 from shap_explainer.audit.auditor import audit
-from shap_explainer.formats.newest import Leg, OutcomeStatus
+from shap_explainer.codes import OutcomeStatus
+from shap_explainer.rules.legs import Leg
 
 OUT = Leg("out", ["load", "slope"], [8.1, 5.0], 3000.0, 0.0, 5.0)
 BACK = Leg("back", ["load", "slope"], [0.0, -5.0], 3000.0)

@@ -8,7 +8,7 @@ from rig.model_files import ROOT
 from shap_explainer import Explainer, ExplainerError
 from shap_explainer.audit.auditor import audit
 from shap_explainer.audit.trust import Trust
-from shap_explainer.formats.newest import OutcomeStatus
+from shap_explainer.codes import OutcomeStatus
 from shap_explainer.robot.state import StateFile, StateFolder
 
 RELEASE = ROOT / "test/data/format_2_release"

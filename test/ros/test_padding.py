@@ -9,8 +9,14 @@ from rig.robots import EVERYTHING, request, running
 from rig.synthetic_bags import encode, message_of, records_in
 from shap_explainer import msg
 from shap_explainer.formats.decoding import decode
-from shap_explainer.formats.definitions import DEBRIEF, EXPLANATION, PROGRESS, REQUEST, TYPES
-from shap_explainer.formats.newest import VERSION
+from shap_explainer.formats.definitions import (
+    DEBRIEF,
+    EXPLANATION,
+    PROGRESS,
+    REQUEST,
+    TYPES,
+    VERSION,
+)
 from shap_explainer.robot.link import Request
 from shap_explainer.ros.link import CLASSES, to_message
 from shap_explainer.ros.padding import without_stray_memory

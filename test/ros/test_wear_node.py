@@ -1,5 +1,7 @@
 import os
 import signal
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rig.robots import request, running
 from shap_explainer import Verdict
 from shap_explainer.audit.auditor import audit
+from shap_explainer.audit.trust import Trust
 
 
 def test_a_fading_battery_is_followed_through_a_kill_and_audited(tmp_path):
@@ -66,3 +69,20 @@ def test_without_recording_it_still_learns_and_bytes_that_are_no_outcome_are_cou
     with running(**options) as (_, operator):
         assert operator.report("a", 31, 0.5).health < 1
     assert [path.name for path in state_dir.iterdir()] == ["%2E%2E%2Fr%2E7"]
+
+
+def test_the_bags_of_a_node_with_another_estimator_pass(cli, tmp_path, state_dir):
+    command = [sys.executable, Path(__file__).with_name("other_estimator.py")]
+    options = {"record_dir": tmp_path / "bags", "state_dir": state_dir, "robot": "r7"}
+    with running(command=command, **options) as (_, operator):
+        answers = []
+        for number in range(4):
+            answers.append(answer := operator.ask(request(number, 40)))
+            operator.report(str(number), 0.5 * 0.6 * answer.predicted_minutes, 0.5)
+    levels = [1, 0.8, 0.7, 0.65]
+    assert [each.health for each in answers] == pytest.approx([0.9 * level for level in levels])
+    assert any(each.advice for each in answers)
+    (tmp_path / "fleet.trust").write_text(cli("key", "--state-dir", state_dir)[1])
+    findings = audit([tmp_path / "bags"], trust=Trust(tmp_path / "fleet.trust"))
+    assert (findings.passed, findings.is_whole, findings.seals) == (True, True, {"sealed": 4})
+    assert findings.wear["r7"].health == pytest.approx(0.625)

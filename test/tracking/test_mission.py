@@ -10,7 +10,7 @@ from rig.deliveries import random_delivery
 from rig.simulated_robot import SimulatedRobot
 from shap_explainer import Explainer
 from shap_explainer.answers.legs import legs_of, with_stretches
-from shap_explainer.formats.newest import AnswerSummary
+from shap_explainer.battery.outcomes import AnswerSummary
 from shap_explainer.planning.debrief import split_use
 from shap_explainer.tracking.gauge import Gauge
 from shap_explainer.tracking.mission import Mission

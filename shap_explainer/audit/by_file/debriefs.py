@@ -10,7 +10,10 @@ import numpy as np
 from ...arrays import Array
 from ...explainer import Explainer
 from ...planning.debrief import predictions, split_use
+from ...rules.debrief import Comparison
+from ...rules.verdict import Rules
 from ..differences import ROUNDING, Difference, apart
+from ..expected.followed import playable_comparison
 from .minutes import precision_of
 
 
@@ -21,10 +24,10 @@ class Recomputed(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def of_debrief(stored: Any, explainer: Explainer, debrief: Any) -> Recomputed:
-    """`stored` is its format, and `debrief_faults` has found none."""
-    rules, model = stored.Rules(explainer.spec), explainer.model
-    comparison = stored.playable_comparison(rules, debrief)
+def of_debrief(explainer: Explainer, debrief: Any) -> Recomputed:
+    """For one in which `debrief_faults` has found none."""
+    rules, model = explainer.info.rules, explainer.model
+    comparison = playable_comparison(rules, debrief)
     if isinstance(comparison, str):
         sizes = f"{len(debrief.planned):,} and {len(debrief.driven):,} numbers"
         return Recomputed([("tables", f"{sizes} for {', '.join(debrief.names)}", comparison)])
@@ -44,7 +47,7 @@ def of_debrief(stored: Any, explainer: Explainer, debrief: Any) -> Recomputed:
     return Recomputed(found or [*_of_the_sum(debrief, recorded)], tolerance, driven + blur)
 
 
-def _blur(explainer: Explainer, rules: Any, comparison: Any) -> float:
+def _blur(explainer: Explainer, rules: Rules, comparison: Comparison) -> float:
     """By how much a cost may differ, as another processor's predictions do."""
 
     def lowered(inputs: Array) -> Array:

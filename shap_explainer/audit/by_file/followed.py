@@ -7,9 +7,9 @@ from typing import Any
 from ...errors import InputError
 from ...formats.decoding import canonical_bytes
 from ...formats.definitions import PROGRESS
-from ...formats.versions import FORMATS
 from ..batches import Fault
 from ..differences import mismatch
+from ..expected.followed import debrief_faults, progress_faults
 from ..findings import MISMATCHED
 from ..followed import CheckedRecord, Followed
 from ..remarks import Spot
@@ -17,7 +17,7 @@ from ..wear_store import LARGEST
 from .debriefs import Recomputed, of_debrief
 from .models import Models
 from .progress import of_progress
-from .wear import WearReader, absent_wear
+from .wear import WearReader
 
 
 class FollowedReader:
@@ -30,7 +30,7 @@ class FollowedReader:
         """Raises `InputError` for one that has no place in its run."""
         if not 0 < message.number < LARGEST:
             raise InputError(f"its number is {message.number}")
-        record, stored = Followed.of(kind, message), FORMATS[message.format_version]
+        record = Followed.of(kind, message)
         # A write can reach the disk after the node has given up on it.
         unrecorded = canonical_bytes(replace(message, recorded=False), kind, record.version)
         checked = CheckedRecord(record, spot, sha256(unrecorded).digest(), None)
@@ -38,9 +38,9 @@ class FollowedReader:
         model = record.version, rests[0].model_id if rests else ""
         try:
             if kind == PROGRESS:
-                fault = self._of_progress(stored, message, record)
+                fault = self._of_progress(message, record)
             else:
-                found, tolerance, most_cost = self._of_debrief(stored, message)
+                found, tolerance, most_cost = self._of_debrief(message)
                 checked = checked._replace(tolerance=tolerance, most_cost=most_cost)
                 fault = mismatch(found) if found else None
         except InputError as error:
@@ -52,18 +52,17 @@ class FollowedReader:
         records, self._records = self._records, []
         return records
 
-    def _of_progress(self, stored: Any, progress: Any, record: Followed) -> Fault | None:
-        if faults := [*stored.progress_faults(progress)]:
+    def _of_progress(self, progress: Any, record: Followed) -> Fault | None:
+        if faults := [*progress_faults(progress)]:
             return mismatch(faults)
         explainer = self._models.explainer((record.version, progress.rest[0].model_id))
-        (wear,), unknown = self._wear.states(record.run_id, [record.wear_number], stored.NEW)
-        if unknown:
-            return absent_wear(record.run_id, record.wear_number)
-        found = of_progress(stored, explainer, progress, wear)
+        if fault := self._wear.complete(progress.rest[0], record.version):
+            return fault._replace(fields=tuple(f"rest.{field}" for field in fault.fields))
+        found = of_progress(explainer, progress)
         return mismatch(found) if found else None
 
-    def _of_debrief(self, stored: Any, debrief: Any) -> Recomputed:
-        if faults := [*stored.debrief_faults(debrief)]:
+    def _of_debrief(self, debrief: Any) -> Recomputed:
+        if faults := [*debrief_faults(debrief)]:
             return Recomputed(faults)
         explainer = self._models.explainer((debrief.format_version, debrief.model_id))
-        return of_debrief(stored, explainer, debrief)
+        return of_debrief(explainer, debrief)

@@ -101,7 +101,9 @@ def of_rejection(message: Any) -> list[Difference]:
     ]
     if parts := len(message.contributions) + len(message.interactions):
         found.append(("contributions", f"{parts} entries", "none in a rejection"))
-    return found + [("advice", "some", "none in a rejection")] * bool(getattr(message, "advice", 0))
+    if message.advice:
+        found.append(("advice", "some", "none in a rejection"))
+    return found
 
 
 def _rows(flags: Array) -> list[int]:

@@ -3,27 +3,25 @@
 import os
 import pickle
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 from ... import limits
 from ...answers.fields import spec_of_card
-from ...answers.spec import ModelSpec
 from ...errors import ExplainerError, InputError, quoted
 from ...explainer import Explainer, load
-from ...files.checks import in_format_2
 from ...files.model_file import ModelFile
-from ...formats.decoding import decode
-from ...formats.definitions import CARD
-from ...formats.markers import card_marker
-from ...formats.versions import FORMATS, NewerFormatError, format_numbered
+from ...formats.versions import FORMATS
+from ...models.codes import READINGS
+from ...spec.model import ModelSpec
 from ..batches import Fault, run_key
-from ..findings import NEWER, UNVERIFIABLE
+from ..findings import UNVERIFIABLE
 from ..remarks import MODEL_CARD, RecordId
 
 Key = tuple[int, str]  # a format version, and a model_id by its rules
-_NEWER = 0  # in a key: a card that is too new to read, of which only the version is kept
 
 
 class Models:
@@ -37,32 +35,25 @@ class Models:
             today = load(file).spec
             for version, stored in FORMATS.items():
                 spec = file.stated if version == 1 else today  # release 0.1.0 derived no defaults
-                described, spec = in_format_2(spec) if version == 2 else (spec, spec)
+                spec = stored.known_part(spec)
+                described, spec = _in_format_2(spec) if version == 2 else (spec, spec)
                 self._configured.append((version, stored.model_id(described)))
                 self._keep(self._configured[-1], spec)
 
     def __contains__(self, key: Key) -> bool:
         return self._path(key).exists()
 
-    def add_card(self, data: bytes) -> tuple[str, str]:
-        """Keep a card that hashes to its id, or raise `InputError`. Gives its id and its name."""
-        version, model_id = key = card_marker(data)
-        try:
-            stored = format_numbered(version)
-        except NewerFormatError:
-            self._keep((_NEWER, model_id), version)
-            raise
-        spec = spec_of_card(decode(data, CARD, version))
-        if (hashed := stored.model_id(spec)) != model_id:
-            raise InputError(f"it claims model_id {quoted(model_id)} but hashes to {hashed}")
-        self._keep(key, spec)
-        return model_id, spec.name
+    def add_card(self, card: Any) -> None:
+        """Keep a card that hashes to its id, or raise `InputError`."""
+        stored = FORMATS[card.format_version]
+        spec = stored.known_part(spec_of_card(card))
+        if (hashed := stored.model_id(spec)) != card.model_id:
+            raise InputError(f"it claims model_id {quoted(card.model_id)} but hashes to {hashed}")
+        self._keep((stored.version, hashed), spec)
 
     def explainer(self, key: Key) -> Explainer:
         version, model_id = key
         if key not in self:
-            newer = self._path((_NEWER, model_id))
-            format_numbered(max(version, pickle.loads(newer.read_bytes()) if newer.exists() else 0))
             given = ", ".join(name for other, name in self._configured if other == version)
             raise InputError(
                 f"there is no sound card for model {quoted(model_id)}"
@@ -76,18 +67,16 @@ class Models:
 
     def fault(self, key: Key, error: InputError) -> Fault:
         """Of a record that cannot be recomputed with this model."""
-        if isinstance(error, NewerFormatError):
-            return Fault(NEWER, str(error), cause=str(error))
         if key in self:
             return Fault(UNVERIFIABLE, str(error), cause=str(error))
         return Fault(UNVERIFIABLE, str(error), lacking=RecordId(MODEL_CARD, run_key(key[1])))
 
-    def _keep(self, key: Key, value: ModelSpec | int) -> None:
+    def _keep(self, key: Key, spec: ModelSpec) -> None:
         if key not in self:
             count = sum(1 for _ in os.scandir(self._folder)) + 1
             limits.enforce(count, limits.AUDIT_MODELS, "models", "audit fewer bags")
             draft = self._folder / f"{os.getpid()}.new"
-            draft.write_bytes(pickle.dumps(value))
+            draft.write_bytes(pickle.dumps(spec))
             draft.replace(self._path(key))
 
     def _path(self, key: Key) -> Path:
@@ -100,3 +89,19 @@ def _load(path: Path) -> Explainer | str:
         return Explainer(pickle.loads(path.read_bytes()))
     except ExplainerError as error:
         return f"its model does not load: {error}"
+
+
+def _in_format_2(spec: ModelSpec) -> tuple[ModelSpec, ModelSpec]:
+    """A settled model as release 0.2.0 described it, and as its answers are to be recomputed.
+
+    That release had no keys and no doubts for the codes of categories.
+    """
+    in_doubt = [key for key in READINGS if any(key in doubt.text for doubt in spec.doubts)]
+    doubts = tuple(doubt for doubt in spec.doubts if not any(key in doubt.text for key in READINGS))
+    described, recomputed = (
+        replace(
+            spec, doubts=doubts, options={k: v for k, v in spec.options.items() if k not in out}
+        )
+        for out in (READINGS, in_doubt)
+    )
+    return described, recomputed

@@ -18,9 +18,8 @@ from ... import limits
 from ...bags.reader import read_bag_file
 from ...bags.records import Damage, Record
 from ...errors import InputError, printable
-from ...formats.decoding import Decoder
+from ...formats.decoding import decode_record
 from ...formats.definitions import CARD, EXPLANATION, PROGRESS, REQUEST, SEAL, WEAR
-from ...formats.markers import card_marker, is_change_of_verdict
 from ...formats.versions import FORMATS, NewerFormatError
 from ..batches import Fault, Source, StoredBatch, batch_of, run_key
 from ..differences import mismatch
@@ -45,7 +44,7 @@ from .answers import AnswerCheck
 from .followed import FollowedReader
 from .models import Models
 from .seals import ANSWERS, ASKS, IN_SEAL, ChainPart, SealCheck, Tail
-from .wear import WearReader, absent_wear
+from .wear import WearReader
 
 _BATCH_BYTES = 1_000_000
 _EXPLAINED = re.compile(r"(predicted|base)_minutes|(contributions|interactions)\[.*\]\.minutes")
@@ -83,9 +82,10 @@ class FileResult:
     topics: Counter[tuple[str, str]] = field(default_factory=Counter)
     remarks: list[Remark] = field(default_factory=list)
     is_damaged: bool = False  # or merely unfinished
-    undecodable: "array[int]" = field(
-        default_factory=lambda: array("Q")
-    )  # a hash of each such answer
+    # A hash of each such answer, by its finding.
+    undecodable: "dict[str, array[int]]" = field(
+        default_factory=lambda: {UNVERIFIABLE: array("Q"), NEWER: array("Q")}
+    )
     undecodable_remarks: dict[int, Remark] = field(default_factory=dict)
     unusable: dict[RecordId, Spot] = field(default_factory=dict)  # here, but damaged
     batches: list[StoredBatch] = field(default_factory=list)
@@ -144,7 +144,6 @@ class _FileCheck:
         self._seals, self._wear = SealCheck(self._name), WearReader(workspace.wear_store)
         self._gathered: dict[tuple[str, int, str, str, str], _Gathered] = defaultdict(_Gathered)
         self._followed = FollowedReader(workspace.models, self._wear)
-        self._decoder = Decoder()
         self._requests: list[SeenRequest] = []
         self._categories: dict[str, dict[str, tuple[str, ...]]] = {}  # by model and feature
 
@@ -169,8 +168,8 @@ class _FileCheck:
                 self._add_answer(item, request)
             elif kind in _OTHERS:
                 self._add_other(item)
-            elif kind in NOUNS and _is_on_record(item):
-                self._add_followed(item)
+            elif kind in NOUNS and self._add_followed(item):
+                pass
             else:
                 continue
             if item.is_suspect:
@@ -219,12 +218,14 @@ class _FileCheck:
 
     def _add_answer(self, item: Record, request: Record | None) -> None:
         try:
-            version, answer = self._decoder.decoded(item.data, EXPLANATION)
+            answer = decode_record(item.data, EXPLANATION)
         except InputError as error:
             self._add_undecodable(item, error)
             return
-        run_id, robot = run_key(answer.run_id), getattr(answer, "robot", "")
-        gathered = self._gathered[item.topic, version, run_id, answer.model_id, robot]
+        run_id = run_key(answer.run_id)
+        gathered = self._gathered[
+            item.topic, answer.format_version, run_id, answer.model_id, answer.robot
+        ]
         row = len(gathered.answers)
         gathered.positions.append(position := self._seals.add(item.data, run_id, ANSWERS))
         self._latest[ANSWER] = run_id, answer.sequence
@@ -236,12 +237,16 @@ class _FileCheck:
 
     def _add_undecodable(self, item: Record, error: InputError) -> None:
         found, digest = self._found, int.from_bytes(sha256(item.data).digest()[:8], "little")
-        found.undecodable.append(digest)
-        trace = Trace(noun=ANSWER, spoilt=(self._spot(), 1), cuts=self._next(ANSWER))
+        if isinstance(error, NewerFormatError) and not item.is_suspect:
+            kind, trace = NEWER, Trace(noun=ANSWER, cause=str(error))
+        else:
+            kind = UNVERIFIABLE
+            trace = Trace(noun=ANSWER, spoilt=(self._spot(), 1), cuts=self._next(ANSWER))
+        found.undecodable[kind].append(digest)
         self._seals.add(item.data, None, ANSWERS)
         if len(found.undecodable_remarks) < limits.LISTED_PROBLEMS:
             text = f"a message on {printable(item.topic)}: {error}"
-            remark = Remark(UNVERIFIABLE, printable(self._name), text, trace=trace)
+            remark = Remark(kind, printable(self._name), text, trace=trace)
             found.undecodable_remarks[digest] = remark
 
     def _add_other(self, item: Record) -> None:
@@ -252,7 +257,7 @@ class _FileCheck:
             elif item.type == WEAR:
                 self._add_wear(item, spot)
             elif not item.is_suspect:
-                _, seal = self._decoder.decoded(item.data, SEAL)
+                seal = decode_record(item.data, SEAL)
                 self._seals.add_seal(item.data, seal)
                 self._latest[SEALS] = run_key(seal.run_id), seal.number
         except NewerFormatError as error:
@@ -264,42 +269,49 @@ class _FileCheck:
 
     def _add_card(self, data: bytes, spot: Spot) -> None:
         self._seals.add(data, None)
+        card = decode_record(data, CARD)
         try:
-            card = SeenCard(spot.position, *self._workspace.models.add_card(data))
+            self._workspace.models.add_card(card)
         except InputError:
-            self._note_unusable(MODEL_CARD, card_marker(data)[1], 0, spot)
+            self._note_unusable(MODEL_CARD, card.model_id, 0, spot)
             raise
-        self._found.cards += [card] * self._workspace.needs_seals
+        if self._workspace.needs_seals:
+            self._found.cards.append(SeenCard(spot.position, card.model_id, card.name))
 
     def _add_wear(self, item: Record, spot: Spot) -> None:
         if item.is_suspect:
             self._add_suspect(WEAR_MESSAGE, item)
             return
-        version, message = self._decoder.decoded(item.data, WEAR)
+        message = decode_record(item.data, WEAR)
         self._seals.add(item.data, run_key(message.run_id))
         try:
-            self._wear.add(FORMATS[version], message, item.data, spot.position)
+            self._wear.add(message, item.data, spot.position)
         except InputError:
             self._note_unusable(WEAR_MESSAGE, message.run_id, message.number, spot)
             raise
 
-    def _add_followed(self, item: Record) -> None:
-        if item.is_suspect:
-            self._add_suspect(FOLLOWED_RECORD, item)
-            return
+    def _add_followed(self, item: Record) -> bool:
+        """Gives False for the progress between changes of verdict, which a stock recorder hears."""
         try:
-            _, message = self._decoder.decoded(item.data, item.type)
+            message = decode_record(item.data, item.type)
+            if item.type == PROGRESS and not message.number:
+                return False
+            if item.is_suspect:
+                self._add_suspect(FOLLOWED_RECORD, item)
+                return True
             position = self._seals.add(item.data, run_key(message.run_id))
             self._followed.add(item.type, message, Spot(self._name, position))
         except InputError as error:
             kind = NEWER if isinstance(error, NewerFormatError) else UNVERIFIABLE
             trace = Trace(noun=NOUNS[item.type], cause=str(error) * (kind == NEWER))
-            self._remark(kind, f"a {NOUNS[item.type]}: {error}", trace)
+            if not item.is_suspect:
+                self._remark(kind, f"a {NOUNS[item.type]}: {error}", trace)
+        return True
 
     def _add_suspect(self, series: str, item: Record) -> None:
         """Its failed checksum is a problem already. It is not used, but it is not missing."""
         with suppress(InputError):
-            _, message = self._decoder.decoded(item.data, item.type)
+            message = decode_record(item.data, item.type)
             self._note_unusable(series, message.run_id, message.number, self._spot())
             self._seals.add(item.data, run_key(message.run_id))
 
@@ -328,7 +340,7 @@ class _FileCheck:
         is_suspect = np.zeros(len(answers), bool)
         for row in gathered.suspects:
             is_suspect[row] = True
-            if row not in faults or faults[row].outcome == NEWER:
+            if row not in faults:
                 faults[row] = Fault(UNVERIFIABLE, "its checksum fails")
         is_detailed, categories = (
             self._workspace.is_detailed,
@@ -342,13 +354,13 @@ class _FileCheck:
         self, source: Source, answers: Table, requests: dict[int, bytes]
     ) -> dict[int, Fault]:
         models, key = self._workspace.models, (source.version, source.model_id)
-        new = getattr(FORMATS.get(source.version), "NEW", None)  # format 1 has no wear
-        wear, unknown = self._wear.states(source.run_id, answers.values("wear_number", 0), new)
-        self._found.needs_others |= bool(unknown) or key not in models
+        stored = FORMATS[source.version]
+        completed = [self._wear.complete(answer, source.version) for answer in answers.messages]
+        of_wear = {row: fault for row, fault in enumerate(completed) if fault}
+        self._found.needs_others |= bool(of_wear) or key not in models
         try:
             explainer = models.explainer(key)
-            stored = FORMATS[source.version]
-            wrong = AnswerCheck(stored, explainer, answers, wear).differences(requests)
+            wrong = AnswerCheck(stored, explainer, answers).differences(requests)
         except InputError as error:
             return dict.fromkeys(range(len(answers)), models.fault(key, error))
         spec = explainer.spec
@@ -365,17 +377,7 @@ class _FileCheck:
             faults[row] = fault._replace(
                 detail=f"{cause}: {fault.detail}" if cause else fault.detail, cause=cause or ""
             )
-        for row, number in unknown.items():
-            faults[row] = absent_wear(source.run_id, number)
-        return faults
-
-
-def _is_on_record(followed: Record) -> bool:
-    """A stock recorder also hears the progress between the changes of verdict."""
-    try:
-        return followed.type != PROGRESS or is_change_of_verdict(followed.data)
-    except InputError:  # decoding it will say so
-        return True
+        return faults | of_wear
 
 
 def _is_the_nodes(request: Record) -> bool:

@@ -6,35 +6,37 @@ from typing import Any
 
 import numpy as np
 
-from ...answers.decision import Pack
 from ...arrays import Array, Number
 from ...explainer import Explainer
+from ...rules.requests import Rejection
+from ...rules.route import ExplainedRoute
+from ...spec.model import WAITING
 from ..differences import ROUNDING, Difference, apart, differences_in, unsound_advice
+from ..expected.answers import route_of_answer
+from ..expected.routes import expected_of_route, is_sound_route_advice
 from .minutes import precision_of
 
 _OF_A_LEG = ("minutes", "predicted_minutes", "charge_used", "charge_after", "distance_m")
 
 
 def of_route(
-    stored: Any,
-    rules: Any,
     explainer: Explainer,
     answer: Any,
-    learnt: Pack,
     predicted_at_most: Callable[[list[Number]], Array],
 ) -> list[Difference]:
-    route, model = stored.route_of_answer(rules, answer), explainer.info
-    if isinstance(route, stored.Rejection):
+    model, rules = explainer.info, explainer.info.rules
+    route = route_of_answer(rules, answer)
+    if isinstance(route, Rejection):
         return [("status", answer.status, f"a rejection for {route.cause.name}")]
     predicted, shares, rejections = explainer.solver.many(np.array(route.inputs), pairs=True)
     if rejections:
         return [("status", answer.status, "a rejection, as the model fails on a leg")]
-    explained = stored.ExplainedRoute(rules, route, predicted, shares, model.base_minutes)
-    exact, close = stored.expected_of_route(explained, answer, learnt)
-    values, means = explained.mean()
-    values, effects = dict(zip(model.names, values)), dict(zip(model.names, means))
+    explained = ExplainedRoute(rules, route, predicted, shares, model.base_minutes)
+    exact, close = expected_of_route(explained, answer)
+    inputs, means = explained.mean()
+    values, effects = dict(zip(model.names, inputs)), dict(zip(model.names, means))
     if waiting := explained.waiting():
-        values[stored.WAITING], effects[stored.WAITING] = waiting
+        values[WAITING], effects[WAITING] = waiting
 
     size = abs(shares).sum(axis=0).max() + abs(predicted).max() + abs(model.base_minutes) + 1
     compare = _Comparison(explainer, explained, size)
@@ -60,7 +62,7 @@ def of_route(
     if answer.words != (words if features else []):
         found.append(("words", answer.words[:20], words))
     for item in answer.advice:
-        if not stored.is_sound_route_advice(explained, answer, learnt, item, predicted_at_most):
+        if not is_sound_route_advice(explained, answer, item, predicted_at_most):
             found.append(unsound_advice(item.name, item.value))
     return differences_in(answer, exact) + found
 
@@ -68,7 +70,7 @@ def of_route(
 class _Comparison:
     """Predictions may differ in their last digits, and other figures as follows from that."""
 
-    def __init__(self, explainer: Explainer, route: Any, size: float) -> None:
+    def __init__(self, explainer: Explainer, route: ExplainedRoute, size: float) -> None:
         self._units = explainer.info.units
         self._tolerance = precision_of(explainer) * size
         # A cost is minutes over a prediction, so the smallest prediction blurs it most.

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from ...bags.seal_chain import DIGEST_BYTES, KEY_PREFIX, MOST_RECORDS
-from ...formats.versions import FORMATS
+from ...bags.seal_chain import DIGEST_BYTES, KEY_PREFIX, MOST_RECORDS, signed_bytes
 from ..batches import run_key
 from ..remarks import Spot
 
@@ -222,7 +221,7 @@ def _is_genuine(seal: Any) -> bool:
     fields = vars(seal) | {"header": (stamp.sec, stamp.nanosec, seal.header.frame_id)}
     try:
         key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(seal.key.removeprefix(KEY_PREFIX)))
-        key.verify(bytes.fromhex(seal.signature), FORMATS[seal.format_version].signed_bytes(fields))
+        key.verify(bytes.fromhex(seal.signature), signed_bytes(fields))
     except (InvalidSignature, ValueError):
         return False
     return True

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ... import limits
-from ...answers.causes import Status
 from ...arrays import Array
+from ...codes import Status
 from ...errors import printable, quoted
 from ..batches import Fault
 from ..by_file.reading import FileResult
@@ -47,15 +47,17 @@ def count_files(files: Sequence[FileResult], findings: Findings) -> None:
                 findings.problem(remark, 0 if remark.kind == NEWER else 1)
         for digest, remark in file.undecodable_remarks.items():
             texts.setdefault(digest, replace(remark, robot=robot))
-    undecodable = len(
-        np.unique(np.frombuffer(b"".join(file.undecodable for file in files), np.uint64))
-    )
     for remark in texts.values():
         findings.problem(remark, 0)
-    findings.explanations += undecodable
-    findings.unlisted += undecodable - len(texts)
-    findings.unlisted_problems += undecodable - len(texts)
-    findings.counts[UNVERIFIABLE] += undecodable
+    unlisted = -len(texts)
+    for kind in (UNVERIFIABLE, NEWER):
+        hashes = b"".join(file.undecodable[kind] for file in files)
+        count = len(np.unique(np.frombuffer(hashes, np.uint64)))
+        findings.explanations += count
+        findings.counts[kind] += count
+        unlisted += count
+    findings.unlisted += unlisted
+    findings.unlisted_problems += unlisted
 
 
 def count_answers(answers: CheckedBatch, findings: Findings) -> None:
@@ -67,7 +69,7 @@ def count_answers(answers: CheckedBatch, findings: Findings) -> None:
     is_rejection = numbers["status"] == Status.REJECTED
     is_rejection[[*faults]] = False
     findings.rejections += int(is_rejection[believed].sum())
-    if source.model_id in findings.models and not source.is_newer:
+    if source.model_id in findings.models:
         findings.models[source.model_id]["explanations"] += len(believed)
 
     if len(rows):

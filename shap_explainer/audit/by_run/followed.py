@@ -7,18 +7,16 @@ from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
-from ...answers.causes import Status
+from ...codes import Ending, Status
 from ...errors import printable, quoted
 from ...formats.definitions import DEBRIEF
-from ...formats.newest import Ending
-from ...formats.versions import FORMATS
 from ..batches import Fault
 from ..by_file.seals import IN_SEAL, NO_SEAL, NOT_IN_SEAL
 from ..differences import Difference, apart, may_follow_from_wear, mismatch, unequal
+from ..expected.followed import outcome_faults, planned_use
 from ..findings import MISMATCHED, MISSING, NEWER, NOTE, SEAL, UNVERIFIABLE, Findings
 from ..followed import NOUNS, CheckedRecord, Followed, StrandedMission
 from ..followed_store import FollowedStore
-from ..outcomes import match_of
 from ..remarks import (
     ANSWER,
     FOLLOWED_RECORD,
@@ -119,7 +117,7 @@ class FollowedCheck:
                 text += ", which no bag has intact"
                 return Fault(UNVERIFIABLE, text, ("wear_number",), lacking)
             debrief = SimpleNamespace(**record._asdict(), **record.use._asdict())
-            found += FORMATS[record.version].outcome_faults(debrief, wear[1], checked.most_cost)
+            found += outcome_faults(debrief, wear, checked.most_cost)
         return mismatch(found) if found else None
 
     def _of_answer(self, checked: CheckedRecord) -> Iterator[Difference]:
@@ -136,14 +134,11 @@ class FollowedCheck:
             yield from unequal([("health", use.health, health)])
         # Out of range, a mission with no legs keeps a descent that its plan takes as flat.
         if use and use.model_id == model_id and status == Status.OK:
-            planned = FORMATS[record.version].planned_use(needed, predicted, health)
+            planned = planned_use(needed, predicted, health)
             if math.isfinite(planned) or math.isfinite(use.planned_use):
                 yield from apart("planned_use", use.planned_use, planned, checked.tolerance)
 
     def _of_change(self, record: Followed, before: Followed | None) -> Iterator[Difference]:
-        later = self._wear.message(record.run_id, record.wear_number + 1)
-        if later and later[1].sequence < record.sequence:
-            yield "rest.wear_number", record.wear_number, "that of the latest wear message"
         if before and before.change and record.change and _goes_on_from(record, before):
             verdicts = record.change.earlier_verdict, before.change.verdict
             yield from unequal([("earlier_verdict", *verdicts)])
@@ -198,8 +193,8 @@ class FollowedCheck:
             return None
         first = previous.wear_number + 1 if previous else 1
         for number in range(first, record.wear_number + bool(record.change))[:_WEAR_SEARCHED]:
-            if (wear := self._wear.message(record.run_id, number)) and match_of(wear[1]):
-                return wear[1]
+            if (wear := self._wear.message(record.run_id, number)) and wear.match:
+                return wear
         return None
 
     def _problem(self, checked: CheckedRecord, fault: Fault, coverage: int) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from ...arrays import Array
 from ...errors import printable
 from ..batches import Batch, Fault, StoredBatch
-from ..findings import BROKEN, MISMATCHED, NEWER, SEAL_STATES, SEALED
+from ..findings import BROKEN, MISMATCHED, SEAL_STATES, SEALED
 from ..remarks import Neighbour
 from .ordering import CONFLICTING, DUPLICATE, FIRST
 
@@ -37,7 +37,7 @@ def with_results(kept: StoredBatch) -> CheckedBatch:
             own = faults.get(row)
             if not own:
                 faults[row] = more
-            elif own.outcome != NEWER:
+            else:
                 detail = f"{own.detail}; {more.detail}"
                 faults[row] = own._replace(detail=detail, fields=own.fields + more.fields)
     rows, believed = np.flatnonzero(is_counted), np.flatnonzero(are_believed(kept))

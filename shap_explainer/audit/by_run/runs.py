@@ -99,7 +99,7 @@ class Run:
         if self._trust and identity:
             if text := self._trust.key_problem(identity.robot, identity.key):
                 self.seal_problem(text)
-        elif self._trust and self.batches and not all(f.source.is_newer for f, _ in self.batches):
+        elif self._trust and self.batches:
             self.seal_problem("it is not signed")
 
     def check_answers(self, wear: WearStore, known_last: int) -> None:

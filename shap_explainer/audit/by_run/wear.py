@@ -5,15 +5,17 @@ from bisect import insort
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from ...codes import OutcomeStatus
 from ...errors import printable
-from ...formats.newest import OutcomeStatus
+from ...formats.decoding import decode_record
+from ...formats.definitions import WEAR
 from ..by_file.reading import FileResult
 from ..by_file.seals import IN_SEAL, NOT_IN_SEAL
-from ..differences import Difference, describe, differences_in, unequal
+from ..differences import Difference, describe, unequal
 from ..findings import MISMATCHED, MISSING, SEAL, Findings
 from ..outcomes import RobotWear
 from ..remarks import ANSWER, WEAR_MESSAGE, RecordId, Remark, Spot, Trace, after_answer
-from ..wear_store import LARGEST, StoredWear, WearStore, decoded, predecessor
+from ..wear_store import LARGEST, StoredWear, WearStore
 from .gaps import gaps, numbers, numbers_by_run
 from .replans import Replans
 from .runs import NOT_AS_SEALED, UNCOVERED, Run
@@ -34,8 +36,6 @@ class WearCheck:
         self._previous: StoredWear | None = None
         unusable = (record for file in files for record in file.unusable)
         self._unusable = numbers_by_run(unusable, WEAR_MESSAGE)  # which are not missing
-        self._last_answer = 0  # of those that follow from any earlier message of the run
-        self._has_conflict = False  # so a message may have been checked against a forged one
 
     def check(self) -> None:
         needs_seals = bool(self._findings.trust_file)
@@ -53,7 +53,6 @@ class WearCheck:
                     trace = self._trace(*strays or [wear])._replace(is_changed=bool(strays))
                     text = "another record has its number"
                     self._problem(wear, MISMATCHED, text, ("number",), trace)
-                    self._has_conflict = needs_seals
             run = self._runs.get(wear.run_id)
             text = run.wear_seal_problem(wear, covered) if run else UNCOVERED * needs_seals
             if text:
@@ -71,11 +70,7 @@ class WearCheck:
     def _check_message(self, wear: StoredWear, is_believed: bool) -> None:
         self._check_order(wear)
         summary = wear.summary
-        found = [] if summary.is_checked and not self._has_conflict else self._of_state(wear)
-        if self._last_answer > summary.sequence:
-            found.append(
-                ("sequence", summary.sequence, f"{self._last_answer}, an answer that ignores it")
-            )
+        found: list[Difference] = []
         run = self._runs.get(summary.answer_run_id) if summary.answer_sequence else None
         answer, has_row = run.answers.summary(summary.answer_sequence) if run else (None, False)
         if run and run.is_trusted and run.robot != printable(summary.robot, 200):
@@ -90,33 +85,18 @@ class WearCheck:
             )
         if found:
             fields = tuple(name for name, _, _ in found)
-            trace = self._trace(wear)._replace(needs=self._sources(wear, fields))
+            trace = self._trace(wear)._replace(
+                needs=(RecordId(ANSWER, summary.answer_run_id, summary.answer_sequence),)
+            )
             self._problem(wear, MISMATCHED, describe(found), fields, trace)
         elif is_believed:
             self._keep(wear, has_answer=has_row)
 
-    def _sources(self, wear: StoredWear, fields: tuple[str, ...]) -> tuple[RecordId, ...]:
-        """The records that these fields were compared with."""
-        named = {
-            "answer": RecordId(ANSWER, wear.summary.answer_run_id, wear.summary.answer_sequence),
-            "sequence": RecordId(ANSWER, wear.run_id, self._last_answer),
-        }
-        earlier = RecordId(WEAR_MESSAGE, *predecessor(*decoded(wear.data)))
-        return tuple(dict.fromkeys(named.get(field, earlier) for field in fields))
-
     def _check_order(self, wear: StoredWear) -> None:
         previous, self._previous = self._previous, wear
-        if not previous or previous.run_id != wear.run_id:
-            self._last_answer = 0
-        elif wear.number > previous.number + 1:
+        if previous and previous.run_id == wear.run_id and wear.number > previous.number + 1:
             for span in gaps(previous.number + 1, wear.number - 1, self._unusable[wear.run_id]):
                 self._missing(previous, wear, *span)
-        self._last_answer = max(self._last_answer, wear.earlier_answer)
-
-    def _of_state(self, wear: StoredWear) -> list[Difference]:
-        stored, record = decoded(wear.data)
-        before = self._store.state(*predecessor(stored, record))
-        return differences_in(record, stored.expected_wear(record, before))
 
     def _keep(self, wear: StoredWear, has_answer: bool) -> None:
         findings, summary = self._findings, wear.summary
@@ -182,6 +162,6 @@ class WearCheck:
 
 def _fields(data: bytes) -> bytes:
     """Equal for copies of one message, whose own bytes may differ in their padding."""
-    record = decoded(data)[1]
+    record = decode_record(data, WEAR)
     fields = vars(record) | {"header": vars(record.header.stamp)}
     return marshal.dumps(fields, 2)  # the version that has no shared references

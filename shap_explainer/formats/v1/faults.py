@@ -3,23 +3,24 @@
 import json
 import math
 from collections.abc import Iterator
-from typing import Any
+
+from ...spec.model import ModelSpec
 
 _LARGE = 1e4  # as a timestamp or a map coordinate is
 
 
-def known_fault(spec: Any) -> str:
+def known_fault(spec: ModelSpec) -> str:
     faults = _faults(spec)
     return f"release 0.1.0 {', and '.join(faults)}" if faults else ""
 
 
-def _faults(spec: Any) -> list[str]:
+def _faults(spec: ModelSpec) -> list[str]:
     if spec.kind == "formula" and spec.method != "refit" and abs(spec.background).max() > _LARGE:
         return ["lost digits when a formula subtracts large, close values"]
     return [*{"xgboost": _of_xgboost, "onnx": _of_onnx}.get(spec.kind, lambda _: ())(spec)]
 
 
-def _of_xgboost(spec: Any) -> Iterator[str]:
+def _of_xgboost(spec: ModelSpec) -> Iterator[str]:
     learner = json.loads(spec.source)["learner"]
     attributes, booster = learner.get("attributes", {}), learner["gradient_booster"]
     model = booster.get("gbtree", booster)["model"]
@@ -33,7 +34,7 @@ def _of_xgboost(spec: Any) -> Iterator[str]:
         yield f"ignored that this XGBoost model takes {missing:g} as missing"
 
 
-def _of_onnx(spec: Any) -> Iterator[str]:
+def _of_onnx(spec: ModelSpec) -> Iterator[str]:
     import onnx
 
     graph = onnx.load_model_from_string(spec.source).graph

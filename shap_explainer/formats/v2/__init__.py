@@ -1,69 +1,65 @@
-"""Format 2, as release 0.2.0 wrote it."""
+"""Format 2, as release 0.2.0 wrote it. It has no routes, and follows no mission."""
 
-from pathlib import Path
+import math
+from dataclasses import replace
+from typing import Any
 
-from .codes import Cause, Concern, Event, OutcomeStatus, Status, Verdict
-from .faults import known_fault
-from .identity import model_id, signed_bytes
-from .outcomes import MEASURED, UNMATCHED, AnswerSummary, Outcome, learn, safe_when_full
-from .records import (
-    expected_answer,
-    expected_from_request,
-    expected_wear,
-    is_sound_advice,
-    predecessor,
-    wear_fields,
-    wear_of,
+import numpy as np
+
+from ...codes import Match, Status
+from ...spec.model import DEFAULT_MARGIN, ModelSpec
+from ..definitions import CARD, EXPLANATION, REQUEST, WEAR, Fields
+from ..format import Format
+
+_ADDED: dict[str, Fields] = {
+    REQUEST: {"legs": []},
+    EXPLANATION: {"legs": [], "drain": 1.0, "route_margin_minutes": 0.0},
+    CARD: {"region": [], "slope": "", "idle_minutes": 0.0, "margin_share": DEFAULT_MARGIN},
+    WEAR: {
+        **{"margin_hold": 0.0, "overrun": 1.0, "plan_scatter": 0.0, "plan_stretch": 0.0},
+        **{"match": Match.NOT_FOLLOWED, "standing_minutes": math.nan},
+    },
+}
+_FAULTS = {
+    "number_codes": "fed categories that are numbers by their place in the list",
+    "word_codes": "fed words by their place in the list, where training had sorted them",
+}
+
+
+def _upgrade(kind: str, record: Any) -> None:
+    vars(record).update(_ADDED.get(kind, {}))
+    if kind == WEAR:
+        record.counted_minutes = record.minutes
+    if kind == EXPLANATION:
+        for advice in record.advice:
+            advice.bound = int(advice.name == "charge")  # any higher charge will do too
+
+
+def _known_part(spec: ModelSpec) -> ModelSpec:
+    planning = replace(spec.planning, slope="", idle_minutes=0.0)
+    return replace(spec, planning=planning, region=(), margin_share=DEFAULT_MARGIN)
+
+
+def _known_fault(spec: ModelSpec) -> str:
+    """That release knew neither option. The audit sets one where training is known to need it."""
+    faults = [fault for key, fault in _FAULTS.items() if key in spec.options]
+    return f"release 0.2.0 {', and '.join(faults)}" if faults else ""
+
+
+def _unlike_today(answer: Any, spec: ModelSpec) -> Fields:
+    """A rejection had no margin once one was learnt. Today it has the model's."""
+    if answer.status != Status.REJECTED:
+        return {}
+    margin = np.where(answer.keeps_model_margin, spec.margin_minutes, math.nan)
+    return {"margin_minutes": margin[()]}
+
+
+FORMAT = Format(
+    2,
+    _upgrade,
+    _known_part,
+    known_fault=_known_fault,
+    unlike_today=_unlike_today,
+    no_charge=0.0,
+    answers_hold_estimates=False,
 )
-from .requests import MISSION_ID_LENGTH, MOST_NAMES, Rejection, id_rejection, inputs_of, is_code
-from .verdict import DEFAULT_MARGIN, SECONDS_A_METRE, Need, Pack, Rules, battery_steps, speed_unit
-from .wear import LOST, NEW, WEIGHT_FOR_A_MARGIN, Wear
-
-VERSION = 2
-MESSAGES = Path(__file__).parent / "msg"
-RECORDS = ("MissionFeatures", "Explanation", "ModelCard", "Wear", "Seal")  # what its bags hold
-
-__all__ = [
-    "DEFAULT_MARGIN",
-    "LOST",
-    "MEASURED",
-    "MESSAGES",
-    "MISSION_ID_LENGTH",
-    "MOST_NAMES",
-    "NEW",
-    "RECORDS",
-    "SECONDS_A_METRE",
-    "UNMATCHED",
-    "VERSION",
-    "WEIGHT_FOR_A_MARGIN",
-    "AnswerSummary",
-    "Cause",
-    "Concern",
-    "Event",
-    "Need",
-    "Outcome",
-    "OutcomeStatus",
-    "Pack",
-    "Rejection",
-    "Rules",
-    "Status",
-    "Verdict",
-    "Wear",
-    "battery_steps",
-    "expected_answer",
-    "expected_from_request",
-    "expected_wear",
-    "id_rejection",
-    "inputs_of",
-    "is_code",
-    "is_sound_advice",
-    "known_fault",
-    "learn",
-    "model_id",
-    "predecessor",
-    "safe_when_full",
-    "signed_bytes",
-    "speed_unit",
-    "wear_fields",
-    "wear_of",
-]

@@ -1,147 +1,52 @@
-"""Format 3, as release 0.3.0 wrote it."""
+"""Format 3, as release 0.3.0 wrote it. A part of an answer's estimate is in a wear message."""
 
-from pathlib import Path
+import math
+from typing import Any
 
-from .codes import Cause, Concern, Ending, Event, Match, OutcomeStatus, Status, Verdict
-from .debrief import METRES, MINUTES, MOST_MEASURED, WAIT, Comparison
-from .followed_records import (
-    debrief_faults,
-    expected_progress,
-    expected_rest,
-    likely_charge_at_end,
-    outcome_faults,
-    planned_use,
-    playable_comparison,
-    progress_faults,
-)
-from .identity import model_id, signed_bytes
-from .legs import MOST_LEG_VALUES, MOST_LEGS, MOST_STRETCHES, Leg, Route, route_of, size_rejection
-from .outcomes import (
-    MEASURED,
-    AnswerSummary,
-    Circumstances,
-    Outcome,
-    counted_minutes,
-    learn,
-    safe_when_full,
-)
-from .records import (
-    expected_answer,
-    expected_from_request,
-    is_sound_advice,
-    is_sound_bound,
-    known_fault,
-    route_of_answer,
-)
-from .requests import (
-    MISSION_ID_LENGTH,
-    MOST_NAMES,
-    NOT_GIVEN,
-    Rejection,
-    id_rejection,
-    inputs_of,
-    is_code,
-    mission_of,
-)
-from .route import WAITING, ExplainedRoute, LegResult, RouteCost
-from .route_records import expected_of_route, is_sound_route_advice
-from .verdict import (
-    DEFAULT_MARGIN,
-    SECONDS_A_METRE,
-    Need,
-    Pack,
-    Rules,
-    battery_steps,
-    charge_at_end,
-    reach_m,
-    spare_charge,
-    speed_unit,
-)
-from .wear import GAUGE_STEP, NEW, POOL_CHARGE, Wear
-from .wear_records import expected_wear, predecessor, wear_fields, wear_of
+from ...codes import Cause, Status
+from ...rules.verdict import BatteryEstimate
+from ..definitions import EXPLANATION, PROGRESS, Fields
+from ..format import Format
 
-VERSION = 3
-MESSAGES = Path(__file__).parent / "msg"
-# What its bags hold
-RECORDS = ("MissionFeatures", "Explanation", "ModelCard", "Wear", "Seal", "Progress", "Debrief")
+_NOTHING_LEARNT = {
+    **{"margin_share": 0.0, "keeps_model_margin": True},
+    **{"overrun": 1.0, "plan_margin": 0.0},
+}
+_WEIGHT_FOR_A_MARGIN = 10.0  # up to this weight of outcomes, the model's margin was the least
 
-__all__ = [
-    "DEFAULT_MARGIN",
-    "GAUGE_STEP",
-    "MEASURED",
-    "MESSAGES",
-    "METRES",
-    "MINUTES",
-    "MISSION_ID_LENGTH",
-    "MOST_LEGS",
-    "MOST_LEG_VALUES",
-    "MOST_MEASURED",
-    "MOST_NAMES",
-    "MOST_STRETCHES",
-    "NEW",
-    "NOT_GIVEN",
-    "POOL_CHARGE",
-    "RECORDS",
-    "SECONDS_A_METRE",
-    "VERSION",
-    "WAIT",
-    "WAITING",
-    "AnswerSummary",
-    "Cause",
-    "Circumstances",
-    "Comparison",
-    "Concern",
-    "Ending",
-    "Event",
-    "ExplainedRoute",
-    "Leg",
-    "LegResult",
-    "Match",
-    "Need",
-    "Outcome",
-    "OutcomeStatus",
-    "Pack",
-    "Rejection",
-    "Route",
-    "RouteCost",
-    "Rules",
-    "Status",
-    "Verdict",
-    "Wear",
-    "battery_steps",
-    "charge_at_end",
-    "counted_minutes",
-    "debrief_faults",
-    "expected_answer",
-    "expected_from_request",
-    "expected_of_route",
-    "expected_progress",
-    "expected_rest",
-    "expected_wear",
-    "id_rejection",
-    "inputs_of",
-    "is_code",
-    "is_sound_advice",
-    "is_sound_bound",
-    "is_sound_route_advice",
-    "known_fault",
-    "learn",
-    "likely_charge_at_end",
-    "mission_of",
-    "model_id",
-    "outcome_faults",
-    "planned_use",
-    "playable_comparison",
-    "predecessor",
-    "progress_faults",
-    "reach_m",
-    "route_of",
-    "route_of_answer",
-    "safe_when_full",
-    "signed_bytes",
-    "size_rejection",
-    "spare_charge",
-    "speed_unit",
-    "wear_fields",
-    "wear_of",
-]
+
+def _upgrade(kind: str, record: Any) -> None:
+    if kind == EXPLANATION:
+        vars(record).update(_NOTHING_LEARNT)
+    elif kind == PROGRESS:
+        for rest in record.rest:
+            _upgrade(EXPLANATION, rest)
+
+
+def complete_estimate(answer: Any, wear: Any | None) -> Fields:
+    """Fills in an answer of format 2 or 3 from the wear message that it names, if it names one.
+
+    Gives the fields of the answer that repeat that message, as they must be.
+    """
+    learnt = (_learnt(wear) if wear else BatteryEstimate()).draining(answer.drain)
+    vars(answer).update({name: getattr(learnt, name) for name in _NOTHING_LEARNT})
+    expected: Fields = {"health": learnt.health}
+    is_lost, causes = bool(wear and wear.is_lost), answer.causes.tolist()
+    if answer.status != Status.REJECTED and is_lost != (Cause.WEAR_LOST in causes):
+        expected["causes"] = dict.fromkeys(causes, True) | {Cause.WEAR_LOST: is_lost}
+    return expected
+
+
+def _learnt(wear: Any) -> BatteryEstimate:
+    has_margin = not math.isnan(wear.margin_share)
+    is_young = wear.weight <= _WEIGHT_FOR_A_MARGIN or wear.margin_hold > 0
+    return BatteryEstimate(
+        health=wear.health,
+        margin_share=wear.margin_share if has_margin else 0.0,
+        keeps_model_margin=is_young or not has_margin,
+        overrun=max(wear.overrun, 1.0),
+        plan_margin=wear.plan_stretch * wear.plan_scatter,
+    )
+
+
+FORMAT = Format(3, _upgrade, answers_hold_estimates=False)

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ...answers.spec import ModelSpec
 from ...arrays import Array, Columns, Curve, Number
 from ...errors import printable
+from ...spec.model import ModelSpec
 from ..codes import Coding
 from .game import TermsGame
 from .parser import parse

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import limits
-from ...answers.features import Feature
 from ...errors import InputError, printable, quoted, suggestion
+from ...spec.features import Feature
 from . import expression as ex
 from .expression import Expression, Operation
 

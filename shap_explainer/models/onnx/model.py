@@ -2,8 +2,8 @@
 
 import onnx
 
-from ...answers.spec import ModelSpec
 from ...errors import InputError, printable, quoted
+from ...spec.model import ModelSpec
 from ..inputs import refuse_pickle
 from ..trees.forest import Forest
 from .ensembles import rewrite_ensembles

@@ -7,8 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import onnx
 
-from ...answers.features import Feature
-from ...answers.spec import ModelSpec
 from ...arrays import (
     Array,
     Columns,
@@ -23,6 +21,8 @@ from ...errors import InputError, printable, quoted
 from ...games import Game
 from ...games.distinct import DistinctRowsGame, are_few_enough
 from ...games.enumerated import BlackBoxGame, enforce_work
+from ...spec.features import Feature
+from ...spec.model import ModelSpec
 from ..codes import Evidence, coding_of
 from ..inputs import match_inputs, match_labelled_inputs
 from .columns import Column, evidence_in, traced

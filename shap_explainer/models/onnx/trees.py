@@ -7,8 +7,8 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from ...answers.spec import ModelSpec
 from ...arrays import Array
+from ...spec.model import ModelSpec
 from ..trees.forest import Forest
 from ..trees.nodes import Tree, last_to_go_left
 from .columns import Column, traced

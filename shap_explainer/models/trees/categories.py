@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from ...answers.spec import ModelSpec
+from ...spec.model import ModelSpec
 from ..codes import Coding, Evidence, coding_of
 from .nodes import Tree
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ...answers.spec import ModelSpec
 from ...arrays import Array
 from ...errors import InputError, printable, quoted
+from ...spec.model import ModelSpec
 from ..codes import Evidence, places_among
 from ..inputs import match_inputs, refuse_pickle
 from .categories import trained_coding

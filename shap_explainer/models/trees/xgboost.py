@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ...answers.features import Feature
-from ...answers.spec import ModelSpec
 from ...errors import InputError, quoted
+from ...spec.features import Feature
+from ...spec.model import ModelSpec
 from ..codes import Evidence, places_among
 from ..inputs import match_inputs, refuse_pickle
 from . import ubjson

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ...answers.spec import ModelSpec
 from ...arrays import Array
 from ...errors import InputError, quoted
+from ...spec.model import ModelSpec
 from .nodes import Tree
 
 # With uneven sample weights, rounding flips the default branch of a weak split now and then. To be

@@ -8,10 +8,11 @@ from functools import partial
 import numpy as np
 
 from ...answers import wording
+from ...battery.outcomes import Circumstances, Outcome
+from ...codes import Ending, Match
 from ...errors import printable
 from ...explainer import Explainer
 from ...formats.definitions import Fields
-from ...formats.newest import Circumstances, Ending, Match, Outcome
 from ...planning.debrief import Split, predictions, split_use
 from ...tracking.mission import ARRIVED_SECONDS, Mission
 from ...tracking.odometer import Step

@@ -7,10 +7,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from ...answers.decision import NOTHING, Pack
+from ...answers.decision import NOTHING
 from ...answers.explanation import Explanation
+from ...codes import Ending
 from ...formats.definitions import DEBRIEF, PROGRESS, WEAR, Fields
-from ...formats.newest import Ending, is_code
+from ...rules.verdict import BatteryEstimate
+from ...spec.features import is_code
 from ...tracking.odometer import Odometer, Step
 from ...tracking.plan import Job
 from ..decider import Decider, Underway
@@ -153,7 +155,7 @@ class Follower:
     def look_ahead(self, battery: BatteryReading) -> Iterator[Followed]:
         """The progress of the running mission, and the charge that will be safely left."""
         decider, mission = self._decider, self._schedule.running
-        pack = self._learner.wear.pack(battery.charge, decider.doubts + battery.doubts)
+        pack = self._learner.wear.estimate(battery.charge, decider.doubts + battery.doubts)
         if not mission:
             self.spare_charge = self._spare_before_setting_off(pack)
             is_empty = not battery.charge > NEARLY_EMPTY
@@ -238,7 +240,7 @@ class Follower:
             drain = mission.gauge.drain(mission.first.cost / self._learner.wear.health)
             self.underway = Underway(drain, (STUCK,) * mission.gauge.is_stuck)
 
-    def _spare_before_setting_off(self, pack: Pack) -> float:
+    def _spare_before_setting_off(self, pack: BatteryEstimate) -> float:
         """After the job that is next, or as the battery is if there is none."""
         explainer, waiting = self._decider.explainer, self._schedule.waiting
         if not waiting:
@@ -247,7 +249,7 @@ class Follower:
         if not self._next or self._next[0] is not (job := waiting[-1]):
             job = waiting[-1]
             self._next = job, explainer.answer(job.names, job.values, NOTHING, "", pack, job.legs)
-        return replace(self._next[1], pack=pack).spare_charge
+        return replace(self._next[1], estimate=pack).spare_charge
 
     def _readings(self) -> dict[int, float]:
         """Odometry and the IMU measure the speed and the slope, and sensors the other features."""

@@ -4,13 +4,13 @@ import math
 from typing import NamedTuple
 
 from ...answers import wording
-from ...answers.causes import Cause, Concern, Verdict
-from ...answers.decision import NOTHING, Pack
+from ...answers.decision import NOTHING
 from ...answers.explanation import Advice, Explanation
+from ...codes import Cause, Concern, Verdict
 from ...errors import printable
 from ...explainer import Explainer
 from ...formats.definitions import Fields
-from ...formats.newest import likely_charge_at_end
+from ...rules.verdict import BatteryEstimate, likely_charge_at_end
 from ...tracking.mission import Mission
 from ...tracking.plan import approves
 
@@ -43,7 +43,9 @@ class Outlook(NamedTuple):
         return self.rest.spare_charge if self.verdict is Verdict.ENOUGH else 0.0
 
 
-def outlook_of(explainer: Explainer, mission: Mission, pack: Pack, is_silent: bool) -> Outlook:
+def outlook_of(
+    explainer: Explainer, mission: Mission, pack: BatteryEstimate, is_silent: bool
+) -> Outlook:
     """A verdict gets worse at once, and better only if it would hold on a little less charge."""
     gauge, legs = mission.gauge, mission.rest()
     drain = gauge.drain(mission.first.cost / pack.health)
@@ -95,7 +97,7 @@ def progress_fields(mission: Mission, outlook: Outlook, reading: float) -> Field
         "remaining_minutes": rest.needed_minutes,
         "charge": reading,
         "planned_charge": mission.gauge.start - mission.planned_cost / health,
-        "charge_at_end": likely_charge_at_end(rest, drain),
+        "charge_at_end": likely_charge_at_end(rest.charge, rest.charge_at_end, drain),
         "reach_m": rest.reach_m,
         "advice": [vars(each) for each in advice],
         "reason": rest.reason,

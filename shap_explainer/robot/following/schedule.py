@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...codes import Ending, Status
 from ...errors import InputError
 from ...explainer import Explainer
-from ...formats.newest import Ending, Status
 from ...logs.faults import SWAP_RISE
 from ...logs.odometry import LAPSE_SECONDS, ODOMETRY_ERROR
 from ...tracking.gauge import Gauge

@@ -1,9 +1,8 @@
 """The `mission` diagnostic."""
 
-from ...answers.causes import Verdict
+from ...codes import Ending, Verdict
 from ...errors import quoted
 from ...formats.definitions import Fields
-from ...formats.newest import Ending
 from ..diagnostics import DiagnosticTasks, Level, Report
 from .saving import SavedFollowing
 

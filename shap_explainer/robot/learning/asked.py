@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...answers.explanation import Explanation
-from ...formats.newest import GAUGE_STEP, AnswerSummary, Circumstances, Outcome, Status, Verdict
+from ...battery.outcomes import AnswerSummary, Circumstances, Outcome
+from ...battery.wear import GAUGE_STEP
+from ...codes import Status, Verdict
 
 _MOST_ASKS = 8  # kept apart for one id; further ones are merged with a neighbour
 _NONE = (math.inf, 0.0)  # a span with nothing in it

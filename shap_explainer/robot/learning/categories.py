@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
-from ...answers.spec import ModelSpec
 from ...errors import InputError, printable, quoted
+from ...spec.model import ModelSpec
 from ..disk import Disk
 from ..state import StateFile, StateFolder
 

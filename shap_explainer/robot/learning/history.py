@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ... import limits
+from ...battery.outcomes import AnswerSummary
+from ...battery.wear import NEW, Wear
+from ...codes import Status
 from ...explainer import Explainer
-from ...formats.newest import NEW, AnswerSummary, Status, Wear
 
 _EXAMPLES = 20  # missions on which a new model is compared with the old
 _SOUND = 0.95  # a pack of at least this health may be forgotten without a trace

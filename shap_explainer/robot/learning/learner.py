@@ -5,22 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...answers.explanation import Explanation
+from ...battery.outcomes import AnswerSummary, Circumstances, Outcome, counted_minutes, learn
+from ...battery.wear import NEW, Wear
+from ...codes import Event, OutcomeStatus
 from ...explainer import Explainer
-from ...formats.definitions import Fields
-from ...formats.newest import (
-    MISSION_ID_LENGTH,
-    NEW,
-    VERSION,
-    AnswerSummary,
-    Circumstances,
-    Event,
-    Outcome,
-    OutcomeStatus,
-    Wear,
-    counted_minutes,
-    learn,
-    wear_fields,
-)
+from ...formats.definitions import VERSION, Fields
+from ...rules.requests import MISSION_ID_LENGTH
 from ..diagnostics import DiagnosticTasks
 from ..disk import Disk
 from ..readings import BatteryReading
@@ -212,7 +202,8 @@ class Learner:
             self.saved.save(history)
         about: Fields = {"format_version": VERSION, "number": self.number, "event": int(event)}
         about |= {"model_id": history.model_id, "pack": history.pack}
-        return _BLANK | about | wear_fields(wear) | details
+        about |= {"health": wear.health, "margin_share": wear.margin_share}
+        return _BLANK | about | wear._asdict() | details
 
 
 def _earlier(state: PackWear) -> Fields:

@@ -5,7 +5,8 @@ from collections import deque
 from typing import Any
 
 from ... import limits
-from ...formats.newest import AnswerSummary, Outcome, OutcomeStatus
+from ...battery.outcomes import AnswerSummary, Outcome
+from ...codes import OutcomeStatus
 from ..state import StateFile, StateFolder
 from .asked import Ask, OpenMission
 

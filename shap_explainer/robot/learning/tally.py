@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable
 
 from ...answers import wording
-from ...answers.spec import ModelInfo
-from ...formats.newest import OutcomeStatus, Wear
+from ...answers.model_info import ModelInfo
+from ...battery.wear import Wear
+from ...codes import OutcomeStatus
 from ..diagnostics import Clock, DiagnosticTasks, Incidents, Level, Report
 from .saving import Saved
 
@@ -37,7 +38,7 @@ class WearTally:
         saved = self._saved()
         wear, folder = saved.history.current.wear, saved.folder and saved.folder.path
         rules, base = self.model.rules, self.model.base_minutes
-        margin, stated = rules.margin_minutes(base, 0.0, wear.pack()), rules.model_margin(base)
+        margin, stated = rules.margin_minutes(base, 0.0, wear.estimate()), rules.model_margin(base)
         values: dict[str, object] = {
             "pack": saved.history.pack,
             "health": wear.health,

@@ -1,0 +1,1 @@
+"""What the fields of each type of record must be, by the rules."""

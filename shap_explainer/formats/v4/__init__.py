@@ -1,0 +1,5 @@
+"""Format 4, which this release writes."""
+
+from ..format import Format
+
+FORMAT = Format(4)

@@ -1,0 +1,1 @@
+"""A model's description, as its file and its card both give it."""
