@@ -11,7 +11,6 @@ from rig.model_files import HIGH, LOW
 from shap_explainer.answers.decision import FULL_AND_NEW
 from shap_explainer.answers.fields import card_fields, explanation_fields
 from shap_explainer.audit.auditor import auditing
-from shap_explainer.audit.by_run.results import with_results
 from shap_explainer.bags.reader import find_bag_files, read_bag_file
 from shap_explainer.bags.records import Record
 from shap_explainer.formats.decoding import decode, typestore
@@ -182,13 +181,13 @@ def answers_in(*paths):
 
 def audited_missions(*paths):
     """The findings, and for each counted answer its id, predicted minutes and fault or None."""
-    with auditing(paths) as audited:
+    with auditing(paths, is_detailed=True) as audited:
         return audited.findings, [
             (
                 batch.texts["mission_id"][row],
                 batch.numbers["predicted_minutes"][row],
-                faults.get(row),
+                batch.faults.get(row),
             )
-            for batch, rows, faults, *_ in map(with_results, audited.batches)
-            for row in rows
+            for batch in audited.shown.batches
+            for row in range(len(batch))
         ]

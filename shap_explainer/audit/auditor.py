@@ -1,48 +1,56 @@
-"""Checks each file by itself, and then all that takes several files."""
+"""The steps of an audit: read the files, put each run in order, check the records, and count."""
 
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from ..bags.reader import find_bag_files
 from ..errors import ExplainerError, printable
 from ..files.model_file import ModelFile
 from ..limits import MB
-from .batches import StoredBatch
-from .by_file.models import Models
-from .by_file.reading import FileResult, Workspace, check_file, check_file_again
-from .by_file.seals import IN_SEAL
-from .by_run.copies import partial_copies
-from .by_run.counting import count_answers, count_files
+from .by_file.copies import partial_copies
+from .by_file.reading import FileResult, read_file
 from .by_run.fleet import check_runs
-from .by_run.followed import FollowedCheck
 from .by_run.incidents import find_incidents
-from .by_run.results import with_results
-from .by_run.seals import Seals, joined_seals
+from .by_run.ordering import Ordering
+from .by_run.runs import Run
 from .by_run.unsealed import check_cards, check_requests
-from .by_run.wear import WearCheck
-from .findings import DAMAGE, NOTE, FileSummary, Findings
-from .followed_store import FollowedStore
-from .remarks import Remark
+from .checks.chunks import check_chunk
+from .checks.context import Context
+from .checks.models import Models
+from .figures.batches import KeptBatches
+from .figures.counting import Counting, count_files
+from .figures.courses import Courses
+from .figures.outcome_log import OutcomeLog
+from .findings import FileSummary, Findings
+from .index import Index
+from .remarks import DAMAGE, NOTE, Remark
 from .trust import Trust
-from .wear_store import WearStore
 from .workers import Map, workers
 
 _BYTES_FOR_A_CORE = 2 * MB  # less is done before a process has started
+_READING_SHARE = 0.4  # of the time
+
+
+@dataclass(frozen=True)
+class Shown:
+    """What a report and an export show. A copy in another process sees the same."""
+
+    paths: list[Path]  # by the number of each file
+    batches: KeptBatches
+    outcomes: OutcomeLog
+    courses: Courses
 
 
 @dataclass(frozen=True)
 class Audited:
-    """A finished audit, while its answers can still be read."""
+    """A finished audit, while its processes still run."""
 
     findings: Findings
-    batches: list[StoredBatch]  # in the order of the files
-    wear_store: Path
-    followed_store: Path
+    shown: Shown
     map: Map
 
 
@@ -63,29 +71,48 @@ def auditing(
     cores: int = 1,
     progress: Callable[[float], None] = lambda _: None,
 ) -> Iterator[Audited]:
-    """A report and an export need `is_detailed`. `progress` gets the share of bytes read."""
-    findings = Findings([printable(str(path)) for path in paths], is_detailed=is_detailed)
+    """A report and an export need `is_detailed`. `progress` gets the share that is done."""
+    findings = Findings([printable(str(path)) for path in paths])
     findings.trust_file = printable(str(trust.path)) if trust else ""
     found, skipped = find_bag_files(paths)
     for path, reason in skipped.items():
         findings.problem(Remark(DAMAGE, printable(str(path)), reason))
     sizes = {path: path.stat().st_size for path in found}
-    cores = min(cores, len(found), sum(sizes.values()) // _BYTES_FOR_A_CORE)
-    with _disk_errors_explained(), ExitStack() as stack:
-        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="shap_explainer_")))
-        models = Models(scratch / "models", configs)
-        workspace = Workspace(scratch, models, is_detailed, needs_seals=bool(trust))
-        share = stack.enter_context(workers(cores))
-        files = [*_check_files(workspace, sizes, share, progress)]
-        wear = stack.enter_context(closing(WearStore(scratch / "wear.db")))
-        followed = stack.enter_context(closing(FollowedStore(scratch / "followed.db")))
-        counted = _without_partial_copies(files, findings)
-        seals = joined_seals(counted, trust)
-        _check_again(counted, workspace, wear, seals, share)
-        batches = _check_across_files(counted, wear, followed, seals, trust, findings)
-        wear.database.commit()
-        followed.database.commit()
-        yield Audited(findings, batches, wear.path, followed.path, share)
+    with (
+        _disk_errors_explained(),
+        workers(min(cores, sum(sizes.values()) // _BYTES_FOR_A_CORE)) as share,
+    ):
+        index = Index.temporary()
+        context = Context(index, Models(index.folder / "models", configs), bool(trust), is_detailed)
+        read = [*_read(context, sizes, share, lambda done: progress(_READING_SHARE * done))]
+        with index.database:
+            files = _without_partial_copies(index, read, findings)
+            index.sort()
+            count_files(index, files.values(), findings)
+            unusable = {
+                record: at for file in files.values() for record, at in file.unusable.items()
+            }
+            runs = check_runs(
+                index, files, Ordering(index, files, unusable, findings), trust, findings
+            )
+
+        counting = Counting(context, files, runs, findings)
+        chunks = [chunk for file in files.values() for chunk in file.chunks]
+        for done, checked in enumerate(share(partial(check_chunk, context), chunks), 1):
+            with index.database:
+                counting.add(checked)
+            progress(_READING_SHARE + (1 - _READING_SHARE) * done / len(chunks))
+        with index.database:
+            counting.finish()
+            if trust:
+                check_requests(index, files, runs, findings)
+                check_cards([*files.values()], runs, findings)
+
+        _sum_up_runs(runs, findings)
+        findings.incidents = find_incidents(findings, runs, unusable, index)
+        _sum_up_robots(findings)
+        shown = Shown([*sizes], counting.batches, counting.outcomes, counting.courses)
+        yield Audited(findings, shown, share)
 
 
 @contextmanager
@@ -97,92 +124,45 @@ def _disk_errors_explained() -> Iterator[None]:
         raise ExplainerError(f"{text}; point TMPDIR to a larger disk") from None
 
 
-def _check_files(
-    workspace: Workspace, sizes: dict[Path, int], share: Map, progress: Callable[[float], None]
+def _read(
+    context: Context, sizes: dict[Path, int], share: Map, progress: Callable[[float], None]
 ) -> Iterator[FileResult]:
     done, total = 0, sum(sizes.values()) or 1
+    read = partial(read_file, context.index, context.models)
 
-    def with_progress(path: Path) -> FileResult:
-        return check_file(
-            workspace, path, lambda part: progress((done + part * sizes[path]) / total)
-        )
+    def with_progress(file: FileResult) -> FileResult:
+        return read(file, lambda part: progress((done + part * sizes[file.path]) / total))
 
-    for file in share(with_progress if share is map else partial(check_file, workspace), sizes):
+    unread = [FileResult(path, number) for number, path in enumerate(sizes)]
+    for file in share(with_progress if share is map else read, unread):
         done += sizes[file.path]
         progress(done / total)
         yield file
 
 
-def _without_partial_copies(files: list[FileResult], findings: Findings) -> list[FileResult]:
+def _without_partial_copies(
+    index: Index, files: list[FileResult], findings: Findings
+) -> dict[int, FileResult]:
     findings.file_list = [FileSummary(printable(str(f.path)), f.size, f.sha256) for f in files]
     copies = partial_copies(files)
     for path, whole in copies.items():
         text = f"it is a part of {printable(str(whole))}, which counts in its place"
         findings.note(Remark(NOTE, printable(str(path)), text))
-    return [file for file in files if file.path not in copies]
+    index.remove(chunk for file in files if file.path in copies for chunk in file.chunks)
+    return {file.number: file for file in files if file.path not in copies}
 
 
-def _check_again(
-    files: list[FileResult],
-    workspace: Workspace,
-    wear: WearStore,
-    seals: Mapping[str, Seals],
-    share: Map,
-) -> None:
-    """Those whose records need a card or a wear message that another file may hold.
-
-    With a trust file, also those in which a sealed answer may have met an unsealed record.
-    """
-
-    def is_trusted(run_id: str, file: int, position: int) -> bool:
-        return seals[run_id].is_trusted and files[file].coverage[position] == IN_SEAL
-
-    for index, file in enumerate(files):
-        for stored in file.wear:
-            wear.add(stored.load(), index)
-    misled = wear.trust(is_trusted) if workspace.needs_seals else set()
-    wear.database.commit()
-    again = [
-        file
-        for index, file in enumerate(files)
-        if file.needs_others or index in misled or file.answers_after_unsealed()
-    ]
-    work = partial(check_file_again, replace(workspace, wear_store=wear.path))
-    for file, anew in zip(again, share(work, again)):
-        file.batches, file.models, file.followed = anew.batches, anew.models, anew.followed
-
-
-def _check_across_files(
-    files: list[FileResult],
-    wear: WearStore,
-    followed: FollowedStore,
-    seals: Mapping[str, Seals],
-    trust: Trust | None,
-    findings: Findings,
-) -> list[StoredBatch]:
-    count_files(files, findings)
-    runs = check_runs(files, wear, seals, trust, findings)
-    batches = [kept for file in files for kept in file.batches]
-    for kept in batches:
-        count_answers(with_results(kept), findings)
-    WearCheck(wear, files, runs, findings).check()
-    for file in files:
-        for stored in file.followed:
-            followed.add(stored.load(), file.coverage)
-    unusable = {record: spot for file in files for record, spot in file.unusable.items()}
-    FollowedCheck(followed, wear, runs, findings, unusable).check()
-    if trust:
-        check_requests(files, runs, findings)
-        check_cards(files, runs, findings)
+def _sum_up_runs(runs: Mapping[str, Run], findings: Findings) -> None:
     findings.run_list = [run.summary() for run in runs.values()]
     for summary in findings.run_list:
         if summary.robot:
             findings.robot(summary.robot).runs.append(summary)
-    findings.incidents = find_incidents(findings, runs, unusable, wear)
+
+
+def _sum_up_robots(findings: Findings) -> None:
     for incident in findings.incidents:
         if incident.cause.robot:
             findings.robot(incident.cause.robot).incidents += 1
     findings.clocks = findings.calendar.clocks(findings.audited_at)
     for clock in findings.clocks.odd:
         findings.note(Remark(NOTE, "clock", clock.text, (), clock.robot, clock.dated.first))
-    return batches

@@ -1,6 +1,5 @@
-"""Compares fields with what a format expects of them, and says how they differ."""
+"""Compares fields with what the rules expect of them, and says how they differ."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import is_dataclass
 from typing import Any
@@ -10,21 +9,12 @@ import numpy as np
 from ..arrays import Array
 from ..errors import printable
 from ..formats.definitions import Fields
-from .batches import Fault
-from .findings import MISMATCHED
-from .table import Table
+from .messages import Messages
+from .remarks import MISMATCHED, Fault
 
 Difference = tuple[str, object, object]  # the field, what is recorded, and what is expected
 ROUNDING = 1e-12  # of sums, which another processor may add in another order
 _COLLECTIONS = frozenset((list, tuple, dict, np.ndarray))
-_NOT_OF_WEAR = re.compile(
-    r"(predicted|base)_minutes|contributions|interactions|mission_id|request|sequence"
-)
-
-
-def may_follow_from_wear(fields: Iterable[str]) -> bool:
-    """Whether these would differ in an answer that is checked against a wrong wear message."""
-    return not any(map(_NOT_OF_WEAR.search, fields))
 
 
 def describe(found: Sequence[Difference]) -> str:
@@ -59,7 +49,7 @@ def apart(field: str, recorded: float, expected: float, tolerance: float) -> Ite
         yield field, recorded, float(expected)
 
 
-def are_as_expected(table: Table, rows: Array, expected: Fields) -> Array:
+def are_as_expected(table: Messages, rows: Array, expected: Fields) -> Array:
     """For each of these rows, whether it matches fields that hold one value or an array."""
     is_right = np.ones(len(rows), bool)
     for field, value in expected.items():

@@ -9,15 +9,30 @@ from .. import limits
 from ..codes import Verdict
 from ..errors import plural
 from .clocks import Calendar, Clocks
-from .followed import FollowedTally
-from .outcomes import MissionLog, RobotWear
-from .remarks import ANSWER, RUN, Incident, RecordId, Remark
+from .figures.followed import FollowedTally
+from .figures.outcomes import RobotWear
+from .remarks import (
+    ANSWER,
+    BROKEN,
+    DAMAGE,
+    MISMATCHED,
+    MISSING,
+    NEWER,
+    OUTCOMES,
+    RUN,
+    SEAL,
+    SEAL_STATES,
+    SEALED,
+    UNSEALED,
+    UNSIGNED,
+    UNVERIFIABLE,
+    VERIFIED,
+    Incident,
+    RecordId,
+    Remark,
+)
 from .times import Period, in_natural_order, moment
 
-VERIFIED, MISMATCHED, UNVERIFIABLE, NEWER = "verified", "mismatched", "unverifiable", "newer"
-OUTCOMES = (VERIFIED, MISMATCHED, UNVERIFIABLE, NEWER)
-MISSING, DAMAGE, SEAL, NOTE = "missing", "damage", "seal", "note"
-SEALED, UNSEALED, UNSIGNED, BROKEN = SEAL_STATES = ("sealed", "unsealed", "unsigned", "broken")
 _FAULTS = (MISMATCHED, UNVERIFIABLE, MISSING)
 _NAMED_RUNS = 2  # of each kind, in the headline
 _NAMED_ROBOTS = 20
@@ -84,7 +99,6 @@ class RobotTally:
 class Findings:
     paths: list[str] = field(default_factory=list)  # as they were given
     trust_file: str = ""
-    is_detailed: bool = False  # for a report or an export
     audited_at: float = field(default_factory=time.time)
     file_list: list[FileSummary] = field(default_factory=list)
     explanations: int = 0
@@ -111,7 +125,6 @@ class Findings:
     forks: list[str] = field(default_factory=list)  # a sentence for each key that has one
     robots: dict[str, RobotTally] = field(default_factory=dict)
     wear: dict[str, RobotWear] = field(default_factory=dict)  # by robot, if it has any
-    finished: MissionLog = field(default_factory=MissionLog)
     followed: FollowedTally = field(default_factory=FollowedTally)
     _listed: Counter[str] = field(default_factory=Counter)
 

@@ -3,13 +3,35 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ..errors import printable
 from .times import moment
+
+VERIFIED, MISMATCHED, UNVERIFIABLE, NEWER = "verified", "mismatched", "unverifiable", "newer"
+OUTCOMES = (VERIFIED, MISMATCHED, UNVERIFIABLE, NEWER)
+MISSING, DAMAGE, SEAL, NOTE = "missing", "damage", "seal", "note"
+SEALED, UNSEALED, UNSIGNED, BROKEN = SEAL_STATES = ("sealed", "unsealed", "unsigned", "broken")
+UNCOVERED = "uncovered"  # the state of a record that is no answer, and fails for lack of a seal
+NOT_AS_SEALED = "it is not as the robot sealed it"
 
 ANSWER, WEAR_MESSAGE, MODEL_CARD, RUN = "answer", "wear message", "model card", "run"
 SEALS = "seal"
 FOLLOWED_RECORD = "change of verdict or debrief"  # a run counts the two together
 # A record's place in its run is twice an answer's sequence number, or odd between two answers.
 Span = tuple[int, int]
+ID_LENGTH = 64  # the node's run and model ids are shorter, and a bag's may be of any length
+
+
+def run_key(run_id: str) -> str:
+    return run_id[:ID_LENGTH]
+
+
+def robot_name(robot: str, topic: str = "") -> str:
+    """What people know a robot by. Format 1 names none, so there it is the node."""
+    return printable(robot or node_of(topic), 200)
+
+
+def node_of(topic: str) -> str:
+    return topic.rpartition("/")[0] or topic
 
 
 def after_answer(sequence: int) -> int:
@@ -40,6 +62,16 @@ class Spot(NamedTuple):
 
     file: str
     position: int
+
+
+class Fault(NamedTuple):
+    """What is wrong with one record."""
+
+    kind: str
+    detail: str
+    fields: tuple[str, ...] = ()
+    needs: tuple[RecordId, ...] = ()  # other records that could explain it
+    cause: str = ""  # that is known, and that other records may share
 
 
 class Listing(NamedTuple):

@@ -67,6 +67,6 @@ def decode_request(data: bytes) -> Any:
     raise InputError("it does not decode in any format")
 
 
-def canonical_bytes(message: Any, kind: str, version: int) -> bytes:
+def canonical_bytes(message: Any, kind: str) -> bytes:
     """The same for all copies of a message, whose own bytes may differ in their padding."""
-    return bytes(typestore(version).serialize_cdr(message, kind, little_endian=True))
+    return bytes(typestore(message.format_version).serialize_cdr(message, kind, little_endian=True))

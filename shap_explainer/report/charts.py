@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..audit.by_run.results import CheckedBatch
 from ..audit.clocks import Clocks
-from ..audit.outcomes import RobotWear
+from ..audit.figures.batches import Batch
+from ..audit.figures.outcomes import RobotWear
 from ..audit.times import moment, widened
 from ..codes import Status
 from ..spec.model import WAITING
@@ -54,11 +54,11 @@ class Charts:
         self._lost: dict[str, float] = defaultdict(float)
         self._gained: dict[str, float] = defaultdict(float)
 
-    def add(self, answers: CheckedBatch) -> None:
-        batch, numbers = answers.batch, answers.batch.numbers
+    def add(self, batch: Batch) -> None:
+        numbers = batch.numbers
         is_shown = numbers["status"] == Status.OK
-        is_shown[[*answers.faults]] = False
-        rows = answers.believed[is_shown[answers.believed]]
+        is_shown[[*batch.faults]] = False
+        rows = batch.believed[is_shown[batch.believed]]
         self.missions += len(rows)
         for place, (name, minutes) in enumerate(zip(batch.units, numbers["minutes"][:, rows])):
             if name == WAITING and batch.legs and np.isnan(batch.legs.values[place]).all():

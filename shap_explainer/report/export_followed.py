@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from .. import limits
-from ..audit.followed_store import Course
+from ..audit.figures.courses import Course
 from ..codes import Ending, Verdict
 from ..views.spreadsheet import label, numbers, text
 
@@ -24,10 +24,10 @@ def followed_cells(course: Course, verdict: int | None = None) -> dict[str, str]
     cells = {}
     if known := [each for each in _FROM_BEST if each in course.verdicts or each == verdict]:
         cells["worst_verdict"] = text(label(Verdict, known[-1]))
-    if use := course.debrief and course.debrief.use:
-        figures = [getattr(use, field) for field in _FIGURES.values()] + use.shares
-        cells |= zip([*_FIGURES, *_share_headings(use.names[2:-1])], numbers(np.array(figures)))
-        cells["ending"] = text(label(Ending, use.ending))
+    if debrief := course.debrief:
+        figures = [getattr(debrief, field) for field in _FIGURES.values()] + debrief.shares.tolist()
+        cells |= zip([*_FIGURES, *_share_headings(debrief.names[2:-1])], numbers(np.array(figures)))
+        cells["ending"] = text(label(Ending, debrief.ending))
     return cells
 
 

@@ -9,11 +9,10 @@ import numpy as np
 from .. import limits
 from ..answers.wording import leg_label, minutes
 from ..arrays import Array
-from ..audit.auditor import Audited
-from ..audit.batches import Batch, StoredBatch
-from ..audit.by_run.results import feature_words, with_results
-from ..audit.findings import VERIFIED
-from ..audit.legs import LEG_FIGURES, Legs
+from ..audit.auditor import Audited, Shown
+from ..audit.figures.batches import Batch
+from ..audit.figures.legs import LEG_FIGURES, Legs
+from ..audit.remarks import VERIFIED
 from ..files.observed import ROUTE_LEGS
 from ..spec.model import WAITING
 from ..views import spreadsheet
@@ -55,26 +54,27 @@ def _in_words(legs: Legs, first: int, count: int) -> Iterator[str]:
 
 
 def write_legs(path: Path, audited: Audited) -> None:
-    names = sorted(feature_words(audited.batches).keys() - {WAITING})[: 10 * limits.FEATURES]
+    shown = audited.shown
+    names = sorted(shown.batches.features.keys() - {WAITING})[: 10 * limits.FEATURES]
     headings = [*_LEG_COLUMNS, *spreadsheet.feature_headings(names)]
     with path.open("w", encoding=spreadsheet.ENCODING, newline="") as file:
         file.write(spreadsheet.heading(headings))
-        file.writelines(audited.map(partial(_rows, headings), audited.batches))
+        file.writelines(audited.map(partial(_rows, headings, shown), range(shown.batches.count)))
 
 
-def _rows(headings: list[str], kept: StoredBatch) -> str:
-    batch, _, faults, _, believed = with_results(kept)
+def _rows(headings: list[str], shown: Shown, number: int) -> str:
+    batch = shown.batches[number]
     if not (legs := batch.legs):
         return ""
-    places, rows, leg_numbers = legs.of_answers(believed)
-    source, chosen = batch.source, rows.tolist()
+    places, rows, leg_numbers = legs.of_answers(batch.believed)
+    source, faults, chosen = batch.source, batch.faults, rows.tolist()
     cells = {
         "time_utc": spreadsheet.times(batch.numbers["milliseconds"][rows]),
         "robot": [text(source.robot or source.node)] * len(rows),
         "mission_id": texts([batch.texts["mission_id"][row] for row in chosen]),
         "run_id": [text(source.run_id)] * len(rows),
         "sequence": numbers(batch.numbers["sequence"][rows]),
-        "audit": texts([faults[row].outcome if row in faults else VERIFIED for row in chosen]),
+        "audit": texts([faults[row].kind if row in faults else VERIFIED for row in chosen]),
         "leg": numbers(leg_numbers + 1),
         "leg_name": texts([legs.names[place] for place in places.tolist()]),
     }

@@ -7,10 +7,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from .. import __version__
 from ..answers.wording import minutes
 from ..audit.auditor import Audited
-from ..audit.batches import BATTERY_STEPS
-from ..audit.by_run.results import with_results
 from ..audit.clocks import UNSET_CLOCKS
-from ..audit.findings import OUTCOMES, SEAL_STATES
+from ..audit.figures.batches import BATTERY_STEPS
+from ..audit.remarks import OUTCOMES, SEAL_STATES
 from ..audit.times import in_natural_order, moment
 from ..codes import Status, Verdict
 from ..errors import plural
@@ -26,8 +25,8 @@ _PAGE_FOLDERS = [Path(module).parent / "page" for module in (__file__, waterfall
 def write_report(path: Path, audited: Audited) -> None:
     findings = audited.findings
     charts = Charts(findings.period or (0, 0))
-    for kept in audited.batches:
-        charts.add(with_results(kept))
+    for batch in audited.shown.batches:
+        charts.add(batch)
     environment = Environment(
         loader=FileSystemLoader(_PAGE_FOLDERS, followlinks=True),
         autoescape=True,

@@ -4,21 +4,19 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from typing import Any
 
 import numpy as np
 
 from .. import limits
 from ..arrays import Array
-from ..audit.auditor import Audited
-from ..audit.batches import ID_LENGTH, Batch, StoredBatch
-from ..audit.by_run.ordering import FIRST
-from ..audit.by_run.results import CheckedBatch, with_results
-from ..audit.findings import OUTCOMES, Findings
-from ..audit.followed_store import Course, FollowedStore
-from ..audit.legs import Legs
-from ..audit.outcomes import FinishedMission
+from ..audit.auditor import Audited, Shown
+from ..audit.figures.batches import Batch
+from ..audit.figures.courses import Course
+from ..audit.figures.finished import FinishedMission
+from ..audit.figures.legs import Legs
+from ..audit.findings import Findings
+from ..audit.remarks import ID_LENGTH, OUTCOMES
 from ..codes import Ending
 from ..errors import printable
 from ..rules.requests import MISSION_ID_LENGTH
@@ -36,18 +34,17 @@ _NEARLY_FULL = 0.9  # of the list's limit
 def packed_batches(audited: Audited) -> Iterator[str]:
     """Each batch's missions for the page. Near the limit, only those where something went wrong."""
     linked, size = _linked(audited.findings), 0
-    for kept in audited.batches:
-        answers = with_results(kept)
-        batch, rows = answers.batch, answers.rows
-        finished, courses = _sequels(audited, kept, batch)
+    for batch in audited.shown.batches:
+        rows = np.arange(len(batch))
+        finished, courses = _sequels(audited.shown, batch)
         outcomes = _outcomes(len(batch), finished, courses)
         if size > _NEARLY_FULL * limits.REPORT_LIST_BYTES:
-            wanted = np.array([*linked[kept.source.run_id]], np.uint64)
+            wanted = np.array([*linked[batch.source.run_id]], np.uint64)
             is_linked = np.isin(batch.numbers["sequence"][rows], wanted)
-            went_wrong = np.isin(rows, [*answers.faults]) | (outcomes[rows] >= _MISSED)
+            went_wrong = np.isin(rows, [*batch.faults]) | (outcomes[rows] >= _MISSED)
             rows = rows[is_linked | (went_wrong & (size < limits.REPORT_LIST_BYTES))]
         if len(rows):
-            packed = _packed(answers, outcomes, rows)
+            packed = _packed(batch, outcomes, rows)
             packed["delivered"] = _delivered(len(batch), finished, rows)
             if legs := batch.legs:
                 packed["routes"] = _routes(batch, legs, rows)
@@ -68,21 +65,18 @@ def _linked(findings: Findings) -> dict[str, set[int]]:
     return sequences
 
 
-def _sequels(
-    audited: Audited, kept: StoredBatch, batch: Batch
-) -> tuple[dict[int, FinishedMission], dict[int, Course]]:
+def _sequels(shown: Shown, batch: Batch) -> tuple[dict[int, FinishedMission], dict[int, Course]]:
     """By row, the missions that have an outcome, and those that were followed."""
-    rows = np.flatnonzero(kept.occurrence == FIRST)
-    sequences = dict(zip(rows.tolist(), batch.numbers["sequence"][rows].tolist()))
-    log, run_id = audited.findings.finished, kept.source.run_id
-    finished = {
-        row: mission
-        for row, sequence in (sequences.items() if audited.findings.wear else ())
-        if (mission := log.of_answer(run_id, sequence))
-    }
-    with closing(FollowedStore(audited.followed_store)) as store:
-        courses = store.courses(kept)
-    return finished, {row: courses[n] for row, n in sequences.items() if n in courses}
+    rows = np.flatnonzero(batch.is_first)
+    row_of = dict(zip(batch.numbers["sequence"][rows].tolist(), rows.tolist()))
+    finished, courses = (
+        shown.outcomes.finished_after(*batch.span),
+        shown.courses.of_answers(*batch.span),
+    )
+    return (
+        {row_of[n]: mission for n, mission in finished.items() if n in row_of},
+        {row_of[n]: course for n, course in courses.items() if n in row_of},
+    )
 
 
 def _outcomes(
@@ -98,21 +92,21 @@ def _outcomes(
                 _MET if 0 < mission.needed_minutes <= mission.lasted_minutes else _FINISHED
             )
     for row, course in courses.items():
-        if (use := course.debrief and course.debrief.use) and use.ending == Ending.STRANDED:
+        if course.debrief and course.debrief.ending == Ending.STRANDED:
             outcomes[row] = _STRANDED
     return outcomes
 
 
-def _packed(answers: CheckedBatch, outcomes: Array, rows: Array) -> dict[str, Any]:
+def _packed(batch: Batch, outcomes: Array, rows: Array) -> dict[str, Any]:
     """Columns are in the order in which page/missions.js reads them."""
-    batch, faults, chosen = answers.batch, answers.faults, rows.tolist()
+    faults, chosen = batch.faults, rows.tolist()
     source, numbers, texts = batch.source, dict(batch.numbers), batch.texts
     if source.version == 1:
         numbers["needed_minutes"] = numbers["required_minutes"]
     results, problems = np.zeros(len(batch), np.uint8), [""] * len(batch)
     for row, fault in faults.items():
-        results[row], problems[row] = OUTCOMES.index(fault.outcome), fault.detail
-    codes = [numbers["status"], numbers["verdict"], results, answers.seal, outcomes]
+        results[row], problems[row] = OUTCOMES.index(fault.kind), fault.detail
+    codes = [numbers["status"], numbers["verdict"], results, batch.seal, outcomes]
     figures = [numbers[name] for name in _MINUTES]
     figures += [numbers["battery value"], numbers["battery minutes"]]
     figures += [numbers["values"], numbers["minutes"]]
@@ -174,15 +168,15 @@ def _course(course: Course) -> dict[str, Any]:
     def figure(number: float) -> float | None:
         return number if math.isfinite(number) else None
 
-    changes = [(round(1000 * each.seconds), each.summary) for each in course.changes]
+    changes = [(round(1000 * seconds), summary) for seconds, summary in course.changes]
     packed: dict[str, Any] = {"changes": changes, "unlisted": course.unlisted}
-    if use := course.debrief and course.debrief.use:
+    if debrief := course.debrief:
         packed["debrief"] = {
-            "ending": label(Ending, use.ending),
-            "covered": figure(use.covered),
-            "planned": figure(use.planned_use),
-            "used": figure(use.actual_use),
-            "shares": [*zip(map(printable, use.names), map(figure, use.shares))],
+            "ending": label(Ending, debrief.ending),
+            "covered": figure(debrief.covered),
+            "planned": figure(debrief.planned_use),
+            "used": figure(debrief.actual_use),
+            "shares": [*zip(map(printable, debrief.names), map(figure, debrief.shares.tolist()))],
         }
     return packed
 

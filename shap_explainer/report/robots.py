@@ -4,8 +4,9 @@ from heapq import nsmallest
 from typing import NamedTuple
 
 from .. import limits
+from ..audit.figures.finished import FinishedMission
+from ..audit.figures.outcomes import RobotWear
 from ..audit.findings import Findings, RobotTally
-from ..audit.outcomes import FinishedMission, RobotWear
 from ..audit.times import in_natural_order
 from ..errors import plural
 
@@ -33,7 +34,8 @@ class RobotRow(NamedTuple):
 
     @property
     def flags(self) -> str:
-        words = ["failed"] * bool(self.tally.problems) + ["worn"] * self.is_worn
+        flags = {"failed": self.tally.problems, "worn": self.is_worn}
+        words = [word for word, applies in flags.items() if applies]
         return ", ".join(words + [f"clock {state}" for state in self.clock])
 
     @property

@@ -6,9 +6,9 @@ from itertools import islice
 from ..answers.wording import minutes
 from ..arrays import batches
 from ..audit.clocks import UNSET_CLOCKS, Clocks
+from ..audit.figures.followed import FollowedTally
+from ..audit.figures.outcomes import RobotWear
 from ..audit.findings import Findings
-from ..audit.followed import FollowedTally
-from ..audit.outcomes import RobotWear
 from ..audit.remarks import Incident, Remark
 from ..audit.times import moment
 from ..errors import plural, printable, quoted
@@ -32,7 +32,8 @@ def describe(findings: Findings) -> str:
         lines[1:] = [f"Read {plural(findings.files, 'file')}. Topics:", *(topics or ["  none"])]
     lines[1:1] = filter(None, [incident_line(findings)])
     lines += _followed(findings.followed)
-    lines += [UNSET_CLOCKS] * findings.clocks.are_unset
+    if findings.clocks.are_unset:
+        lines.append(UNSET_CLOCKS)
     lines += _incidents(findings)
     lines += _listed("Notes, which are no failure", findings.notes)
     lines += _robots(rows) if rows[1:] else []
@@ -42,21 +43,24 @@ def describe(findings: Findings) -> str:
     return "\n".join(lines)
 
 
+def _more(count: int, shown: int = _SHOWN) -> list[str]:
+    return [_MORE] if count > shown else []
+
+
 def _followed(tally: FollowedTally) -> list[str]:
     lines = [
         f"  stranded: mission {quoted(m.mission_id)} at {m.covered:.0%} of the way "
         f"(robot {m.robot}, {moment(m.seconds)} UTC)"
         for m in tally.stranded_missions[:_SHOWN]
     ]
-    if tally.stranded > _SHOWN:
-        lines.append(_MORE)
+    lines += _more(tally.stranded)
     return [tally.line, *lines] if tally.line else []
 
 
 def _incidents(findings: Findings) -> list[str]:
     shown = enumerate(findings.incidents[:_SHOWN], 1)
     lines = [line for number, incident in shown for line in _incident(number, incident)]
-    lines += [_MORE] * (len(findings.incidents) > _SHOWN)
+    lines += _more(len(findings.incidents))
     return ["", "Incidents:", *lines] if lines else []
 
 
@@ -67,7 +71,7 @@ def _incident(number: int, incident: Incident) -> Iterator[str]:
     yield f"     {cause.kind}: {cause.where}: {printable(cause.text)}"
     for text, records, missions in incident.consequences:
         named = ", ".join(quoted(mission.mission_id) for mission in missions)
-        more = ", ..." * (records > len(missions))
+        more = ", ..." if records > len(missions) else ""
         yield f"     - {printable(text)}" + (f" ({named}{more})" if named else "")
 
 
@@ -79,25 +83,19 @@ def _robots(rows: list[RobotRow]) -> list[str]:
         health, missed = (f"{row.wear.health:.0%}", missed) if row.wear else ("-", "-")
         cells.append((row.name, missions, incidents, health, missed, stranded, row.flags))
     lines = [line.rstrip() for line in table(cells, "<>>>>><")]
-    return [
-        "",
-        "Robots, with those that need attention first:",
-        *lines,
-        *[_MORE][: len(rows[_SHOWN:])],
-    ]
+    return ["", "Robots, with those that need attention first:", *lines, *_more(len(rows))]
 
 
 def _listed(title: str, remarks: list[Remark]) -> list[str]:
     lines = [
         f"  {r.kind}: {r.where}: {printable(r.text)}{_whereabouts(r)}" for r in remarks[:_SHOWN]
     ]
-    if len(remarks) > _SHOWN:
-        lines.append(_MORE)
+    lines += _more(len(remarks))
     return ["", f"{title}:", *lines] if lines else []
 
 
 def _whereabouts(remark: Remark, *more: str) -> str:
-    parts = [f"robot {remark.robot}"] * bool(remark.robot)
+    parts = [f"robot {remark.robot}"] if remark.robot else []
     parts += [f"{moment(remark.seconds)} UTC"] if remark.seconds is not None else []
     for side, mission in (("after", remark.before), ("before", remark.after)):
         parts += [f"{side} mission {quoted(mission.mission_id)}"] if mission else []
@@ -124,7 +122,7 @@ def _wear(robot: RobotWear, clocks: Clocks) -> list[str]:
             f"  {moment(m.seconds)}  mission {m.mission_id}: {m.shortfall}"
             for m in islice(robot.missed, _SHOWN_MISSES)
         ]
-        lines += [_MORE] * (missed > _SHOWN_MISSES)
+        lines += _more(missed, _SHOWN_MISSES)
     if met := robot.near_misses:
         lines.append(f"  Told ENOUGH and fell short, but met its need: {plural(met, 'mission')}.")
     if finished and not (missed or met):

@@ -28,8 +28,7 @@ from rig.synthetic_bags import (
 from shap_explainer import Cause, Explainer, Verdict
 from shap_explainer.answers.fields import explanation_fields
 from shap_explainer.audit.auditor import auditing
-from shap_explainer.audit.by_file.routes import of_route
-from shap_explainer.audit.by_run.results import with_results
+from shap_explainer.audit.checks.routes import of_route
 from shap_explainer.codes import Concern
 from shap_explainer.formats.decoding import decode
 from shap_explainer.formats.definitions import CARD, EXPLANATION, REQUEST, VERSION
@@ -281,12 +280,12 @@ def unnoticed(folder, explainer, paths, pairs):
         answer.sequence = number
     write_like_the_node(folder / "a.mcap", card(explainer), pairs)
 
-    with auditing([folder]) as audited:
+    with auditing([folder], is_detailed=True) as audited:
         return [
             paths[int(batch.numbers["sequence"][row]) - 1]
-            for batch, rows, faults, *_ in map(with_results, audited.batches)
-            for row in rows
-            if row not in faults
+            for batch in audited.shown.batches
+            for row in range(len(batch))
+            if row not in batch.faults
         ]
 
 

@@ -233,8 +233,7 @@ def test_what_release_0_1_0_got_wrong_is_mismatched_with_the_cause():
     pytest.importorskip("onnxruntime")
     _, missions = audited_missions(ROOT / "test/golden/format_1_faults.mcap")
     found = {
-        name: fault and (fault.outcome, fault.detail.partition(": ")[0])
-        for name, _, fault in missions
+        name: fault and (fault.kind, fault.detail.partition(": ")[0]) for name, _, fault in missions
     }
     causes = {
         "formula-cancellation": "lost digits when a formula subtracts large, close values",

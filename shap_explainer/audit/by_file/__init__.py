@@ -1,1 +1,1 @@
-"""The checks that need only one bag file. They run in any process."""
+"""The first step: each file's records go into the index, and its seals are followed."""

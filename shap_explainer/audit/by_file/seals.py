@@ -9,19 +9,19 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from ...bags.seal_chain import DIGEST_BYTES, KEY_PREFIX, MOST_RECORDS, signed_bytes
-from ..batches import run_key
-from ..remarks import Spot
+from ...formats.definitions import EXPLANATION, REQUEST
+from ..remarks import Spot, run_key
 
 # A record's coverage: no seal follows it, the seal that follows leaves it out, or that lists it.
 # Among copies of a record, the highest counts.
 NO_SEAL, NOT_IN_SEAL, IN_SEAL = range(3)
-OTHER_ROLE, ASKS, ANSWERS = range(3)  # what a record does
+ASKS, ANSWERS = 1, 2
+_ROLES = {REQUEST: ASKS, EXPLANATION: ANSWERS}
 _MOST_PENDING = 5 * MOST_RECORDS  # no seal of the node's lists more
 # A signature is slow to check, and through their hashes it also proves the seals before it.
 _SEALS_FOR_A_SIGNATURE = 200
 
 Pending = list[tuple[bytes, int]]  # records' digests, each with its position in the file
-Tail = dict[str | None, Pending]  # by run, or None for those that name no run
 
 
 class SealPosition(NamedTuple):
@@ -62,9 +62,8 @@ class ChainPart:
     first: SealPosition | None = None  # of the genuine ones
     last: SealPosition | None = None
     identity: set[RunIdentity] = field(default_factory=set)
-    complete: list[list[int]] = field(
-        default_factory=list
-    )  # spans of seals that have all their records
+    # The first and last of each span of seals that have all their records.
+    complete: list[list[int]] = field(default_factory=list)
     absences: list[AbsentRecords] = field(default_factory=list)
     breaks: list[tuple[SealPosition, str]] = field(default_factory=list)
     # The seals that are not genuine, each with the first record before it and their count.
@@ -83,17 +82,16 @@ class SealCheck:
         self._pending: dict[str, Pending] = defaultdict(list)
         self._chains: dict[str, _RunChain] = {}
 
-    def add(self, data: bytes, run_id: str | None, role: int = OTHER_ROLE) -> int:
-        """A record that is no seal. Gives its position."""
+    def add(self, digest: bytes, run_id: str | None, kind: str) -> None:
+        """A record that is no seal."""
         position, pending = len(self.coverage), self._unowned
         self.coverage.append(NO_SEAL)
-        self._roles.append(role)
-        pending.append((sha256(data).digest(), position))
+        self._roles.append(_ROLES.get(kind, 0))
+        pending.append((digest, position))
         if run_id is not None:
             pending = self._owned_by(run_id)
         if len(pending) > 2 * _MOST_PENDING:
             del pending[:_MOST_PENDING]
-        return position
 
     def add_seal(self, data: bytes, seal: Any) -> None:
         run_id = run_key(seal.run_id)
@@ -102,12 +100,8 @@ class SealCheck:
             self._chains[run_id] = _RunChain(self._file, self.coverage, self._roles)
         self._chains[run_id].follow(seal, sha256(data).hexdigest(), self._pending.pop(run_id))
 
-    def finish(self) -> tuple[dict[str, ChainPart], Tail]:
-        """Each run's part, and the records that no seal in this file follows."""
-        owners = [*self._pending.items(), (None, self._unowned)]
-        tail = {run_id: records for run_id, records in owners if records}
-        chain_parts = {run_id: chain.finish() for run_id, chain in self._chains.items()}
-        return chain_parts, tail
+    def finish(self) -> dict[str, ChainPart]:
+        return {run_id: chain.finish() for run_id, chain in self._chains.items()}
 
     def _owned_by(self, run_id: str) -> Pending:
         pending = self._pending[run_id]

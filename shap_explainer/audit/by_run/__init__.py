@@ -1,1 +1,1 @@
-"""The checks that need all files of a run, or several runs."""
+"""The second step: order, copies, gaps and seals in each run, and the runs of each robot."""

@@ -2,35 +2,50 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from ... import limits
 from ...errors import plural, printable
-from ..batches import ID_LENGTH
 from ..by_file.reading import FileResult
-from ..findings import DAMAGE, MISSING, NOTE, Findings
-from ..remarks import RUN, SEALS, RecordId, Remark, Trace, after_answer
+from ..findings import Findings
+from ..index import Index
+from ..record_types import LARGEST
+from ..remarks import (
+    DAMAGE,
+    ID_LENGTH,
+    MISSING,
+    NOTE,
+    RUN,
+    SEALS,
+    RecordId,
+    Remark,
+    Trace,
+    after_answer,
+)
 from ..times import in_natural_order
 from ..trust import Trust
-from ..wear_store import LARGEST, WearStore
+from .ordering import Ordering
 from .runs import Run
-from .seals import Seals
+from .seals import Seals, joined_seals
 
 _NODE_FILE = re.compile(r".*_\d{8}T\d{6}Z_([0-9a-f]{16})_(\d+)\.mcap(\.zstd)?")
 
 
 def check_runs(
-    files: Sequence[FileResult],
-    wear: WearStore,
-    seals: Mapping[str, Seals],
+    index: Index,
+    files: Mapping[int, FileResult],
+    ordering: Ordering,
     trust: Trust | None,
     findings: Findings,
 ) -> dict[str, Run]:
-    def new_run(run_id: str) -> Run:
-        return Run(run_id, seals[run_id], findings, trust)
+    """Gives the runs that have answers or seals."""
+    seals = joined_seals(index, files, trust)
 
-    runs = _runs_in(files, new_run)
+    def new_run(run_id: str) -> Run:
+        return Run(run_id, seals[run_id], index, findings, trust)
+
+    runs = _runs_in(files.values(), new_run)
     known_last: dict[str, int] = defaultdict(int)
     first_numbers: dict[tuple[str, str], int] = {}  # by robot and key
     for identity in (run.seals.identity for run in runs.values() if run.seals.identity):
@@ -40,12 +55,16 @@ def check_runs(
             first_numbers.get(robot, identity.run_number), identity.run_number
         )
     for run in runs.values():
-        run.check_answers(wear, known_last[run.run_id] if run.run_id else 0)
+        ordering.check(run, known_last[run.run_id] if run.run_id else 0)
         run.check_seals()
+    query = "SELECT DISTINCT run_id FROM records WHERE run_id IS NOT NULL"
+    for (run_id,) in index.database.execute(query):
+        if run_id not in runs:
+            ordering.check(Run(run_id, Seals(trust), index, findings, trust), 0)
     for run in runs.values():
         if run.seals.identity and run.seals.identity.previous_run_id:
             _check_succession(run, runs, first_numbers[run.seals.identity[:2]], findings)
-    _check_empty_files(files, runs, new_run, findings)
+    _check_empty_files(files.values(), runs, new_run, findings)
     _note_forks(runs.values(), findings)
     if trust:
         absent = {printable(name, 200) for name in trust.robots} - {r.robot for r in runs.values()}
@@ -53,14 +72,15 @@ def check_runs(
     return runs
 
 
-def _runs_in(files: Sequence[FileResult], new_run: Callable[[str], Run]) -> dict[str, Run]:
+def _runs_in(files: Iterable[FileResult], new_run: Callable[[str], Run]) -> dict[str, Run]:
     runs: dict[str, Run] = {}
     for file in files:
         for run_id in sorted(file.run_ids):
             runs.setdefault(run_id, new_run(run_id))
         limits.enforce(len(runs), limits.AUDIT_RUNS, "runs", "audit fewer bags")
-        for kept in file.batches:
-            runs[kept.source.run_id].batches.append((kept, file))
+        for run_id, robots in file.robots.items():
+            for robot, topic in robots.items():
+                runs[run_id].robots.setdefault(robot, topic)
     return runs
 
 
@@ -114,8 +134,7 @@ def _add_missing_run(following: Run, runs: dict[str, Run], findings: Findings) -
     text += f", nor {plural(more, 'run')} before it" if more > 0 else ""
     where = f"run {printable(identity.previous_run_id, ID_LENGTH)}"
     remark = Remark(MISSING, where, text, (), following.robot, trace=Trace(noun=RUN))
-    before = earlier.answers.neighbour(earlier.last)
-    after = following.answers.neighbour(following.first)
+    before, after = earlier.neighbour(earlier.last), following.neighbour(following.first)
     findings.problem(
         replace(remark, seconds=(before or start).seconds, before=before, after=after), answers
     )
@@ -145,7 +164,7 @@ def _note_forks(runs: Iterable[Run], findings: Findings) -> None:
 
 
 def _check_empty_files(
-    files: Sequence[FileResult],
+    files: Iterable[FileResult],
     runs: dict[str, Run],
     new_run: Callable[[str], Run],
     findings: Findings,
@@ -154,7 +173,7 @@ def _check_empty_files(
     for file in files:
         if not file.topics and (name := _NODE_FILE.fullmatch(file.path.name)):
             run = runs.setdefault(name[1], new_run(name[1]))
-            run.has_empty_file = True
+            run.ends_in_damage = True
             if run.seals.last and (run.is_open or run.is_partial):
                 text = "it has been emptied: the node never leaves a file without records"
                 number = 1 if name[2] == "0" else run.seals.last.number + 1

@@ -1,10 +1,7 @@
 """The numbers that a series of records lacks."""
 
 from bisect import bisect, bisect_left
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-
-from ..remarks import RecordId
+from collections.abc import Iterator, Sequence
 
 
 def gaps(first: int, last: int, present: Sequence[int]) -> Iterator[tuple[int, int]]:
@@ -17,11 +14,3 @@ def gaps(first: int, last: int, present: Sequence[int]) -> Iterator[tuple[int, i
 
 def numbers(first: int, last: int) -> str:
     return f"{first} to {last}" if last > first else f"{first}"
-
-
-def numbers_by_run(records: Iterable[RecordId], series: str) -> dict[str, list[int]]:
-    found = defaultdict(list)
-    for record in sorted(records):
-        if record.series == series:
-            found[record.owner].append(record.number)
-    return found

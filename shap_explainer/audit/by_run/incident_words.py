@@ -5,8 +5,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ...errors import plural
-from ..findings import DAMAGE, MISMATCHED, MISSING, NEWER, SEAL, UNVERIFIABLE
-from ..remarks import FOLLOWED_RECORD, RUN, SEALS, Consequence, Incident, RecordId, Remark
+from ..remarks import (
+    DAMAGE,
+    FOLLOWED_RECORD,
+    MISMATCHED,
+    MISSING,
+    NEWER,
+    RUN,
+    SEAL,
+    SEALS,
+    UNVERIFIABLE,
+    Consequence,
+    Incident,
+    RecordId,
+    Remark,
+)
 
 _NAMED_MISSIONS, _NAMED_PROBLEMS = 3, 5
 _PLURALS = {"change of verdict": "changes of verdict"}

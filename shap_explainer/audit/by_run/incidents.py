@@ -7,12 +7,23 @@ from bisect import bisect, bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Generic, TypeVar
 
-from ..findings import DAMAGE, SEAL, UNVERIFIABLE, Findings
-from ..remarks import ANSWER, MODEL_CARD, SEALS, Incident, RecordId, Remark, Span, Spot
-from ..wear_store import WearStore
+from ..findings import Findings
+from ..index import Index
+from ..record_types import LARGEST
+from ..remarks import (
+    ANSWER,
+    DAMAGE,
+    SEAL,
+    SEALS,
+    UNVERIFIABLE,
+    Incident,
+    RecordId,
+    Remark,
+    Span,
+    Spot,
+)
 from .incident_words import incident_of
 from .runs import Run
 
@@ -54,10 +65,10 @@ class _Ranges(Generic[Value]):
 
 
 def find_incidents(
-    findings: Findings, runs: Mapping[str, Run], unusable: Mapping[RecordId, Spot], wear: WearStore
+    findings: Findings, runs: Mapping[str, Run], unusable: Mapping[RecordId, Spot], index: Index
 ) -> list[Incident]:
     """`unusable` has the records that are here but damaged."""
-    incidents = [*_Sorter(findings, unusable, wear).incidents()]
+    incidents = [*_Sorter(findings, unusable, index).incidents()]
     for incident in incidents:
         # Damage that cost no record is dated by the last answer before it.
         for series, run_id, number in incident.cause.trace.cuts:
@@ -67,11 +78,9 @@ def find_incidents(
 
 
 class _Sorter:
-    def __init__(
-        self, findings: Findings, unusable: Mapping[RecordId, Spot], wear: WearStore
-    ) -> None:
+    def __init__(self, findings: Findings, unusable: Mapping[RecordId, Spot], index: Index) -> None:
         self._findings, self._unusable = findings, unusable
-        self._first_wear = cache(wear.first_number)
+        self._index = index
         self._left = dict(enumerate(findings.problems))  # those that are in no group yet
         self._groups: dict[Hashable, _Group] = defaultdict(_Group)
         self._by_spot: dict[Spot, _Group] = {}
@@ -82,47 +91,47 @@ class _Sorter:
         self._unmet: dict[str, list[_UnmetSeal]] = defaultdict(list)  # by run, in order
 
     def incidents(self) -> Iterator[Incident]:
-        for index, remark in self._take(
+        for place, remark in self._take(
             lambda r: r.kind == DAMAGE or r.trace.spoilt or r.trace.cuts
         ):
-            self._add_damage(index, remark)
-        for index, remark in self._take(lambda r: r.trace.absent and r.noun == SEALS):
-            self._add_lost_seals(index, remark)
-        for index, remark in self._take(lambda r: r.trace.is_changed and r.trace.record):
-            self._add_record(index, remark).has_changed_record = True
+            self._add_damage(place, remark)
+        for place, remark in self._take(lambda r: r.trace.absent and r.noun == SEALS):
+            self._add_lost_seals(place, remark)
+        for place, remark in self._take(lambda r: r.trace.is_changed and r.trace.record):
+            self._add_record(place, remark).has_changed_record = True
         listings = self._take(lambda r: r.trace.listing)
         self._note_unmet(listings)
         absences = self._take(lambda r: r.trace.absent)
-        for index, remark in sorted(absences, key=lambda each: each[1].noun != ANSWER):
-            self._add_absent(index, remark)
-        for index, remark in self._take(lambda r: r.trace.record):
-            self._add_dependent(index, remark)
+        for place, remark in sorted(absences, key=lambda each: each[1].noun != ANSWER):
+            self._add_absent(place, remark)
+        for place, remark in self._take(lambda r: r.trace.record):
+            self._add_dependent(place, remark)
         self._add_listings(listings)
-        for index, remark in self._take(lambda _: True):
-            self._add_rest(index, remark)
+        for place, remark in self._take(lambda _: True):
+            self._add_rest(place, remark)
         return self._worded()
 
     def _take(self, is_wanted: Callable[[Remark], object]) -> list[tuple[int, Remark]]:
-        wanted = [index for index, remark in self._left.items() if is_wanted(remark)]
-        return [(index, self._left.pop(index)) for index in wanted]
+        wanted = [place for place, remark in self._left.items() if is_wanted(remark)]
+        return [(place, self._left.pop(place)) for place in wanted]
 
-    def _add_damage(self, index: int, remark: Remark) -> None:
-        group, trace = self._groups[index], remark.trace
-        group.problems.append(index)
+    def _add_damage(self, place: int, remark: Remark) -> None:
+        group, trace = self._groups[place], remark.trace
+        group.problems.append(place)
         self._cut_by |= dict.fromkeys(trace.cuts, group)
         if trace.spoilt and trace.spoilt[1]:
             (file, first), count = trace.spoilt
             scope = (file, trace.record.owner) if trace.record else file
             self._spoilt.add(scope, first, first + count - 1, group)
 
-    def _add_lost_seals(self, index: int, remark: Remark) -> None:
+    def _add_lost_seals(self, place: int, remark: Remark) -> None:
         record, span = remark.trace.record, remark.trace.span
         assert record and span
-        group = self._cut_by.get(record) or self._groups[index]
-        group.problems.append(index)
+        group = self._cut_by.get(record) or self._groups[place]
+        group.problems.append(place)
         self._lost_seals.add(record.owner, *span, group)
 
-    def _add_record(self, index: int, remark: Remark) -> _Group:
+    def _add_record(self, place: int, remark: Remark) -> _Group:
         """Of a record that is here, and that no other record explains."""
         trace = remark.trace
         assert trace.record
@@ -134,27 +143,27 @@ class _Sorter:
         is_shared = trace.cause and not trace.is_changed
         key = (remark.robot, trace.cause) if is_shared else trace.record
         group = next(filter(None, found), None) or self._groups[key]
-        group.problems.append(index)
+        group.problems.append(place)
         if not is_shared:
             self._by_spot |= dict.fromkeys(trace.spots, group)
         return group
 
     def _note_unmet(self, listings: list[tuple[int, Remark]]) -> None:
-        for index, remark in sorted(listings, key=lambda each: each[1].trace.span or ()):
+        for place, remark in sorted(listings, key=lambda each: each[1].trace.span or ()):
             record, span, listing = remark.trace.record, remark.trace.span, remark.trace.listing
             assert record and span and listing
             if (removed := listing.absent - len(listing.strays)) > 0:
-                seal = _UnmetSeal(index, span, removed, listing.lone_requests)
+                seal = _UnmetSeal(place, span, removed, listing.lone_requests)
                 self._unmet[record.owner].append(seal)
 
-    def _add_absent(self, index: int, remark: Remark) -> None:
+    def _add_absent(self, place: int, remark: Remark) -> None:
         record, span, count = remark.trace.record, remark.trace.span, remark.trace.absent
         assert record and span
         claims = [*self._claims(record, span, count)]
         is_listed = sum(taken for _, taken in claims) >= count
         lost = None if is_listed else self._lost_seals.find(record.owner, *span)
-        group = self._cut_by.get(record) or lost or self._groups[index]
-        group.problems.append(index)
+        group = self._cut_by.get(record) or lost or self._groups[place]
+        group.problems.append(place)
         if not lost or record.series == ANSWER:  # only an answer's place is exact
             self._settle(record.owner, claims, group)
         self._absent.add(record[:2], record.number, record.number + count - 1, group)
@@ -162,8 +171,8 @@ class _Sorter:
     def _claims(self, record: RecordId, span: Span, count: int) -> Iterator[tuple[_UnmetSeal, int]]:
         """The seals that list these absent records, and how many each lists."""
         seals = self._unmet[record.owner]
-        for place in range(bisect_left(seals, span[0], key=lambda s: s.span[1]), len(seals)):
-            seal, own = seals[place], count
+        for at in range(bisect_left(seals, span[0], key=lambda s: s.span[1]), len(seals)):
+            seal, own = seals[at], count
             if seal.span[0] > span[1] or count <= 0:
                 return
             if record.series == ANSWER:  # each goes with its request, unless that is still here
@@ -182,7 +191,7 @@ class _Sorter:
             if not seal.unexplained:
                 del seals[seals.index(seal, bisect_left(seals, seal.span, key=lambda s: s.span))]
 
-    def _add_dependent(self, index: int, remark: Remark) -> None:
+    def _add_dependent(self, place: int, remark: Remark) -> None:
         """A record that differs could have been edited too, unless its seal vouches for it."""
         trace, is_unverifiable = remark.trace, remark.kind == UNVERIFIABLE
         is_explicable = is_unverifiable or trace.is_sealed
@@ -190,9 +199,9 @@ class _Sorter:
         if not causes and is_unverifiable and trace.needs:
             causes = [self._for_lack_of(trace.needs[0], remark)]
         for group in dict.fromkeys(causes):
-            group.problems.append(index)
+            group.problems.append(place)
         if not causes:
-            self._add_record(index, remark)
+            self._add_record(place, remark)
 
     def _cause_of(self, record: RecordId) -> _Group | None:
         if (group := self._groups.get(record)) and group.has_changed_record:
@@ -203,7 +212,8 @@ class _Sorter:
 
     def _lack(self, record: RecordId, robot: str) -> Hashable:
         """A wear message in no gap is before their run's first, or after its last."""
-        is_early = record.series != MODEL_CARD and record.number < self._first_wear(record.owner)
+        later = self._index.between(record.owner, record.series, record.number, LARGEST)
+        is_early = next(later, None) is not None
         return robot, *record[:2], is_early
 
     def _for_lack_of(self, record: RecordId, remark: Remark) -> _Group:
@@ -216,25 +226,25 @@ class _Sorter:
 
     def _add_listings(self, listings: list[tuple[int, Remark]]) -> None:
         unmet = {seal.problem for seals in self._unmet.values() for seal in seals}
-        for index, remark in listings:
+        for place, remark in listings:
             assert remark.trace.listing
             for spot in remark.trace.listing.strays:
-                self._by_spot.setdefault(spot, self._spoilt.find(*spot) or self._groups[index])
+                self._by_spot.setdefault(spot, self._spoilt.find(*spot) or self._groups[place])
             groups = [self._by_spot[spot] for spot in remark.trace.listing.strays]
             for group in dict.fromkeys(
-                [*groups, self._groups[index]] if index in unmet else groups
+                [*groups, self._groups[place]] if place in unmet else groups
             ):
-                group.problems.append(index)
+                group.problems.append(place)
 
-    def _add_rest(self, index: int, remark: Remark) -> None:
+    def _add_rest(self, place: int, remark: Remark) -> None:
         """Some sum up several records, and follow from other problems only if all of these do."""
         trace = remark.trace
         causes = [self._by_spot.get(spot) for spot in trace.spots]
         causes += [self._lost_seals.find(run, 2 * number) for _, run, number in trace.needs]
         if not (causes and all(causes)):
-            causes = [self._groups[(remark.robot, trace.cause) if trace.cause else index]]
+            causes = [self._groups[(remark.robot, trace.cause) if trace.cause else place]]
         for group in dict.fromkeys(filter(None, causes)):
-            group.problems.append(index)
+            group.problems.append(place)
 
     def _worded(self) -> Iterator[Incident]:
         unlisted: dict[_Group, dict[tuple[str, str], int]] = defaultdict(lambda: defaultdict(int))

@@ -1,110 +1,141 @@
-"""Goes through a run's answers in order, in little memory: finds duplicates and conflicts."""
+"""Goes through each series of a run in order, to find copies, rivals, gaps and what is sealed."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from bisect import insort
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import groupby
+from operator import attrgetter
 
-import numpy as np
+from ...formats.decoding import canonical_bytes
+from ...formats.definitions import DEBRIEF
+from ..by_file.reading import FileResult
+from ..by_file.seals import IN_SEAL, NO_SEAL
+from ..findings import Findings
+from ..index import FIRST, RIVAL, Entry, Index
+from ..record_types import SERIES
+from ..remarks import ANSWER, BROKEN, FOLLOWED_RECORD, NOTE, UNCOVERED, RecordId
+from .gaps import gaps
+from .missing import Gap, missing_remark
+from .runs import Run
 
-from ...arrays import Array
-from ..batches import StoredBatch
-from ..by_file.seals import IN_SEAL
-
-# An answer's `occurrence`, among the records that have its run and sequence number.
-FIRST, CONFLICTING, DUPLICATE = range(3)
-_ENTRY = np.dtype(
-    [
-        *((name, np.uint64) for name in ("sequence", "fingerprint", "wear_number")),
-        *((name, np.int32) for name in ("batch", "row")),
-        *((name, np.uint8) for name in ("coverage", "is_suspect", "is_sound")),
-    ]
-)
-
-
-class Block(NamedTuple):
-    entries: Array  # the distinct records of some sequence numbers, in order
-    is_first: Array  # false for one that shares its number with the one before
+_IN_ORDER = "run_id = ? AND series = ? ORDER BY number"
 
 
-def in_order(
-    batches: Sequence[tuple[StoredBatch, bytearray]], needs_seals: bool
-) -> Iterator[Block]:
-    """Each batch comes with its file's coverage, and gets its `occurrence`."""
-    order = sorted(range(len(batches)), key=lambda index: batches[index][0].first)
-    carried = np.empty(0, _ENTRY)
-    for index, following in zip(order, [*order[1:], None]):
-        entries = np.concatenate([carried, _entries(index, *batches[index])])
-        is_final = np.ones(len(entries), bool)
-        if following is not None:
-            is_final = entries["sequence"] < np.uint64(batches[following][0].first)
-        carried = entries[~is_final]
-        if is_final.any():
-            block = _distinct(entries[is_final], needs_seals)
-            for number, rows, chosen in by_batch(block.entries):
-                batches[number][0].occurrence[rows] = np.where(
-                    block.is_first[chosen], FIRST, CONFLICTING
+class Ordering:
+    def __init__(
+        self,
+        index: Index,
+        files: Mapping[int, FileResult],
+        unusable: Iterable[RecordId],
+        findings: Findings,
+    ) -> None:
+        self._index, self._files, self._findings = index, files, findings
+        self._unusable: dict[tuple[str, str], list[int]] = defaultdict(list)  # but not missing
+        for series, run_id, number in sorted(unusable):
+            self._unusable[run_id, series].append(number)
+
+    def check(self, run: Run, known_answers: int) -> None:
+        """`known_answers` is how many the robot's next run says that it gave."""
+        if run.seals.last:
+            known_answers = max(known_answers, run.seals.last.sequence)
+        for series in SERIES:
+            self._index.settle(self._results(run, series, known_answers if series == ANSWER else 0))
+
+    def _results(self, run: Run, series: str, due: int) -> Iterator[tuple[int, str, bool, int]]:
+        """For each record that is no copy, what `Index.settle` takes. `due` is the last number."""
+        reached, previous = _numbered_after(run, series), None
+        last_sealed = self._last_sealed(run, series)
+        # A recorder that starts late is sent the last debriefs, but not the changes between them.
+        may_be_late = reached is None and series == FOLLOWED_RECORD
+        entries, copies = self._index.where(_IN_ORDER, run.run_id, series), []
+        for number, group in groupby(entries, attrgetter("number")):
+            first, *rivals = self._distinct(copies := [*group])
+            seal = run.seal_state(first, self._coverage(first), last_sealed)
+            yield FIRST, seal, self._has_request(first), first.id
+            for rival in rivals:
+                state = run.seal_state(rival, self._coverage(rival), last_sealed)
+                yield RIVAL, state, self._has_request(rival), rival.id
+            if series == ANSWER:
+                self._findings.duplicates += len(copies) - 1 - len(rivals)
+                run.first, run.last = run.first or number, number
+            elif seal in (BROKEN, UNCOVERED):  # so its number proves no gap
+                insort(self._unusable[run.run_id, series], number)
+                continue
+            if reached is not None and number > reached + 1:
+                self._missing(
+                    run, Gap(series, reached + 1, number - 1, previous, first), may_be_late
                 )
-            yield block
+            may_be_late = may_be_late and first.kind == DEBRIEF and self._coverage(first) == NO_SEAL
+            reached, previous = max(number, reached or 0), first
+        if reached is not None and due > reached:
+            self._missing(run, Gap(series, reached + 1, due, previous, None), may_be_late)
+        if series == ANSWER:
+            run.ends_in_damage = all(self._files[each.file].is_damaged for each in copies)
+
+    def _distinct(self, copies: list[Entry]) -> list[Entry]:
+        """One for each content among the records with one number. The best attested is first."""
+        if len(copies) == 1:
+            return copies
+        copies.sort(
+            key=lambda each: (
+                each.is_suspect,
+                -self._coverage(each),
+                not each.has_request,
+                each.file,
+                each.position,
+            )
+        )
+        # A failed checksum explains a difference.
+        sound = [each for each in copies if not each.is_suspect] or copies[:1]
+        by_bytes: dict[bytes, Entry] = {}
+        for each in sound:
+            by_bytes.setdefault(self._index.data(each).rstrip(b"\0"), each)  # which may be padding
+        if len(by_bytes) == 1:
+            return sound[:1]
+        by_fields: dict[bytes, Entry] = {}
+        for each in by_bytes.values():
+            message = self._index.message(each)
+            message.recorded = False  # a write can reach the disk after the node has given up on it
+            by_fields.setdefault(canonical_bytes(message, each.kind), each)
+        return [*by_fields.values()]
+
+    def _coverage(self, entry: Entry) -> int:
+        return self._files[entry.file].coverage[entry.position]
+
+    def _has_request(self, entry: Entry) -> bool:
+        """With a trust file, a sealed answer is not held to a request that is not sealed."""
+        if not (entry.has_request and self._findings.trust_file):
+            return entry.has_request
+        request, answer = self._files[entry.file].coverage[entry.position - 1 : entry.position + 1]
+        return request == IN_SEAL or answer != IN_SEAL
+
+    def _last_sealed(self, run: Run, series: str) -> int:
+        entries = (
+            self._index.where(f"{_IN_ORDER} DESC", run.run_id, series) if run.seals.last else ()
+        )
+        return next((each.number for each in entries if self._coverage(each) == IN_SEAL), 0)
+
+    def _missing(self, run: Run, gap: Gap, may_be_late: bool) -> None:
+        findings = self._findings
+        for first, last in gaps(gap.first, gap.last, self._unusable[run.run_id, gap.series]):
+            remark = missing_remark(
+                self._index, run, gap._replace(first=first, last=last), findings
+            )
+            if may_be_late:
+                text = (
+                    f"{remark.text}; the recorder may have started after it, or left out ~/progress"
+                )
+                findings.note(replace(remark, kind=NOTE, text=text))
+            else:
+                findings.problem(remark, last - first + 1)
 
 
-def by_batch(entries: Array) -> Iterator[tuple[int, Array, Array]]:
-    """Each batch's number, its rows among the entries, and flags for those entries."""
-    for number in np.unique(entries["batch"]).tolist():
-        chosen = entries["batch"] == number
-        yield number, entries["row"][chosen], chosen
-
-
-def _entries(index: int, kept: StoredBatch, coverage: bytearray) -> Array:
-    batch = kept.stored.load()
-    kept.occurrence, kept.seal = (
-        np.full(len(batch), DUPLICATE, np.uint8),
-        np.zeros(len(batch), np.uint8),
-    )
-    entries = np.empty(len(batch), _ENTRY)
-    for name in ("sequence", "fingerprint", "wear_number", "is_suspect"):
-        entries[name] = batch.numbers[name]
-    entries["batch"], entries["row"], entries["is_sound"] = index, np.arange(len(batch)), True
-    entries["is_sound"][[*batch.faults]] = False
-    entries["coverage"] = np.frombuffer(coverage, np.uint8)[batch.numbers["position"]]
-    return entries
-
-
-def _distinct(entries: Array, needs_seals: bool) -> Block:
-    sequences = entries["sequence"]
-    if (sequences[1:] > sequences[:-1]).all():
-        return Block(entries, np.ones(len(entries), bool))
-    # Of equal records, one with a fault stands for all: only some copies have their request.
-    entries = _sorted(entries, "sequence", "fingerprint", "is_suspect", "is_sound", "batch", "row")
-    (starts,) = (_changes(entries["sequence"]) | _changes(entries["fingerprint"])).nonzero()
-    if needs_seals:
-        entries = _sealed_or_first(entries, starts)
-    else:
-        coverage, entries = np.maximum.reduceat(entries["coverage"], starts), entries[starts]
-        entries["coverage"] = coverage
-    coverage = entries["coverage"]
-    keys = (entries["batch"], coverage != IN_SEAL, entries["is_suspect"], entries["sequence"])
-    entries = entries[np.lexsort((entries["row"], *keys))]
-    is_first = _changes(entries["sequence"])
-    is_kept = is_first | (entries["is_suspect"] == 0)  # a failed checksum explains a difference
-    return Block(entries[is_kept], is_first[is_kept])
-
-
-def _sealed_or_first(entries: Array, starts: Array) -> Array:
-    """A fingerprint is easy to match, so only the sealed bytes may stand for their copies.
-
-    A faulty copy of a sound answer stays, as another record with its number.
-    """
-    places, is_sealed = np.arange(len(entries)), entries["coverage"] == IN_SEAL
-    sealed = np.minimum.reduceat(np.where(is_sealed, places, len(entries)), starts)
-    chosen = np.where(sealed < len(entries), sealed, starts)
-    faulty = starts[entries["is_sound"][starts] < entries["is_sound"][chosen]]
-    standing = entries[chosen]
-    standing["coverage"] = np.maximum.reduceat(entries["coverage"], starts)
-    return np.concatenate([standing, entries[faulty]])
-
-
-def _sorted(entries: Array, *names: str) -> Array:
-    return entries[np.lexsort([entries[name] for name in reversed(names)])]
-
-
-def _changes(values: Array) -> Array:
-    return np.append(True, values[1:] != values[:-1])
+def _numbered_after(run: Run, series: str) -> int | None:
+    """The number after which the records of a series are due, if the run's seals show that."""
+    if not (first := run.seals.first):
+        return None
+    if series == ANSWER:
+        return 0 if first.number == 1 else first.sequence
+    # A file starts with only the latest wear message, so theirs may start at any number.
+    return 0 if first.number == 1 and series == FOLLOWED_RECORD else None

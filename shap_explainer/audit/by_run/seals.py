@@ -2,14 +2,15 @@
 
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
 from ...errors import plural
 from ..by_file.reading import FileResult
-from ..by_file.seals import IN_SEAL, AbsentRecords, ChainPart, RunIdentity, SealPosition
+from ..by_file.seals import IN_SEAL, NO_SEAL, AbsentRecords, ChainPart, RunIdentity, SealPosition
+from ..index import Index
 from ..remarks import NO_TRACE, SEALS, Listing, RecordId, Trace, after_answer
 from ..trust import Trust
 from .gaps import gaps, numbers
@@ -95,7 +96,7 @@ class Seals:
                 text = f"seal {number} lists {plural(lacking, 'record')} that no bag has unchanged"
                 since, last = absent.since, absent.place.sequence
                 if since is None:
-                    since = self._sequences.get(number - 1, last * (number > 1))
+                    since = self._sequences.get(number - 1, last if number > 1 else 0)
                 trace = Trace(
                     RecordId(SEALS, run_id, number),
                     span=(after_answer(since), after_answer(last)),
@@ -131,10 +132,12 @@ class Seals:
             reached = max(reached, last)
 
 
-def joined_seals(files: Sequence[FileResult], trust: Trust | None) -> Mapping[str, Seals]:
+def joined_seals(
+    index: Index, files: Mapping[int, FileResult], trust: Trust | None
+) -> Mapping[str, Seals]:
     """For any run, its seals. Afterwards each file's coverage is final."""
     runs: dict[str, Seals] = defaultdict(lambda: Seals(trust))
-    for file in files:
+    for file in files.values():
         for run_id, part in file.chain_parts.items():
             runs[run_id].add(part)
     wanted: dict[bytes, set[str]] = defaultdict(set)
@@ -143,11 +146,13 @@ def joined_seals(files: Sequence[FileResult], trust: Trust | None) -> Mapping[st
             for digest in absent.elsewhere:
                 wanted[digest].add(run_id)
     # A tool that splits a bag puts some records at the end of the file before their seal.
-    for file in files if wanted else ():
-        for owner, records in file.tail.load().items() if file.tail else ():
-            for digest, position in records:
-                for run_id in wanted.get(digest, ()):
-                    if owner in (run_id, None):  # one run's seal cannot vouch for another's record
-                        runs[run_id].found_elsewhere.add(digest)
-                        file.coverage[position] = IN_SEAL
+    index.database.create_function("is_wanted", 1, wanted.__contains__)
+    for entry in index.where("is_wanted(digest)") if wanted else ():
+        coverage = files[entry.file].coverage
+        # One run's seal cannot vouch for another's record.
+        owners = [run_id for run_id in wanted[entry.digest] if entry.run_id in (run_id, None)]
+        if owners and coverage[entry.position] == NO_SEAL:
+            coverage[entry.position] = IN_SEAL
+            for run_id in owners:
+                runs[run_id].found_elsewhere.add(entry.digest)
     return runs

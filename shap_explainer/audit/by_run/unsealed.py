@@ -1,46 +1,51 @@
 """With a trust file: accounts for the requests and cards that no seal covers. They name no run."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from ...errors import plural, printable, quoted
-from ..by_file.reading import FileResult, SeenRequest
+from ...formats.definitions import REQUEST
+from ..by_file.reading import FileResult, is_the_nodes
 from ..by_file.seals import IN_SEAL, NO_SEAL
-from ..findings import NOTE, SEAL, Findings
-from ..remarks import Remark, Spot, Trace
+from ..findings import Findings
+from ..index import Index
+from ..remarks import ANSWER, NOTE, SEAL, SEALED, Remark, Spot, Trace
 from .runs import Run
+
+_UNSEALED_REQUESTS = """
+    kind = ? AND NOT is_sealed(file, position) AND digest NOT IN (
+        SELECT digest FROM records WHERE kind = ? AND is_sealed(file, position)
+    ) AND (file, position + 1) NOT IN (SELECT file, position FROM unsealed_answers)
+    ORDER BY file, position
+"""
+_UNSEALED_ANSWERS = """
+    CREATE TEMPORARY TABLE unsealed_answers AS SELECT file, position FROM records
+    WHERE (run_id, series, number) IN (
+        SELECT run_id, series, number FROM records WHERE series = ? AND seal != ?
+    )
+"""
 
 
 def check_requests(
-    files: Sequence[FileResult], runs: Mapping[str, Run], findings: Findings
+    index: Index, files: Mapping[int, FileResult], runs: Mapping[str, Run], findings: Findings
 ) -> None:
     """One is sealed, is a copy of one that is, or shares the fate of its own unsealed answer."""
-    answers = _unsealed_answers(runs)
-    is_split = any(0 in positions for positions in answers.values())  # between those two
-    strays: list[tuple[FileResult, SeenRequest]] = []
-    for file in files:
+    database = index.database
+    database.create_function("is_sealed", 2, lambda file, at: files[file].coverage[at] == IN_SEAL)
+    database.execute(_UNSEALED_ANSWERS, (ANSWER, SEALED))
+    # A tool that splits a bag can put an answer at the start of the file after its request.
+    is_split = database.execute("SELECT 1 FROM unsealed_answers WHERE position = 0").fetchall()
+    strays: dict[tuple[str, Path], list[Spot]] = defaultdict(list)
+    for request in index.where(_UNSEALED_REQUESTS, REQUEST, REQUEST):
+        file = files[request.file]
         is_torn = file.is_damaged and any(runs[run_id].is_open for run_id in file.run_ids)
-        ends = {len(file.coverage)} if is_split or is_torn else set()
-        excused = answers[file.path] | ends
-        strays += [
-            (file, request)
-            for request in _requests(file)
-            if file.coverage[request.position] != IN_SEAL and request.position + 1 not in excused
-        ]
-    invented = {request.digest for _, request in strays}
-    for file in files if invented else ():
-        invented -= {r.digest for r in _requests(file) if file.coverage[r.position] == IN_SEAL}
-    positions: dict[tuple[str, Path], list[int]] = defaultdict(list)
-    for file, request in strays:
-        if request.digest in invented:
-            kind = SEAL if request.is_the_nodes or file.chain_parts else NOTE
-            positions[kind, file.path].append(request.position)
-    for (kind, path), own in positions.items():
-        trace = Trace(spots=tuple(Spot(str(path), position + 1) for position in own))
-        _report(findings, kind, path, f"no seal covers {plural(len(own), 'request')} in it", trace)
+        if request.position + 1 < len(file.coverage) or not (is_split or is_torn):
+            kind = SEAL if is_the_nodes(request.topic) or file.chain_parts else NOTE
+            strays[kind, file.path].append(Spot(str(file.path), request.position + 1))
+    for (kind, path), spots in strays.items():
+        text = f"no seal covers {plural(len(spots), 'request')} in it"
+        _report(findings, kind, path, text, Trace(spots=(*spots,)))
 
 
 def check_cards(files: Sequence[FileResult], runs: Mapping[str, Run], findings: Findings) -> None:
@@ -67,25 +72,6 @@ def check_cards(files: Sequence[FileResult], runs: Mapping[str, Run], findings: 
             names.setdefault(card.model_id, card.model_id)
     for model_id, model in findings.models.items():
         model["name"] = names.get(model_id, model["name"])
-
-
-def _unsealed_answers(runs: Mapping[str, Run]) -> dict[Path, set[int]]:
-    """By file, their positions."""
-    found: dict[Path, set[int]] = defaultdict(set)
-    for run in runs.values():
-        sequences = np.sort(np.concatenate([np.empty(0, np.uint64), *run.unsealed_sequences]))
-        for kept, file in run.batches if len(sequences) else ():
-            start = sequences.searchsorted(np.uint64(kept.first))
-            own = sequences[start : sequences.searchsorted(np.uint64(kept.last), "right")]
-            if len(own):
-                numbers = kept.stored.load().numbers
-                is_unsealed = np.isin(numbers["sequence"], own)
-                found[file.path].update(numbers["position"][is_unsealed].tolist())
-    return found
-
-
-def _requests(file: FileResult) -> Iterator[SeenRequest]:
-    return (request for stored in file.requests for request in stored.load())
 
 
 def _report(findings: Findings, kind: str, path: Path, text: str, trace: Trace) -> None:

@@ -18,6 +18,8 @@ _ADDED: dict[str, Fields] = {
     EXPLANATION: {
         **{"format_version": 1, "causes": _NO_CODES, "robot": "", "distance_m": 0.0},
         **{"charge": 1.0, "health": 1.0, "advice": [], "wear_number": 0, "words": []},
+        "battery": [],
+        **dict.fromkeys(["available_minutes", "needed_minutes", "margin_minutes"], math.nan),
     },
     CARD: {
         **{"options": [], "doubts": _NO_CODES, "categories": []},

@@ -1,4 +1,4 @@
-"""Recomputes one debrief from its own tables."""
+"""Recomputes one debrief from its own tables, and holds it to its answer and its outcome."""
 
 import math
 from collections.abc import Iterator
@@ -8,13 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...arrays import Array
+from ...codes import Status
+from ...errors import InputError
 from ...explainer import Explainer
 from ...planning.debrief import predictions, split_use
 from ...rules.debrief import Comparison
 from ...rules.verdict import Rules
-from ..differences import ROUNDING, Difference, apart
-from ..expected.followed import playable_comparison
+from ..differences import ROUNDING, Difference, apart, mismatch, unequal
+from ..expected.followed import debrief_faults, outcome_faults, planned_use, playable_comparison
+from ..index import Entry
+from ..remarks import Fault
+from .context import Context, named_records, of_named_answer
 from .minutes import precision_of
+from .wear import absent_wear
 
 
 class Recomputed(NamedTuple):
@@ -23,9 +29,37 @@ class Recomputed(NamedTuple):
     most_cost: float = math.inf  # of what was driven
 
 
+def check_debrief(context: Context, entry: Entry, debrief: Any) -> Fault | None:
+    if faults := [*debrief_faults(debrief)]:
+        return mismatch(faults)
+    try:
+        explainer = context.models.explainer(key := (debrief.format_version, debrief.model_id))
+        found, tolerance, most_cost = _recomputed(explainer, debrief)
+    except InputError as error:
+        return context.models.fault(key, error)
+    if found:
+        return mismatch(found)
+    found += of_named_answer(context, entry)
+    if answer := context.answer_of(entry):
+        found += _of_the_plan(debrief, answer, tolerance)
+    if debrief.wear_number:
+        if not (wear := context.wear(entry.run_id, entry.wear_number)):
+            return absent_wear("its outcome is", entry.run_id, debrief.wear_number)
+        found += outcome_faults(debrief, wear, most_cost)
+    return mismatch(found)._replace(needs=named_records(entry)) if found else None
+
+
+def _of_the_plan(debrief: Any, answer: Any, tolerance: float) -> Iterator[Difference]:
+    yield from unequal([("health", debrief.health, answer.health)])
+    # Out of range, a mission with no legs keeps a descent that its plan takes as flat.
+    if debrief.model_id == answer.model_id and answer.status == Status.OK:
+        planned = planned_use(answer.needed_minutes, answer.predicted_minutes, answer.health)
+        if math.isfinite(planned) or math.isfinite(debrief.planned_use):
+            yield from apart("planned_use", debrief.planned_use, planned, tolerance)
+
+
 @np.errstate(all="ignore")
-def of_debrief(explainer: Explainer, debrief: Any) -> Recomputed:
-    """For one in which `debrief_faults` has found none."""
+def _recomputed(explainer: Explainer, debrief: Any) -> Recomputed:
     rules, model = explainer.info.rules, explainer.model
     comparison = playable_comparison(rules, debrief)
     if isinstance(comparison, str):

@@ -11,8 +11,8 @@ import numpy as np
 from ..arrays import Array
 
 
-class Table:
-    """A field that the messages' format lacks reads as NaN, as 0, or as empty lists."""
+class Messages:
+    """A field that the messages' format lacks reads as NaN."""
 
     def __init__(self, messages: Sequence[Any]) -> None:
         self.messages = messages
@@ -23,18 +23,17 @@ class Table:
     def __len__(self) -> int:
         return len(self.messages)
 
-    def values(self, field: str, absent: Any = ()) -> list[Any]:
+    def values(self, field: str) -> list[Any]:
         if field not in self._values:
             try:
                 self._values[field] = [*map(attrgetter(field), self.messages)]
             except AttributeError:
-                return [absent] * len(self)
+                return [np.nan] * len(self)
         return self._values[field]
 
     def numbers(self, field: str, kind: type = float) -> Array:
         if (field, kind) not in self._numbers:
-            values = self.values(field, np.nan if kind is float else 0)
-            self._numbers[field, kind] = np.fromiter(values, kind, len(self))
+            self._numbers[field, kind] = np.fromiter(self.values(field), kind, len(self))
         return self._numbers[field, kind]
 
     def items(self, field: str) -> "Items":
@@ -49,7 +48,7 @@ class Table:
         return np.fromiter(map(place.get, values, repeat(-1)), int, len(self))
 
 
-class Items(Table):
+class Items(Messages):
     """The items of a list in each message, one list after the other."""
 
     def __init__(self, lists: Sequence[Sequence[Any]]) -> None:
@@ -75,7 +74,7 @@ class Items(Table):
 class Columns:
     """Some answers with the same status and causes. It reads as one answer with arrays in it."""
 
-    def __init__(self, answers: Table, rows: Array) -> None:
+    def __init__(self, answers: Messages, rows: Array) -> None:
         self._answers, self._rows = answers, rows
         first = answers.messages[rows[0]]
         self.status, self.causes = first.status, first.causes.tolist()

@@ -17,9 +17,7 @@ from ...files.model_file import ModelFile
 from ...formats.versions import FORMATS
 from ...models.codes import READINGS
 from ...spec.model import ModelSpec
-from ..batches import Fault, run_key
-from ..findings import UNVERIFIABLE
-from ..remarks import MODEL_CARD, RecordId
+from ..remarks import MODEL_CARD, UNVERIFIABLE, Fault, RecordId, run_key
 
 Key = tuple[int, str]  # a format version, and a model_id by its rules
 
@@ -51,6 +49,16 @@ class Models:
             raise InputError(f"it claims model_id {quoted(card.model_id)} but hashes to {hashed}")
         self._keep((stored.version, hashed), spec)
 
+    def description(self, key: Key) -> dict[str, Any] | None:
+        """None for one that is absent, or does not load."""
+        try:
+            explainer = self.explainer(key)
+        except InputError:
+            return None
+        spec = explainer.spec
+        about = {"name": spec.name, "method": spec.method, "model": explainer.model.description}
+        return about | {"background_rows": len(spec.background)}
+
     def explainer(self, key: Key) -> Explainer:
         version, model_id = key
         if key not in self:
@@ -69,7 +77,7 @@ class Models:
         """Of a record that cannot be recomputed with this model."""
         if key in self:
             return Fault(UNVERIFIABLE, str(error), cause=str(error))
-        return Fault(UNVERIFIABLE, str(error), lacking=RecordId(MODEL_CARD, run_key(key[1])))
+        return Fault(UNVERIFIABLE, str(error), needs=(RecordId(MODEL_CARD, run_key(key[1])),))
 
     def _keep(self, key: Key, spec: ModelSpec) -> None:
         if key not in self:

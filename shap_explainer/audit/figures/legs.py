@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
-from ..rules.legs import MOST_LEGS
-from .table import Items, Table
+from ...arrays import Array
+from ...rules.legs import MOST_LEGS
+from ..messages import Items, Messages
 
 LEG_FIGURES = ["distance_m", "minutes", "wait_minutes", "predicted_minutes"]
 LEG_FIGURES += ["charge_used", "charge_after"]
@@ -24,7 +24,7 @@ class Legs:
     effects: Array  # the same
 
     @classmethod
-    def of(cls, answers: Table, features: Sequence[str]) -> "Legs":
+    def of(cls, answers: Messages, features: Sequence[str]) -> "Legs":
         legs = answers.items("legs")
         if legs.counts.max() > MOST_LEGS:  # such an answer is mismatched
             legs = Items([own[:MOST_LEGS] for own in answers.values("legs")])

@@ -4,8 +4,11 @@ Minutes are compared within a tolerance. The verdict then follows from the recor
 a last digit on another processor cannot tip it into a false mismatch.
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,24 +20,63 @@ from ...explainer import Explainer
 from ...formats.decoding import decode
 from ...formats.definitions import REQUEST, Fields
 from ...formats.format import Format
-from ..differences import Difference, are_as_expected, differences_in, unequal, unsound_advice
+from ...formats.versions import FORMATS
+from ..differences import (
+    Difference,
+    are_as_expected,
+    differences_in,
+    mismatch,
+    unequal,
+    unsound_advice,
+)
 from ..expected.answers import (
     expected_answer,
     expected_from_request,
     is_sound_advice,
     is_sound_bound,
 )
-from ..table import Columns, Table
+from ..index import Entry
+from ..messages import Columns, Messages
+from ..remarks import Fault
+from .context import Context
 from .minutes import of_minutes, of_rejection
 from .routes import of_route
+from .wear import blaming_wear, complete
 
 RowDifferences = Iterator[tuple[int, list[Difference]]]
+_EXPLAINED = re.compile(r"(predicted|base)_minutes|(contributions|interactions)\[.*\]\.minutes")
+
+
+def check_answers(
+    context: Context, entries: Sequence[Entry], answers: Messages, requests: Mapping[int, bytes]
+) -> dict[int, Fault]:
+    """By row, for answers of one format and model."""
+    first = answers.messages[0]
+    stored, key = FORMATS[first.format_version], (first.format_version, first.model_id)
+    of_wear, find_wear = {}, cache(context.wear)
+    if not stored.answers_hold_estimates:
+        completed = (complete(answer, find_wear) for answer in answers.messages)
+        of_wear = {row: fault for row, fault in enumerate(completed) if fault}
+    try:
+        explainer = context.models.explainer(key)
+        wrong = AnswerCheck(stored, explainer, answers).differences(requests)
+    except InputError as error:
+        return dict.fromkeys(range(len(answers)), context.models.fault(key, error))
+    faults = {row: mismatch(found) for row, found in wrong.items()}
+    unlike = [row for row, fault in faults.items() if any(map(_EXPLAINED.fullmatch, fault.fields))]
+    options = explainer.spec.options | explainer.model.coding.applied
+    if unlike and (cause := stored.known_fault(replace(explainer.spec, options=options))):
+        for row in unlike:
+            faults[row] = faults[row]._replace(detail=f"{cause}: {faults[row].detail}", cause=cause)
+    if stored.answers_hold_estimates:
+        return faults
+    return {row: blaming_wear(fault, entries[row]) for row, fault in (faults | of_wear).items()}
 
 
 class AnswerCheck:
     """`stored` is the answers' format. They hold their whole estimates."""
 
-    def __init__(self, stored: Format, explainer: Explainer, answers: Table) -> None:
+    def __init__(self, stored: Format, explainer: Explainer, answers: Messages) -> None:
         self._stored, self._rules = stored, explainer.info.rules
         self._explainer, self._answers = explainer, answers
         self._inputs = answers.items("contributions").spread(explainer.spec.names, "value")

@@ -6,7 +6,7 @@ from functools import cmp_to_key
 from pathlib import Path
 from typing import BinaryIO
 
-from ..by_file.reading import FileResult
+from .reading import FileResult
 
 _BLOCK = 2**16
 _RESTATED = 256  # among these first bytes are the lengths, which the node overwrites

@@ -9,18 +9,19 @@ import numpy as np
 from ...arrays import Array
 from ...explainer import Explainer
 from ..differences import Difference
-from ..table import Items, Table
+from ..messages import Items, Messages
 
 _REFIT_PRECISION = 1e-7
 
 
 def precision_of(explainer: Explainer) -> float:
     """The share of an explanation's size by which another processor's minutes may differ."""
-    return max(explainer.model.precision, _REFIT_PRECISION * (explainer.info.method == "refit"))
+    of_method = _REFIT_PRECISION if explainer.info.method == "refit" else 0.0
+    return max(explainer.model.precision, of_method)
 
 
 def of_minutes(
-    explainer: Explainer, answers: Table, inputs: Array, is_explained: Array
+    explainer: Explainer, answers: Messages, inputs: Array, is_explained: Array
 ) -> Iterator[tuple[int, Difference]]:
     """For the answers that are flagged, which name each feature once."""
     model, count, rows = explainer.info, len(inputs), np.flatnonzero(is_explained)
@@ -54,7 +55,7 @@ def of_minutes(
 
 
 def _of_words(
-    explainer: Explainer, answers: Table, rows: Array
+    explainer: Explainer, answers: Messages, rows: Array
 ) -> Iterator[tuple[int, Difference]]:
     model, items = explainer.info, answers.items("contributions")
     if not (model.categorical or any(answers.values("words"))):

@@ -1,0 +1,101 @@
+"""Checks the records of one chunk, in any process."""
+
+import gc
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...formats.decoding import decode_record
+from ...formats.definitions import DEBRIEF, EXPLANATION, PROGRESS, WEAR
+from ..figures.batches import Batch, Source, batch_of
+from ..figures.finished import WearSummary
+from ..figures.followed import Debriefed
+from ..index import RIVAL, Chunk, Entry
+from ..messages import Messages
+from ..remarks import BROKEN, MISMATCHED, NOT_AS_SEALED, SEAL, UNCOVERED, UNVERIFIABLE, Fault
+from .answers import check_answers
+from .context import Context
+from .debriefs import check_debrief
+from .progress import check_progress
+from .wear import check_wear
+
+# For each type of record but the answers, its check and what the figures need of a sound one.
+_CHECKS = {WEAR: check_wear, PROGRESS: check_progress, DEBRIEF: check_debrief}
+_SUMMARIES = {WEAR: WearSummary.of, DEBRIEF: Debriefed.of}
+_RIVAL = Fault(MISMATCHED, "another record has its number", ("number",))
+_RIVAL_ANSWER = Fault(MISMATCHED, "another record has its run and sequence number", ("sequence",))
+_OF_SEALS = {BROKEN: Fault(SEAL, NOT_AS_SEALED), UNCOVERED: Fault(SEAL, "no seal covers it")}
+
+
+@dataclass
+class Checked:
+    faults: list[tuple[Entry, Fault]] = field(default_factory=list)
+    batches: list[Batch] = field(default_factory=list)  # of all answers
+    sound: list[tuple[Entry, Any]] = field(default_factory=list)  # the others, with a summary
+
+
+def check_chunk(context: Context, chunk: Chunk) -> Checked:
+    checked = Checked()
+    alike: dict[Source, list[tuple[Entry, Any, bytes]]] = defaultdict(list)
+    with _without_cycle_collection():
+        for entry, data, request in context.index.counted(chunk):
+            message = decode_record(data, entry.kind)
+            if entry.kind == EXPLANATION:
+                about = message.format_version, entry.run_id, message.model_id, entry.robot
+                alike[Source(entry.topic, *about)].append((entry, message, request))
+            elif fault := _fault_of(context, entry, message):
+                checked.faults.append((entry, fault))
+            else:
+                summary_of = _SUMMARIES.get(entry.kind)
+                checked.sound.append((entry, summary_of(message) if summary_of else None))
+        while alike:
+            source = next(iter(alike))
+            _check_batch(context, source, alike.pop(source), checked)
+    return checked
+
+
+def _fault_of(context: Context, entry: Entry, message: Any) -> Fault | None:
+    if entry.standing == RIVAL:
+        return _RIVAL
+    return _OF_SEALS.get(entry.seal) or _CHECKS[entry.kind](context, entry, message)
+
+
+def _check_batch(
+    context: Context, source: Source, rows: list[tuple[Entry, Any, bytes]], checked: Checked
+) -> None:
+    """Answers are checked together, in arrays. One that is not as sealed is still recomputed."""
+    entries, messages, asked = zip(*rows)
+    answers = Messages(messages)
+    requests = {row: asked[row] for row, entry in enumerate(entries) if entry.has_request}
+    faults = check_answers(context, entries, answers, requests)
+    for row, entry in enumerate(entries):
+        if entry.is_suspect:
+            faults.setdefault(row, Fault(UNVERIFIABLE, "its checksum fails"))
+        if entry.standing == RIVAL:
+            faults[row] = _joined(faults.get(row), _RIVAL_ANSWER)
+        if entry.seal == BROKEN and not entry.is_suspect:
+            faults[row] = _joined(faults.get(row), Fault(MISMATCHED, NOT_AS_SEALED, ("seal",)))
+    checked.faults += [(entries[row], fault) for row, fault in sorted(faults.items())]
+    checked.batches.append(batch_of(context, source, entries, answers, faults))
+
+
+def _joined(fault: Fault | None, more: Fault) -> Fault:
+    if not fault:
+        return more
+    return fault._replace(
+        detail=f"{fault.detail}; {more.detail}", fields=fault.fields + more.fields
+    )
+
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """Decoding makes millions of objects and no cycles, so looking for any only takes time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
