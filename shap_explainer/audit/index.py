@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ..errors import printable
 from ..formats.decoding import decode_record
 from .record_types import LARGEST
-from .remarks import ANSWER, Neighbour
+from .remarks import ANSWER, Neighbour, RecordId
 
 # A record's standing among those that have its number. Copies have none.
 FIRST, RIVAL = 1, 2
@@ -45,6 +45,10 @@ class Entry(NamedTuple):
     # Once its run is in order:
     standing: int
     seal: str
+
+    @property
+    def record(self) -> RecordId:
+        return RecordId(self.series, self.run_id, self.number)
 
 
 _ENTRY = ", ".join(Entry._fields)
@@ -122,11 +126,14 @@ class Index:
     def message(self, entry: Entry) -> Any:
         return decode_record(self.data(entry), entry.kind)
 
-    def counted(self, chunk: Chunk) -> list[tuple[Entry, bytes, bytes]]:
-        """The records that are no copies, each with its bytes and its request's."""
+    def counted(self, chunk: Chunk) -> list[tuple[Entry, Any, bytes]]:
+        """The records that are no copies, each with its message and its request's bytes."""
         query = f"SELECT {_ENTRY}, data, request FROM records WHERE id BETWEEN ? AND ? AND standing"
-        rows = self.database.execute(query, chunk)
-        return [(Entry._make(row[:-2]), row[-2], row[-1]) for row in rows]
+        rows = self.database.execute(query, chunk).fetchall()  # and so lets others write
+        return [
+            (entry := Entry._make(row[:-2]), decode_record(row[-2], entry.kind), row[-1])
+            for row in rows
+        ]
 
 
 def _remove(database: sqlite3.Connection, folder: Path) -> None:

@@ -8,7 +8,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -53,9 +52,9 @@ def check_answers(
     """By row, for answers of one format and model."""
     first = answers.messages[0]
     stored, key = FORMATS[first.format_version], (first.format_version, first.model_id)
-    of_wear, find_wear = {}, cache(context.wear)
+    of_wear = {}
     if not stored.answers_hold_estimates:
-        completed = (complete(answer, find_wear) for answer in answers.messages)
+        completed = (complete(context, *each) for each in zip(entries, answers.messages))
         of_wear = {row: fault for row, fault in enumerate(completed) if fault}
     try:
         explainer = context.models.explainer(key)

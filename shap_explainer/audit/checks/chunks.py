@@ -4,15 +4,14 @@ import gc
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...formats.decoding import decode_record
 from ...formats.definitions import DEBRIEF, EXPLANATION, PROGRESS, WEAR
 from ..figures.batches import Batch, Source, batch_of
 from ..figures.finished import WearSummary
 from ..figures.followed import Debriefed
-from ..index import RIVAL, Chunk, Entry
+from ..index import FIRST, RIVAL, Chunk, Entry
 from ..messages import Messages
 from ..remarks import BROKEN, MISMATCHED, NOT_AS_SEALED, SEAL, UNCOVERED, UNVERIFIABLE, Fault
 from .answers import check_answers
@@ -36,23 +35,36 @@ class Checked:
     sound: list[tuple[Entry, Any]] = field(default_factory=list)  # the others, with a summary
 
 
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """Decoding makes millions of objects and no cycles, so looking for any only takes time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_cycle_collection()
 def check_chunk(context: Context, chunk: Chunk) -> Checked:
     checked = Checked()
     alike: dict[Source, list[tuple[Entry, Any, bytes]]] = defaultdict(list)
-    with _without_cycle_collection():
-        for entry, data, request in context.index.counted(chunk):
-            message = decode_record(data, entry.kind)
-            if entry.kind == EXPLANATION:
-                about = message.format_version, entry.run_id, message.model_id, entry.robot
-                alike[Source(entry.topic, *about)].append((entry, message, request))
-            elif fault := _fault_of(context, entry, message):
-                checked.faults.append((entry, fault))
-            else:
-                summary_of = _SUMMARIES.get(entry.kind)
-                checked.sound.append((entry, summary_of(message) if summary_of else None))
-        while alike:
-            source = next(iter(alike))
-            _check_batch(context, source, alike.pop(source), checked)
+    records = context.index.counted(chunk)
+    at_hand = {entry.record: message for entry, message, _ in records if entry.standing == FIRST}
+    context = replace(context, at_hand=at_hand)
+    for entry, message, request in records:
+        if entry.kind == EXPLANATION:
+            about = message.format_version, entry.run_id, message.model_id, entry.robot
+            alike[Source(entry.topic, *about)].append((entry, message, request))
+        elif fault := _fault_of(context, entry, message):
+            checked.faults.append((entry, fault))
+        else:
+            summary_of = _SUMMARIES.get(entry.kind)
+            checked.sound.append((entry, summary_of(message) if summary_of else None))
+    for source, rows in alike.items():
+        _check_batch(context, source, rows, checked)
     return checked
 
 
@@ -87,15 +99,3 @@ def _joined(fault: Fault | None, more: Fault) -> Fault:
     return fault._replace(
         detail=f"{fault.detail}; {more.detail}", fields=fault.fields + more.fields
     )
-
-
-@contextmanager
-def _without_cycle_collection() -> Iterator[None]:
-    """Decoding makes millions of objects and no cycles, so looking for any only takes time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

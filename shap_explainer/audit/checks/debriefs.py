@@ -18,7 +18,7 @@ from ..differences import ROUNDING, Difference, apart, mismatch, unequal
 from ..expected.followed import debrief_faults, outcome_faults, planned_use, playable_comparison
 from ..index import Entry
 from ..remarks import Fault
-from .context import Context, named_records, of_named_answer
+from .context import Context, named_answer, named_wear, of_named_answer
 from .minutes import precision_of
 from .wear import absent_wear
 
@@ -40,13 +40,15 @@ def check_debrief(context: Context, entry: Entry, debrief: Any) -> Fault | None:
     if found:
         return mismatch(found)
     found += of_named_answer(context, entry)
-    if answer := context.answer_of(entry):
+    if answer := context.find(named_answer(entry)):
         found += _of_the_plan(debrief, answer, tolerance)
     if debrief.wear_number:
-        if not (wear := context.wear(entry.run_id, entry.wear_number)):
-            return absent_wear("its outcome is", entry.run_id, debrief.wear_number)
+        if not (wear := context.find(named_wear(entry))):
+            return absent_wear("its outcome is", entry)
         found += outcome_faults(debrief, wear, most_cost)
-    return mismatch(found)._replace(needs=named_records(entry)) if found else None
+    return (
+        mismatch(found)._replace(needs=(named_answer(entry), named_wear(entry))) if found else None
+    )
 
 
 def _of_the_plan(debrief: Any, answer: Any, tolerance: float) -> Iterator[Difference]:

@@ -13,7 +13,7 @@ from ..index import Entry
 from ..messages import Messages
 from ..remarks import BROKEN, UNCOVERED, Fault
 from .answers import AnswerCheck
-from .context import Context, named_records, of_named_answer
+from .context import Context, named_answer, of_named_answer
 from .wear import blaming_wear, complete
 
 
@@ -23,7 +23,7 @@ def check_progress(context: Context, entry: Entry, progress: Any) -> Fault | Non
     (rest,), stored = progress.rest, FORMATS[progress.format_version]
     try:
         explainer = context.models.explainer(key := (stored.version, rest.model_id))
-        fault = None if stored.answers_hold_estimates else complete(rest, context.wear)
+        fault = None if stored.answers_hold_estimates else complete(context, entry, rest)
         if not fault and (found := _of_rest(explainer, progress)):
             fault = mismatch(found)
     except InputError as error:
@@ -31,14 +31,14 @@ def check_progress(context: Context, entry: Entry, progress: Any) -> Fault | Non
     if fault:
         return fault if stored.answers_hold_estimates else blaming_wear(fault, entry)
     found = [*of_named_answer(context, entry), *_of_the_change_before(context, entry, progress)]
-    return mismatch(found)._replace(needs=named_records(entry)) if found else None
+    return mismatch(found)._replace(needs=(named_answer(entry),)) if found else None
 
 
 def _of_the_change_before(context: Context, entry: Entry, progress: Any) -> list[Difference]:
     before = context.index.find(entry.run_id, entry.series, entry.number - 1)
     if not before or before.kind != entry.kind or before.seal in (BROKEN, UNCOVERED):
         return []
-    if named_records(before)[0] != named_records(entry)[0]:
+    if named_answer(before) != named_answer(entry):
         return []
     change = context.index.message(before)
     if [change.verdict] != [rest.verdict for rest in change.rest]:  # it fails by itself

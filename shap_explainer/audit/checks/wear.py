@@ -1,7 +1,6 @@
 """Holds an outcome to its answer, and completes older answers from their wear messages."""
 
 import re
-from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
@@ -9,8 +8,8 @@ from ...codes import Event
 from ...formats.v3 import complete_estimate
 from ..differences import differences_in, mismatch, unequal
 from ..index import Entry
-from ..remarks import MISMATCHED, UNVERIFIABLE, WEAR_MESSAGE, Fault, RecordId, run_key
-from .context import Context, named_records, of_named_answer
+from ..remarks import MISMATCHED, UNVERIFIABLE, Fault
+from .context import Context, named_answer, named_wear, of_named_answer
 
 # What an outcome quotes of its answer.
 _ALIKE = ["status", "verdict", "predicted_minutes", "margin_minutes"]
@@ -25,33 +24,32 @@ _NOT_OF_WEAR = re.compile(
 def check_wear(context: Context, entry: Entry, wear: Any) -> Fault | None:
     if wear.event != Event.OUTCOME or not wear.answer_sequence:
         return None
-    if not (answer := context.answer_of(entry)):
+    if not (answer := context.find(named_answer(entry))):
         return None
     values = {item.name: item.value for item in answer.contributions if item.value == item.value}
     quoted = (*_in_an_outcome(wear), dict(zip(wear.names, wear.values.tolist())))
     found = [*of_named_answer(context, entry)]
     if unequal(("", *pair) for pair in zip(quoted, (*_in_an_answer(answer), values))):
         found.append(("answer", "another", f"as recorded with sequence {answer.sequence}"))
-    return mismatch(found)._replace(needs=named_records(entry)[:1]) if found else None
+    return mismatch(found)._replace(needs=(named_answer(entry),)) if found else None
 
 
-def complete(answer: Any, find_wear: Callable[[str, int], Any]) -> Fault | None:
+def complete(context: Context, entry: Entry, answer: Any) -> Fault | None:
     """Gives an answer the part of its estimate that its format kept in a wear message."""
-    key = run_key(answer.run_id), answer.wear_number
-    wear = find_wear(*key) if answer.wear_number else None
-    if answer.wear_number and not wear:
-        return absent_wear("its health follows from", *key)
+    wear = context.find(named_wear(entry)) if entry.wear_number else None
+    if entry.wear_number and not wear:
+        return absent_wear("its health follows from", entry)
     found = differences_in(answer, complete_estimate(answer, wear))
     return mismatch(found) if found else None
 
 
-def absent_wear(need: str, run_id: str, number: int) -> Fault:
-    text = f"{need} message {number} on the topic ~/wear, which no bag has intact"
-    return Fault(UNVERIFIABLE, text, needs=(RecordId(WEAR_MESSAGE, run_id, number),))
+def absent_wear(need: str, entry: Entry) -> Fault:
+    text = f"{need} message {entry.wear_number} on the topic ~/wear, which no bag has intact"
+    return Fault(UNVERIFIABLE, text, needs=(named_wear(entry),))
 
 
 def blaming_wear(fault: Fault, entry: Entry) -> Fault:
     """A completed answer's fault may be that of the wear message that completed it."""
     if fault.kind != MISMATCHED or any(map(_NOT_OF_WEAR.search, fault.fields)):
         return fault
-    return fault._replace(needs=named_records(entry)[1:])
+    return fault._replace(needs=(named_wear(entry),))

@@ -29,7 +29,6 @@ from ..remarks import (
     VERIFIED,
     Fault,
     Neighbour,
-    RecordId,
     Remark,
     Spot,
     Trace,
@@ -151,7 +150,7 @@ class Counting:
         path, run = str(self._files[entry.file].path), self._runs.get(entry.run_id)
         place = 2 * entry.number if series == ANSWER else after_answer(entry.sequence)
         trace = Trace(
-            RecordId(series, entry.run_id, entry.number),
+            entry.record,
             noun,
             span=(place, place),
             spots=(Spot(path, entry.position),),
