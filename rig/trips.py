@@ -114,9 +114,9 @@ def with_mishaps(day, random, every_minutes=30.0, longer=0.0):
 
     `longer` is the mean share by which a whole route is longer than its plan.
     """
-    route, winds, stretch = [], [], 1 + random.exponential(longer)
+    route, winds, factor = [], [], 1 + random.exponential(longer)
     for leg, wind in zip(day.route, day.winds):
-        parts = [leg._replace(marks=leg.marks * stretch)]
+        parts = [leg._replace(marks=leg.marks * factor)]
         for _ in range(random.poisson(leg.marks[-1] / leg.speed / 60 / every_minutes)):
             minutes, is_detour = random.lognormal(0, 0.8), random.random() < 0.5
             blocked = _level(leg, 0.01)._replace(wait_minutes=2 * minutes)

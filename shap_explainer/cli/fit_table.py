@@ -24,7 +24,7 @@ def run(arguments: Namespace) -> int:
         raise InputError("name the features with --features, or take a model's with --config")
     missions = read_missions(arguments.missions, names, arguments.target, template)
     allowance, draft = drafted(missions, earlier)
-    missions, chosen = allowance.missions, allowance.estimate.fit
+    missions, chosen = allowance.missions, allowance.fitted.fit
     mean_mae, warnings = chosen.mean_mae, warnings_about(allowance, draft)
     planning = template.planning if template else Planning()
     files = model_files(arguments.output, missions, chosen, draft, planning)
@@ -55,7 +55,7 @@ def run(arguments: Namespace) -> int:
         print(json.dumps(facts | about | data | between | again))
         return FINE
     print(f"Wrote {' and '.join(map(str, files))} from {len(missions.target):,} missions.")
-    kind = "The earlier formula, corrected by a" if allowance.estimate.is_correction else "A"
+    kind = "The earlier formula, corrected by a" if allowance.fitted.is_correction else "A"
     print(f"{kind} polynomial of degree {degree}:", *formula, sep="\n  ")
     print(f"Mean error in {FOLDS}-fold cross-validation: {chosen.cv_mae:.3g}", end=" ")
     print(f"(predicting the mean: {mean_mae:.3g}).")

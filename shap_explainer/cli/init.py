@@ -8,7 +8,7 @@ import numpy as np
 from ..answers.wording import minutes
 from ..errors import InputError, located
 from ..files.numbers import parse_number
-from ..files.physics import MILD, UNITS, Physics, Term
+from ..files.physics import MILD, UNITS, ConstantKey, Physics
 from ..files.physics_file import PhysicalModel
 from ..spec.features import Feature
 from ..spec.model import Planning
@@ -30,7 +30,11 @@ def run(arguments: Namespace) -> int:
         for name in ("battery_wh", "mass", "idle_watts", "max_load", "max_speed")
     )
     physics = Physics.of(
-        {Term("battery_wh"): battery_wh, Term("mass"): mass, Term("idle_watts"): idle_watts}
+        {
+            ConstantKey("battery_wh"): battery_wh,
+            ConstantKey("mass"): mass,
+            ConstantKey("idle_watts"): idle_watts,
+        }
     )
     if not 0 <= load <= _MOST_LOAD * mass:
         raise InputError(

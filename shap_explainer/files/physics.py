@@ -50,8 +50,8 @@ _MOST_WH_FOR_A_KG, _LEAST_WH_FOR_A_KG = 100, 0.2  # of the whole robot; an elect
 _LEAST_IDLE_HOURS, _MOST_IDLE_HOURS = 0.25, 2000
 
 
-class Term(NamedTuple):
-    """A constant, or a further number's watts. With a `word`, it is what that category adds."""
+class ConstantKey(NamedTuple):
+    """Names a constant, or a further number's watts. With a `word`, what a category adds."""
 
     name: str
     category: str = ""
@@ -67,35 +67,35 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True)
 class Physics:
-    values: dict[Term, float]
+    values: dict[ConstantKey, float]
 
     @classmethod
-    def of(cls, stated: dict[Term, float]) -> "Physics":
+    def of(cls, stated: dict[ConstantKey, float]) -> "Physics":
         """With the defaults filled in. Raises `InputError` for numbers that cannot be right."""
         values = {}
         for name, constant in CONSTANTS.items():
-            if (value := stated.get(Term(name), constant.default)) is None:
+            if (value := stated.get(ConstantKey(name), constant.default)) is None:
                 raise InputError(f"{name} is missing; give the {constant.meaning}")
-            values[Term(name)] = value
+            values[ConstantKey(name)] = value
         physics = cls(values | stated)
         physics._check()
         return physics
 
     def __getitem__(self, name: str) -> float:
-        return self.values[Term(name)]
+        return self.values[ConstantKey(name)]
 
     def formula(
-        self, features: Sequence[Feature], spell: Callable[[Term], str] | None = None
+        self, features: Sequence[Feature], spell: Callable[[ConstantKey], str] | None = None
     ) -> str:
         """The minutes of a full battery. `spell` puts names in the place of the numbers."""
         names = {feature.name for feature in features}
 
         def total(name: str) -> str:
             parts = [
-                (spell(term) if spell else repr(float(value)))
-                + (f"*({spelled(term.category)} == {in_quotes(term.word)})" if term.word else "")
-                for term, value in self.values.items()
-                if term.name == name and (value or spell)
+                (spell(key) if spell else repr(float(value)))
+                + (f"*({spelled(key.category)} == {in_quotes(key.word)})" if key.word else "")
+                for key, value in self.values.items()
+                if key.name == name and (value or spell)
             ]
             return f"({' + '.join(parts)})" if len(parts) > 1 else "".join(parts) or "0"
 
@@ -135,10 +135,10 @@ class Physics:
         )
 
     def _check(self) -> None:
-        for term, value in self.values.items():
-            _, low, high, meaning = term.constant
+        for key, value in self.values.items():
+            _, low, high, meaning = key.constant
             if not low <= value <= high:
-                raise InputError(f"{term} is {value:g}; give {low:g} to {high:g} ({meaning})")
+                raise InputError(f"{key} is {value:g}; give {low:g} to {high:g} ({meaning})")
         battery_wh, mass, idle_watts = self["battery_wh"], self["mass"], self["idle_watts"]
         if battery_wh > _MOST_WH_FOR_A_KG * mass:
             raise InputError(
@@ -174,13 +174,13 @@ def read_physics(entry: Entry, features: Sequence[Feature]) -> Physics:
     numbers = [feature.name for feature in further_numbers(features)]
     categorical = {feature.name: feature for feature in features if feature.categories}
     stated = {}
-    for key, given in _known(entry, [*CONSTANTS, *numbers, *categorical]).items():
-        if key not in categorical:
-            stated[Term(key)] = given.number()
+    for heading, given in _known(entry, [*CONSTANTS, *numbers, *categorical]).items():
+        if heading not in categorical:
+            stated[ConstantKey(heading)] = given.number()
             continue
-        for word, added in _known(given, categorical[key].categories).items():
+        for word, added in _known(given, categorical[heading].categories).items():
             for name, value in _known(added, [*DRIVING, *numbers]).items():
-                stated[Term(name, key, word)] = value.number()
+                stated[ConstantKey(name, heading, word)] = value.number()
     with located(entry.where):
         return Physics.of(stated)
 

@@ -59,15 +59,15 @@ class PhysicalModel:
     def _constants(self) -> list[str]:
         lines = []
         added: dict[str, dict[str, dict[str, float]]] = {}
-        for term, value in self.physics.values.items():
-            if not term.word:
-                lines.append(_commented(f"    {_pair(term.name, value)}", term.constant.meaning))
+        for key, value in self.physics.values.items():
+            if not key.word:
+                lines.append(_commented(f"    {_pair(key.name, value)}", key.constant.meaning))
             elif value:
-                added.setdefault(term.category, {}).setdefault(term.word, {})[term.name] = value
+                added.setdefault(key.category, {}).setdefault(key.word, {})[key.name] = value
         for category, words in added.items():
-            key = _pair(category, {}).removesuffix(" {}")
-            lines.append(_commented(f"    {key}", "what each one adds"))
-            lines += [f"      {_pair(word, terms)}" for word, terms in words.items()]
+            category = _pair(category, {}).removesuffix(" {}")
+            lines.append(_commented(f"    {category}", "what each one adds"))
+            lines += [f"      {_pair(word, values)}" for word, values in words.items()]
         return lines
 
 

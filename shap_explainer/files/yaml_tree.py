@@ -19,9 +19,9 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # PyYAML may be built w
 _NOTHING = ("", "~", "null", "Null", "NULL")
 
 
-class _Node(NamedTuple):
+class _YamlNode(NamedTuple):
     line: int
-    value: "str | list[_Node] | dict[str, _Node] | None"
+    value: "str | list[_YamlNode] | dict[str, _YamlNode] | None"
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Entry:
 
     path: Path
     key: str
-    node: _Node
+    node: _YamlNode
 
     @property
     def where(self) -> str:
@@ -109,12 +109,12 @@ def read_yaml(path: Path) -> Entry:
 class _Builder:
     def __init__(self, events: Iterator[Any]) -> None:
         self._events = events
-        self._anchors: dict[str, _Node] = {}
+        self._anchors: dict[str, _YamlNode] = {}
         self._values = self._aliases = 0
         self.line = 1
 
-    def document(self) -> _Node:
-        root = _Node(1, None)
+    def document(self) -> _YamlNode:
+        root = _YamlNode(1, None)
         for event in self._events:
             if isinstance(event, yaml.NodeEvent) and (node := self._node(event, 1)).value:
                 if root.value:
@@ -123,7 +123,7 @@ class _Builder:
                 root = node
         return root
 
-    def _node(self, event: Any, depth: int) -> _Node:
+    def _node(self, event: Any, depth: int) -> _YamlNode:
         line = self.line = event.start_mark.line + 1
         self._count(1)
         limits.enforce(depth, limits.YAML_DEPTH, "levels of nesting", "check the brackets")
@@ -136,21 +136,23 @@ class _Builder:
         if event.tag and event.tag.rpartition(":")[2] not in ("str", "int", "float", "map", "seq"):
             raise InputError(f"the tag {quoted(event.tag)} has no meaning here; remove it")
         if isinstance(event, yaml.ScalarEvent):
-            node = _Node(line, None if not event.style and event.value in _NOTHING else event.value)
+            node = _YamlNode(
+                line, None if not event.style and event.value in _NOTHING else event.value
+            )
         elif isinstance(event, yaml.SequenceStartEvent):
-            node = _Node(line, list(self._children(depth)))
+            node = _YamlNode(line, list(self._children(depth)))
         else:
-            node = _Node(line, self._mapping(self._children(depth)))
+            node = _YamlNode(line, self._mapping(self._children(depth)))
         if event.anchor:
             self._anchors[event.anchor] = node
         return node
 
-    def _children(self, depth: int) -> Iterator[_Node]:
+    def _children(self, depth: int) -> Iterator[_YamlNode]:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             yield self._node(event, depth + 1)
 
-    def _mapping(self, children: Iterator[_Node]) -> dict[str, _Node]:
-        own: dict[str, _Node] = {}
+    def _mapping(self, children: Iterator[_YamlNode]) -> dict[str, _YamlNode]:
+        own: dict[str, _YamlNode] = {}
         for key, value in zip(children, children, strict=True):
             self.line = key.line
             if not isinstance(key.value, str):
@@ -158,7 +160,7 @@ class _Builder:
             if key.value in own:
                 first = own[key.value].line
                 raise InputError(f"{quoted(key.value)} is repeated from line {first}; remove one")
-            own[key.value] = _Node(key.line, value.value)
+            own[key.value] = _YamlNode(key.line, value.value)
         if merged := own.pop("<<", None):
             for source in merged.value if isinstance(merged.value, list) else [merged]:
                 if not isinstance(source.value, dict):

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from ..arrays import Array, Number
-from ..files.physics import Physics, Term, further_numbers, when_mild
+from ..files.physics import ConstantKey, Physics, further_numbers, when_mild
 from ..logs.driving import Driving
 from ..models.formula.parser import parse
 from ..spec.features import Feature
@@ -27,7 +27,7 @@ _LEAST_ROLLING = 0.25  # of the earlier one: with none, a load would cost nothin
 
 
 class Unknown(NamedTuple):
-    term: Term
+    key: ConstantKey
     earlier: float
     spread: float  # how far from the earlier value it may well be
     low: float
@@ -47,14 +47,14 @@ class Constants:
     def __init__(self, physics: Physics, spec: ModelSpec, driving: Driving) -> None:
         self._physics, self._names = physics, spec.names
         self.unknowns = [*_unknowns(physics, spec, driving)]
-        terms = [*(physics.values | {each.term: each.earlier for each in self.unknowns})]
-        self._places = [terms.index(each.term) for each in self.unknowns]
-        self._earlier = np.array([physics.values.get(term, 0.0) for term in terms])
+        keys = [*(physics.values | {each.key: each.earlier for each in self.unknowns})]
+        self._places = [keys.index(each.key) for each in self.unknowns]
+        self._earlier = np.array([physics.values.get(key, 0.0) for key in keys])
         self._spreads = np.array([each.spread for each in self.unknowns])
-        self._terms = terms
-        slots = [Feature(f"constant {number}") for number in range(len(terms))]
-        text = Physics(dict.fromkeys(terms, 0.0)).formula(
-            spec.features, lambda term: f"`{slots[terms.index(term)].name}`"
+        self._keys = keys
+        slots = [Feature(f"constant {number}") for number in range(len(keys))]
+        text = Physics(dict.fromkeys(keys, 0.0)).formula(
+            spec.features, lambda key: f"`{slots[keys.index(key)].name}`"
         )
         self._formula = parse(text, [*spec.features, *slots])
 
@@ -68,14 +68,14 @@ class Constants:
         values = self.values(shifts)
         for place, each in zip(self._places, self.unknowns):
             values[place] *= each.low > 0 or values[place] > _NEGLIGIBLE * each.spread
-        return Physics(dict(zip(self._terms, values.tolist())))
+        return Physics(dict(zip(self._keys, values.tolist())))
 
     def costs(self, shifts: Array, columns: Array, seconds: Number) -> Array:
         return seconds / 60 / self._formula.evaluate([*columns, *self.values(shifts).tolist()])
 
     def watt_hours(self, shifts: Array, driving: Driving) -> Array:
         costs = self.costs(shifts, when_mild(self._names, driving.columns), driving.seconds)
-        return costs * self.values(shifts)[self._terms.index(Term("battery_wh"))]
+        return costs * self.values(shifts)[self._keys.index(ConstantKey("battery_wh"))]
 
 
 class Solution(NamedTuple):
@@ -166,10 +166,10 @@ def solve(constants: Constants, driving: Driving, near: Solution | None = None) 
 
 
 def _unknowns(physics: Physics, spec: ModelSpec, driving: Driving) -> list[Unknown]:
-    def unknown(term: Term, spread: float, low: float = 0, high: float = math.inf) -> Unknown:
-        earlier = physics.values.get(term, 0.0)
-        low, high = max(low, term.constant.low), min(high, term.constant.high)
-        return Unknown(term, earlier, spread, min(low, earlier), max(high, earlier))
+    def unknown(key: ConstantKey, spread: float, low: float = 0, high: float = math.inf) -> Unknown:
+        earlier = physics.values.get(key, 0.0)
+        low, high = max(low, key.constant.low), min(high, key.constant.high)
+        return Unknown(key, earlier, spread, min(low, earlier), max(high, earlier))
 
     battery_wh, idle = physics["battery_wh"], physics["idle_watts"]
     moving = driving.only(driving.is_moving)
@@ -183,23 +183,26 @@ def _unknowns(physics: Physics, spec: ModelSpec, driving: Driving) -> list[Unkno
 
     least = {"rolling": _LEAST_ROLLING * physics["rolling"]}
     found = [
-        unknown(Term("idle_watts"), max(idle / 2, watts / 8), _LEAST_IDLE * idle),
-        unknown(Term("efficiency"), 0.12, high=_MOST_EFFICIENCY),
-        unknown(Term("drag"), max(physics["drag"], 0.5)),
-        *(unknown(Term(name), size, least.get(name, 0)) for name, size in spreads.items()),
+        unknown(ConstantKey("idle_watts"), max(idle / 2, watts / 8), _LEAST_IDLE * idle),
+        unknown(ConstantKey("efficiency"), 0.12, high=_MOST_EFFICIENCY),
+        unknown(ConstantKey("drag"), max(physics["drag"], 0.5)),
+        *(unknown(ConstantKey(name), size, least.get(name, 0)) for name, size in spreads.items()),
     ]
     if "temperature" in spec.names:
         found += [
-            unknown(Term("cold"), 0.004, high=0.025),
-            unknown(Term("heat"), 0.004, high=0.025),
+            unknown(ConstantKey("cold"), 0.004, high=0.025),
+            unknown(ConstantKey("heat"), 0.004, high=0.025),
         ]
     # A gauge alone cannot tell a small battery from a hungry robot.
     if np.isfinite(driving.used).any() and np.isfinite(driving.watt_hours).any():
-        found.append(unknown(Term("battery_wh"), battery_wh / 10, battery_wh / 4, 2 * battery_wh))
+        found.append(
+            unknown(ConstantKey("battery_wh"), battery_wh / 10, battery_wh / 4, 2 * battery_wh)
+        )
     for index, feature in spec.categorical.items():
         for code in np.unique(driving.columns[index]).tolist():
             word = feature.word(code)
             found += [
-                unknown(Term(name, feature.name, word), size) for name, size in spreads.items()
+                unknown(ConstantKey(name, feature.name, word), size)
+                for name, size in spreads.items()
             ]
     return found

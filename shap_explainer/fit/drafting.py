@@ -8,7 +8,7 @@ from ..explainer import Explainer
 from .cover import Cover
 from .draft import Draft
 from .earlier import Earlier
-from .estimate import estimate
+from .fitted_formula import fit_formula
 from .health import Allowance, allow_for_health
 from .missions import Missions
 
@@ -18,16 +18,18 @@ def drafted(missions: Missions, model: Explainer | None) -> tuple[Allowance, Dra
     if model:
         try:
             earlier = Earlier(model, missions, new)
-            found = allow_for_health(missions, partial(estimate, earlier_formula=earlier.formula))
-            return found, earlier.beside(found.missions, found.estimate)
+            found = allow_for_health(
+                missions, partial(fit_formula, earlier_formula=earlier.formula)
+            )
+            return found, earlier.beside(found.missions, found.fitted)
         except InputError as error:
             warnings.append(
                 f"The earlier model cannot stand where the new missions say nothing: {error}. "
                 "Only missions like the new ones are trusted."
             )
         new = _with_zeros_of(model, new, missions)
-    found = allow_for_health(missions, estimate)
-    return found, Draft(new, found.estimate.formula, found.estimate.fit.margin, warnings=warnings)
+    found = allow_for_health(missions, fit_formula)
+    return found, Draft(new, found.fitted.formula, found.fitted.fit.margin, warnings=warnings)
 
 
 def _with_zeros_of(model: Explainer, new: Cover, missions: Missions) -> Cover:

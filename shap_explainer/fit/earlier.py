@@ -15,7 +15,7 @@ from .branches import Branch, branches_of, text_of, uncorrected
 from .cover import Cover
 from .design import design_of
 from .draft import Draft
-from .estimate import Estimate, evaluated
+from .fitted_formula import FittedFormula, evaluated
 from .missions import Missions
 from .ranges import are_flags
 from .selection import affordable_degrees, candidates
@@ -59,21 +59,21 @@ class Earlier:
         """The oldest one that it holds, which is the one to correct."""
         return uncorrected(self._branches[-1].formula)
 
-    def beside(self, missions: Missions, estimate: Estimate) -> Draft:
-        """The estimate where the missions cover, and this model in the rest of its ranges."""
+    def beside(self, missions: Missions, fitted: FittedFormula) -> Draft:
+        """The new formula where the missions cover, and this model in the rest of its ranges."""
         whole = self._cover.widened_to(self._new, missions, self._probes)
-        fresh = Draft(whole, estimate.formula, estimate.fit.margin)
+        fresh = Draft(whole, fitted.formula, fitted.fit.margin)
         if not (is_covered := self._new.condition(whole)):
             return fresh
         rest = self._probes[:, ~self._new.contains(self._probes)]
         loss = self._loss(missions, whole)
         kept = [branch.times(loss) for branch in self._fewer_branches(rest)]
         if was_trusted := self._cover.condition(whole):
-            both_guess = f"min({estimate.formula},\n{kept[-1].scaled})"
+            both_guess = f"min({fitted.formula},\n{kept[-1].scaled})"
             kept.insert(0, Branch(1.0, both_guess, f"not ({was_trusted})"))
         draft = replace(
-            self._with_margin(fresh, estimate),
-            formula=text_of([Branch(1.0, estimate.formula, is_covered), *kept]),
+            self._with_margin(fresh, fitted),
+            formula=text_of([Branch(1.0, fitted.formula, is_covered), *kept]),
             from_earlier=self._new.lacks(whole),
             earlier_scale=loss,
             warnings=[*self._warnings(kept, rest, loss)],
@@ -138,12 +138,12 @@ class Earlier:
             if wider.max > new.max:
                 yield column >= np.quantile(column, 1 - _NEAR_AN_EDGE)
 
-    def _with_margin(self, draft: Draft, estimate: Estimate) -> Draft:
+    def _with_margin(self, draft: Draft, fitted: FittedFormula) -> Draft:
         """The model has one margin, so it must do for both parts."""
         model_margin = self._explainer.info.rules.model_margin
         if not math.isnan(self._explainer.spec.margin_minutes):
             return replace(draft, margin=max(draft.margin, model_margin(1.0)))
-        share = estimate.fit.margin_as_share(estimate.predicted)
+        share = fitted.fit.margin_as_share(fitted.predicted)
         return replace(draft, margin_share=max(share, model_margin(1.0)))
 
     def _warnings(self, kept: list[Branch], rest: Array, loss: float) -> Iterator[str]:

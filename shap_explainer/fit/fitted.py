@@ -8,7 +8,7 @@ import numpy as np
 from .. import limits
 from ..arrays import Array
 from .design import Choices
-from .gauge import Rounding, Use
+from .gauge import GaugedUse, Rounding
 from .ranges import probes
 from .selection import Candidate, choose, error_of_the_mean
 from .settings import Settings
@@ -80,7 +80,11 @@ def best_fit(
 
 
 def best_fit_to_use(
-    columns: Array, use: Use, misses: int = 0, choices: Choices = (), offset: Array | None = None
+    columns: Array,
+    use: GaugedUse,
+    misses: int = 0,
+    choices: Choices = (),
+    offset: Array | None = None,
 ) -> Fit:
     """For missions of which some are short. Each fit is the guess for the next (Gauss-Newton)."""
     guess, scatter = use.pooled, _FIRST_SCATTER

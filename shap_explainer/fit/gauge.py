@@ -46,7 +46,7 @@ class Rounding:
 
 
 @dataclass(frozen=True)
-class Use:
+class GaugedUse:
     minutes: Array  # that each mission drove
     charge: Array  # that the gauge fell by, which may be 0
 

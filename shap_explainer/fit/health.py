@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from .estimate import Estimate
+from .fitted_formula import FittedFormula
 from .missions import Missions
 from .selection import affordable_degrees, candidates
 from .settings import Labels
@@ -25,24 +25,26 @@ _CONFOUNDED = 0.2  # the share of the wear's variance that the features may pred
 
 class Allowance(NamedTuple):
     missions: Missions
-    estimate: Estimate
+    fitted: FittedFormula
     health: Array  # that was allowed for, in each mission
     is_confounded: bool = False  # worn batteries drove other missions than sound ones
 
 
-def allow_for_health(missions: Missions, estimate: Callable[[Missions], Estimate]) -> Allowance:
-    found = as_driven = Allowance(missions, estimate(missions), np.ones(len(missions.target)))
+def allow_for_health(
+    missions: Missions, fit_formula: Callable[[Missions], FittedFormula]
+) -> Allowance:
+    found = as_driven = Allowance(missions, fit_formula(missions), np.ones(len(missions.target)))
     if missions.health is None:
         return found
     groups = _groups(missions, missions.health)
     for _ in range(_ROUNDS):
-        health = _health(missions, groups, found.estimate.predicted)
+        health = _health(missions, groups, found.fitted.predicted)
         if not np.ptp(health):
             return as_driven
         if _follows_the_features(missions, health):
             return as_driven._replace(is_confounded=True)
         restated = missions.when_new(health)
-        found = Allowance(restated, estimate(restated), health)
+        found = Allowance(restated, fit_formula(restated), health)
     return found
 
 

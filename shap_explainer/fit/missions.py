@@ -16,7 +16,7 @@ from ..files.table import Categorical
 from ..spec.features import Feature, check_label
 from ..spec.model import ModelSpec, check_background_size, check_features
 from .design import Design, design_of
-from .gauge import LONG, Use
+from .gauge import LONG, GaugedUse
 from .outliers import far_targets, far_values
 from .selection import FOLDS
 
@@ -38,7 +38,7 @@ class Missions:
     misses: int  # of the dropped rows, how many had a target that no model would predict
     unobserved: int = 0  # rows with no target
     categorical: Categorical = field(default_factory=dict)
-    use: Use | None = None  # where some missions are short; `target` is then only rough
+    use: GaugedUse | None = None  # where some missions are short; `target` is then only rough
     charge_used: Array | None = None  # where the table is an export, as are the next two
     health: Array | None = None  # as recorded
     robots: Sequence[str] = ()
@@ -63,7 +63,7 @@ class Missions:
 
     def when_new(self, health: Array) -> "Missions":
         """As if each had been driven for the same charge on a battery with a health of 1."""
-        use = self.use and Use(self.use.minutes / health, self.use.charge)
+        use = self.use and GaugedUse(self.use.minutes / health, self.use.charge)
         return replace(self, target=self.target / health, use=use)
 
     @property
@@ -141,11 +141,11 @@ def read_missions(
     )
 
 
-def _short_use(past: Observed, without: list[int]) -> Use | None:
+def _short_use(past: Observed, without: list[int]) -> GaugedUse | None:
     """None if the table does not say what its missions used, or all of them are long."""
     if past.minutes_driven is None:
         return None
-    use = Use(np.delete(past.minutes_driven, without), np.delete(past.charge_used, without))
+    use = GaugedUse(np.delete(past.minutes_driven, without), np.delete(past.charge_used, without))
     if (use.charge >= LONG).all():
         return None
     if (total := use.charge.sum()) < _LEAST_USE:

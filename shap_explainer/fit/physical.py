@@ -9,7 +9,7 @@ from scipy import stats
 
 from ..arrays import Array
 from ..errors import InputError
-from ..files.physics import Physics, Term
+from ..files.physics import ConstantKey, Physics
 from ..logs.driving import Driving
 from ..logs.trips import Trips, trips_of
 from ..spec.features import Feature
@@ -28,13 +28,13 @@ _PROBES = 500
 @dataclass(frozen=True)
 class PhysicalFit:
     physics: Physics
-    settled: list[Term]
-    unsettled: list[Term]
+    settled: list[ConstantKey]
+    unsettled: list[ConstantKey]
     margin_share: float
     trips_margin: float  # enough for trips like those in the logs
     held_out: Trips  # each by a model that was fitted without it
-    costs: Array  # of each stretch, likewise
-    watt_hours_of_full: Array  # at each stretch's temperature
+    costs: Array  # of each segment, likewise
+    watt_hours_of_full: Array  # at each segment's temperature
 
 
 def fit_physics(
@@ -65,11 +65,11 @@ def fit_physics(
     trips = trips_of(driving, *held_out)
     excess, least = _excess(trips), _LEAST_MARGIN
     is_settled = np.sqrt(np.diag(solution.covariance)) < _SETTLED
-    settled = [each.term for each, flag in zip(constants.unknowns, is_settled) if flag]
+    settled = [each.key for each, flag in zip(constants.unknowns, is_settled) if flag]
     if len(trips.measured) < FEWEST_TRIPS:
         least = max(least, earlier_margin)
     margin_for_guess = 0.0
-    if driving.is_voltage_guessed and Term("battery_wh") not in settled:
+    if driving.is_voltage_guessed and ConstantKey("battery_wh") not in settled:
         # With no gauge to correct it, a guess must not lengthen the earlier safe minutes.
         margin_for_guess = _as_margin(-math.log(surprise * (1 - earlier_margin)))
     elsewhere = math.hypot(
@@ -79,7 +79,7 @@ def fit_physics(
     return PhysicalFit(
         _rounded(_with_undriven(constants.physics(solution.shifts), physics, spec, driving)),
         settled,
-        [each.term for each in constants.unknowns if each.term not in settled],
+        [each.key for each in constants.unknowns if each.key not in settled],
         max(trips_margin, min(_as_margin(elsewhere), earlier_margin), margin_for_guess),
         trips_margin,
         trips,
@@ -138,16 +138,18 @@ def _with_undriven(fitted: Physics, earlier: Physics, spec: ModelSpec, driving: 
     values = dict(fitted.values)
     for index, feature in spec.categorical.items():
         driven = {*map(feature.word, np.unique(driving.columns[index]).tolist())}
-        was_known = any(term.category == feature.name for term in earlier.values)
-        own = [term for term in fitted.values if term.category == feature.name]
-        for name in dict.fromkeys(term.name for term in own):
-            hardest = max(fitted.values[term] for term in own if term.name == name)
-            fall = earlier.values.get(Term(name), 0) - fitted.values.get(Term(name), 0)
-            for term in (
-                Term(name, feature.name, w) for w in feature.categories if w not in driven
+        was_known = any(key.category == feature.name for key in earlier.values)
+        own = [key for key in fitted.values if key.category == feature.name]
+        for name in dict.fromkeys(key.name for key in own):
+            hardest = max(fitted.values[key] for key in own if key.name == name)
+            fall = earlier.values.get(ConstantKey(name), 0) - fitted.values.get(
+                ConstantKey(name), 0
+            )
+            for key in (
+                ConstantKey(name, feature.name, w) for w in feature.categories if w not in driven
             ):
-                as_it_was = earlier.values.get(term, 0) + max(fall, 0)
-                values[term] = as_it_was if was_known else max(hardest, as_it_was)
+                as_it_was = earlier.values.get(key, 0) + max(fall, 0)
+                values[key] = as_it_was if was_known else max(hardest, as_it_was)
     return Physics(values)
 
 

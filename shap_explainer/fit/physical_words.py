@@ -12,25 +12,25 @@ from .physical import FEWEST_TRIPS, PhysicalFit
 
 def heading(driving: Driving, fit: PhysicalFit) -> str:
     lines = [f"Fitted to {extent(driving, fit.held_out)}. {_error(fit)}"]
-    unsettled = ", ".join(dict.fromkeys(term.name for term in fit.unsettled if not term.word))
+    unsettled = ", ".join(dict.fromkeys(key.name for key in fit.unsettled if not key.word))
     return "\n".join(lines + [f"The logs did not settle {unsettled}."] * bool(unsettled))
 
 
 def fit_figures(driving: Driving, fit: PhysicalFit) -> dict[str, Any]:
     return log_figures(driving, fit.held_out) | {
         "margin_share": fit.margin_share,
-        "constants": {str(term): value for term, value in fit.physics.values.items()},
+        "constants": {str(key): value for key, value in fit.physics.values.items()},
         "settled": [*map(str, fit.settled)],
     }
 
 
 def fitted(driving: Driving, fit: PhysicalFit, earlier: Physics) -> str:
     rows = [("constant", "earlier", "fitted", "settled by the logs")]
-    for term, value in fit.physics.values.items():
-        before = earlier.values.get(term, 0)
-        if term in fit.settled or value != before or (term in fit.unsettled and not term.word):
-            is_settled = "yes" if term in fit.settled else "no"
-            rows.append((printable(str(term)), f"{before:g}", f"{value:g}", is_settled))
+    for key, value in fit.physics.values.items():
+        before = earlier.values.get(key, 0)
+        if key in fit.settled or value != before or (key in fit.unsettled and not key.word):
+            is_settled = "yes" if key in fit.settled else "no"
+            rows.append((printable(str(key)), f"{before:g}", f"{value:g}", is_settled))
     margin = f"The margin is {fit.margin_share:.0%}"
     if len(fit.held_out.measured) < FEWEST_TRIPS:
         margin += f", as fewer than {FEWEST_TRIPS} trips cannot narrow it"

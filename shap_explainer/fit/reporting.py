@@ -39,7 +39,7 @@ def where_the_earlier_stands(draft: Draft) -> list[str]:
 
 
 def warnings_about(allowance: Allowance, draft: Draft) -> list[str]:
-    missions, fit = allowance.missions, allowance.estimate.fit
+    missions, fit = allowance.missions, allowance.fitted.fit
     found = [*missions.warnings, *draft.warnings]
     if allowance.is_confounded:
         found.append(

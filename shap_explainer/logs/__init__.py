@@ -1,1 +1,1 @@
-"""A robot's own logs, from bags or tables, as stretches of driving."""
+"""A robot's own logs, from bags or tables, as segments of driving."""

@@ -1,4 +1,4 @@
-"""The stretches of some logs as a model takes them, with careful values for what is unknown."""
+"""The segments of some logs as a model takes them, with careful values for what is unknown."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -13,7 +13,7 @@ from ..spec.features import Feature
 from ..spec.model import SECONDS_A_METRE, ModelSpec, speed_unit
 from .faults import STUCK_USE, runs
 from .samples import Samples
-from .stretches import stretches_of
+from .segments import segments_of
 
 Predict = Callable[[Array], Number]
 _HIGHEST_VOLTS = 48.0  # of the usual batteries of robots
@@ -21,12 +21,12 @@ _UNMOVED = 0.25  # of its usual fall
 _TOO_FAST = 1.5  # times the model's highest speed
 _PROBES = 101
 _WORTH_SAYING = 0.02  # of the driving
-_BY_STRETCH = ("columns", "seconds", "used", "watt_hours", "is_moving")
+_BY_SEGMENT = ("columns", "seconds", "used", "watt_hours", "is_moving")
 
 
 @dataclass(frozen=True)
 class Driving:
-    """The last axis of each array has an entry for each stretch."""
+    """The last axis of each array has an entry for each segment."""
 
     columns: Array  # for each of the model's features
     trip: Array
@@ -48,11 +48,11 @@ class Driving:
     def only(self, rows: Array) -> "Driving":
         """With the trips numbered anew."""
         trip = np.unique(self.trip[rows], return_inverse=True)[1]
-        by_stretch = {name: getattr(self, name)[..., rows] for name in _BY_STRETCH}
-        return replace(self, trip=trip, **by_stretch)
+        by_segment = {name: getattr(self, name)[..., rows] for name in _BY_SEGMENT}
+        return replace(self, trip=trip, **by_segment)
 
     def costs(self, predict: Predict) -> Array:
-        """The share of a full battery that each stretch takes."""
+        """The share of a full battery that each segment takes."""
         with np.errstate(all="ignore"):
             return self.seconds / 60 / np.maximum(predict(self.columns), 0)
 
@@ -70,7 +70,7 @@ def driving_of(
             "give your battery's with --assume voltage=V."
         )
     categorical = spec.categorical_by_name
-    parts = [stretches_of(log, categorical, volts, left_out) for log in logs if len(log.time) > 1]
+    parts = [segments_of(log, categorical, volts, left_out) for log in logs if len(log.time) > 1]
     parts = [part for part in parts if len(part.trip)]
     if not any(part.features["speed"].any() for part in parts):
         raise InputError(

@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Array
 from .faults import STANDING
 from .odometry import LAPSE_SECONDS, ODOMETRY_ERROR, SET_OFF_M, Motion
-from .plans import LOAD, Plan
+from .plans import LOAD, RecordedPlan
 from .series import steps_of
 
 _STOP_SECONDS = 30.0  # long enough to unload, which ends a request that has no distance
@@ -35,7 +35,7 @@ class _Drive:
         pace = float(np.median(np.diff(self._log_time))) / usual if usual > 0 else 1.0
         self._longest_lead = longest * pace
 
-    def row_of(self, plan: Plan) -> int | None:
+    def row_of(self, plan: RecordedPlan) -> int | None:
         """None if the odometry does not show what followed it."""
         row = int(self._log_time.searchsorted(plan.log_time))
         is_seen = (
@@ -43,7 +43,7 @@ class _Drive:
         )
         return row if is_seen else None
 
-    def leg_ends(self, plan: Plan, start: int, scale: float) -> list[int]:
+    def leg_ends(self, plan: RecordedPlan, start: int, scale: float) -> list[int]:
         """The row after each leg, if the legs are `scale` times as long as planned."""
         ends, row, last = [], start, len(self.metres) - 1
         metres = self.metres[start]
@@ -60,7 +60,7 @@ class _Drive:
             ends.append(row)
         return ends
 
-    def lapse(self, plan: Plan, start: int, stop: int) -> int:
+    def lapse(self, plan: RecordedPlan, start: int, stop: int) -> int:
         """The first row up to `stop` at which the plan is too old, or its progress is lost."""
         if (gap := self._gaps.searchsorted(start, "right")) < len(self._gaps):
             stop = min(stop, int(self._gaps[gap]))
@@ -73,7 +73,7 @@ class _Drive:
 
 
 def planned_columns(
-    plans: Sequence[Plan], names: Sequence[str], motion: Motion
+    plans: Sequence[RecordedPlan], names: Sequence[str], motion: Motion
 ) -> dict[str, Array]:
     """`plans` are in the order of their log times."""
     if not plans or len(motion.time) < 2:
@@ -93,9 +93,11 @@ def planned_columns(
     }
 
 
-def _groups(plans: Sequence[Plan], drive: _Drive) -> Iterator[tuple[list[tuple[int, Plan]], int]]:
+def _groups(
+    plans: Sequence[RecordedPlan], drive: _Drive
+) -> Iterator[tuple[list[tuple[int, RecordedPlan]], int]]:
     """Plans of which any may be the one driven, each with its row, and the row that ends them."""
-    group: list[tuple[int, Plan]] = []
+    group: list[tuple[int, RecordedPlan]] = []
     ids: set[str] = set()
     busy_until = 0
     for plan in plans:
@@ -115,7 +117,7 @@ def _groups(plans: Sequence[Plan], drive: _Drive) -> Iterator[tuple[list[tuple[i
 
 
 def _spans(
-    plan: Plan, drive: _Drive, start: int, stop: int, first: int
+    plan: RecordedPlan, drive: _Drive, start: int, stop: int, first: int
 ) -> Iterator[tuple[slice, tuple[float, ...]]]:
     """The rows on which each leg may have been driven. Its group starts at the row `first`."""
     soonest, last = (drive.leg_ends(plan, start, 1 + sign * ODOMETRY_ERROR) for sign in (-1, 1))

@@ -10,9 +10,9 @@ import numpy as np
 from ..bags.reader import find_bag_files
 from ..errors import InputError, printable
 from ..spec.features import Feature
+from .bag_parts import BATTERY, IMU, ODOMETRY, TEMPERATURE, BagPart, BagParts
 from .following import planned_columns
 from .imu import remove_mean_climb, slope_of
-from .recordings import BATTERY, IMU, ODOMETRY, TEMPERATURE, Recording, Recordings
 from .samples import METERS, Samples
 from .series import latest
 from .topics import ROLES, choose_requests, choose_topics
@@ -33,7 +33,7 @@ def read_bags(
     if not files:
         where = printable(", ".join(map(str, paths)), 500)
         raise InputError(" ".join([f"{where} holds no bag; name an .mcap or .db3 file.", *unread]))
-    bags = Recordings(features, chosen)
+    bags = BagParts(features, chosen)
     with np.errstate(all="ignore"):  # a damaged message may hold any number
         bags.read(files, progress)
         matching = _Matching(bags, chosen)
@@ -46,7 +46,7 @@ def read_bags(
 class _Matching:
     """Puts the chosen topics' values beside the odometry's."""
 
-    def __init__(self, bags: Recordings, chosen: Collection[str]) -> None:
+    def __init__(self, bags: BagParts, chosen: Collection[str]) -> None:
         self._bags, remarks = bags, list[str]()
         self._taken = taken = choose_topics(bags, chosen, remarks)
         self._requests = choose_requests(bags, chosen, taken[BATTERY] + taken[ODOMETRY], remarks)
@@ -58,29 +58,29 @@ class _Matching:
 
     def logs(self) -> list[Samples]:
         logs: dict[bytes, Samples] = {}
-        for recording in self._bags.all:
+        for part in self._bags.all:
             self._bags.left_out["battery messages of zeros"] += sum(
-                battery.zeros for battery in self._own(recording, BATTERY)
+                battery.zeros for battery in self._own(part, BATTERY)
             )
-            for odometry in self._own(recording, ODOMETRY):
-                log = self._samples(recording, odometry)
+            for odometry in self._own(part, ODOMETRY):
+                log = self._samples(part, odometry)
                 if not log.columns.keys() & METERS:
-                    self.notes.append(f"{recording.name} has odometry with no battery reading.")
+                    self.notes.append(f"{part.name} has odometry with no battery reading.")
                 elif logs.setdefault(_digest(log), log) is not log:
-                    self.notes.append(f"{recording.name} repeats another bag, and is left out.")
+                    self.notes.append(f"{part.name} repeats another bag, and is left out.")
         if not logs:
             raise InputError("the battery and the odometry share no time; record them in one bag")
         return [*logs.values()]
 
-    def _samples(self, recording: Recording, odometry: Any) -> Samples:
+    def _samples(self, part: BagPart, odometry: Any) -> Samples:
         motion, features = odometry.motion(), self._bags.plans.features
         self.notes += motion.notes
-        batteries = [each.series for each in self._topics(recording, BATTERY)]
+        batteries = [each.series for each in self._topics(part, BATTERY)]
         columns = {"speed": motion.speed} | latest(batteries, motion.log_time)
         if "current" in columns and "charge" not in columns:
             self.notes.append("The battery's percentage is unknown or no share of a charge.")
 
-        imus = self._topics(recording, IMU)
+        imus = self._topics(part, IMU)
         axes = self._bags.mounts.axes(odometry.frame, imus[0].frame) if imus else None
         if (slope := slope_of(imus, motion, axes, self.notes)) is not None:
             columns["slope"] = slope
@@ -88,7 +88,7 @@ class _Matching:
             columns["elevation"] = motion.elevation
             self.notes.append("The slope is from the odometry's z.")
 
-        sources = [recording, *self._beside]
+        sources = [part, *self._beside]
         plans = [
             p for each in sources for topic in self._requests for p in each.plans.get(topic, ())
         ]
@@ -96,20 +96,20 @@ class _Matching:
         columns |= planned_columns(self._bags.plans.as_answered(plans), names, motion)
 
         unit = next((each.unit for each in features if each.name == "temperature"), "")
-        thermometers = [each.series(unit) for each in self._topics(recording, TEMPERATURE)]
+        thermometers = [each.series(unit) for each in self._topics(part, TEMPERATURE)]
         for name, measured in latest(thermometers, motion.log_time).items():
             columns[name] = np.where(np.isnan(measured), columns.get(name, np.nan), measured)
         return Samples(motion.time, columns)
 
-    def _topics(self, recording: Recording, kind: str) -> list[Any]:
+    def _topics(self, part: BagPart, kind: str) -> list[Any]:
         """Its own, or else those that were recorded beside it."""
-        return self._own(recording, kind) or [
+        return self._own(part, kind) or [
             topic for other in self._beside for topic in self._own(other, kind)
         ]
 
-    def _own(self, recording: Recording, kind: str) -> list[Any]:
+    def _own(self, part: BagPart, kind: str) -> list[Any]:
         keys = [(topic, kind) for topic in self._taken[kind]]
-        return [recording.topics[key] for key in keys if key in recording.topics]
+        return [part.topics[key] for key in keys if key in part.topics]
 
 
 def _digest(log: Samples) -> bytes:

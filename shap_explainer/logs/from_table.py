@@ -124,7 +124,7 @@ def _without_placeholders(cells: list[str], name: str, features: Sequence[Featur
 
 
 def _seconds(minutes: Array) -> Array:
-    """From the first row, and rounded, so that every unit of time gives the same stretches."""
+    """From the first row, and rounded, so that every unit of time gives the same segments."""
     seconds = 60 * minutes
     while np.median(seconds) > _LATEST_EPOCH:  # since 1970, in ms, µs or ns
         seconds = seconds / 1000

@@ -27,7 +27,7 @@ class PlannedLeg(NamedTuple):
     seconds: float = 0.0  # of driving, beyond the metres
 
 
-class Plan(NamedTuple):
+class RecordedPlan(NamedTuple):
     log_time: float
     mission_id: str
     legs: list[PlannedLeg]  # at least one
@@ -35,25 +35,25 @@ class Plan(NamedTuple):
     is_route: bool = False
 
 
-class Plans:
+class RecordedPlans:
     def __init__(self, features: Sequence[Feature]) -> None:
         self.features = [feature for feature in features if feature.name not in SIGNALS]
         self._known = {feature.name for feature in features}
         self._unknown = (math.nan,) * len(self.features)
         self._refusals: defaultdict[str, list[float]] = defaultdict(list)  # times, by mission id
 
-    def plan_of(self, data: bytes, log_time: float) -> Plan:
+    def plan_of(self, data: bytes, log_time: float) -> RecordedPlan:
         """A request that cannot be understood still ends the one before it."""
         with suppress(InputError):
             return self._understood(decode_request(data), log_time)
-        return Plan(log_time, "", [PlannedLeg(self._unknown)])
+        return RecordedPlan(log_time, "", [PlannedLeg(self._unknown)])
 
     def add_answer(self, data: bytes, log_time: float) -> None:
         answer = decode_record(data, EXPLANATION)
         if answer.status == Status.REJECTED or answer.verdict in (Verdict.SHORT, Verdict.MARGINAL):
             self._refusals[answer.mission_id].append(log_time)
 
-    def as_answered(self, plans: list[Plan]) -> list[Plan]:
+    def as_answered(self, plans: list[RecordedPlan]) -> list[RecordedPlan]:
         """In order. After a refusal the robot may have done something else, with less load."""
         for times in self._refusals.values():
             times.sort()
@@ -64,12 +64,12 @@ class Plans:
             for plan in sorted(plans, key=lambda plan: plan.log_time)
         ]
 
-    def _is_refused(self, plan: Plan) -> bool:
+    def _is_refused(self, plan: RecordedPlan) -> bool:
         times = self._refusals.get(plan.mission_id, [])
         first = bisect_left(times, plan.log_time - _ANSWER_SECONDS)
         return first < len(times) and times[first] <= plan.log_time + _ANSWER_SECONDS
 
-    def _understood(self, request: Any, log_time: float) -> Plan:
+    def _understood(self, request: Any, log_time: float) -> RecordedPlan:
         mission, route = _given(request), request.legs
         metres, minutes = request.distance_m, request.required_minutes
         if route and (metres or minutes):
@@ -82,7 +82,7 @@ class Plans:
             raise InputError("a distance or a time is negative or not finite")
         driven = [leg for leg in legs if leg.metres or leg.seconds or not route]
         legs = driven or [PlannedLeg(self._unknown)]
-        return Plan(log_time, request.mission_id, legs, sum(waits), bool(route))
+        return RecordedPlan(log_time, request.mission_id, legs, sum(waits), bool(route))
 
     def _leg(self, leg: Any, mission: dict[str, float]) -> PlannedLeg:
         own, metres = _given(leg), leg.distance_m + float(leg.stretch_m.sum())

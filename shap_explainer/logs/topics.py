@@ -4,14 +4,14 @@ import re
 from collections.abc import Collection, Iterable
 
 from ..errors import InputError, printable, quoted
-from .recordings import BATTERY, IMU, ODOMETRY, TEMPERATURE, Recordings
+from .bag_parts import BATTERY, IMU, ODOMETRY, TEMPERATURE, BagParts
 
 ROLES = {BATTERY: "battery", ODOMETRY: "odometry", IMU: "IMU", TEMPERATURE: "temperature"}
 _NOT_THE_AIR = re.compile(r"(?<![a-z])(batt|bms|imu|cpu|gpu|motor)", re.IGNORECASE)
 
 
 def choose_topics(
-    bags: Recordings, chosen: Collection[str], notes: list[str]
+    bags: BagParts, chosen: Collection[str], notes: list[str]
 ) -> dict[str, list[str]]:
     """By type. There are several only where the user chose them, and no bag has two of them."""
     _check_names(bags, chosen)
@@ -43,7 +43,7 @@ def choose_topics(
 
 
 def choose_requests(
-    bags: Recordings, chosen: Collection[str], own: Iterable[str], notes: list[str]
+    bags: BagParts, chosen: Collection[str], own: Iterable[str], notes: list[str]
 ) -> list[str]:
     """Those in the namespace of the robot's `own` topics, since others may be another robot's."""
     topics = sorted({topic for each in bags.all for topic in each.plans})
@@ -59,11 +59,11 @@ def choose_requests(
     return [topic for topic in topics if spaces[topic] == nearest]
 
 
-def _faults(bags: Recordings, kind: str, chosen: Collection[str]) -> dict[str, str]:
+def _faults(bags: BagParts, kind: str, chosen: Collection[str]) -> dict[str, str]:
     """For each topic of a type, why no bag can use it, or nothing."""
     faults: dict[str, str] = {}
-    for recording in bags.all:
-        for (topic, its_kind), values in recording.topics.items():
+    for part in bags.all:
+        for (topic, its_kind), values in part.topics.items():
             if its_kind == kind and faults.get(topic) != "":
                 faults[topic] = values.why_unusable
     for topic in faults if kind == TEMPERATURE else ():
@@ -72,7 +72,7 @@ def _faults(bags: Recordings, kind: str, chosen: Collection[str]) -> dict[str, s
     return dict(sorted(faults.items()))
 
 
-def _pack_problems(bags: Recordings, topics: list[str]) -> list[str]:
+def _pack_problems(bags: BagParts, topics: list[str]) -> list[str]:
     problems = []
     for topic in topics:
         found = [each.topics.get((topic, BATTERY)) for each in bags.all]
@@ -89,7 +89,7 @@ def _pack_problems(bags: Recordings, topics: list[str]) -> list[str]:
     return problems
 
 
-def _check_names(bags: Recordings, chosen: Collection[str]) -> None:
+def _check_names(bags: BagParts, chosen: Collection[str]) -> None:
     read = {topic for each in bags.all for topic, _ in each.topics}
     read |= {topic for each in bags.all for topic in each.plans}
     batteries = [v for each in bags.all for (_, kind), v in each.topics.items() if kind == BATTERY]
@@ -105,7 +105,7 @@ def _is_chosen(topic: str, chosen: Collection[str]) -> bool:
     return any(name.lstrip("/") == topic.lstrip("/") for name in chosen)
 
 
-def _contents(bags: Recordings) -> str:
+def _contents(bags: BagParts) -> str:
     topics = _listed(f"{topic} ({kind})" for topic, kind in sorted(bags.listed))
     return f"the bags have {topics or 'no topics'}"
 

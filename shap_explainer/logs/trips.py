@@ -23,7 +23,7 @@ class Trips(NamedTuple):
 
 
 def trips_of(driving: Driving, costs: Array, watt_hours_of_full: Array | float) -> Trips:
-    """`costs` are each stretch's predicted shares. The other turns its Wh into a share."""
+    """`costs` are each segment's predicted shares. The other turns its Wh into a share."""
     metered, minutes = driving.watt_hours / watt_hours_of_full, driving.seconds / 60
     gauge, meter = (
         np.array(

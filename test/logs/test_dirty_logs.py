@@ -23,7 +23,7 @@ from shap_explainer.files.model_file import read_model_file
 from shap_explainer.logs.driving import driving_of
 from shap_explainer.logs.from_table import read_log_table
 from shap_explainer.logs.samples import Samples
-from shap_explainer.logs.stretches import stretches_of
+from shap_explainer.logs.segments import segments_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 HILL = Drive("up", np.array([0, 1500.0]), np.array([0, 45.0]), 1.0, 5, 5)
@@ -41,7 +41,7 @@ def columns(*without):
 
 def totals(log, time=TRUTH.time):
     left_out = Counter()
-    found = stretches_of(Samples(time, log), (), 24, left_out)
+    found = segments_of(Samples(time, log), (), 24, left_out)
     metres, slope = found.features["speed"] * found.seconds, found.features["slope"] / 100
     rise = metres * np.sin(np.arctan(slope))
     sums = map(np.nansum, (found.seconds, metres, rise, found.watt_hours, found.used))
@@ -65,7 +65,7 @@ def driving(model, *logs):
 
 
 @pytest.mark.parametrize("flipped", ["", "current", "speed"])
-def test_stretches_add_up_to_the_truth_with_either_sign_and_keep_waits(flipped):
+def test_segments_add_up_to_the_truth_with_either_sign_and_keep_waits(flipped):
     found, left_out = totals({n: -v if n == flipped else v for n, v in columns().items()})
     assert_true(found)
     assert not left_out
@@ -152,13 +152,13 @@ def test_days_on_a_dock_are_no_free_standing_and_make_no_strays_of_the_driving(l
 def test_a_day_with_no_trips_named_is_cut_at_its_stops():
     day = SimulatedRobot().drive([HILL._replace(heights=np.zeros(2))] * 8, step_seconds=5)
     log = Samples(day.time, {"speed": day.speed, "charge": day.gauge})
-    assert stretches_of(log, (), 24, Counter()).trip.max() + 1 == 8
+    assert segments_of(log, (), 24, Counter()).trip.max() + 1 == 8
 
 
 def test_noise_in_the_elevation_makes_no_hills():
     log = columns()
     log["elevation"] += np.random.default_rng(0).normal(0, 0.3, len(TRUTH.time))
-    found = stretches_of(Samples(TRUTH.time, log), (), 24, Counter()).features
+    found = segments_of(Samples(TRUTH.time, log), (), 24, Counter()).features
     assert np.abs(found["slope"][found["speed"] > 0][-140:]).mean() < 0.5
 
 

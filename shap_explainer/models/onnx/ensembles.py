@@ -26,7 +26,7 @@ _TRANSFORMS = dict(enumerate(["NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PR
 _DEEPEST = 5_000  # the runtime reads a tree by recursion
 
 
-class _Node(NamedTuple):
+class _TreeNode(NamedTuple):
     tree: int
     number: int
     mode: str = "LEAF"
@@ -113,7 +113,7 @@ def _older_form(ensemble: onnx.NodeProto) -> tuple[onnx.NodeProto, onnx.NodeProt
     return regressor, helper.make_node("Cast", [in_float32], ensemble.output, to=element)
 
 
-def _walk(stored: dict[str, Any]) -> tuple[list[_Node], list[_Leaf]]:
+def _walk(stored: dict[str, Any]) -> tuple[list[_TreeNode], list[_Leaf]]:
     """The newer operator numbers splits and leaves apart, and the older one together, by tree."""
     size = len(stored["nodes_modes"]) + len(stored.get("membership_values", []))
     limits.enforce(size, limits.TREE_CONDITIONS, "conditions in trees", "use fewer trees")
@@ -128,7 +128,7 @@ def _walk(stored: dict[str, Any]) -> tuple[list[_Node], list[_Leaf]]:
             if index not in (weights if is_leaf else unvisited):
                 raise InputError(f"tree {tree} is damaged; export the model again")
             if is_leaf:
-                nodes.append(_Node(tree, number))
+                nodes.append(_TreeNode(tree, number))
                 leaves.append(_Leaf(tree, number, targets[index], weights[index]))
                 continue
             tests = unvisited.pop(index)
@@ -143,7 +143,9 @@ def _walk(stored: dict[str, Any]) -> tuple[list[_Node], list[_Leaf]]:
             feature = stored["nodes_featureids"][index]
             for (mode, value, side), own, following in zip(tests, chain, chain[1:]):
                 nan = int(bool(nan_is_true[index]) and side == "true")
-                nodes.append(_Node(tree, own, mode, feature, value, branches[side], following, nan))
+                nodes.append(
+                    _TreeNode(tree, own, mode, feature, value, branches[side], following, nan)
+                )
     return sorted(nodes), sorted(leaves)
 
 

@@ -38,7 +38,7 @@ _VALUES_IN_A_LAYER = 2**16  # for all rows that are run at once, so that it stay
 _FIX = "use fewer inputs, a formula or trees"
 
 
-class _Input(NamedTuple):
+class _GraphInput(NamedTuple):
     name: str
     kind: type
     shape: tuple[int, ...]  # with -1 for the missions, if it takes several
@@ -72,7 +72,9 @@ class Network:
             self.features = match_inputs(spec, [], count)
         width = count // len(inputs)
         self.inputs = [
-            _Input(each.name, _KINDS[each.type], _shape(each.shape, width), slice(n, n + width))
+            _GraphInput(
+                each.name, _KINDS[each.type], _shape(each.shape, width), slice(n, n + width)
+            )
             for n, each in enumerate(inputs)
         ]
         self._described = [spec.features[index] for index in self.features]
@@ -147,7 +149,7 @@ class Network:
             minutes[~_fits(matrix[:, each.columns], each.kind).all(axis=1)] = np.nan
         return minutes
 
-    def _tensor(self, own: _Input, values: Array) -> Array:
+    def _tensor(self, own: _GraphInput, values: Array) -> Array:
         if own.kind is object:
             words = (
                 np.array(feature.categories, object) for feature in self._described[own.columns]
@@ -156,7 +158,7 @@ class Network:
         return np.ascontiguousarray(values, own.kind).reshape(own.shape)
 
 
-def _columns(own: _Input) -> list[Column]:
+def _columns(own: _GraphInput) -> list[Column]:
     return [Column(n, own.kind is np.float32) for n in range(own.columns.start, own.columns.stop)]
 
 
@@ -179,7 +181,7 @@ def _shape(shape: list[Any], width: int) -> tuple[int, ...]:
     return (1 if shape[0] == 1 else -1, *sizes)
 
 
-def _check_words(own: _Input, features: list[Feature]) -> None:
+def _check_words(own: _GraphInput, features: list[Feature]) -> None:
     for feature in features:
         if own.kind is object and not feature.categories:
             raise InputError(

@@ -1,4 +1,4 @@
-"""The routes that go through the leaves which the mission and a background row reach together."""
+"""The algorithms that visit the leaves which the mission and a background row reach together."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any

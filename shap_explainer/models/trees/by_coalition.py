@@ -1,4 +1,4 @@
-"""The route for few features: the value of every coalition, from which all shares follow.
+"""The algorithm for few features: the value of every coalition, from which all shares follow.
 
 In a coalition, a leaf is worth its value times the part of the background that is inside its other
 sides. Those worths are known at load. For one or two known features they are added up for every

@@ -1,4 +1,4 @@
-"""The route for narrow leaves: their shares, worked out at load for every pattern.
+"""The algorithm for narrow leaves: their shares, worked out at load for every pattern.
 
 Fetching rows is much of the time, so twins share a row.
 The background enters only through how many rows have each pattern, so the time for a mission does
@@ -59,11 +59,11 @@ class ByTable:
         self._contributions = self._table(orders=(0, 1))
 
     @cached_property
-    def _interactions(self) -> "_Table":
+    def _interactions(self) -> "_ShareTable":
         return self._table(orders=(2,))
 
-    def _table(self, orders: tuple[int, ...]) -> "_Table":
-        return _Table(self._groups, self._starts, self._frequencies, self._features, orders)
+    def _table(self, orders: tuple[int, ...]) -> "_ShareTable":
+        return _ShareTable(self._groups, self._starts, self._frequencies, self._features, orders)
 
     def totals(self, cells: Array, with_pairs: bool) -> Array:
         count = self._features
@@ -84,7 +84,7 @@ class ByTable:
         return np.vstack([self._patterns(cells[part]) for part in parts])
 
 
-class _Table:
+class _ShareTable:
     """A column for each subset of a leaf's sides, of the sizes in `orders`."""
 
     def __init__(

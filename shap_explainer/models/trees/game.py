@@ -19,7 +19,7 @@ _FEW_LEAVES = 2_000  # up to here, tables are the quickest of all
 _LEAVES_AT_ONCE = 2**23  # over all missions
 
 
-class Route(Protocol):
+class Algorithm(Protocol):
     def totals(self, cells: Array, with_pairs: bool) -> Array:
         """Over its leaves: the value that the mission reaches, each axis's share, each pair's.
 
@@ -36,7 +36,7 @@ class TreesGame:
         self._missions_at_once = _LEAVES_AT_ONCE // max(1, len(leaves))
         gives_pairs = len(leaves.features) <= limits.TREE_INTERACTION_FEATURES
         self.pairs = list(combinations(leaves.features, 2)) if gives_pairs else []
-        self._routes = routes(leaves, rows, gives_pairs) if leaves.features else []
+        self._algorithms = choose_algorithms(leaves, rows, gives_pairs) if leaves.features else []
         self._unused = [index for index in range(len(rows)) if index not in leaves.features]
 
     def solve(self, columns: Columns, with_pairs: bool) -> tuple[Number, Number]:
@@ -54,14 +54,14 @@ class TreesGame:
 
     def _totals(self, cells: Array, with_pairs: bool) -> Array:
         """The prediction comes from the leaves' values alone, so that it can check the shares."""
-        if len(self._routes) == 1:
-            return self._routes[0].totals(cells, with_pairs)
+        if len(self._algorithms) == 1:
+            return self._algorithms[0].totals(cells, with_pairs)
         nothing = np.zeros((*cells.shape[:-1], 1))
-        return sum((route.totals(cells, with_pairs) for route in self._routes), nothing)
+        return sum((algorithm.totals(cells, with_pairs) for algorithm in self._algorithms), nothing)
 
 
-def routes(leaves: Leaves, rows: Array, with_pairs: bool) -> list[Route]:
-    """The quickest routes that fit in memory. Together they cover each leaf once."""
+def choose_algorithms(leaves: Leaves, rows: Array, with_pairs: bool) -> list[Algorithm]:
+    """The quickest algorithms that fit in memory. Together they cover each leaf once."""
     count, budget = len(leaves.axes), limits.TREE_TABLE_BYTES
     has_coalitions = count <= _FEW_FEATURES and 8 * len(leaves) << count <= budget // 2
     budget = budget * 3 // 4

@@ -1,4 +1,4 @@
-"""Turns stamped samples into short stretches of driving or standing, with what each used."""
+"""Turns stamped samples into short segments of driving or standing, with what each used."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -11,15 +11,15 @@ from .charging import charging_spells
 from .faults import STANDING, breaks, runs, stuck_spells, without_strays
 from .samples import SIGNALS, Samples
 
-_SECONDS = 10  # of a stretch
+_SECONDS = 10  # of a segment
 _SLOPE_METRES = 20  # heights are averaged over this, as noise in a slope would flatter the fit
 _STEEPEST = 0.7  # metres of rise in one of ground
 _STOREY, _LEAP = 1.5, 8.0  # [m] of height: more than noise at a stop, and in one step
 _SHORTEST_TRIP, _LONGEST_TRIP, _STOP = 300, 2400, 60  # [s]
 
 
-class Stretches(NamedTuple):
-    """Each array has an entry for each stretch, and NaN for what was not measured."""
+class Segments(NamedTuple):
+    """Each array has an entry for each segment, and NaN for what was not measured."""
 
     trip: Array  # from 0
     seconds: Array
@@ -29,9 +29,9 @@ class Stretches(NamedTuple):
 
 
 @np.errstate(invalid="ignore", divide="ignore")
-def stretches_of(
+def segments_of(
     samples: Samples, categorical: Collection[str], volts: float, left_out: Counter[str]
-) -> Stretches:
+) -> Segments:
     """`volts` stands in for a voltage that was not measured. Faults are counted in `left_out`.
 
     A step lasts from one row to the next, and has the values of the later one.
@@ -68,10 +68,10 @@ def stretches_of(
     kinds += [np.nan_to_num(features[name]) for name in categorical if name in features]
     is_kept &= np.isfinite(used) | np.isfinite(watts)
     is_first = np.diff([kind[is_kept] for kind in kinds], prepend=-np.inf).any(axis=0)
-    stretch = is_first.cumsum() - 1
+    segment = is_first.cumsum() - 1
 
     def total(by_step: Array) -> Array:
-        return np.bincount(stretch, by_step[is_kept])
+        return np.bincount(segment, by_step[is_kept])
 
     durations = total(seconds)
     lasts = durations > 0
@@ -81,7 +81,7 @@ def stretches_of(
         else total(values * seconds) / durations
         for name, values in features.items()
     }
-    return Stretches(
+    return Segments(
         np.unique(trip[is_kept][is_first][lasts], return_inverse=True)[1],
         durations[lasts],
         total(used)[lasts],

@@ -16,14 +16,14 @@ from .terms import formula_of
 
 
 @dataclass(frozen=True)
-class Estimate:
+class FittedFormula:
     fit: Fit
     formula: str
     predicted: Array  # for each mission
     is_correction: bool = False
 
 
-def estimate(missions: Missions, earlier_formula: str = "") -> Estimate:
+def fit_formula(missions: Missions, earlier_formula: str = "") -> FittedFormula:
     """The earlier formula is built on where that gives the smaller held-out error."""
     plain = _on_top_of(missions, None)
     if not earlier_formula:
@@ -41,7 +41,9 @@ def estimate(missions: Missions, earlier_formula: str = "") -> Estimate:
     if built.fit.cv_mae + built.fit.setting_mae > plain.fit.cv_mae + plain.fit.setting_mae:
         return plain
     fit = replace(built.fit, mean_mae=plain.fit.mean_mae)
-    return Estimate(fit, corrected(earlier_formula, scale, built.formula), built.predicted, True)
+    return FittedFormula(
+        fit, corrected(earlier_formula, scale, built.formula), built.predicted, True
+    )
 
 
 @np.errstate(all="ignore")
@@ -49,7 +51,7 @@ def evaluated(formula: str, features: Sequence[Feature], columns: Array) -> Arra
     return np.asarray(parse(formula, features).evaluate(columns) + np.zeros(columns.shape[1]))
 
 
-def _on_top_of(missions: Missions, offset: Array | None) -> Estimate:
+def _on_top_of(missions: Missions, offset: Array | None) -> FittedFormula:
     design, misses = missions.design, missions.misses
     if missions.use:
         fit = best_fit_to_use(design.columns, missions.use, misses, design.choices, offset)
@@ -57,4 +59,6 @@ def _on_top_of(missions: Missions, offset: Array | None) -> Estimate:
         fit = best_fit(design.columns, missions.target, misses, design.choices, offset)
     spread = float(np.ptp(missions.target))
     formula = formula_of(fit.polynomial, design.spellings, spread, fit.floor, fit.ceiling)
-    return Estimate(fit, formula, fit.predict(design.columns) + (0 if offset is None else offset))
+    return FittedFormula(
+        fit, formula, fit.predict(design.columns) + (0 if offset is None else offset)
+    )

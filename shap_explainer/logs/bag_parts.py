@@ -19,7 +19,7 @@ from ..spec.features import Feature
 from .battery_topic import BatteryTopic
 from .imu import ImuTopic, Mounts
 from .odometry import OdometryTopic
-from .plans import Plan, Plans
+from .plans import RecordedPlan, RecordedPlans
 from .series import Thinning, stamp_of
 from .thermometer import TemperatureTopic
 
@@ -32,22 +32,22 @@ _JUMP_SECONDS = 1.0  # a log time that goes back by less is a recorder's jitter
 _DAMAGE_NOTES = 3  # for each file
 
 
-class Recording:
+class BagPart:
     """One bag, or a part of it in which the log time does not jump back."""
 
     def __init__(self, name: str) -> None:
         self.name = name
         self.topics: dict[tuple[str, str], Any] = {}  # by name and type
-        self.plans: defaultdict[str, list[Plan]] = defaultdict(list)  # by topic
+        self.plans: defaultdict[str, list[RecordedPlan]] = defaultdict(list)  # by topic
         self.thinnings: defaultdict[str, Thinning] = defaultdict(Thinning)
         self.last_times: dict[str, float] = {}
 
 
-class Recordings:
+class BagParts:
     def __init__(self, features: Sequence[Feature], chosen: Collection[str]) -> None:
-        self.all: list[Recording] = []
+        self.all: list[BagPart] = []
         self.listed: set[tuple[str, str]] = set()  # every topic and its type, also those not read
-        self.mounts, self.plans = Mounts(), Plans(features)
+        self.mounts, self.plans = Mounts(), RecordedPlans(features)
         self.notes: list[str] = []
         self.left_out: Counter[str] = Counter()
         self._makers: dict[str, Callable[[], Any]] = {
@@ -59,9 +59,11 @@ class Recordings:
             self._makers[TEMPERATURE] = TemperatureTopic
 
     def read(self, files: Iterable[Path], progress: Callable[[int], object]) -> None:
-        for (bag, _), parts in groupby(sorted(files, key=_place), lambda file: _place(file)[:2]):
-            self.all.append(Recording(printable(str(bag))))
-            for file in parts:
+        for (bag, _), its_files in groupby(
+            sorted(files, key=_place), lambda file: _place(file)[:2]
+        ):
+            self.all.append(BagPart(printable(str(bag))))
+            for file in its_files:
                 self._read_file(file, progress)
 
     def _read_file(self, file: Path, progress: Callable[[int], object]) -> None:
@@ -93,30 +95,30 @@ class Recordings:
 
     def _add(self, record: Record) -> None:
         topic, kind, data, time = record.topic, record.type, record.data, record.time / 1e9
-        recording = self.all[-1]
+        part = self.all[-1]
         if kind == REQUEST:
-            recording.plans[topic].append(self.plans.plan_of(data, time))
+            part.plans[topic].append(self.plans.plan_of(data, time))
         elif kind == EXPLANATION:
             self.plans.add_answer(data, time)
         elif kind == _TRANSFORMS:
             self.mounts.add(standard_types().deserialize_cdr(data, kind))
         else:
-            if time < recording.last_times.get(topic, time) - _JUMP_SECONDS:
-                self.all.append(recording := Recording(recording.name))
-            recording.last_times[topic] = time
+            if time < part.last_times.get(topic, time) - _JUMP_SECONDS:
+                self.all.append(part := BagPart(part.name))
+            part.last_times[topic] = time
             # A battery is thinned for each of its packs, which only decoding tells apart.
-            if kind == BATTERY or recording.thinnings[topic].keeps(stamp_of(data), time):
+            if kind == BATTERY or part.thinnings[topic].keeps(stamp_of(data), time):
                 message = standard_types().deserialize_cdr(data, kind)
-                if (topic, kind) not in recording.topics:
-                    recording.topics[topic, kind] = self._makers[kind]()
-                recording.topics[topic, kind].add(message, time)
+                if (topic, kind) not in part.topics:
+                    part.topics[topic, kind] = self._makers[kind]()
+                part.topics[topic, kind].add(message, time)
 
 
 def _place(file: Path) -> tuple[Path, str, int]:
     """The bag that a file is part of, its storage, and the file's number in it."""
-    parts = re.fullmatch(r"(.+?)(?:_(\d+))?(\.mcap|\.db3|)(?:\.zstd)?", file.name, re.I | re.S)
-    assert parts
-    name, number, storage = parts.groups()
+    match = re.fullmatch(r"(.+?)(?:_(\d+))?(\.mcap|\.db3|)(?:\.zstd)?", file.name, re.I | re.S)
+    assert match
+    name, number, storage = match.groups()
     return (
         file.parent if name == file.parent.name else file.parent / name,
         storage,
