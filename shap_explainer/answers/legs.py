@@ -24,7 +24,7 @@ _LARGEST_COORDINATE = 1e9
 
 
 def legs_of(model: ModelInfo, given: Sequence[Mapping[str, Any]]) -> list[Leg]:
-    """From Python's mappings. A key that means nothing is refused, since it may be a slip."""
+    """Legs from Python's mappings. An unknown key is refused, since it may be a slip."""
     are_mappings = (issubclass(kind, Mapping) for kind in {*map(type, given)})
     if isinstance(given, Mapping | str) or not all(are_mappings):
         text = "legs is no list of mappings; write it as in [{'distance_m': 3000, 'load': 8}]"
@@ -96,7 +96,7 @@ def _understood(model: ModelInfo, leg: Leg) -> Leg:
 
 
 def _coordinates(given: Any) -> Array:
-    """Of tuples, an array, or objects such as geometry_msgs/Point."""
+    """The coordinates of tuples, an array, or objects such as geometry_msgs/Point."""
     try:
         is_named = hasattr(given[0], "x")
         points = np.array([(p.x, p.y, p.z) for p in given] if is_named else given, float)

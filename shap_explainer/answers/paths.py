@@ -19,7 +19,7 @@ _LIFT_M = 1.0  # no robot drives up or down by more than this within as many met
 
 
 def length_of(points: Array) -> float:
-    """On the map, without the heights."""
+    """The path's length on the map, without the heights."""
     return float(_distances(points)[-1])
 
 
@@ -60,15 +60,14 @@ def _averaged(distances: Array, heights: Array) -> tuple[Array, Array]:
 
 
 def _tolerance(along: Array, heights: Array) -> float:
-    """Above the noise, which shows in how far most heights lie off their neighbours' line."""
+    """A height above the noise, which shows in how far points lie off their neighbours' line."""
     if len(along) < 3:
         return _LEAST_TOLERANCE_M
     spans = along[2:] - along[:-2]
     line = heights[:-2] + (heights[2:] - heights[:-2]) * (along[1:-1] - along[:-2]) / spans
     kink = np.median(abs(heights[1:-1] - line) * (spans <= _NEIGHBOURS_M))
-    largest = min(kink, _MOST_NOISE_M) * np.sqrt(
-        2 * np.log(len(along))
-    )  # about the worst error among so many
+    # The largest of n normal errors is about sqrt(2 ln n) times a typical one.
+    largest = min(kink, _MOST_NOISE_M) * np.sqrt(2 * np.log(len(along)))
     return max(2 * float(largest), _LEAST_TOLERANCE_M)
 
 

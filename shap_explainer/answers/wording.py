@@ -116,9 +116,9 @@ def change(feature: Feature, value: float, side: int, is_speed: bool) -> str:
     if feature.categories:
         return f"set {_short(feature.name)} to {_short(feature.word(value))}"
     amount = f"{value:.15g} {feature.unit}".rstrip()
-    bound = ("", "at least ", "at most ")[side]
     if is_speed:
-        return f"go at {amount}" + ("", " or faster", " or slower")[side]
+        return f"go at {amount}" + {1: " or faster", -1: " or slower", 0: ""}[side]
+    bound = {1: "at least ", -1: "at most ", 0: ""}[side]
     if _CARRIED.fullmatch(feature.name) and feature.unit in _MASSES:
         return f"carry {bound}{amount}"
     return f"set {_short(feature.name)} to {bound}{amount}"

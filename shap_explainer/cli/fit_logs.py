@@ -88,7 +88,7 @@ def _earlier(arguments: Namespace) -> tuple[ModelFile, Physics]:
 
 
 def _with_features(spec: ModelSpec, arguments: Namespace) -> ModelSpec:
-    """With those of --features that it lacks, which do nothing until they are fitted."""
+    """The model with the --features that it lacks, which do nothing until they are fitted."""
     tables = [*filter(is_table, arguments.inputs)]
     added = tuple(
         feature_in(tables, name) if tables else Feature(name)

@@ -29,13 +29,8 @@ def run(arguments: Namespace) -> int:
         _number(arguments, name)
         for name in ("battery_wh", "mass", "idle_watts", "max_load", "max_speed")
     )
-    physics = Physics.of(
-        {
-            ConstantKey("battery_wh"): battery_wh,
-            ConstantKey("mass"): mass,
-            ConstantKey("idle_watts"): idle_watts,
-        }
-    )
+    stated = {"battery_wh": battery_wh, "mass": mass, "idle_watts": idle_watts}
+    physics = Physics.of({ConstantKey(name): value for name, value in stated.items()})
     if not 0 <= load <= _MOST_LOAD * mass:
         raise InputError(
             f"--max-load: a robot of {mass:g} kg cannot move {load:g} kg; give it in kg"

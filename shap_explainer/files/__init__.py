@@ -37,7 +37,7 @@ def read_lines(path: Path, limit: int) -> TextIO:
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
-    """For a file of any size, whose encoding is told from its first lines."""
+    """Opens a file of any size, and tells its encoding from its first lines."""
     with _opened(path) as file:
         head = file.peek()
         end = max(head.rfind(b"\n"), head.rfind(b"\r"))

@@ -45,7 +45,8 @@ def find_header(start: str, units: Mapping[str, str]) -> Header:
                 continue
             found = positions(row, units)
             if len(found) == len(units):
-                _refuse_echo(row, next(rows, (0, 0, row))[2], [at for at, *_ in found.values()])
+                *_, next_row = next(rows, (line, last_line, row))
+                _refuse_echo(row, next_row, [at for at, *_ in found.values()])
                 return Header(separator, line, last_line, row)
             nearest = max(nearest or (0, False, -line, row), (len(found), len(row) > 1, -line, row))
     if not nearest:

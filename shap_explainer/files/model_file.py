@@ -132,7 +132,7 @@ def _bound(end: str, entry: Entry) -> float:
 
 
 def _margin(entry: Entry | None) -> tuple[float, float]:
-    """In minutes, or else NaN and a share of the prediction."""
+    """The margin in minutes, or else NaN and the margin as a share of the prediction."""
     if entry and (text := entry.text()).endswith("%"):
         with located(entry.where):
             return math.nan, parse_share(text)

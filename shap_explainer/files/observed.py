@@ -23,7 +23,7 @@ OUTCOME_COLUMNS = _LESSON, _DRIVEN, _CHARGE, _OBSERVED = (
     "observed_minutes",
 )
 ROUTE_LEGS = "route_legs"  # 0 or empty for a mission that is no route
-_BATTERY_COLUMNS = _ROBOT, _HEALTH = "robot", "health"
+_ROBOT, _HEALTH = "robot", "health"
 _IS_ROUTE = "it is a route, and the means of its legs' features are no mission that was driven"
 _DROPPED_SHOWN = 20
 _NO_OUTCOME = f"{_DRIVEN} must be above 0, and {_CHARGE} from 0 to 1"
@@ -63,8 +63,12 @@ def read_observed(
     A column of words is taken for categories, unless `features` describes it.
     """
     may_be_export = folded(target) == folded(_OBSERVED)
-    optional = [_LESSON, _DRIVEN, _CHARGE, ROUTE_LEGS] if may_be_export else [_CHARGE] * with_charge
-    optional += _BATTERY_COLUMNS * (may_be_export and with_health)
+    if may_be_export:
+        optional = [_LESSON, _DRIVEN, _CHARGE, ROUTE_LEGS]
+        if with_health:
+            optional += [_ROBOT, _HEALTH]
+    else:
+        optional = [_CHARGE] if with_charge else []
     optional = [name for name in optional if name not in (*units, target)]
     table = read_table(
         path,

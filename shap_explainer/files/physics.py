@@ -71,7 +71,7 @@ class Physics:
 
     @classmethod
     def of(cls, stated: dict[ConstantKey, float]) -> "Physics":
-        """With the defaults filled in. Raises `InputError` for numbers that cannot be right."""
+        """Fills in the defaults. Raises `InputError` for numbers that cannot be right."""
         values = {}
         for name, constant in CONSTANTS.items():
             if (value := stated.get(ConstantKey(name), constant.default)) is None:
@@ -117,7 +117,7 @@ class Physics:
         return f"60*{energy}/({' + '.join(watts)})"
 
     def planning(self, stated: Planning, features: Sequence[Feature], rows: Array) -> Planning:
-        """With what it leaves out filled in. A wait is priced for the worst temperature."""
+        """`stated` with its defaults filled in. A wait is priced for the worst temperature."""
         names = [feature.name for feature in features]
         for key in ("speed", "slope"):
             if getattr(stated, key) not in ("", key):
@@ -130,7 +130,7 @@ class Physics:
         return replace(
             stated,
             speed=stated.speed or "speed",
-            slope=stated.slope or "slope" * ("slope" in names),
+            slope=stated.slope or ("slope" if "slope" in names else ""),
             idle_minutes=stated.idle_minutes or idle_minutes,
         )
 
@@ -186,7 +186,7 @@ def read_physics(entry: Entry, features: Sequence[Feature]) -> Physics:
 
 
 def _known(entry: Entry, keys: Sequence[str]) -> dict[str, Entry]:
-    """By each key's own spelling, in whichever letter case it was given."""
+    """The entries by their spelling in `keys`, in whichever letter case they were given."""
     spellings, found = {key.casefold(): key for key in keys}, {}
     for given, value in entry.mapping().items():
         if (key := given if given in keys else spellings.get(given.casefold())) is None:

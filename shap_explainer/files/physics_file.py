@@ -46,14 +46,16 @@ class PhysicalModel:
                 f"  {_pair('adjustable', [*planning.adjustable])}", "advice may change these"
             ),
             _commented(f"  reserve: {round(100 * planning.reserve, 6):g}%", "is never planned"),
-            *[f"  idle_minutes: {planning.idle_minutes!r}"] * bool(planning.idle_minutes),
-            *["region:"] * bool(self.region),
-            *(f"- {_flow(limit_keys(limit, by_name))}" for limit in self.region),
-            _commented("background:", about_background),
-            *[f"  method: {self.method}"] * bool(self.method),
-            "  rows:",
-            *(f"  - {_flow(row)}" for row in rows),
         ]
+        if planning.idle_minutes:
+            lines.append(f"  idle_minutes: {planning.idle_minutes!r}")
+        if self.region:
+            lines.append("region:")
+            lines += [f"- {_flow(limit_keys(limit, by_name))}" for limit in self.region]
+        lines.append(_commented("background:", about_background))
+        if self.method:
+            lines.append(f"  method: {self.method}")
+        lines += ["  rows:", *(f"  - {_flow(row)}" for row in rows)]
         return "\n".join(lines) + "\n"
 
     def _constants(self) -> list[str]:
@@ -65,8 +67,8 @@ class PhysicalModel:
             elif value:
                 added.setdefault(key.category, {}).setdefault(key.word, {})[key.name] = value
         for category, words in added.items():
-            category = _pair(category, {}).removesuffix(" {}")
-            lines.append(_commented(f"    {category}", "what each one adds"))
+            heading = _pair(category, {}).removesuffix(" {}")
+            lines.append(_commented(f"    {heading}", "what each one adds"))
             lines += [f"      {_pair(word, values)}" for word, values in words.items()]
         return lines
 

@@ -277,7 +277,7 @@ def _rows(lines: Iterable[str], header: Header) -> Iterator[tuple[int, list[str]
 
 
 def _count_rows(file: TextIO, first_line: int, separator: str) -> int:
-    """Far quicker than reading them. It leaves the file where it was."""
+    """Counting rows is far quicker than reading them. The file's position is kept."""
     position, count = file.tell(), 0
     file.seek(0)
     lines = islice(file, first_line - 1, None)

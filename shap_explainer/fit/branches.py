@@ -38,7 +38,7 @@ def text_of(branches: Sequence[Branch]) -> str:
 
 
 def branches_of(formula: str) -> list[Branch]:
-    """Any other formula is one branch."""
+    """The inverse of `text_of`. A formula that it did not write is one branch."""
     outline, start, found = _outline(formula), 0, []
     while match := _BRANCH.match(outline, start):
         parts = (formula[slice(*match.span(group))] for group in (2, 3))
@@ -57,7 +57,7 @@ def uncorrected(formula: str) -> str:
 
 
 def _outline(formula: str) -> str:
-    """With a # for each character that is in brackets or quotes."""
+    """The formula with a # for each character that is in brackets or quotes."""
     outline, depth = [], 0
     for character in _QUOTED.sub(lambda match: "#" * len(match[0]), formula):
         depth -= character == ")"

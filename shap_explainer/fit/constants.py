@@ -98,10 +98,10 @@ class _Instrument:
         self._seconds = np.bincount(self._window, own.seconds)
         self._share = self._seconds / np.bincount(self._trip, self._seconds)[self._trip]
         self._repeats = np.maximum(np.bincount(self._trip) / _INDEPENDENT_WINDOWS, 1)[self._trip]
-        self._rounding = _ROUNDING * is_gauge
+        self._rounding = _ROUNDING if is_gauge else 0.0
 
     def errors(self, shifts: Array) -> tuple[Array, Array]:
-        """Of the windows, less their trip's, and of the trips."""
+        """Each window's error less that of its trip, and each trip's error."""
         errors = self._measured - self._predicted(shifts)
         of_trips = np.bincount(self._trip, errors)
         return (errors - of_trips[self._trip] * self._share) / np.sqrt(self._seconds), of_trips
@@ -147,7 +147,7 @@ def solve(constants: Constants, driving: Driving, near: Solution | None = None) 
         for end in ("low", "high")
     )
     # The solver stalls where it starts on a bound.
-    shifts = near.shifts if near else np.clip(0 * low, low + 0.01, high - 0.01)
+    shifts = near.shifts if near else np.clip(0.0, low + 0.01, high - 0.01)
     for is_fitted in [True] if near else [False] + [True] * (_PASSES - 1):
         noises = [each.noise(shifts, each.scatter(shifts, is_fitted)) for each in instruments]
 

@@ -49,7 +49,7 @@ class Cover:
         return ~np.any([*is_outside, *self._rules.past_limits([*columns])], axis=0)
 
     def probes(self, known: Array) -> Array:
-        """Points all over it. The missions `known` show which are flags, and end endless ranges."""
+        """Points all over the cover. The missions `known` show the flags, and bound open ranges."""
         ends = np.array([(each.min, each.max) for each in self.features])
         ends = np.where(np.isfinite(ends), ends, ranges_of(known))
         shares = np.hstack([shares_of_ranges(len(ends), edges) for edges in (False, True)])
@@ -62,7 +62,7 @@ class Cover:
         return np.asarray(points[:, self.contains(points)])
 
     def widened_to(self, new: "Cover", missions: Missions, probes: Array) -> "Cover":
-        """With each end and limit moved that one of the missions passed. `probes` are its own."""
+        """This cover with each bound moved that a mission passed. `probes` are this cover's."""
         features = tuple(
             replace(
                 old,
@@ -94,7 +94,7 @@ class Cover:
         return " and ".join(tests + [f"not ({self._is_past(limit)})" for limit in limits])
 
     def lacks(self, whole: "Cover") -> list[str]:
-        """In words, what `whole` has beyond it."""
+        """What `whole` has beyond this cover, in words."""
         found = []
         for own, wider in zip(self.features, whole.features):
             ends = (wider.min, own.min), (own.max, wider.max)

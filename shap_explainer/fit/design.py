@@ -32,7 +32,11 @@ def design_of(names: Sequence[str], columns: Array, categorical: Mapping[str, Fe
         for code, word in enumerate(categorical[name].categories):
             if code != usual and code in column:
                 parts.append(
-                    (1.0 * (column == code), name, f"({spelled(name)} == {in_quotes(word)})")
+                    (
+                        (column == code).astype(float),
+                        name,
+                        f"({spelled(name)} == {in_quotes(word)})",
+                    )
                 )
         choices.append(range(start, len(parts)))
     flags, owners, spellings = zip(*parts)

@@ -56,7 +56,7 @@ class Earlier:
 
     @cached_property
     def formula(self) -> str:
-        """The oldest one that it holds, which is the one to correct."""
+        """The oldest formula that the earlier model holds, which is the one to correct."""
         return uncorrected(self._branches[-1].formula)
 
     def beside(self, missions: Missions, fitted: FittedFormula) -> Draft:
@@ -90,7 +90,7 @@ class Earlier:
         return evaluated(text_of(branches), self._cover.features, columns)
 
     def _copy(self, missions: Missions) -> Branch:
-        """Of a trained model. It is fitted to the logarithm, so that its errors are shares."""
+        """A formula that copies a trained model. It fits the logarithm, so errors are shares."""
         minutes = self._predict(self._probes)
         design = design_of(missions.names, self._probes, missions.categorical)
         degree = affordable_degrees(design.columns)[-1]
@@ -100,7 +100,7 @@ class Earlier:
         return copy.times(1 / _overshoot(self._minutes([copy], self._probes), minutes))
 
     def _fewer_branches(self, rest: Array) -> list[Branch]:
-        """Without those that matter least to the missions `rest`, and lowered for that."""
+        """Drops the branches that matter least to the missions `rest`, and lowers the others."""
         branches = self._branches
         if len(branches) <= _MOST_BRANCHES:
             return branches

@@ -27,7 +27,7 @@ class Fit:
     polynomial: Candidate
     settings: Settings | None
     errors: Array  # of each mission, by a polynomial that was trained without it
-    setting_mae: float  # the same, without its whole setting
+    setting_mae: float  # the mean error when a mission's whole setting is held out
     mean_mae: float  # that of a model that ignores every feature
     row_margin: float  # enough for missions like the past ones
     margin: float  # enough for the rest of the ranges too
@@ -45,7 +45,7 @@ class Fit:
         return self.margin > _IN_DOUBT * self.row_margin
 
     def margin_as_share(self, predicted: Array) -> float:
-        """Of each mission's prediction. It is widened as much as the margin in minutes is."""
+        """The margin as a share of the prediction, widened as much as that in minutes is."""
         shares = self.errors / np.maximum(predicted, self.margin)
         usual = _conformal(self.errors, 0)
         return _conformal(shares, 0) * self.margin / usual if usual else 0.0
@@ -86,7 +86,7 @@ def best_fit_to_use(
     choices: Choices = (),
     offset: Array | None = None,
 ) -> Fit:
-    """For missions of which some are short. Each fit is the guess for the next (Gauss-Newton)."""
+    """Fits missions of which some are short. Each fit is the next one's guess (Gauss-Newton)."""
     guess, scatter = use.pooled, _FIRST_SCATTER
     known, floor = (0.0, 0.0) if offset is None else (offset, -math.inf)
     for _ in range(_GUESSES):
@@ -115,7 +115,7 @@ def _margin_without(rounding: Rounding, errors: Array, misses: int) -> float:
 
 
 def _widened(fit: Fit, setting_errors: Array) -> Fit:
-    """With a margin that also holds at new settings, and in the emptier parts of the ranges."""
+    """The fit with a margin that also holds at new settings, and where missions are few."""
     settings, row_margin, margin = fit.settings, fit.row_margin, fit.margin
     if settings:
         margin = max(margin, _by_setting(setting_errors, settings))

@@ -21,11 +21,11 @@ class Rounding:
     """The variance that the gauge adds to each mission's target, as a share of `guess`."""
 
     guess: Array
-    typical: Array  # for a mission of its length
-    expected: Array  # for its very use, and 0 where the gauge is finer
+    typical: Array  # on average over missions of about the same length
+    expected: Array  # for the mission's exact use, and 0 where the gauge is finer
 
     def scatter(self, errors: Array) -> float:
-        """Their standard deviation as a share, without rounding but with what that could hide."""
+        """The errors' standard deviation as a share, less rounding but with what it could hide."""
         squares = (errors / self.guess) ** 2
         variance = float(squares.mean())
         for _ in range(_ROUNDS):
@@ -65,4 +65,5 @@ class GaugedUse:
         a_step = (_STEP / expected) ** 2
         part = expected / _STEP % 1  # the chance that the gauge falls by one step more
         is_whole = abs(self.charge - _STEP * np.round(self.charge / _STEP)) < 1e-6
-        return target, Rounding(guess, a_step / 6, a_step * part * (1 - part) * is_whole)
+        variance = np.where(is_whole, a_step * part * (1 - part), 0)
+        return target, Rounding(guess, a_step / 6, variance)

@@ -26,7 +26,7 @@ _CONFOUNDED = 0.2  # the share of the wear's variance that the features may pred
 class Allowance(NamedTuple):
     missions: Missions
     fitted: FittedFormula
-    health: Array  # that was allowed for, in each mission
+    health: Array  # what the fit allowed for, in each mission
     is_confounded: bool = False  # worn batteries drove other missions than sound ones
 
 
@@ -49,7 +49,7 @@ def allow_for_health(
 
 
 def _groups(missions: Missions, recorded: Array) -> Labels:
-    """By robot and band of health. A small band joins its nearest, and small robots are pooled."""
+    """Groups by robot and band of health. Small bands are joined, and small robots pooled."""
 
     def are_large(labels: Labels) -> Array:
         counts, use = np.bincount(labels), np.bincount(labels, missions.charge)
@@ -68,7 +68,7 @@ def _groups(missions: Missions, recorded: Array) -> Labels:
 
 
 def _health(missions: Missions, groups: Labels, predicted: Array) -> Array:
-    """Each mission's, beside all the groups that cannot be told from the best."""
+    """Each mission's health, relative to the groups that cannot be told from the best."""
     levels, errors = np.array(
         [missions.level(predicted, groups == group) for group in range(groups.max() + 1)]
     ).T
@@ -79,7 +79,7 @@ def _health(missions: Missions, groups: Labels, predicted: Array) -> Array:
 
 
 def _follows_the_features(missions: Missions, health: Array) -> bool:
-    """If so, what looks like wear may be the cold or the load, which the model must keep."""
+    """Whether the features predict the health. Then the wear may really be cold or load."""
     design = missions.design
     errors = [
         ((each.by_row - health) ** 2).mean()

@@ -62,7 +62,7 @@ class Missions:
         return float(level), float(scatter * math.sqrt(len(driven)) / expected.sum())
 
     def when_new(self, health: Array) -> "Missions":
-        """As if each had been driven for the same charge on a battery with a health of 1."""
+        """The missions as if each had used the same charge of a battery with a health of 1."""
         use = self.use and GaugedUse(self.use.minutes / health, self.use.charge)
         return replace(self, target=self.target / health, use=use)
 

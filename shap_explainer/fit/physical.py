@@ -33,7 +33,7 @@ class PhysicalFit:
     margin_share: float
     trips_margin: float  # enough for trips like those in the logs
     held_out: Trips  # each by a model that was fitted without it
-    costs: Array  # of each segment, likewise
+    costs: Array  # of each segment, by a model that was fitted without its trip
     watt_hours_of_full: Array  # at each segment's temperature
 
 
@@ -56,7 +56,8 @@ def fit_physics(
     progress(1)
     held_out, fold = np.empty((2, len(driving.trip))), driving.trip % FOLDS
     for number in range(min(FOLDS, driving.trips)):
-        is_out, shifts = fold == number, 0 * solution.shifts  # a lone trip is judged by the earlier
+        is_out = fold == number
+        shifts = np.zeros_like(solution.shifts)  # a lone trip is judged by the earlier model
         if not is_out.all():
             shifts = solve(constants, driving.only(~is_out), solution).shifts
         held_out[:, is_out] = predicted(shifts, driving.only(is_out))
@@ -88,7 +89,7 @@ def fit_physics(
 
 
 def _surprise(trips: Trips) -> float:
-    """The use over what the earlier model gives."""
+    """The measured use divided by the use that the earlier model predicts."""
     if not len(trips.measured):
         raise InputError("no trip in the logs shows any use; drive for longer, or log a current")
     ratio = float(trips.measured.sum() / trips.predicted.sum())

@@ -13,7 +13,9 @@ from .physical import FEWEST_TRIPS, PhysicalFit
 def heading(driving: Driving, fit: PhysicalFit) -> str:
     lines = [f"Fitted to {extent(driving, fit.held_out)}. {_error(fit)}"]
     unsettled = ", ".join(dict.fromkeys(key.name for key in fit.unsettled if not key.word))
-    return "\n".join(lines + [f"The logs did not settle {unsettled}."] * bool(unsettled))
+    if unsettled:
+        lines.append(f"The logs did not settle {unsettled}.")
+    return "\n".join(lines)
 
 
 def fit_figures(driving: Driving, fit: PhysicalFit) -> dict[str, Any]:

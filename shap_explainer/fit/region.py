@@ -84,7 +84,7 @@ def _cuts(
 
 @cache
 def _directions(count: int) -> Array:
-    """Towards each corner of a unit cube, at several slopes."""
+    """Directions towards each corner of a unit cube, at several slopes."""
     sizes = [each for each in product(_STEEPNESS[count], repeat=count) if 1 in each]
     signs = [*product((1, -1), repeat=count)]
     return np.array([np.divide(sign, size) for size in sizes for sign in signs])

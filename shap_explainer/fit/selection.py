@@ -26,7 +26,7 @@ class Candidate:
     penalty: float
     coefficients: Array  # one for each of the monomials' terms
     by_row: Array  # each mission as predicted by a model that was trained without it
-    by_setting: Array  # and without its whole setting; `by_row` where there are no settings
+    by_setting: Array  # by one trained without its whole setting, or else as `by_row`
     extrapolation_error: float  # the standard error that the empty parts of the ranges add
     score: float
 

@@ -69,7 +69,7 @@ def _levels(column: Array) -> Array:
     """The low and high end of each cluster of values. A continuous feature has none."""
     values, span = np.sort(_sample(column)), np.ptp(column)
     # Lone values are passed over, or a few of them would bridge a gap.
-    reach = max(1, len(values) // 100) + (len(values) >= 30)
+    reach = max(1, len(values) // 100) + (1 if len(values) >= 30 else 0)
     starts_a_crowd = values[reach:] - values[:-reach] <= _JITTER * span
     crowded = values[np.convolve(starts_a_crowd, np.ones(reach + 1)) > 0]
     if len(crowded) >= _ON_A_LEVEL * len(values):

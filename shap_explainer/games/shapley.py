@@ -35,7 +35,8 @@ def gains(values: Array) -> Array:
 
 def contributions(values: Array) -> Array:
     """Each player's weighted gains, with shape (..., player)."""
-    return gains(values) @ lattice(_players(values))[2]
+    _, _, weights = lattice(_players(values))
+    return gains(values) @ weights
 
 
 def interactions(values: Array) -> Array:

@@ -93,12 +93,12 @@ _BODY = attrgetter(*BatteryState._fields[:-2])  # the last two are in the header
 
 
 def state_of(message: Any) -> BatteryState:
-    """Of a message that ROS or `rosbags` has decoded."""
+    """The fields of a message that ROS or `rosbags` has decoded."""
     header = message.header
     stamp = header.stamp.sec + header.stamp.nanosec / 1e9
     return BatteryState._make((*_BODY(message), header.frame_id, stamp))
 
 
 def _share(part: float, whole: float, low: float, high: float) -> float:
-    """Outside the bounds, one of the two is unmeasured or in another unit."""
+    """`part` over `whole`. Outside the bounds it is NaN: one is unmeasured or in another unit."""
     return round(part / whole, 6) if whole > 0 and low < part / whole <= high else math.nan

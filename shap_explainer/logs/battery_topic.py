@@ -22,6 +22,7 @@ from .series import Rows, Series, Thinning, fresh_stamps, spread
 _SILENT_SECONDS = 60.0  # after which a pack has been taken out, however rarely it reports
 _STRAY_SHARE = 0.01  # of the percentages; if more are over full, they are no share of a charge
 _SCALES = (1.0, PER_CENT)
+_STAMP_COLUMN, _PACK_COLUMN = 1, 2
 
 
 class BatteryTopic:
@@ -54,7 +55,7 @@ class BatteryTopic:
 
     @property
     def rival_packs(self) -> set[Names]:
-        """Those that report side by side, of which at most one may be chosen."""
+        """The packs that report side by side, of which at most one may be chosen."""
         taken = self._taken
         return {names for pair in self._side_by_side if len(pair & taken) > 1 for names in pair}
 
@@ -67,10 +68,10 @@ class BatteryTopic:
     @cached_property
     def series(self) -> Series:
         rows = self._rows.columns
-        rows = rows[:, np.isin(rows[2], [self.packs[names] for names in self._taken])]
+        rows = rows[:, np.isin(rows[_PACK_COLUMN], [self.packs[names] for names in self._taken])]
         if not rows.size:
             return Series(np.empty(0), {})
-        if (is_fresh := fresh_stamps(rows[1])) is not None:
+        if (is_fresh := fresh_stamps(rows[_STAMP_COLUMN])) is not None:
             rows = rows[:, is_fresh]
         log_time, _, pack, present, *gauges, current, voltage, charging = rows
         # A monitor that fails clears `present` and repeats its values. Other drivers never set it.
@@ -96,7 +97,7 @@ class BatteryTopic:
 
 
 def _charge(percentage: Array, amp_hours: Array, is_share: Array, is_per_cent: Array) -> Array:
-    """From one gauge throughout, since a change of gauge would look like use."""
+    """The charge by one gauge throughout, since a change of gauge would look like use."""
     given, by_amp_hours = percentage[percentage > 0], np.minimum(amp_hours, 1)
     if not len(given):
         return by_amp_hours

@@ -16,7 +16,7 @@ _FULL, _DOCKED_SECONDS = 0.99, 1800
 def charging_spells(
     seconds: Array, speed: Array, watts: Array, charge: Array, says_so: Array
 ) -> list[slice]:
-    """The steps of each. `charge` and `says_so` are by row, and `seconds` is NaN at a break."""
+    """The steps of each spell. `charge` and `says_so` are by row; `seconds` is NaN at a break."""
     is_parked = np.isfinite(seconds)
     for move in runs(is_parked & (speed > 0)):
         is_parked[move] = speed[move] @ seconds[move] < _NUDGE

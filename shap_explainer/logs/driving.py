@@ -17,10 +17,10 @@ from .segments import segments_of
 
 Predict = Callable[[Array], Number]
 _HIGHEST_VOLTS = 48.0  # of the usual batteries of robots
-_UNMOVED = 0.25  # of its usual fall
+_UNMOVED = 0.25  # a gauge is stuck if it falls by less than this share of the usual
 _TOO_FAST = 1.5  # times the model's highest speed
 _PROBES = 101
-_WORTH_SAYING = 0.02  # of the driving
+_WORTH_SAYING = 0.02  # the share of the driving from which a guessed value is noted
 _BY_SEGMENT = ("columns", "seconds", "used", "watt_hours", "is_moving")
 
 
@@ -33,7 +33,7 @@ class Driving:
     seconds: Array
     used: Array  # by the gauge, or NaN
     watt_hours: Array  # or NaN
-    is_moving: Array  # or turning on the spot, as a further number may show
+    is_moving: Array  # turning on the spot counts, if a further number shows it
     notes: list[str]
     left_out: Counter[str]
     is_voltage_guessed: bool
@@ -46,7 +46,7 @@ class Driving:
         return np.bincount(self.trip, np.where(where, values, 0), self.trips)
 
     def only(self, rows: Array) -> "Driving":
-        """With the trips numbered anew."""
+        """The segments at `rows`, with their trips numbered anew."""
         trip = np.unique(self.trip[rows], return_inverse=True)[1]
         by_segment = {name: getattr(self, name)[..., rows] for name in _BY_SEGMENT}
         return replace(self, trip=trip, **by_segment)
@@ -133,7 +133,7 @@ def _fill_unknown(
             column[is_unknown] = value
             share = np.average(is_unknown, weights=driving.seconds * driving.is_moving)
             if not is_given and share >= _WORTH_SAYING:
-                part = f" (for {share:.0%} of the driving)" * bool(share < 1 - _WORTH_SAYING)
+                part = f" (for {share:.0%} of the driving)" if share < 1 - _WORTH_SAYING else ""
                 guessed.append(f"{feature.name} {feature.show(value)}{part}")
     if guessed:
         driving.notes.append(
@@ -152,7 +152,8 @@ def _careful(spec: ModelSpec, predict: Predict, feature: Feature) -> float:
     values = values[abs(values).argsort(kind="stable")]  # of equally easy ones, the nearest to 0
     missions = np.repeat(spec.background[:1].T, len(values), axis=1)
     missions[index] = values
-    return float(values[np.nan_to_num(predict(missions) + 0 * values).argmax()])
+    minutes = np.broadcast_to(predict(missions), values.shape)
+    return float(values[np.nan_to_num(minutes).argmax()])
 
 
 def _without_dead_readings(driving: Driving, predict: Predict) -> Driving:

@@ -24,7 +24,7 @@ def read_bags(
     chosen: Collection[str] = (),
     progress: Callable[[int], object] = lambda _: None,
 ) -> list[Samples]:
-    """One for each bag with odometry. The first has the notes and the counts for all of them.
+    """A log for each bag with odometry. The first has the notes and counts for all of them.
 
     `chosen` names topics and packs. `progress` gets the bytes read since its last call.
     """
@@ -102,7 +102,7 @@ class _Matching:
         return Samples(motion.time, columns)
 
     def _topics(self, part: BagPart, kind: str) -> list[Any]:
-        """Its own, or else those that were recorded beside it."""
+        """The part's own topics of this type, or else those that were recorded beside it."""
         return self._own(part, kind) or [
             topic for other in self._beside for topic in self._own(other, kind)
         ]

@@ -124,7 +124,7 @@ def _without_placeholders(cells: list[str], name: str, features: Sequence[Featur
 
 
 def _seconds(minutes: Array) -> Array:
-    """From the first row, and rounded, so that every unit of time gives the same segments."""
+    """Seconds since the first row, rounded so that every unit of time gives the same segments."""
     seconds = 60 * minutes
     while np.median(seconds) > _LATEST_EPOCH:  # since 1970, in ms, µs or ns
         seconds = seconds / 1000
@@ -143,7 +143,9 @@ def _as_duration(cell: str, days: dict[str, int]) -> str:
     if not (match := _DATED.fullmatch(cell)):
         return cell
     date, hours, rest, half = match.groups("")
-    hour = int(hours) % 12 + 12 * (half.lower() == "p") if half else int(hours)
+    hour = int(hours)
+    if half:
+        hour = hour % 12 + (12 if half.lower() == "p" else 0)
     return f"{days.setdefault(date, len(days))} days {hour}{rest}"
 
 

@@ -82,7 +82,7 @@ class Mounts:
 def slope_of(
     topics: Sequence[ImuTopic], motion: Motion, axes: Array | None, notes: list[str]
 ) -> Array | None:
-    """In per cent, in the direction of travel. `axes` are those of `Mounts`, if it knows them."""
+    """The slope in per cent, in the direction of travel. `axes` are from `Mounts`, if known."""
     if not (matched := _matched(topics, motion)):
         return None
     up, felt = matched
@@ -96,7 +96,7 @@ def slope_of(
 
 
 def shown_axes(topics: Sequence[ImuTopic], motion: Motion) -> Array | None:
-    """As those of `Mounts`, if the robot's changes of speed show them."""
+    """The robot's axes in the IMU's frame, if its changes of speed show them."""
     matched = _matched(topics, motion)
     shown = _shown_forward(matched[0], matched[1], motion) if matched else None
     return _axes(matched[0], *shown) if shown else None
@@ -148,7 +148,7 @@ def _guessed_axes(up: Array, felt: Array, motion: Motion, notes: list[str]) -> A
 
 
 def _shown_forward(up: Array, felt: Array, motion: Motion) -> tuple[int, float] | None:
-    """The axis and its sign."""
+    """The sensor's axis that points forward, and its sign."""
     correlations = np.where(_upward(up), 0, _correlations(up, felt, motion))
     axis = int(abs(correlations).argmax())
     is_shown = abs(correlations[axis]) >= _LEAST_CORRELATION
@@ -167,7 +167,7 @@ def _axes(up: Array, axis: int, sign: float) -> Array:
 
 
 def _correlations(up: Array, felt: Array, motion: Motion) -> Array:
-    """Of each axis's acceleration with the odometry's."""
+    """The correlation of each axis's acceleration with the odometry's."""
     seconds = np.diff(motion.time, prepend=np.nan)
     driven = np.diff(motion.forward, prepend=np.nan) / np.where(seconds > 0, seconds, np.nan)
     is_known = np.isfinite(driven + felt.sum(axis=0) + up[0])

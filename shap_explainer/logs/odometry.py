@@ -12,6 +12,7 @@ SET_OFF_M = 1.0  # a robot that has moved less may only have been nudged
 LAPSE_SECONDS = 600.0  # of standing beyond the planned waits, which ends any request
 ODOMETRY_ERROR = 0.02  # of the distance driven, by which a leg may end sooner or later
 _LEAST_RISE_M = 0.01  # a z that varies less is rounding
+_PLACE_COLUMNS = slice(4, 6)  # x and y
 
 
 class Motion(NamedTuple):
@@ -22,7 +23,7 @@ class Motion(NamedTuple):
     elevation: Array | None
     notes: list[str]
     place: Array  # [m] x and y
-    rows: Array  # the number of each one's message
+    rows: Array  # the number of the message that each entry is from
 
     @property
     def speed(self) -> Array:
@@ -64,13 +65,12 @@ class OdometryTopic:
             forward, leftward = _velocity(time, x, y, z, yaw)
             notes.append("The odometry's twist is never filled, so the speed is from its poses.")
         elevation = z.copy() if spread(z) > _LEAST_RISE_M else None
-        return Motion(
-            time.copy(), log_time, forward, leftward, elevation, notes, columns[4:6], rows
-        )
+        place = columns[_PLACE_COLUMNS]
+        return Motion(time.copy(), log_time, forward, leftward, elevation, notes, place, rows)
 
 
 def _velocity(time: Array, x: Array, y: Array, z: Array, yaw: Array) -> tuple[Array, Array]:
-    """Over the step that has just ended, forward and to the left."""
+    """The speeds forward and to the left, over the step that ends at each row."""
     seconds, dx, dy, dz = (np.diff(each, prepend=np.nan) for each in (time, x, y, z))
     speed = np.hypot(np.hypot(dx, dy), np.nan_to_num(dz)) / np.where(seconds > 0, seconds, np.nan)
     bearing = np.nan_to_num(np.arctan2(dy, dx) - yaw)

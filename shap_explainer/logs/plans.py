@@ -54,7 +54,7 @@ class RecordedPlans:
             self._refusals[answer.mission_id].append(log_time)
 
     def as_answered(self, plans: list[RecordedPlan]) -> list[RecordedPlan]:
-        """In order. After a refusal the robot may have done something else, with less load."""
+        """The plans in order. A refused one loses its values, as the load may have been less."""
         for times in self._refusals.values():
             times.sort()
         return [
@@ -77,7 +77,7 @@ class RecordedPlans:
         whole = PlannedLeg(self._values(mission), metres, 0.0 if metres else 60 * minutes)
         legs = [self._leg(leg, mission) for leg in route] or [whole]
         waits = [60 * leg.wait_minutes for leg in route]
-        amounts = [minutes, *waits, *(amount for leg in legs for amount in leg[1:])]
+        amounts = [minutes, *waits, *(leg.metres for leg in legs), *(leg.seconds for leg in legs)]
         if not all(0 <= amount < math.inf for amount in amounts):
             raise InputError("a distance or a time is negative or not finite")
         driven = [leg for leg in legs if leg.metres or leg.seconds or not route]

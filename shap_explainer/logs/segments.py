@@ -14,7 +14,7 @@ from .samples import SIGNALS, Samples
 _SECONDS = 10  # of a segment
 _SLOPE_METRES = 20  # heights are averaged over this, as noise in a slope would flatter the fit
 _STEEPEST = 0.7  # metres of rise in one of ground
-_STOREY, _LEAP = 1.5, 8.0  # [m] of height: more than noise at a stop, and in one step
+_STOREY, _LEAP = 1.5, 8.0  # [m] a greater rise at a stop is a lift, and in one step a new fix
 _SHORTEST_TRIP, _LONGEST_TRIP, _STOP = 300, 2400, 60  # [s]
 
 
@@ -93,7 +93,7 @@ def segments_of(
 def _watts(
     columns: dict[str, Array], volts: float, seconds: Array, speed: Array, left_out: Counter[str]
 ) -> Array:
-    """By step. Drivers differ in the sign, so the one that it has while driving is positive."""
+    """The power in each step. Drivers differ in its sign, so driving is taken as positive."""
     unknown = np.full(len(seconds) + 1, np.nan)
     watts = columns.get("power", columns.get("current", unknown))[1:].copy()
     for spell in stuck_spells(watts, seconds, speed):
@@ -108,7 +108,7 @@ def _watts(
 
 
 def _falls(time: Array, gauge: Array) -> Array:
-    """By step. When a coarse gauge changes, the charge is half way between its two readings."""
+    """The charge used in each step. As a coarse gauge changes, it is between its two readings."""
     (known,) = np.isfinite(gauge).nonzero()
     if len(known) < 2:
         return np.full(len(time) - 1, np.nan)
@@ -122,7 +122,7 @@ def _falls(time: Array, gauge: Array) -> Array:
 
 
 def _as_driven(metres: Array, elevation: Array, left_out: Counter[str]) -> Array:
-    """Without the height that a lift or a new fix gave, as a climb for free would flatter."""
+    """The elevation less what lifts and new fixes gave, which would make climbs look cheap."""
     (known,) = np.isfinite(elevation).nonzero()
     rises, ground = np.diff(elevation[known]), np.diff(np.append(0, metres.cumsum())[known])
     spells = [stop for stop in runs(ground == 0) if abs(rises[stop].sum()) > _STOREY]
@@ -135,7 +135,7 @@ def _as_driven(metres: Array, elevation: Array, left_out: Counter[str]) -> Array
 
 
 def _slopes(metres: Array, elevation: Array) -> Array:
-    """By step, in per cent: the mean height of the ground ahead, less that of the ground behind."""
+    """Each step's slope in per cent, from the mean heights of the ground ahead and behind."""
     along, is_known = np.append(0, metres.cumsum()), np.isfinite(elevation)
     if not (is_known.any() and along[-1] > _SLOPE_METRES):
         return np.full(len(metres), np.nan)
@@ -149,7 +149,7 @@ def _slopes(metres: Array, elevation: Array) -> Array:
 
 
 def _trips(seconds: Array, speed: Array, is_break: Array) -> Array:
-    """For a log that names none: a trip ends at a break or after a stop, once it is long enough."""
+    """Numbers each step's trip. A trip ends at a break or after a stop, once it is long enough."""
     driven = (seconds * (speed > 0)).cumsum()
     may_start, is_tick = is_break.copy(), np.diff(driven // _STOP, prepend=0) > 0
     for spell in runs(speed == 0):

@@ -33,7 +33,7 @@ class Rows:
 
     @property
     def columns(self) -> Array:
-        """With NaN for what no sensor gives. No row can be added while these are in use."""
+        """The table by column, with NaN for what no sensor gives. Add no row while it is in use."""
         table = np.frombuffer(self._numbers).reshape(-1, self._width)
         table[~(abs(table) <= LARGEST_READING)] = np.nan
         return table.T
@@ -62,13 +62,13 @@ class Series(NamedTuple):
 
 
 def stamp_of(data: bytes) -> float:
-    """Of a serialized message that starts with a header. Its second byte gives the byte order."""
+    """The stamp in a serialized message's header. The second byte gives the byte order."""
     sec, nanosec = _STAMP[data[1:2] == b"\x01"].unpack_from(data)
     return sec + nanosec / 1e9
 
 
 def fresh_stamps(stamps: Array) -> Array | None:
-    """Whether each is set and new. None if most are not, so that they are no clock."""
+    """Whether each stamp is set and new. None if most are not, since they are then no clock."""
     is_fresh = (stamps != 0) & (np.diff(stamps, prepend=np.nan) != 0)
     return is_fresh if is_fresh.mean() > 0.75 else None
 
@@ -100,6 +100,6 @@ def latest(sources: Iterable[Series], log_time: Array) -> dict[str, Array]:
 
 
 def spread(values: Array) -> float:
-    """From the lowest known value to the highest."""
+    """The highest known value less the lowest."""
     known = values[~np.isnan(values)]
     return float(np.ptp(known)) if len(known) else 0.0

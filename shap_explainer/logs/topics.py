@@ -13,7 +13,7 @@ _NOT_THE_AIR = re.compile(r"(?<![a-z])(batt|bms|imu|cpu|gpu|motor)", re.IGNORECA
 def choose_topics(
     bags: BagParts, chosen: Collection[str], notes: list[str]
 ) -> dict[str, list[str]]:
-    """By type. There are several only where the user chose them, and no bag has two of them."""
+    """The topics to read, by type. A type has several only if chosen, and in separate bags."""
     _check_names(bags, chosen)
     taken, problems = {}, []
     for kind, role in ROLES.items():
@@ -45,7 +45,7 @@ def choose_topics(
 def choose_requests(
     bags: BagParts, chosen: Collection[str], own: Iterable[str], notes: list[str]
 ) -> list[str]:
-    """Those in the namespace of the robot's `own` topics, since others may be another robot's."""
+    """The request topics in the namespace of the `own` topics. Others may be another robot's."""
     topics = sorted({topic for each in bags.all for topic in each.plans})
     if named := [topic for topic in topics if _is_chosen(topic, chosen)]:
         return named

@@ -23,7 +23,7 @@ class Trips(NamedTuple):
 
 
 def trips_of(driving: Driving, costs: Array, watt_hours_of_full: Array | float) -> Trips:
-    """`costs` are each segment's predicted shares. The other turns its Wh into a share."""
+    """`costs` has each segment's predicted share of a battery that holds `watt_hours_of_full`."""
     metered, minutes = driving.watt_hours / watt_hours_of_full, driving.seconds / 60
     gauge, meter = (
         np.array(
@@ -32,6 +32,8 @@ def trips_of(driving: Driving, costs: Array, watt_hours_of_full: Array | float) 
         for measured in (driving.used, metered)
     )
     # The choice goes by the prediction, since one by the gauge would favour its high readings.
-    predicted, measured, minutes = np.where((gauge[0] >= _LONG) | (meter[0] == 0), gauge, meter)
+    gauged_costs, metered_costs = gauge[0], meter[0]
+    by_gauge = (gauged_costs >= _LONG) | (metered_costs == 0)
+    predicted, measured, minutes = np.where(by_gauge, gauge, meter)
     counts = (measured > 0) & (driving.by_trip(driving.is_moving) > 0)
     return Trips(predicted[counts], measured[counts], minutes[counts])

@@ -33,7 +33,7 @@ def split_use(
 
 @np.errstate(all="ignore")
 def predictions(model: Model, inputs: Array) -> Array:
-    """One for each column of `inputs`, and NaN if the model's runtime fails."""
+    """The minutes for each column of `inputs`, or NaN if the model's runtime fails."""
     try:
         return np.broadcast_to(model.predict(inputs), inputs.shape[1:])
     except InputError:

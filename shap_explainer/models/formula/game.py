@@ -77,7 +77,7 @@ class TermsGame:
         self._games = [(game, game.players + [slot[pair] for pair in game.pairs]) for game in games]
 
     def solve(self, columns: Columns, with_pairs: bool) -> tuple[Number, list[Number]]:
-        shares: list[Number] = [0.0] * (len(columns) + with_pairs * len(self.pairs))
+        shares: list[Number] = [0.0] * (len(columns) + (len(self.pairs) if with_pairs else 0))
         for feature, evaluate, base in self._alone:
             shares[feature] = evaluate(columns) - base
         for game, slots in self._games:

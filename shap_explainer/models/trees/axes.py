@@ -14,7 +14,7 @@ EVERY = slice(None)
 class Axis:
     ordered: int  # how many cells lie between cuts; the others are categories, or missing
     first: Array  # by leaf: its first cell between the cuts
-    span: Array  # and how many follow it
+    span: Array  # by leaf: how many cells follow its first
     others: Array  # shape (cells, leaves): whether each is inside, for the remaining cells
     on_path: Array  # by leaf: whether a split above it tests this feature
 
@@ -34,12 +34,12 @@ class Axis:
         """Cells and signs by leaf. Added up along the axis, they give 1 inside and 0 outside."""
         first, span = self.first[part].astype(np.intp), self.span[part]
         if self.ordered:
-            is_open = 1.0 * (first < self.ordered)
+            is_open = (first < self.ordered).astype(float)
             yield np.minimum(first, self.ordered), is_open
             yield np.minimum(first + span + 1, self.ordered), -is_open
         before = np.zeros(len(first))
         for cell, inside in enumerate(self.others, self.ordered):
             yield np.full(len(before), cell), inside[part] - before
-            before = 1.0 * inside[part]
+            before = inside[part].astype(float)
         if len(self.others):
             yield np.full(len(before), self.size), -before

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Array, Number, batches
-from .cases import TERNARY_FEATURES, Histogram, shares_by_byte, totals_of_flags
+from .cases import TERNARY_FEATURES, Histogram, share_count, shares_by_byte, totals_of_flags
 from .leaves import Leaves
 from .masks import Masks, unpacked
 
@@ -72,7 +72,7 @@ class ByCase:
         value = sum(
             self._values[own[~patterns[:, own].any(axis=0)]].sum() for own, *_ in self._blocks
         )
-        shares = np.zeros(count + with_pairs * count * (count - 1) // 2)
+        shares = np.zeros(share_count(count, with_pairs))
         for needed, barred, values in _gathered(self._cases(patterns)):
             if self._histogram:
                 shares += self._histogram.shares(needed[0], barred[0], values)[: len(shares)]
@@ -137,7 +137,9 @@ def _gathered(cases: Iterable[_Cases]) -> Iterator[_Cases]:
     waiting, count = [], 0
     for some in cases:
         waiting.append(some)
-        if (count := count + len(some[2])) > _CASES_GATHERED:
+        _, _, values = some
+        count += len(values)
+        if count > _CASES_GATHERED:
             yield joined()
             waiting, count = [], 0
     if waiting:

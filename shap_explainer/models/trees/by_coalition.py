@@ -80,7 +80,7 @@ class ByCoalition:
 
 
 def _fits_a_grid(axes: list[Axis]) -> bool:
-    steps = prod(2 * bool(axis.ordered) + len(axis.others) for axis in axes)
+    steps = prod((2 if axis.ordered else 0) + len(axis.others) for axis in axes)
     is_small = prod(axis.size for axis in axes) <= _GRID_CELLS or len(axes) < 2
     return len(axes) <= 2 and is_small and steps <= _MOST_STEPS
 

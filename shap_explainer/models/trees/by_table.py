@@ -11,7 +11,7 @@ from math import comb
 import numpy as np
 
 from ...arrays import Array, batches
-from .cases import subsets
+from .cases import share_count, subsets
 from .leaves import Leaves
 from .masks import Masks
 from .twins import Twins, pattern_count
@@ -23,13 +23,11 @@ _CELLS_IN_A_BLOCK, _MISSIONS_AT_ONCE = 2**12, 32
 
 def widest_that_fits(leaves: Leaves, with_pairs: bool, budget: int) -> tuple[int, int]:
     """The most sides that a leaf may have for all tables to fit in `budget`, and their bytes."""
-    counts, fitting = (
-        np.bincount(leaves.widths[leaves.is_first_twin], minlength=_WIDEST + 1),
-        (0, 0),
-    )
+    counts = np.bincount(leaves.widths[leaves.is_first_twin], minlength=_WIDEST + 1)
+    fitting = 0, 0
     for width in range(1, _WIDEST + 1):
         # A row has the pattern's frequency, the value, the contributions and the interactions.
-        row_bytes = 8 * (2 + width + with_pairs * comb(width, 2))
+        row_bytes = 8 * (2 + share_count(width, with_pairs))
         size = row_bytes * sum(int(counts[w]) * pattern_count(w) for w in range(1, width + 1))
         if counts[width]:
             if size > budget:
@@ -68,14 +66,14 @@ class ByTable:
     def totals(self, cells: Array, with_pairs: bool) -> Array:
         count = self._features
         patterns = self._patterns(cells) if cells.ndim == 1 else self._patterns_of_many(cells)
-        totals = np.zeros((*cells.shape[:-1], 1 + count + with_pairs * comb(count, 2)))
+        totals = np.zeros((*cells.shape[:-1], 1 + share_count(count, with_pairs)))
         self._contributions.write(totals, patterns)
         if with_pairs:
             self._interactions.write(totals, patterns)
         return totals
 
     def _patterns(self, cells: Array) -> Array:
-        """One for each pair of twins."""
+        """The mission's pattern for each pair of twins."""
         words = np.bitwise_or.reduce(self._masks.of(cells), axis=-2)
         return words.view(self._kind)[..., : len(self._starts)]
 

@@ -17,6 +17,12 @@ from .masks import BITS
 
 TERNARY_FEATURES = 12  # each further one triples the time that `Histogram` takes
 _BITS_SET = BITS.sum(axis=1).astype(np.uint8)
+# The rows of `_weights`.
+_REACHED, _NEEDED, _BARRED, _BOTH_NEEDED, _MIXED, _BOTH_BARRED = range(6)
+
+
+def share_count(features: int, with_pairs: bool) -> int:
+    return features * (features + 1) // 2 if with_pairs else features
 
 
 def shares_of_each(needed: Array, barred: Array, order: int) -> Array:
@@ -35,21 +41,23 @@ def shares_of_each(needed: Array, barred: Array, order: int) -> Array:
 def totals_of_flags(
     needed: Array, barred: Array, needed_counts: Array, values: Array, with_pairs: bool
 ) -> Array:
-    """For few cases. The flags are bytes, with shape (features, cases)."""
+    """The totals of a few cases. The flags are bytes, with shape (features, cases)."""
     barred_counts = np.add.reduce(barred, dtype=np.uint8)
     weights = _weighted(len(needed), needed_counts, barred_counts, values, with_pairs)
     needed, barred = needed.astype(float), barred.astype(float)
-    totals = [np.add.reduce(weights[:1], axis=1), needed.dot(weights[1]) - barred.dot(weights[2])]
+    shares = needed.dot(weights[_NEEDED]) - barred.dot(weights[_BARRED])
+    totals = [np.add.reduce(weights[_REACHED], keepdims=True), shares]
     if with_pairs:
-        both = (needed * weights[3]).dot(needed.T) + (barred * weights[5]).dot(barred.T)
-        totals.append(_pairs(both, (needed * weights[4]).dot(barred.T)))
+        both = (needed * weights[_BOTH_NEEDED]).dot(needed.T)
+        both += (barred * weights[_BOTH_BARRED]).dot(barred.T)
+        totals.append(_pairs(both, (needed * weights[_MIXED]).dot(barred.T)))
     return np.concatenate(totals)
 
 
 def shares_by_byte(
     count: int, needed: Array, barred: Array, values: Array, with_pairs: bool
 ) -> Array:
-    """For very many cases of many features. The flags are bits, with shape (bytes, cases)."""
+    """The shares of very many wide cases. The flags are bits, with shape (bytes, cases)."""
     sizes = [_BITS_SET.take(each).sum(axis=0, dtype=np.uint8) for each in (needed, barred)]
     weights = _weighted(count, sizes[0], sizes[1], values, with_pairs)
 
@@ -64,23 +72,25 @@ def shares_by_byte(
                 sums[i, :, j] = BITS.T @ grid @ BITS
         return sums.reshape(8 * len(rows), -1)[:count, :count]
 
-    shares = by_feature(needed, weights[1]) - by_feature(barred, weights[2])
+    shares = by_feature(needed, weights[_NEEDED]) - by_feature(barred, weights[_BARRED])
     if not with_pairs:
         return shares
-    both = by_pair(needed, needed, weights[3]) + by_pair(barred, barred, weights[5])
-    return np.concatenate([shares, _pairs(both, by_pair(needed, barred, weights[4]))])
+    both = by_pair(needed, needed, weights[_BOTH_NEEDED])
+    both += by_pair(barred, barred, weights[_BOTH_BARRED])
+    return np.concatenate([shares, _pairs(both, by_pair(needed, barred, weights[_MIXED]))])
 
 
 def _weighted(count: int, needed: Array, barred: Array, values: Array, with_pairs: bool) -> Array:
     """Each case's value times its `_weights`, from how many features it needs and bars."""
     columns = needed.astype(np.intp) * (count + 1) + barred
-    weights = _weights(count)[: 6 if with_pairs else 3].take(columns, axis=1)
+    rows = _weights(count) if with_pairs else _weights(count)[:_BOTH_NEEDED]
+    weights = rows.take(columns, axis=1)
     weights *= values
     return weights
 
 
 def _pairs(alike: Array, mixed: Array) -> Array:
-    """From the weights of two needed or two barred features, and of a needed and a barred one."""
+    """Each pair's share, from its weights when both are needed or barred, and when they differ."""
     return (alike - mixed - mixed.T).take(_upper(len(mixed)))
 
 
@@ -120,7 +130,7 @@ class Histogram:
 def _factors(features: range, points: Array) -> tuple[Array, list[tuple[int, ...]]]:
     """Shape (points, subsets of up to two features, kinds), and those subsets."""
     digits = np.array([*product(range(3), repeat=len(features))], int)[:, ::-1]
-    plain = np.array([1 + 0 * points, points, 1 - points]).T[:, digits]
+    plain = np.array([np.ones_like(points), points, 1 - points]).T[:, digits]
     own = np.array([0.0, 1.0, -1.0])[digits]
     chosen = [subset for order in range(3) for subset in combinations(features, order)]
     factors = [np.where(np.isin(features, subset), own, plain).prod(axis=2) for subset in chosen]

@@ -21,9 +21,9 @@ _LEAVES_AT_ONCE = 2**23  # over all missions
 
 class Algorithm(Protocol):
     def totals(self, cells: Array, with_pairs: bool) -> Array:
-        """Over its leaves: the value that the mission reaches, each axis's share, each pair's.
+        """Sums over its leaves: the value reached, each axis's share and each pair's.
 
-        `cells` has one for each axis, or a row of those for each of many missions.
+        `cells` has the mission's cell on each axis, or a row of those for each of many missions.
         """
 
 
@@ -78,6 +78,6 @@ def choose_algorithms(leaves: Leaves, rows: Array, with_pairs: bool) -> list[Alg
     # The patterns of the wide leaves come first, as finding them anew is the slowest of all.
     # With a histogram, the narrow leaves add too little to be worth tables of their own.
     spare = budget - len(leaves) * bytes_for_a_leaf(leaves, rows)
-    widest, size = widest_that_fits(leaves, with_pairs, spare * (count > TERNARY_FEATURES))
+    widest, size = widest_that_fits(leaves, with_pairs, spare if count > TERNARY_FEATURES else 0)
     rest = ByCase(leaves, np.flatnonzero(leaves.widths > widest), rows, budget - size)
     return [ByTable(leaves, widest, rows), rest] if widest else [rest]

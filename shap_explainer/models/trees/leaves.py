@@ -30,7 +30,7 @@ class Leaves:
         self.values, self.has_twin = np.zeros(size), np.zeros(size, bool)
         self.values[place[children[is_leaf]]] = nodes.value[children[is_leaf]]
         self.has_twin[place[children[is_leaf.all(axis=1), 0]]] = True  # the next is its sibling
-        self.is_first_twin = ~np.roll(self.has_twin, 1)  # or a lone leaf
+        self.is_first_twin = ~np.roll(self.has_twin, 1)  # also true for a leaf with no twin
         self.last_axis = np.zeros(size, np.intp)  # of the split just above
         axis_above = np.searchsorted(self.features, nodes.feature[splits]).repeat(2)
         self.last_axis[place[children[is_leaf]]] = axis_above[is_leaf.ravel()]
@@ -84,7 +84,8 @@ def _axes(
 
     kind = np.min_scalar_type(max(map(len, cuts.values())) + 1)
     beyond = np.array([len(own) + 1 for own in cuts.values()], kind)
-    bounds = np.tile(np.stack([0 * beyond, beyond]), (len(levels[0]), 1, 1))  # first, and past last
+    # A node's bounds on each axis are its first cell, and the one past its last.
+    bounds = np.tile(np.stack([np.zeros_like(beyond), beyond]), (len(levels[0]), 1, 1))
     flags = np.ones((len(levels[0]), starts[-1]), bool)
     leaf_bounds, leaf_flags = np.zeros((size, 2, count), kind), np.zeros((size, starts[-1]), bool)
     leaf_flags[:, :count] = True

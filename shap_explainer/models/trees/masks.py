@@ -60,7 +60,7 @@ class Masks:
 
 
 def _changes(axis: Axis, start: int, leaves: Array, bits: Array) -> Iterator[tuple[Array, ...]]:
-    """At which cell, to which word, and what is added. Adding wraps around, and so clears bits."""
+    """Each change's cell, its word, and what it adds. Adding wraps around, and so clears bits."""
     words, shifts = bits >> 6, bits & 63
     is_new_word = np.diff(words, prepend=-1) != 0
     for cells, signs in axis.steps(leaves):
