@@ -88,3 +88,25 @@ def route_game(games, count, driving_minutes, wait_minutes, idle_minutes=None):
         return (moving + standing.sum() * still) / (costs + standing).sum()
 
     return value, costs + standing
+
+
+def all_shares(predict, mission, rows):
+    """Contributions, and a matrix of interactions, summed over coalitions: for up to 13 players."""
+    count = len(mission)
+    coalitions = np.arange(2**count)
+    is_known = (coalitions[:, None] >> np.arange(count)) % 2 == 1
+    mixes = np.where(is_known[:, None], mission, rows)
+    value = predict(np.concatenate(mixes)).reshape(len(coalitions), len(rows)).mean(axis=1)
+    sizes, orders = is_known.sum(axis=1), np.array([factorial(n) for n in range(count + 1)], float)
+
+    contributions, pairs = np.zeros(count), np.zeros((count, count))
+    for i in range(count):
+        s = coalitions[~is_known[:, i]]
+        weights = orders[sizes[s]] * orders[count - sizes[s] - 1] / orders[count]
+        contributions[i] = weights @ (value[s + 2**i] - value[s])
+    for i, j in combinations(range(count), 2):
+        s = coalitions[~is_known[:, i] & ~is_known[:, j]]
+        weights = orders[sizes[s]] * orders[count - sizes[s] - 2] / orders[count - 1]
+        gains = value[s + 2**i + 2**j] - value[s + 2**i] - value[s + 2**j] + value[s]
+        pairs[i, j] = weights @ gains
+    return contributions, pairs
