@@ -1,6 +1,7 @@
 """`fit` beside scikit-learn's ridge, on flights, settings and fleets that it never saw."""
 
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,12 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
+from rig.log_tables import (
+    SHORT_MISSIONS,
+    fit_to_40_missions,
+    fit_to_short_missions,
+    fit_to_worn_packs,
+)
 from rig.model_files import SHARED
 from shap_explainer.arrays import Array
 from shap_explainer.fit.fitted import best_fit
@@ -30,10 +37,22 @@ LAYOUTS = {
 }
 
 
-def measure(_: Path) -> Iterator[Line]:
+def measure(scratch: Path) -> Iterator[Line]:
     yield from _flights()
     yield from _cells()
     yield from _fleets()
+    yield from _exports(scratch)
+
+
+def _exports(scratch: Path) -> Iterator[Line]:
+    yield "synthetic, a first fit to 40 missions", *fit_to_40_missions(scratch, range(20))
+    for uses, noise in product(SHORT_MISSIONS, (0.03, 0.1)):
+        shares = ", ".join(f"{use:.1%}" for use in uses)
+        what = f"synthetic, missions that use {shares} of a battery, with {noise:.0%} noise"
+        yield what, *fit_to_short_missions(scratch, uses, noise, range(6))
+    for level, (use, count) in product((0.8, 1, 1.2), ((0.4, 40), (0.03, 100))):
+        what = f"synthetic, worn packs at {level:g} times the model, missions that use {use:.0%}"
+        yield what, *fit_to_worn_packs(scratch / f"{level}_{count}", level, use, count)
 
 
 def _ridge(degree: int) -> Pipeline:

@@ -8,8 +8,10 @@ import numpy as np
 import shap
 import xgboost
 
+from rig.deliveries import fates
 from rig.model_files import BACKGROUND, HIGH, LOW, NAMES, battery
 from rig.robots import request, running
+from rig.simulated_robot import SimulatedRobot
 from shap_explainer import Explainer, msg
 from shap_explainer.shipped import EXAMPLE_MODEL
 
@@ -33,6 +35,18 @@ def measure(scratch: Path) -> Iterator[Line]:
         explainer = Explainer.from_yaml(config)
         lines = [_beside_shap(explainer, peer, target), *_growth(explainer), *_round_trips(config)]
         yield from ((f"{name}, {what}", figures, is_met) for what, figures, is_met in lines)
+    yield _deliveries(scratch)
+
+
+def _deliveries(scratch: Path) -> Line:
+    robot = SimulatedRobot()
+    seen = fates(Explainer.from_yaml(robot.write_model(scratch)), robot, 1000)
+    is_safe = seen["stranded after ENOUGH"] == 0 and seen["needless refusals"] == 0
+    is_varied = seen["arrived after ENOUGH"] > 400 and seen["stranded after SHORT"] > 200
+    is_hard = seen["close calls"] > 50 and seen["stranded by means"] > 50
+    shown = ["stranded after ENOUGH", "needless refusals", "close calls", "stranded by means"]
+    figures = ", ".join(f"{seen[name]} {name}" for name in shown)
+    return "1,000 simulated deliveries", figures, is_safe and is_varied and is_hard
 
 
 def _legs(rows: np.ndarray, metres: float = 100) -> list[dict[str, float]]:

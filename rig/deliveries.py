@@ -1,10 +1,12 @@
 """Synthetic deliveries for the simulated robot: out loaded over hills, a wait, and back empty."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
 from rig.simulated_robot import Drive
+from shap_explainer import Verdict
 
 
 class Delivery(NamedTuple):
@@ -41,6 +43,28 @@ def random_delivery(random, metres=(2000, 6000), path_share=0.3):
     else:
         legs = [part for leg in route for part in _as_distances(leg)]
     return Delivery(route, random.uniform(-10, 35), legs)
+
+
+def fates(planner, robot, count):
+    """Counts what becomes of deliveries that set out with about the charge that they need."""
+    random, seen = np.random.default_rng(18), Counter()
+    for _ in range(count):
+        delivery = random_delivery(random)
+        route, temperature = delivery.route, delivery.temperature
+        taken = 1 - robot.drive(route, temperature, step_seconds=20).charge[-1]
+        charge = min(taken * random.uniform(0.9, 1.25), 1)
+        samples = robot.drive(route, temperature, charge, step_seconds=4)
+        reading = samples.gauge[0]
+        verdict = planner.explain(delivery.mission, legs=delivery.legs, charge=reading).verdict
+        by_means = planner.explain(*delivery.as_one_row(), charge=reading).verdict
+        seen[f"{'stranded' if samples.is_stranded else 'arrived'} after {verdict.name}"] += 1
+        if verdict is Verdict.ENOUGH and samples.charge[-1] < 0.03:
+            seen["close calls"] += 1
+        if verdict is not Verdict.ENOUGH and charge > 1.2 * taken:
+            seen["needless refusals"] += 1
+        if by_means is Verdict.ENOUGH and samples.is_stranded:
+            seen["stranded by means"] += 1
+    return seen
 
 
 def path_points(marks, heights, spacing, noise=0.0, random=None):

@@ -26,9 +26,7 @@ _TIME = np.arange(_MISSIONS)
 class Stream(NamedTuple):
     predicted: np.ndarray
     delivered: np.ndarray
-    past_errors: (
-        np.ndarray
-    )  # predicted less delivered, on the missions that the model was made from
+    past_errors: np.ndarray  # predicted less delivered, on the missions behind the model
 
     @property
     def margin(self):

@@ -20,9 +20,10 @@ def after(ratios, wear=NEW, charge_used=0.5):
 
 
 @pytest.mark.parametrize("name", streams.TARGETS)
-def test_the_targets_beside_adaptive_conformal_inference(request, name):
+def test_the_bound_is_seldom_too_high_and_holds_back_about_as_little_as_its_peer(request, name):
+    """The benchmark has more seeds."""
     if name in streams.TUNED:
-        batteries = [streams.synthetic(*streams.TUNED[name], seed) for seed in range(20)]
+        batteries = [streams.synthetic(*streams.TUNED[name], seed) for seed in range(5)]
     else:
         request.getfixturevalue("shared")
         batteries = streams.cells()

@@ -6,6 +6,7 @@ import json
 import math
 import re
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -25,7 +26,9 @@ from rig.model_files import (
     write_terrain_model,
 )
 from shap_explainer import Explainer, ExplainerError, Verdict
+from shap_explainer.cli import explain_table
 from shap_explainer.files.escapes import unescaped
+from shap_explainer.files.table import read_in_parts
 from shap_explainer.rules.verdict import BatteryEstimate, Need
 from shap_explainer.views import spreadsheet
 
@@ -161,11 +164,14 @@ def test_no_export_holds_a_formula(cli, example, tmp_path):
     assert cli("explain", "--config", model, "--csv", outputs[1])[0] == 0
 
 
-def test_it_shares_its_columns_with_the_audits_export_across_many_parts(cli, example, tmp_path):
+def test_it_shares_its_columns_with_the_audits_export_across_many_parts(
+    cli, example, tmp_path, monkeypatch
+):
     pytest.importorskip("rosbags")
     from rig.synthetic_bags import card, exchanges, write_like_the_node
 
-    write_like_the_node(tmp_path / "a.mcap", card(example), exchanges(example, 12_000))
+    monkeypatch.setattr(explain_table, "read_in_parts", partial(read_in_parts, rows=600))
+    write_like_the_node(tmp_path / "a.mcap", card(example), exchanges(example, 1_500))
     cli("audit", tmp_path, "--export", tmp_path / "audit.csv")
     assert (
         cli("explain", "--csv", tmp_path / "audit.csv", "--export", tmp_path / "again.csv")[0] == 0

@@ -6,65 +6,32 @@ import json
 import numpy as np
 import pytest
 
-from rig.model_files import HIGH, LOW, NAMES, battery
+from rig.log_tables import exported, fit_to_short_missions, write_export
 from rig.synthetic_bags import write_stock_mcap
-from shap_explainer import Explainer
 from shap_explainer.formats.definitions import EXPLANATION
 from shap_explainer.shipped import EXAMPLE_MODEL
-
-HEAD = ["outcome", "minutes_driven", "charge_used", "observed_minutes"]
-HEAD += [f"{name} (value)" for name in NAMES]
-
-
-def drawn(random, count, noise):
-    """Synthetic missions, with the minutes that a full battery would give on each."""
-    rows = random.uniform(LOW, HIGH, (count, 4))
-    return rows, (battery(rows) + 50) * random.normal(1, noise, count)
-
-
-def exported(random, count, uses, noise=0.03):
-    rows, when_full = drawn(random, count, noise)
-    minutes = random.choice(uses, count) * random.uniform(0.6, 1.4, count) * when_full.mean()
-    charges = np.floor(100 * minutes / when_full + random.uniform(size=count)) / 100
-    return [
-        ["learnt", driven, charge, driven / charge if charge else "", *row]
-        for driven, charge, row in zip(minutes.tolist(), charges.tolist(), rows.tolist())
-    ]
 
 
 @pytest.fixture
 def run(cli, tmp_path):
     def command(name, rows, first=0):
-        with (tmp_path / "missions.csv").open("w", encoding="utf-8-sig", newline="") as file:
-            csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(
-                r[first:] for r in [HEAD, *rows]
-            )
+        table = write_export(tmp_path / "missions.csv", rows, first)
         options = ["--target", "observed_minutes", "--config", EXAMPLE_MODEL, "--json"]
-        options += ["--output", tmp_path / "new.yaml", "--force"] * (name == "fit")
-        status, out, errors = cli(name, tmp_path / "missions.csv", *options)
+        if name == "fit":
+            options += ["--output", tmp_path / "new.yaml", "--force"]
+        status, out, errors = cli(name, table, *options)
         return errors if status else json.loads(out)
 
     return command
 
 
-@pytest.mark.parametrize("noise", [0.03, 0.1])
 @pytest.mark.parametrize(
-    ("uses", "widest"),
-    [([0.005], 0.35), ([0.01], 0.2), ([0.02], 0.1), ([0.05], 0.05), ([0.005, 0.02, 0.4], 0.05)],
+    ("uses", "noise"), [((0.005,), 0.03), ((0.02,), 0.1), ((0.005, 0.02, 0.4), 0.03)]
 )
-def test_short_missions_give_no_bias_and_an_honest_margin(run, tmp_path, uses, widest, noise):
-    figures = []
-    for random in map(np.random.default_rng, range(6)):
-        facts = run("fit", exported(random, 800, uses, noise))
-        assert facts["rows"] >= 795 and not facts["unobserved"]
-        rows, true = drawn(random, 2000, noise)
-        found = Explainer.from_yaml(tmp_path / "new.yaml").explain_many(dict(zip(NAMES, rows.T)))
-        ratio = found.predicted_minutes.mean() / true.mean()
-        too_high = (found.safe_minutes > true).mean()
-        figures.append((ratio, too_high, facts["margin_minutes"] / true.mean()))
-    ratio, too_high, margin = np.mean(figures, axis=0)
-    assert ratio == pytest.approx(1, abs=0.03)
-    assert too_high <= 0.055 and margin <= widest + 1.645 * noise
+def test_short_missions_give_no_bias_and_an_honest_margin(tmp_path, uses, noise):
+    """The benchmark has more lengths and seeds."""
+    found = fit_to_short_missions(tmp_path, uses, noise, seeds=range(2))
+    assert found.meets_targets, found
 
 
 def test_only_outcomes_that_were_truly_measured_count(run):

@@ -1,13 +1,11 @@
 """Verdicts beside what becomes of a simulated robot that sets out."""
 
-from collections import Counter
-
 import numpy as np
 import pytest
 
-from rig.deliveries import random_delivery
+from rig.deliveries import fates, random_delivery
 from rig.simulated_robot import Drive, SimulatedRobot, gauge
-from shap_explainer import Explainer, Verdict
+from shap_explainer import Explainer
 
 ROBOT = SimulatedRobot()
 FLAT = [Drive("flat", np.array([0, 3600]), np.zeros(2), speed=1.0, load=8, wait_minutes=30)]
@@ -23,24 +21,11 @@ def used(robot, route, temperature=20):
 
 
 def test_no_delivery_that_was_told_enough_is_stranded(planner):
-    random, seen = np.random.default_rng(18), Counter()
-    for _ in range(1000):
-        delivery = random_delivery(random)
-        route, temperature = delivery.route, delivery.temperature
-        taken = 1 - ROBOT.drive(route, temperature, step_seconds=20).charge[-1]
-        charge = min(taken * random.uniform(0.9, 1.25), 1)
-        samples = ROBOT.drive(route, temperature, charge, step_seconds=4)
-        reading = samples.gauge[0]
-        verdict = planner.explain(delivery.mission, legs=delivery.legs, charge=reading).verdict
-        by_means = planner.explain(*delivery.as_one_row(), charge=reading).verdict
-        seen[verdict, samples.is_stranded] += 1
-        seen["close calls"] += verdict is Verdict.ENOUGH and samples.charge[-1] < 0.03
-        seen["stranded by means"] += by_means is Verdict.ENOUGH and samples.is_stranded
-        seen["needless refusals"] += verdict is not Verdict.ENOUGH and charge > 1.2 * taken
-    assert seen[Verdict.ENOUGH, True] == 0
-    assert seen[Verdict.ENOUGH, False] > 400 and seen[Verdict.SHORT, True] > 200
-    assert seen["close calls"] > 50 and seen["needless refusals"] == 0
-    assert seen["stranded by means"] > 50
+    """The benchmark has 1,000."""
+    seen = fates(planner, ROBOT, 200)
+    assert seen["stranded after ENOUGH"] == 0 and seen["needless refusals"] == 0
+    assert seen["arrived after ENOUGH"] > 80 and seen["stranded after SHORT"] > 40
+    assert seen["close calls"] > 10 and seen["stranded by means"] > 10
 
 
 def test_the_plan_knows_the_charge_after_each_leg_and_where_it_runs_out(planner):
