@@ -12,7 +12,9 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from rig.log_tables import (
     SHORT_MISSIONS,
+    fit_for_20_months,
     fit_to_40_missions,
+    fit_to_a_mild_month,
     fit_to_short_missions,
     fit_to_worn_packs,
 )
@@ -42,6 +44,16 @@ def measure(scratch: Path) -> Iterator[Line]:
     yield from _cells()
     yield from _fleets()
     yield from _exports(scratch)
+    yield from _fits_again(scratch)
+
+
+def _fits_again(scratch: Path) -> Iterator[Line]:
+    for kind, level in product(("formula", "physical", "trees"), (0.8, 1, 1.2)):
+        what = f"synthetic, a mild month at {level:g} times the earlier model ({kind})"
+        yield what, *fit_to_a_mild_month(scratch, kind, level)
+    for kind, decline in (("formula", 1), ("physical", 1), ("formula", 0.99)):
+        what = f"synthetic, 20 monthly fits ({kind}), losing {1 - decline:.0%} a month"
+        yield what, *fit_for_20_months(scratch, kind, decline)
 
 
 def _exports(scratch: Path) -> Iterator[Line]:

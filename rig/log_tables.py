@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rig.deliveries import random_delivery
-from rig.model_files import HIGH, LOW, NAMES, battery
+from rig.model_files import COLD, HIGH, LOW, MILD, NAMES, battery, earlier_model, missions_at
 from rig.simulated_robot import SimulatedRobot
 from shap_explainer import Explainer, Status
 from shap_explainer.cli import main
+from shap_explainer.fit.branches import branches_of
 from shap_explainer.shipped import EXAMPLE_MODEL
 
 DATASHEET = {"battery-wh": 420, "mass": 42, "idle-watts": 38, "max-load": 15, "max-speed": 2}
@@ -189,16 +190,20 @@ def fit_to_worn_packs(folder, level, use, count):
     )
 
 
+def _fit_to_minutes(folder, rows, minutes, *more):
+    past, new = dict(zip(NAMES, rows.T), minutes=minutes), folder / "new.yaml"
+    table = write_log(folder / "missions.csv", past, [*past])
+    options = ["--target", "minutes", "--features", *NAMES, "--output", new, "--force"]
+    return figures("fit", table, *options, *more), Explainer.from_yaml(new)
+
+
 def fit_to_40_missions(folder, seeds):
     """How a first fit judges further missions like its own."""
-    results, table, new = [], folder / "missions.csv", folder / "new.yaml"
+    results = []
     for random in map(np.random.default_rng, seeds):
         rows = random.uniform(LOW, HIGH, (1040, 4))
         minutes = battery(rows) + 50 + random.normal(0, 3, len(rows))
-        past = dict(zip(NAMES, rows[:40].T), minutes=minutes[:40])
-        options = ["--target", "minutes", "--features", *NAMES, "--output", new, "--force"]
-        printed("fit", write_log(table, past, [*past]), *options)
-        model = Explainer.from_yaml(new)
+        _, model = _fit_to_minutes(folder, rows[:40], minutes[:40])
         found = model.explain_many(dict(zip(NAMES, rows[40:].T)))
         is_trusted = found.status == Status.OK
         too_high = (found.safe_minutes > minutes[40:])[is_trusted].mean()
@@ -208,4 +213,61 @@ def fit_to_40_missions(folder, seeds):
         f"out of range {out_of_range:.1%}, too high {too_high:.1%}, at most 2% and 5.5%; "
         f"{allows_no_load:.0%} of the fits allow no load, at least 90%",
         bool(out_of_range <= 0.02 and too_high <= 0.055 and allows_no_load >= 0.9),
+    )
+
+
+def asked(model, rows):
+    return model.explain_many(dict(zip(NAMES, rows.T)), interactions=False)
+
+
+def noisy(random, minutes):
+    return minutes * random.normal(1, 0.03, len(minutes))
+
+
+def fit_to_a_mild_month(folder, kind, level):
+    """The missions give `level` times the earlier model's minutes, and none of them is cold."""
+    (old, truth), results = earlier_model(folder, kind), []
+    for random, count in zip(map(np.random.default_rng, range(4)), [40, 40, 150, 150]):
+        rows = missions_at(random, count, MILD)
+        minutes = noisy(random, level * truth(rows))
+        facts, model = _fit_to_minutes(folder, rows, minutes, "--config", old)
+        assert any(each.startswith("temperature from -10 to 1") for each in facts["from_earlier"])
+        assert (asked(model, missions_at(random, 500)).status == Status.OK).all()
+        mild, cold = missions_at(random, 500, MILD), missions_at(random, 500, COLD)
+        in_mild, in_cold = asked(model, mild), asked(model, cold)
+        true_cold = min(level, 1) * truth(cold)  # a gain in mild weather may not hold in the cold
+        results.append(
+            [
+                abs(in_mild.predicted_minutes / (level * truth(mild)) - 1).mean(),
+                abs(in_cold.predicted_minutes / true_cold - 1).mean(),
+                (in_mild.safe_minutes > noisy(random, level * truth(mild))).mean(),
+                (in_cold.safe_minutes > noisy(random, true_cold)).mean(),
+            ]
+        )
+    mild_error, cold_error, *too_high = np.mean(results, axis=0)
+    most_in_cold = 0.08 if kind == "trees" else 0.01
+    return Trial(
+        f"error {mild_error:.1%} when mild and {cold_error:.1%} when cold, too high "
+        f"{max(too_high):.1%}; at most 2.5%, {most_in_cold:.0%} and 6%",
+        bool(mild_error <= 0.025 and cold_error <= most_in_cold and max(too_high) <= 0.06),
+    )
+
+
+def fit_for_20_months(folder, kind, decline):
+    """Each mild month's fit starts from the last one's, and its minutes fall to `decline`."""
+    random, (old, truth), sizes = np.random.default_rng(1), earlier_model(folder, kind), []
+    for month in range(1, 21):
+        rows = missions_at(random, 60, MILD)
+        minutes = noisy(random, decline**month * truth(rows))
+        facts, model = _fit_to_minutes(folder, rows, minutes, "--config", old)
+        old = folder / "new.yaml"
+        sizes.append(len(facts["formula"]))
+    branches = len(branches_of(model.spec.source.decode()))
+    growth = max(sizes[14:]) / max(sizes[:10])
+    cold = missions_at(random, 500, COLD)
+    drift = abs(asked(model, cold).predicted_minutes / (decline**20 * truth(cold)) - 1).max()
+    return Trial(
+        f"{branches} branches, {growth:.2f}x as long as in the first 10, {drift:.1%} off when "
+        "cold; at most 10, 1.5x and 3%",
+        bool(branches <= 10 and growth <= 1.5 and drift <= 0.03),
     )

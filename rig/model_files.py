@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rig.simulated_robot import SimulatedRobot
 from shap_explainer import Explainer
 from shap_explainer.shipped import EXAMPLE_MODEL
 from shap_explainer.spec.features import Feature
@@ -18,6 +19,10 @@ MISSION_9 = {"load": 8.1, "speed": 1.6, "temperature": 4.0, "slope": 5.0}
 MISSION_9_WORDS = [f"{name}={value}" for name, value in MISSION_9.items()]
 LOW, HIGH = [0, 0.2, -5, 0], [10, 2.0, 40, 15]
 BACKGROUND = np.random.default_rng(6).uniform(LOW, HIGH, (200, 4))
+# For the earlier models that `fit --config` starts from.
+EARLIER_LOW, EARLIER_HIGH = [0, 0.5, -10, 0], [10, 2, 40, 8]
+MILD, COLD = (14, 26), (-10, 5)
+_EARLIER_FORMULA = "220 - 3*load - 20*speed - 0.08*(temperature - 20)^2 - 4*slope - 0.25*load*slope"
 
 
 def battery(rows):
@@ -115,3 +120,47 @@ REFERENCE = [
     Case(0, 6000, 1, 1, 0, (65.595, 60.595, 62.5), "MARGINAL", {"load": 7.6, "speed": 1.72}),
     Case(40, 0, 0.8, 0.9, 0.1, (41.32485, 37.82485, 40), "MARGINAL", {"charge": 0.85, "load": 7.2}),
 ]
+
+
+def polynomial(rows):
+    load, speed, temperature, slope = rows.T
+    cold = 0.08 * (temperature - 20) ** 2
+    return 220 - 3 * load - 20 * speed - cold - 4 * slope - 0.25 * load * slope
+
+
+def physical(rows):
+    load, speed, temperature, slope = rows.T
+    angle = np.arctan(slope / 100)
+    force = (42 + load) * 9.81 * (0.03 * np.cos(angle) + np.sin(angle)) + 0.5 * speed**2
+    return 60 * 420 * (1 - 0.015 * np.maximum(20 - temperature, 0)) / (38 + force * speed / 0.65)
+
+
+def missions_at(random, count, temperatures=(-10, 40)):
+    rows = random.uniform(EARLIER_LOW, EARLIER_HIGH, (count, 4))
+    rows[:, 2] = random.uniform(*temperatures, count)
+    return rows
+
+
+def earlier_model(folder, kind, **changes):
+    """Its file, and the truth that it was made from."""
+    truth, model, margin = polynomial, {"formula": _EARLIER_FORMULA}, 8
+    if kind == "physical":
+        file = json.loads(SimulatedRobot(cold_loss=0.015).write_model(folder).read_text())
+        truth, model, margin = physical, file["model"], 12
+    if kind == "trees":
+        import lightgbm
+
+        rows = missions_at(np.random.default_rng(0), 3000)
+        data = lightgbm.Dataset(rows, truth(rows), feature_name=NAMES)
+        lightgbm.train({"verbose": -1, "num_threads": 1}, data, 80).save_model(folder / "trees.txt")
+        model = {"lightgbm": "trees.txt"}
+    file = {
+        "features": {
+            name: {"min": a, "max": b} for name, a, b in zip(NAMES, EARLIER_LOW, EARLIER_HIGH)
+        },
+        "model": model,
+        "margin_minutes": margin,
+        "background": {"rows": [dict(zip(NAMES, [5, 1, 15, 4]))]},
+    }
+    (folder / "old.yaml").write_text(json.dumps({k: v for k, v in (file | changes).items() if v}))
+    return folder / "old.yaml", truth

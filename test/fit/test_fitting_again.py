@@ -6,63 +6,25 @@ from itertools import product
 import numpy as np
 import pytest
 
+from rig.log_tables import asked, fit_for_20_months, fit_to_a_mild_month, noisy
 from rig.model_files import (
+    COLD,
+    EARLIER_HIGH,
+    EARLIER_LOW,
+    MILD,
     NAMES,
     TERRAIN,
+    earlier_model,
+    missions_at,
     numbered,
+    polynomial,
     terrain_minutes,
     terrain_missions,
     write_model,
     write_terrain_model,
 )
-from rig.simulated_robot import SimulatedRobot
 from shap_explainer import Explainer, Status, Verdict
 from shap_explainer.fit.branches import Branch, branches_of, corrected, text_of, uncorrected
-
-LOW, HIGH = [0, 0.5, -10, 0], [10, 2, 40, 8]
-MILD, COLD = (14, 26), (-10, 5)
-FORMULA = "220 - 3*load - 20*speed - 0.08*(temperature - 20)^2 - 4*slope - 0.25*load*slope"
-
-
-def polynomial(rows):
-    load, speed, temperature, slope = rows.T
-    cold = 0.08 * (temperature - 20) ** 2
-    return 220 - 3 * load - 20 * speed - cold - 4 * slope - 0.25 * load * slope
-
-
-def physical(rows):
-    load, speed, temperature, slope = rows.T
-    angle = np.arctan(slope / 100)
-    force = (42 + load) * 9.81 * (0.03 * np.cos(angle) + np.sin(angle)) + 0.5 * speed**2
-    return 60 * 420 * (1 - 0.015 * np.maximum(20 - temperature, 0)) / (38 + force * speed / 0.65)
-
-
-def drawn(random, count, temperatures=(-10, 40)):
-    rows = random.uniform(LOW, HIGH, (count, 4))
-    rows[:, 2] = random.uniform(*temperatures, count)
-    return rows
-
-
-def earlier_model(folder, kind, **changes):
-    """Its file, and the truth that it was made from."""
-    truth, model, margin = polynomial, {"formula": FORMULA}, 8
-    if kind == "physical":
-        file = json.loads(SimulatedRobot(cold_loss=0.015).write_model(folder).read_text())
-        truth, model, margin = physical, file["model"], 12
-    if kind == "trees":
-        lightgbm = pytest.importorskip("lightgbm")
-        rows = drawn(np.random.default_rng(0), 3000)
-        data = lightgbm.Dataset(rows, truth(rows), feature_name=NAMES)
-        lightgbm.train({"verbose": -1, "num_threads": 1}, data, 80).save_model(folder / "trees.txt")
-        model = {"lightgbm": "trees.txt"}
-    file = {
-        "features": {name: {"min": a, "max": b} for name, a, b in zip(NAMES, LOW, HIGH)},
-        "model": model,
-        "margin_minutes": margin,
-        "background": {"rows": [dict(zip(NAMES, [5, 1, 15, 4]))]},
-    }
-    (folder / "old.yaml").write_text(json.dumps({k: v for k, v in (file | changes).items() if v}))
-    return folder / "old.yaml", truth
 
 
 @pytest.fixture
@@ -75,41 +37,17 @@ def again(fit, tmp_path):
     return run
 
 
-def asked(model, rows):
-    return model.explain_many(dict(zip(NAMES, rows.T)), interactions=False)
-
-
-def noisy(random, minutes):
-    return minutes * random.normal(1, 0.03, len(minutes))
-
-
-@pytest.mark.parametrize("level", [0.8, 1, 1.2])
-@pytest.mark.parametrize("kind", ["formula", "physical", "trees"])
-def test_a_mild_month_loses_no_range_and_stays_honest_in_the_cold(again, tmp_path, kind, level):
-    (old, truth), figures = earlier_model(tmp_path, kind), []
-    for random, count in zip(map(np.random.default_rng, range(4)), [40, 40, 150, 150]):
-        rows = drawn(random, count, MILD)
-        model, facts = again(old, rows, noisy(random, level * truth(rows)))
-        assert any(each.startswith("temperature from -10 to 1") for each in facts["from_earlier"])
-        assert (asked(model, drawn(random, 500)).status == Status.OK).all()
-        mild, cold = drawn(random, 500, MILD), drawn(random, 500, COLD)
-        in_mild, in_cold = asked(model, mild), asked(model, cold)
-        true_cold = min(level, 1) * truth(cold)  # a gain in mild weather may not hold in the cold
-        figures.append(
-            [
-                abs(in_mild.predicted_minutes / (level * truth(mild)) - 1).mean(),
-                abs(in_cold.predicted_minutes / true_cold - 1).mean(),
-                (in_mild.safe_minutes > noisy(random, level * truth(mild))).mean(),
-                (in_cold.safe_minutes > noisy(random, true_cold)).mean(),
-            ]
-        )
-    mild_error, cold_error, *too_high = np.mean(figures, axis=0)
-    assert mild_error <= 0.025 and cold_error <= (0.08 if kind == "trees" else 0.01)
-    assert max(too_high) <= 0.06
+@pytest.mark.parametrize(("kind", "level"), [("formula", 1.2), ("physical", 1), ("trees", 0.8)])
+def test_a_mild_month_loses_no_range_and_stays_honest_in_the_cold(tmp_path, kind, level):
+    """The benchmark has each kind at each level."""
+    if kind == "trees":
+        pytest.importorskip("lightgbm")
+    found = fit_to_a_mild_month(tmp_path, kind, level)
+    assert found.meets_targets, found
 
 
 def test_it_says_which_ranges_rest_on_the_earlier_model(fit, tmp_path):
-    rows = drawn(np.random.default_rng(0), 100, MILD)
+    rows = missions_at(np.random.default_rng(0), 100, MILD)
     rows[:2, 2] = MILD
     out = fit(rows, 0.8 * polynomial(rows), "--config", earlier_model(tmp_path, "formula")[0])[1]
     for text in (out, (tmp_path / "fit.yaml").read_text()):
@@ -119,43 +57,34 @@ def test_it_says_which_ranges_rest_on_the_earlier_model(fit, tmp_path):
 
 def test_a_loss_towards_the_cold_edge_carries_on_beyond_it(again, tmp_path):
     random, (old, truth) = np.random.default_rng(0), earlier_model(tmp_path, "formula")
-    rows = drawn(random, 200, (5, 30))
+    rows = missions_at(random, 200, (5, 30))
     worse = np.interp(rows[:, 2], [10, 20], [0.8, 1])
     model, _ = again(old, rows, noisy(random, worse * truth(rows)))
-    cold = drawn(random, 500, (-10, 0))
+    cold = missions_at(random, 500, (-10, 0))
     assert (asked(model, cold).safe_minutes < 0.8 * truth(cold)).all()
 
 
-@pytest.mark.parametrize(("kind", "decline"), [("formula", 1), ("physical", 1), ("formula", 0.99)])
-def test_many_fits_neither_grow_nor_drift_nor_miss_a_slow_decline(again, tmp_path, kind, decline):
-    random, (old, truth), sizes = np.random.default_rng(1), earlier_model(tmp_path, kind), []
-    for month in range(1, 21):
-        rows = drawn(random, 60, MILD)
-        model, facts = again(old, rows, noisy(random, decline**month * truth(rows)))
-        old = tmp_path / "fit.yaml"
-        sizes.append(len(facts["formula"]))
-    assert len(branches_of(model.spec.source.decode())) <= 10
-    assert max(sizes[14:]) <= 1.5 * max(sizes[:10])
-    cold = drawn(random, 500, COLD)
-    ratios = asked(model, cold).predicted_minutes / (decline**20 * truth(cold))
-    assert ratios == pytest.approx(1, abs=0.03)
+def test_many_fits_neither_grow_nor_drift_nor_miss_a_slow_decline(tmp_path):
+    """The benchmark also has batteries that stay as they are."""
+    found = fit_for_20_months(tmp_path, "formula", decline=0.99)
+    assert found.meets_targets, found
 
 
 def test_what_one_winter_showed_outlasts_a_summer_of_fits(again, tmp_path):
     random, (old, truth) = np.random.default_rng(2), earlier_model(tmp_path, "physical")
     for temperatures, level in [(COLD, 0.7)] + [(MILD, 1)] * 12:
-        rows = drawn(random, 80, temperatures)
+        rows = missions_at(random, 80, temperatures)
         model, _ = again(old, rows, noisy(random, level * truth(rows)))
         old = tmp_path / "fit.yaml"
     for temperatures, level in (COLD, 0.7), (MILD, 1):
-        rows = drawn(random, 500, temperatures)
+        rows = missions_at(random, 500, temperatures)
         assert abs(asked(model, rows).predicted_minutes / truth(rows) / level - 1).mean() <= 0.03
 
 
 def test_missions_that_cover_everything_replace_the_last_correction(again, tmp_path):
     random, (old, truth) = np.random.default_rng(3), earlier_model(tmp_path, "physical")
     for _ in range(3):
-        rows = drawn(random, 200)
+        rows = missions_at(random, 200)
         _, facts = again(old, rows, noisy(random, 1.2 * truth(rows)))
         old = tmp_path / "fit.yaml"
         assert facts["from_earlier"] == [] and facts["formula"].count("sqrt") == 1
@@ -163,13 +92,13 @@ def test_missions_that_cover_everything_replace_the_last_correction(again, tmp_p
 
 def test_a_new_range_is_trusted_only_as_it_was_driven(again, tmp_path):
     random, (old, truth) = np.random.default_rng(4), earlier_model(tmp_path, "physical")
-    rows = drawn(random, 100, (-30, -5)) * [0.3, 1, 1, 1]
+    rows = missions_at(random, 100, (-30, -5)) * [0.3, 1, 1, 1]
     model, _ = again(old, rows, noisy(random, truth(rows)))
-    corners = np.array([*product(*zip(LOW, HIGH))], float)
+    corners = np.array([*product(*zip(EARLIER_LOW, EARLIER_HIGH))], float)
     assert (asked(model, np.r_[rows, corners]).status == Status.OK).all()
     assert asked(model, np.array([[9.5, 1, -29, 4]])).status == Status.OUT_OF_RANGE
     assert [each.min for each in model.spec.features[::3]] == [0, 0]
-    between = drawn(random, 1000, (-30, -10))
+    between = missions_at(random, 1000, (-30, -10))
     found = asked(model, between)
     assert (found.safe_minutes < truth(between))[found.status == Status.OK].all()
 
@@ -180,7 +109,7 @@ def test_the_earlier_limits_stay_until_a_mission_passes_them(again, tmp_path):
         {"weights": {"speed": 10, "temperature": -1}, "max": 20},
     ]
     old, truth = earlier_model(tmp_path, "formula", region=region)
-    rows = drawn(np.random.default_rng(5), 200, MILD)
+    rows = missions_at(np.random.default_rng(5), 200, MILD)
     rows = rows[rows[:, 0] + rows[:, 3] < 15]
     model, _ = again(old, rows, truth(rows))
     moved, kept = model.spec.region[:2]
@@ -211,8 +140,9 @@ def test_a_category_that_no_new_mission_has_keeps_its_code_and_minutes(again, tm
 
 
 def test_features_may_be_added_and_come_in_another_order(again, tmp_path):
+    pytest.importorskip("lightgbm")
     random, (old, truth) = np.random.default_rng(6), earlier_model(tmp_path, "trees")
-    rows, wind = drawn(random, 100, MILD), random.uniform(-1, 1, 100)
+    rows, wind = missions_at(random, 100, MILD), random.uniform(-1, 1, 100)
     model, _ = again(old, np.c_[wind, rows[:, ::-1]], truth(rows) - wind, ["wind", *NAMES[::-1]])
     cold = np.array([5, 1, 0, 4.0])
     result = model.explain(dict(zip(NAMES, cold), wind=0), 30)
@@ -225,14 +155,14 @@ def test_trees_that_no_formula_can_follow_get_a_careful_copy_and_a_warning(again
     def truth(rows):
         return polynomial(rows) * np.where(rows[:, 2] < 0, 0.4, 1)
 
-    rows = drawn(random, 3000)
+    rows = missions_at(random, 3000)
     data = lightgbm.Dataset(rows, truth(rows), feature_name=NAMES)
     lightgbm.train({"verbose": -1, "num_threads": 1}, data, 80).save_model(tmp_path / "step.txt")
     old, _ = earlier_model(tmp_path, "formula", model={"lightgbm": "step.txt"})
-    mild = drawn(random, 100, MILD)
+    mild = missions_at(random, 100, MILD)
     model, facts = again(old, mild, noisy(random, truth(mild)))
     assert "cannot follow the earlier model closely" in " ".join(facts["warnings"])
-    cold = drawn(random, 2000, COLD)
+    cold = missions_at(random, 2000, COLD)
     assert (asked(model, cold).safe_minutes > truth(cold)).mean() <= 0.02
 
 
