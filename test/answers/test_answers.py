@@ -24,7 +24,7 @@ def test_the_summary_gives_the_minutes_the_comparison_and_the_causes(example):
     ("required", "verdict"),
     [(0, Verdict.UNKNOWN), (60, Verdict.ENOUGH), (63, Verdict.MARGINAL), (66, Verdict.SHORT)],
 )
-def test_verdicts_with_a_margin(example, required, verdict):
+def test_a_need_inside_the_margin_is_marginal(example, required, verdict):
     result = example.explain(MISSION_9, required)
     assert result.verdict is verdict
     assert (result.low_minutes, result.high_minutes) == pytest.approx((60.595, 70.595))

@@ -14,7 +14,7 @@ SHARES = st.floats(0, 1)
 
 
 @pytest.mark.parametrize("case", REFERENCE)
-def test_the_reference_values(tmp_path, case):
+def test_the_reference_missions_get_their_minutes_verdict_and_advice(tmp_path, case):
     result = Explainer.from_yaml(case.config(tmp_path)).explain(
         MISSION_9, case.required, distance_m=case.distance, charge=case.charge, health=case.health
     )

@@ -19,7 +19,7 @@ EASY = {"load": 0, "speed": 0.2, "temperature": 20, "slope": 0}
 
 
 @pytest.mark.parametrize("row", reference.TABLE, ids=lambda row: row.verdict)
-def test_the_reference_delivery(example, row):
+def test_the_reference_delivery_gets_its_verdict_and_contributions(example, row):
     result = example.explain(reference.MISSION, legs=reference.LEGS, charge=row.charge)
     reference.assert_matches(result, row)
     assert result.verdict is Verdict[row.verdict]

@@ -100,7 +100,7 @@ def test_the_default_need_is_no_clue_to_the_decimal_mark(cli, tmp_path):
         (["check", "gone.yaml"], 2, "gone.yaml: cannot be read"),
     ],
 )
-def test_exit_status_and_message(cli, arguments, status, message):
+def test_each_call_ends_with_its_status_and_says_why(cli, arguments, status, message):
     found, out, errors = cli(*arguments)
     assert found == status and message in out + errors
 
@@ -158,7 +158,7 @@ def test_the_package_and_its_manifest_have_one_version():
 
 
 @pytest.mark.parametrize("case", REFERENCE)
-def test_the_reference_values(cli, tmp_path, case):
+def test_explain_gives_the_reference_minutes_verdict_and_advice(cli, tmp_path, case):
     options = {
         "config": case.config(tmp_path),
         "required": case.required,

@@ -33,7 +33,9 @@ def strict_json(text):
         (0.75, 64.9412, 61.1912, -0.029552, 5439.2, 3),
     ],
 )
-def test_the_reference_delivery(cli, charge, available, safe, end, reach, verdict):
+def test_explain_gives_the_reference_delivery_its_answer(
+    cli, charge, available, safe, end, reach, verdict
+):
     status, out, _ = cli(
         "explain", "--route", EXAMPLE_ROUTE, *WEATHER, "--charge", charge, "--json"
     )

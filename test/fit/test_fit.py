@@ -40,7 +40,7 @@ def test_the_margin_gives_marginal_verdicts_and_covers_new_missions(fit, tmp_pat
 
 
 @pytest.mark.parametrize(("target", "most"), [("battery_minutes", 0.222), ("energy_wh", 0.488)])
-def test_real_flights(cli, shared, tmp_path, target, most):
+def test_real_flights_are_fitted_within_the_stated_error(cli, shared, tmp_path, target, most):
     flights = shared / "data/delivery_drone_flights.csv"
     options = ["--target", target, "--features", *DRONE, "--output", tmp_path / "drone.yaml"]
     assert json.loads(cli("fit", flights, *options, "--json")[1])["cv_mae"] <= most

@@ -187,7 +187,7 @@ def test_milliseconds_taken_for_seconds_are_refused(cli, tmp_path):
     assert status == 2 and "time (ms)" in errors
 
 
-def test_the_real_logs(cli, shared, tmp_path):
+def test_real_logs_are_fitted_within_the_stated_error(cli, shared, tmp_path):
     def fit(name, datasheet, *options):
         config = initial_model(tmp_path, dict(zip(DATASHEET, datasheet)))
         output = ["--output", tmp_path / f"{name}.yaml", "--json"]

@@ -34,7 +34,7 @@ def test_contributions_and_interactions_match_brute_force(values):
 
 
 @given(games)
-def test_efficiency(values):
+def test_the_shares_add_up_to_what_all_players_gain(values):
     assert shapley.contributions(values).sum() == pytest.approx(values[-1] - values[0], abs=1e-9)
 
 
@@ -44,14 +44,14 @@ def test_a_player_who_changes_nothing_gets_exactly_nothing(values):
 
 
 @given(games.filter(lambda values: len(values) >= 4))
-def test_symmetry(values):
+def test_players_who_do_the_same_get_the_same(values):
     values[1::4] = values[2::4]
     first, second = shapley.contributions(values)[:2]
     assert first == pytest.approx(second, abs=1e-9)
 
 
 @given(games, st.floats(-5, 5))
-def test_linearity(values, factor):
+def test_the_shares_of_a_sum_of_games_are_the_sums_of_their_shares(values, factor):
     other = np.cos(values)
     expected = shapley.contributions(values) + factor * shapley.contributions(other)
     assert shapley.contributions(values + factor * other) == pytest.approx(expected, abs=1e-9)

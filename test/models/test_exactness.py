@@ -94,7 +94,7 @@ def test_wide_brackets_and_long_products_match_brute_force(formula):
     assert_explains(explainer_for(formula, rows), mission, value)
 
 
-def test_published_cases(shared):
+def test_published_cases_get_their_published_values(shared):
     cases = json.loads((shared / "data/published_cases.json").read_text())
     assert len(cases) == 6
     for case in cases:

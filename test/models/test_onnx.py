@@ -123,7 +123,7 @@ def test_what_cannot_be_explained_safely_is_refused(cause, make):
         loaded(make())
 
 
-def test_other_refusals():
+def test_unknown_inputs_too_many_features_and_other_files_are_refused():
     with pytest.raises(ExplainerError, match="order of training"):
         loaded(largest(), inputs=[])
     with pytest.raises(ExplainerError, match="the limit is 16"):
