@@ -26,8 +26,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
-    data = read_bytes(path, limit)
-    return data.decode(_encoding(data, path)).removeprefix("\ufeff")
+    return read_lines(path, limit).read().removeprefix("\ufeff")
 
 
 def read_lines(path: Path, limit: int) -> TextIO:
@@ -82,7 +81,7 @@ def _encoding(data: bytes, path: Path) -> str:
     except ImportError as error:
         fix = "run apt install python3-charset-normalizer, or pip install charset-normalizer"
         raise NotInstalledError(f"{error}; {fix}") from None
-    # With no sample it goes by what decodes. A table of numbers is no language to judge.
+    # Given no sample, the library goes by what decodes, as a table has no language to judge.
     options: dict[str, Any] = {"steps": 1, "chunk_size": 0, "preemptive_behaviour": False}
     if (match := from_bytes(data, cp_isolation=_ENCODINGS, **options).best()) is None:
         raise InputError(
