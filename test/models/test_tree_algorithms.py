@@ -245,9 +245,9 @@ def test_a_forest_keeps_to_the_limit_on_its_tables(monkeypatch):
     random = np.random.default_rng(0)
     trees = Trees([random_tree(random, 8, 10) for _ in range(10)], 8)
     rows = trees.drawn(random, 9)
-    assert bytes_kept(trees, rows) > 2 * limits.MB
-    monkeypatch.setattr(limits, "TREE_TABLE_BYTES", limits.MB)
-    assert bytes_kept(trees, rows) < limits.MB
+    limit = bytes_kept(trees, rows) // 2
+    monkeypatch.setattr(limits, "TREE_TABLE_BYTES", limit)
+    assert bytes_kept(trees, rows) < limit
 
 
 def test_a_large_forest_against_one_row_keeps_no_tables():
