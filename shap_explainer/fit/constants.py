@@ -45,7 +45,7 @@ class Constants:
     """The model as a function of its constants, each counted in spreads from its earlier value."""
 
     def __init__(self, physics: Physics, spec: ModelSpec, driving: Driving) -> None:
-        self._physics, self._names = physics, spec.names
+        self._names = spec.names
         self.unknowns = [*_unknowns(physics, spec, driving)]
         keys = [*(physics.values | {each.key: each.earlier for each in self.unknowns})]
         self._places = [keys.index(each.key) for each in self.unknowns]
