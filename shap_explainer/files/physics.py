@@ -50,8 +50,8 @@ _MOST_WH_FOR_A_KG, _LEAST_WH_FOR_A_KG = 100, 0.2  # of the whole robot; an elect
 _LEAST_IDLE_HOURS, _MOST_IDLE_HOURS = 0.25, 2000
 
 
-class Term(NamedTuple):
-    """A constant, or a further number's watts. With a `word`, it is what that category adds."""
+class ConstantKey(NamedTuple):
+    """Names a constant, or a further number's watts. With a `word`, what a category adds."""
 
     name: str
     category: str = ""
@@ -67,35 +67,35 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True)
 class Physics:
-    values: dict[Term, float]
+    values: dict[ConstantKey, float]
 
     @classmethod
-    def of(cls, stated: dict[Term, float]) -> "Physics":
-        """With the defaults filled in. Raises `InputError` for numbers that cannot be right."""
+    def of(cls, stated: dict[ConstantKey, float]) -> "Physics":
+        """Fills in the defaults. Raises `InputError` for numbers that cannot be right."""
         values = {}
         for name, constant in CONSTANTS.items():
-            if (value := stated.get(Term(name), constant.default)) is None:
+            if (value := stated.get(ConstantKey(name), constant.default)) is None:
                 raise InputError(f"{name} is missing; give the {constant.meaning}")
-            values[Term(name)] = value
+            values[ConstantKey(name)] = value
         physics = cls(values | stated)
         physics._check()
         return physics
 
     def __getitem__(self, name: str) -> float:
-        return self.values[Term(name)]
+        return self.values[ConstantKey(name)]
 
     def formula(
-        self, features: Sequence[Feature], spell: Callable[[Term], str] | None = None
+        self, features: Sequence[Feature], spell: Callable[[ConstantKey], str] | None = None
     ) -> str:
         """The minutes of a full battery. `spell` puts names in the place of the numbers."""
         names = {feature.name for feature in features}
 
         def total(name: str) -> str:
             parts = [
-                (spell(term) if spell else repr(float(value)))
-                + (f"*({spelled(term.category)} == {in_quotes(term.word)})" if term.word else "")
-                for term, value in self.values.items()
-                if term.name == name and (value or spell)
+                (spell(key) if spell else repr(float(value)))
+                + (f"*({spelled(key.category)} == {in_quotes(key.word)})" if key.word else "")
+                for key, value in self.values.items()
+                if key.name == name and (value or spell)
             ]
             return f"({' + '.join(parts)})" if len(parts) > 1 else "".join(parts) or "0"
 
@@ -117,7 +117,7 @@ class Physics:
         return f"60*{energy}/({' + '.join(watts)})"
 
     def planning(self, stated: Planning, features: Sequence[Feature], rows: Array) -> Planning:
-        """With what it leaves out filled in. A wait is priced for the worst temperature."""
+        """`stated` with its defaults filled in. A wait is priced for the worst temperature."""
         names = [feature.name for feature in features]
         for key in ("speed", "slope"):
             if getattr(stated, key) not in ("", key):
@@ -130,15 +130,15 @@ class Physics:
         return replace(
             stated,
             speed=stated.speed or "speed",
-            slope=stated.slope or "slope" * ("slope" in names),
+            slope=stated.slope or ("slope" if "slope" in names else ""),
             idle_minutes=stated.idle_minutes or idle_minutes,
         )
 
     def _check(self) -> None:
-        for term, value in self.values.items():
-            _, low, high, meaning = term.constant
+        for key, value in self.values.items():
+            _, low, high, meaning = key.constant
             if not low <= value <= high:
-                raise InputError(f"{term} is {value:g}; give {low:g} to {high:g} ({meaning})")
+                raise InputError(f"{key} is {value:g}; give {low:g} to {high:g} ({meaning})")
         battery_wh, mass, idle_watts = self["battery_wh"], self["mass"], self["idle_watts"]
         if battery_wh > _MOST_WH_FOR_A_KG * mass:
             raise InputError(
@@ -174,19 +174,19 @@ def read_physics(entry: Entry, features: Sequence[Feature]) -> Physics:
     numbers = [feature.name for feature in further_numbers(features)]
     categorical = {feature.name: feature for feature in features if feature.categories}
     stated = {}
-    for key, given in _known(entry, [*CONSTANTS, *numbers, *categorical]).items():
-        if key not in categorical:
-            stated[Term(key)] = given.number()
+    for heading, given in _known(entry, [*CONSTANTS, *numbers, *categorical]).items():
+        if heading not in categorical:
+            stated[ConstantKey(heading)] = given.number()
             continue
-        for word, added in _known(given, categorical[key].categories).items():
+        for word, added in _known(given, categorical[heading].categories).items():
             for name, value in _known(added, [*DRIVING, *numbers]).items():
-                stated[Term(name, key, word)] = value.number()
+                stated[ConstantKey(name, heading, word)] = value.number()
     with located(entry.where):
         return Physics.of(stated)
 
 
 def _known(entry: Entry, keys: Sequence[str]) -> dict[str, Entry]:
-    """By each key's own spelling, in whichever letter case it was given."""
+    """The entries by their spelling in `keys`, in whichever letter case they were given."""
     spellings, found = {key.casefold(): key for key in keys}, {}
     for given, value in entry.mapping().items():
         if (key := given if given in keys else spellings.get(given.casefold())) is None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from .estimate import Estimate
+from .fitted_formula import FittedFormula
 from .missions import Missions
 from .selection import affordable_degrees, candidates
 from .settings import Labels
@@ -25,29 +25,31 @@ _CONFOUNDED = 0.2  # the share of the wear's variance that the features may pred
 
 class Allowance(NamedTuple):
     missions: Missions
-    estimate: Estimate
-    health: Array  # that was allowed for, in each mission
+    fitted: FittedFormula
+    health: Array  # what the fit allowed for, in each mission
     is_confounded: bool = False  # worn batteries drove other missions than sound ones
 
 
-def allow_for_health(missions: Missions, estimate: Callable[[Missions], Estimate]) -> Allowance:
-    found = as_driven = Allowance(missions, estimate(missions), np.ones(len(missions.target)))
+def allow_for_health(
+    missions: Missions, fit_formula: Callable[[Missions], FittedFormula]
+) -> Allowance:
+    found = as_driven = Allowance(missions, fit_formula(missions), np.ones(len(missions.target)))
     if missions.health is None:
         return found
     groups = _groups(missions, missions.health)
     for _ in range(_ROUNDS):
-        health = _health(missions, groups, found.estimate.predicted)
+        health = _health(missions, groups, found.fitted.predicted)
         if not np.ptp(health):
             return as_driven
         if _follows_the_features(missions, health):
             return as_driven._replace(is_confounded=True)
         restated = missions.when_new(health)
-        found = Allowance(restated, estimate(restated), health)
+        found = Allowance(restated, fit_formula(restated), health)
     return found
 
 
 def _groups(missions: Missions, recorded: Array) -> Labels:
-    """By robot and band of health. A small band joins its nearest, and small robots are pooled."""
+    """Groups by robot and band of health. Small bands are joined, and small robots pooled."""
 
     def are_large(labels: Labels) -> Array:
         counts, use = np.bincount(labels), np.bincount(labels, missions.charge)
@@ -66,7 +68,7 @@ def _groups(missions: Missions, recorded: Array) -> Labels:
 
 
 def _health(missions: Missions, groups: Labels, predicted: Array) -> Array:
-    """Each mission's, beside all the groups that cannot be told from the best."""
+    """Each mission's health, relative to the groups that cannot be told from the best."""
     levels, errors = np.array(
         [missions.level(predicted, groups == group) for group in range(groups.max() + 1)]
     ).T
@@ -77,7 +79,7 @@ def _health(missions: Missions, groups: Labels, predicted: Array) -> Array:
 
 
 def _follows_the_features(missions: Missions, health: Array) -> bool:
-    """If so, what looks like wear may be the cold or the load, which the model must keep."""
+    """Whether the features predict the health. Then the wear may really be cold or load."""
     design = missions.design
     errors = [
         ((each.by_row - health) ** 2).mean()

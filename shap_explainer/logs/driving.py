@@ -1,4 +1,4 @@
-"""The stretches of some logs as a model takes them, with careful values for what is unknown."""
+"""The segments of some logs as a model takes them, with careful values for what is unknown."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -13,27 +13,27 @@ from ..spec.features import Feature
 from ..spec.model import SECONDS_A_METRE, ModelSpec, speed_unit
 from .faults import STUCK_USE, runs
 from .samples import Samples
-from .stretches import stretches_of
+from .segments import segments_of
 
 Predict = Callable[[Array], Number]
 _HIGHEST_VOLTS = 48.0  # of the usual batteries of robots
-_UNMOVED = 0.25  # of its usual fall
+_UNMOVED = 0.25  # a gauge is stuck if it falls by less than this share of the usual
 _TOO_FAST = 1.5  # times the model's highest speed
 _PROBES = 101
-_WORTH_SAYING = 0.02  # of the driving
-_BY_STRETCH = ("columns", "seconds", "used", "watt_hours", "is_moving")
+_WORTH_SAYING = 0.02  # the share of the driving from which a guessed value is noted
+_BY_SEGMENT = ("columns", "seconds", "used", "watt_hours", "is_moving")
 
 
 @dataclass(frozen=True)
 class Driving:
-    """The last axis of each array has an entry for each stretch."""
+    """The last axis of each array has an entry for each segment."""
 
     columns: Array  # for each of the model's features
     trip: Array
     seconds: Array
     used: Array  # by the gauge, or NaN
     watt_hours: Array  # or NaN
-    is_moving: Array  # or turning on the spot, as a further number may show
+    is_moving: Array  # turning on the spot counts, if a further number shows it
     notes: list[str]
     left_out: Counter[str]
     is_voltage_guessed: bool
@@ -46,13 +46,13 @@ class Driving:
         return np.bincount(self.trip, np.where(where, values, 0), self.trips)
 
     def only(self, rows: Array) -> "Driving":
-        """With the trips numbered anew."""
+        """The segments at `rows`, with their trips numbered anew."""
         trip = np.unique(self.trip[rows], return_inverse=True)[1]
-        by_stretch = {name: getattr(self, name)[..., rows] for name in _BY_STRETCH}
-        return replace(self, trip=trip, **by_stretch)
+        by_segment = {name: getattr(self, name)[..., rows] for name in _BY_SEGMENT}
+        return replace(self, trip=trip, **by_segment)
 
     def costs(self, predict: Predict) -> Array:
-        """The share of a full battery that each stretch takes."""
+        """The share of a full battery that each segment takes."""
         with np.errstate(all="ignore"):
             return self.seconds / 60 / np.maximum(predict(self.columns), 0)
 
@@ -70,7 +70,7 @@ def driving_of(
             "give your battery's with --assume voltage=V."
         )
     categorical = spec.categorical_by_name
-    parts = [stretches_of(log, categorical, volts, left_out) for log in logs if len(log.time) > 1]
+    parts = [segments_of(log, categorical, volts, left_out) for log in logs if len(log.time) > 1]
     parts = [part for part in parts if len(part.trip)]
     if not any(part.features["speed"].any() for part in parts):
         raise InputError(
@@ -133,7 +133,7 @@ def _fill_unknown(
             column[is_unknown] = value
             share = np.average(is_unknown, weights=driving.seconds * driving.is_moving)
             if not is_given and share >= _WORTH_SAYING:
-                part = f" (for {share:.0%} of the driving)" * bool(share < 1 - _WORTH_SAYING)
+                part = f" (for {share:.0%} of the driving)" if share < 1 - _WORTH_SAYING else ""
                 guessed.append(f"{feature.name} {feature.show(value)}{part}")
     if guessed:
         driving.notes.append(
@@ -152,7 +152,8 @@ def _careful(spec: ModelSpec, predict: Predict, feature: Feature) -> float:
     values = values[abs(values).argsort(kind="stable")]  # of equally easy ones, the nearest to 0
     missions = np.repeat(spec.background[:1].T, len(values), axis=1)
     missions[index] = values
-    return float(values[np.nan_to_num(predict(missions) + 0 * values).argmax()])
+    minutes = np.broadcast_to(predict(missions), values.shape)
+    return float(values[np.nan_to_num(minutes).argmax()])
 
 
 def _without_dead_readings(driving: Driving, predict: Predict) -> Driving:

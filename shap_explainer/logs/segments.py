@@ -1,4 +1,4 @@
-"""Turns stamped samples into short stretches of driving or standing, with what each used."""
+"""Turns stamped samples into short segments of driving or standing, with what each used."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -11,15 +11,15 @@ from .charging import charging_spells
 from .faults import STANDING, breaks, runs, stuck_spells, without_strays
 from .samples import SIGNALS, Samples
 
-_SECONDS = 10  # of a stretch
+_SECONDS = 10  # of a segment
 _SLOPE_METRES = 20  # heights are averaged over this, as noise in a slope would flatter the fit
 _STEEPEST = 0.7  # metres of rise in one of ground
-_STOREY, _LEAP = 1.5, 8.0  # [m] of height: more than noise at a stop, and in one step
+_STOREY, _LEAP = 1.5, 8.0  # [m] a greater rise at a stop is a lift, and in one step a new fix
 _SHORTEST_TRIP, _LONGEST_TRIP, _STOP = 300, 2400, 60  # [s]
 
 
-class Stretches(NamedTuple):
-    """Each array has an entry for each stretch, and NaN for what was not measured."""
+class Segments(NamedTuple):
+    """Each array has an entry for each segment, and NaN for what was not measured."""
 
     trip: Array  # from 0
     seconds: Array
@@ -29,9 +29,9 @@ class Stretches(NamedTuple):
 
 
 @np.errstate(invalid="ignore", divide="ignore")
-def stretches_of(
+def segments_of(
     samples: Samples, categorical: Collection[str], volts: float, left_out: Counter[str]
-) -> Stretches:
+) -> Segments:
     """`volts` stands in for a voltage that was not measured. Faults are counted in `left_out`.
 
     A step lasts from one row to the next, and has the values of the later one.
@@ -68,10 +68,10 @@ def stretches_of(
     kinds += [np.nan_to_num(features[name]) for name in categorical if name in features]
     is_kept &= np.isfinite(used) | np.isfinite(watts)
     is_first = np.diff([kind[is_kept] for kind in kinds], prepend=-np.inf).any(axis=0)
-    stretch = is_first.cumsum() - 1
+    segment = is_first.cumsum() - 1
 
     def total(by_step: Array) -> Array:
-        return np.bincount(stretch, by_step[is_kept])
+        return np.bincount(segment, by_step[is_kept])
 
     durations = total(seconds)
     lasts = durations > 0
@@ -81,7 +81,7 @@ def stretches_of(
         else total(values * seconds) / durations
         for name, values in features.items()
     }
-    return Stretches(
+    return Segments(
         np.unique(trip[is_kept][is_first][lasts], return_inverse=True)[1],
         durations[lasts],
         total(used)[lasts],
@@ -93,7 +93,7 @@ def stretches_of(
 def _watts(
     columns: dict[str, Array], volts: float, seconds: Array, speed: Array, left_out: Counter[str]
 ) -> Array:
-    """By step. Drivers differ in the sign, so the one that it has while driving is positive."""
+    """The power in each step. Drivers differ in its sign, so driving is taken as positive."""
     unknown = np.full(len(seconds) + 1, np.nan)
     watts = columns.get("power", columns.get("current", unknown))[1:].copy()
     for spell in stuck_spells(watts, seconds, speed):
@@ -108,7 +108,7 @@ def _watts(
 
 
 def _falls(time: Array, gauge: Array) -> Array:
-    """By step. When a coarse gauge changes, the charge is half way between its two readings."""
+    """The charge used in each step. As a coarse gauge changes, it is between its two readings."""
     (known,) = np.isfinite(gauge).nonzero()
     if len(known) < 2:
         return np.full(len(time) - 1, np.nan)
@@ -122,7 +122,7 @@ def _falls(time: Array, gauge: Array) -> Array:
 
 
 def _as_driven(metres: Array, elevation: Array, left_out: Counter[str]) -> Array:
-    """Without the height that a lift or a new fix gave, as a climb for free would flatter."""
+    """The elevation less what lifts and new fixes gave, which would make climbs look cheap."""
     (known,) = np.isfinite(elevation).nonzero()
     rises, ground = np.diff(elevation[known]), np.diff(np.append(0, metres.cumsum())[known])
     spells = [stop for stop in runs(ground == 0) if abs(rises[stop].sum()) > _STOREY]
@@ -135,7 +135,7 @@ def _as_driven(metres: Array, elevation: Array, left_out: Counter[str]) -> Array
 
 
 def _slopes(metres: Array, elevation: Array) -> Array:
-    """By step, in per cent: the mean height of the ground ahead, less that of the ground behind."""
+    """Each step's slope in per cent, from the mean heights of the ground ahead and behind."""
     along, is_known = np.append(0, metres.cumsum()), np.isfinite(elevation)
     if not (is_known.any() and along[-1] > _SLOPE_METRES):
         return np.full(len(metres), np.nan)
@@ -149,7 +149,7 @@ def _slopes(metres: Array, elevation: Array) -> Array:
 
 
 def _trips(seconds: Array, speed: Array, is_break: Array) -> Array:
-    """For a log that names none: a trip ends at a break or after a stop, once it is long enough."""
+    """Numbers each step's trip. A trip ends at a break or after a stop, once it is long enough."""
     driven = (seconds * (speed > 0)).cumsum()
     may_start, is_tick = is_break.copy(), np.diff(driven // _STOP, prepend=0) > 0
     for spell in runs(speed == 0):
