@@ -7,17 +7,24 @@ import numpy as np
 
 from ..codes import Cause, Concern
 from ..errors import InputError
-from ..formats.definitions import VERSION, Fields
+from ..formats.definitions import VERSION
+from ..formats.messages import (
+    AdviceFields,
+    CardBody,
+    ContributionFields,
+    ExplanationBody,
+    LegResultFields,
+)
 from ..rules.route import LegResult
 from ..spec.features import Feature
 from ..spec.model import ModelSpec, Planning
 from ..spec.region import Limit, Terms
-from .explanation import Explanation
+from .explanation import Advice, Explanation
 
 _MODEL_DOUBTS = (Cause.NO_RANGE, Cause.AMBIGUOUS_MODEL, Cause.FLAG_AVERAGED)
 
 
-def card_fields(spec: ModelSpec) -> Fields:
+def card_fields(spec: ModelSpec) -> CardBody:
     is_formula = spec.kind == "formula"
     return {
         "format_version": VERSION,
@@ -103,8 +110,7 @@ def _terms(names: list[str], numbers: Any) -> Terms:
     return tuple(zip(names, numbers.tolist()))
 
 
-def explanation_fields(result: Explanation) -> Fields:
-    """All fields but those of the run, such as the header, `robot` and `sequence`."""
+def explanation_fields(result: Explanation) -> ExplanationBody:
     model, estimate, units = result.model, result.estimate_with_route_margin, result.model.units
     runs_out_leg, runs_out_m = result.runs_out or (-1, 0.0)
     status, verdict, _, concerns, available, safe, needed = result.decision
@@ -135,7 +141,7 @@ def explanation_fields(result: Explanation) -> Fields:
         "safe_minutes": safe,
         "needed_minutes": needed,
         "battery": _battery(result),
-        "advice": [vars(advice) for advice in result.advice],
+        "advice": [advice_fields(advice) for advice in result.advice],
         "margin_minutes": result.margin_minutes,
         "words": _words(result) if model.categorical else [],
         "legs": [_leg(leg, units) for leg in result.legs],
@@ -152,7 +158,19 @@ def explanation_fields(result: Explanation) -> Fields:
     }
 
 
-def _contributions(result: Explanation | LegResult, units: dict[str, str]) -> list[Fields]:
+def advice_fields(advice: Advice) -> AdviceFields:
+    return {
+        "name": advice.name,
+        "value": advice.value,
+        "unit": advice.unit,
+        "text": advice.text,
+        "bound": advice.bound,
+    }
+
+
+def _contributions(
+    result: Explanation | LegResult, units: dict[str, str]
+) -> list[ContributionFields]:
     values = result.values
     return [
         {"name": name, "value": values[name], "unit": units.get(name, "min"), "minutes": minutes}
@@ -160,10 +178,20 @@ def _contributions(result: Explanation | LegResult, units: dict[str, str]) -> li
     ]
 
 
-def _leg(leg: LegResult, units: dict[str, str]) -> Fields:
-    fields = leg._asdict() | {"contributions": _contributions(leg, units)}
-    del fields["values"]
-    return fields | {"stretch_m": [*leg.stretch_m], "stretch_slopes": [*leg.stretch_slopes]}
+def _leg(leg: LegResult, units: dict[str, str]) -> LegResultFields:
+    return {
+        "name": leg.name,
+        "minutes": leg.minutes,
+        "predicted_minutes": leg.predicted_minutes,
+        "charge_used": leg.charge_used,
+        "charge_after": leg.charge_after,
+        "contributions": _contributions(leg, units),
+        "distance_m": leg.distance_m,
+        "required_minutes": leg.required_minutes,
+        "wait_minutes": leg.wait_minutes,
+        "stretch_m": list(leg.stretch_m),
+        "stretch_slopes": list(leg.stretch_slopes),
+    }
 
 
 def _words(result: Explanation) -> list[str]:
@@ -171,7 +199,7 @@ def _words(result: Explanation) -> list[str]:
     return [words.get(name, "") for name in result.contributions]
 
 
-def _battery(result: Explanation) -> list[Fields]:
+def _battery(result: Explanation) -> list[ContributionFields]:
     shares = (result.estimate.health, result.estimate.charge, result.model.planning.reserve)
     return [
         {"name": name, "value": value, "unit": "", "minutes": minutes}

@@ -2,11 +2,12 @@
 
 import json
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ..formats.definitions import SEAL, VERSION, Fields, Message
+from ..formats.definitions import SEAL, VERSION, Message
+from ..formats.messages import SealBody
 
 KEY_PREFIX = "ed25519:"
 DIGEST_BYTES = 32
@@ -31,7 +32,7 @@ class Chain:
     """A run's records so far. Only what has been written is added, so a failure leaves no hole."""
 
     def __init__(
-        self, robot: str, run_id: str, previous: Progress, signed: Callable[[Fields], bytes]
+        self, robot: str, run_id: str, previous: Progress, signed: Callable[[SealBody], bytes]
     ) -> None:
         """`signed` completes a seal with its header, key and signature, and encodes it."""
         self._robot, self._run_id, self._previous, self._signed = robot, run_id, previous, signed
@@ -79,7 +80,7 @@ class Chain:
         )
 
 
-def signed_bytes(seal: Fields) -> bytes:
-    """They come from the seal's fields, since padding differs between encoders."""
+def signed_bytes(seal: Mapping[str, Any]) -> bytes:
+    """What the key signs: the seal's fields, since the encoded padding differs between encoders."""
     values = ["shap_explainer seal", *seal["header"], *(seal[name] for name in _SIGNED)]
     return json.dumps(values, separators=(",", ":")).encode() + bytes(seal["digests"])

@@ -4,17 +4,11 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple, Protocol
 
 from .. import limits
-from ..formats.definitions import Fields
+from ..formats.messages import ExplanationFields, Received
 from ..robot.diagnostics import Report
 from ..robot.link import Request
 from .models import Model
 from .robot import Robot
-
-
-class Message(NamedTuple):
-    node: str  # its full name
-    kind: str
-    fields: Fields
 
 
 class Diagnostics(NamedTuple):
@@ -28,7 +22,7 @@ class SpareCharge(NamedTuple):
     charge: float
 
 
-News = Message | Diagnostics | SpareCharge
+News = Received | Diagnostics | SpareCharge
 
 
 class Network(Protocol):
@@ -38,7 +32,7 @@ class Network(Protocol):
     def forget(self, node: str) -> None:
         """Stop listening to it, until it is found again."""
 
-    async def what_if(self, requests: Mapping[str, Request]) -> dict[str, Fields]:
+    async def what_if(self, requests: Mapping[str, Request]) -> dict[str, ExplanationFields]:
         """The answers of those nodes that give one in time. Nothing is recorded."""
 
 
@@ -54,12 +48,12 @@ class Fleet:
     def hear(self, news: News, now: float) -> None:
         if not (robot := self.robots.get(news.node) or self._add(news.node, now)):
             return
-        if isinstance(news, Message):
-            robot.hear(news.kind, news.fields, now)
-        elif isinstance(news, Diagnostics):
+        if isinstance(news, Diagnostics):
             robot.hear_reports(news.reports, news.seconds, now)
-        else:
+        elif isinstance(news, SpareCharge):
             robot.hear_spare_charge(news.charge, now)
+        else:
+            robot.hear(news, now)
 
     def _add(self, node: str, now: float) -> Robot | None:
         """A silent robot stays on show, until its room is needed."""

@@ -8,6 +8,7 @@ from .. import limits
 from ..answers.legs import AMOUNTS
 from ..codes import Verdict
 from ..errors import InputError, printable, quoted
+from ..formats.messages import ExplanationFields
 from ..robot.link import Request
 from ..rules.legs import Leg
 from ..rules.requests import MISSION_ID_LENGTH, NOT_GIVEN
@@ -79,7 +80,7 @@ def _model_of(robot: Robot, now: float) -> Model:
     return robot.model
 
 
-def _answered(row: dict[str, Any], answers: Mapping[str, Any]) -> dict[str, Any]:
+def _answered(row: dict[str, Any], answers: Mapping[str, ExplanationFields]) -> dict[str, Any]:
     if row["id"] not in answers:
         return {"error": "it gave no answer in time"} | row
     answer = shown_answer(answers[row["id"]])

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..formats.definitions import Fields
+from ..formats.messages import CardFields, FeatureFields
 
 
 class Input(NamedTuple):
@@ -27,7 +27,7 @@ class Model(NamedTuple):
     reserve: float
 
     @classmethod
-    def of(cls, card: Fields) -> "Model":
+    def of(cls, card: CardFields) -> "Model":
         features = card["features"]
         words = {each["name"]: each["words"] for each in card["categories"]}
         background = np.array(card["background"], float)
@@ -45,7 +45,7 @@ class Model(NamedTuple):
         return cls(card["model_id"], card["header"][:2], inputs, *planning)
 
 
-def _input(feature: Fields, seen: list[float], words: list[str]) -> Input:
+def _input(feature: FeatureFields, seen: list[float], words: list[str]) -> Input:
     low = feature["min"] if math.isfinite(feature["min"]) else seen[0]
     high = feature["max"] if math.isfinite(feature["max"]) else seen[-1]
     usual = min(max(seen[len(seen) // 2], low), high)

@@ -2,11 +2,19 @@
 
 import math
 from collections import deque
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from ..codes import Ending, Verdict
 from ..errors import printable
-from ..formats.definitions import CARD, DEBRIEF, EXPLANATION, PROGRESS, Fields
+from ..formats.messages import (
+    DebriefFields,
+    ExplanationFields,
+    ProgressFields,
+    Received,
+    ReceivedAnswer,
+    ReceivedCard,
+    ReceivedProgress,
+)
 from ..robot.diagnostics import Level, Report
 from ..rules.verdict import BatteryEstimate, spare_charge
 from ..spec.model import COMPARED_WITH
@@ -20,7 +28,15 @@ FINE, LOOK, ACT = Level.OK, Level.WARN, Level.ERROR
 _ASKED_SECONDS = 600  # for which an answer is shown, if its mission does not start
 _CATCH_UP_SECONDS = 1.5  # until `battery_at_end` allows for a new answer
 _DEBRIEFS, _ADVICE_SHOWN, _LEGS_SHOWN, _TEXT_LENGTH = 5, 5, 100, 500
-_OF_A_DEBRIEF = ("mission_id", "summary", "planned_use", "actual_use", "names", "shares", "covered")
+_OF_A_DEBRIEF: Final = (
+    "mission_id",
+    "summary",
+    "planned_use",
+    "actual_use",
+    "names",
+    "shares",
+    "covered",
+)
 _ATTENTION = {Verdict.ENOUGH: FINE, Verdict.SHORT: ACT}
 
 
@@ -43,31 +59,26 @@ class Robot:
         self.heard_at = now
         self._reports: dict[str, Report] = {}
         self._clock_seconds = 0  # the robot's own, by its diagnostics
-        self._answer: Fields | None = None  # the latest with a need
-        self._followed: Fields | None = None  # the one that the running mission goes by
-        self._shown: Fields | None = None  # the latest of those, or a later verdict on the way
-        self._progress: Fields | None = None  # until its mission is debriefed
+        self._answer: ExplanationFields | None = None  # the latest with a need
+        self._followed: ExplanationFields | None = None  # the one that the running mission goes by
+        self._shown: ExplanationFields | None = None  # an answer, or a later verdict on the way
+        self._progress: ProgressFields | None = None  # until its mission is debriefed
         self._trail: Trail | None = None
-        self._debriefs: deque[Fields] = deque(maxlen=_DEBRIEFS)
+        self._debriefs: deque[DebriefFields] = deque(maxlen=_DEBRIEFS)
         self._answered_at = self._progress_at = self._spare_at = -math.inf
         self._spare, self._revision = 0.0, 0
 
-    def hear(self, kind: str, fields: Fields, now: float) -> None:
-        self.name = fields.get("robot") or self.name
-        if kind == PROGRESS:
-            self._hear_progress(fields, now)
+    def hear(self, news: Received, now: float) -> None:
+        if isinstance(news, ReceivedProgress):
+            self._hear_progress(news.progress, now)
             return
         self._revision += 1
-        if kind == CARD:
-            self.model = Model.of(fields)
-        elif kind == DEBRIEF:
-            self._debriefs.append(fields | {"planned": (), "driven": ()})
-            if self._progress and ends_mission(fields, self._progress):
-                self._progress = None
-        elif kind == EXPLANATION and fields["needed_minutes"] > 0:
-            self._answer, self._answered_at = fields, now
-            if not self._progress or fields["mission_id"] == self._progress["mission_id"]:
-                self._shown = fields
+        if isinstance(news, ReceivedCard):
+            self.model = Model.of(news.card)
+        elif isinstance(news, ReceivedAnswer):
+            self._hear_answer(news.answer, now)
+        else:
+            self._hear_debrief(news.debrief)
 
     def hear_reports(self, reports: dict[str, Report], clock_seconds: int, now: float) -> None:
         self._reports, self._clock_seconds, self.heard_at = reports, clock_seconds, now
@@ -92,15 +103,10 @@ class Robot:
         alerts = [] if is_silent else self._alerts(seen)
         reasons = dict.fromkeys(filter(None, [seen.reason, *(each.message for each in alerts)]))
         progress = self._progress if now - self._progress_at <= SILENT_SECONDS else None
-        figures = {
-            name: round(progress[name], decimals) if progress else None
-            for name, decimals in (
-                ("remaining_m", 0),
-                ("remaining_minutes", 1),
-                ("charge_at_end", 3),
-            )
-        }
-        return figures | {
+        return {
+            "remaining_m": round(progress["remaining_m"], 0) if progress else None,
+            "remaining_minutes": round(progress["remaining_minutes"], 1) if progress else None,
+            "charge_at_end": round(progress["charge_at_end"], 3) if progress else None,
             "id": self.node,
             "name": _text(self.name),
             "is_silent": is_silent,
@@ -131,14 +137,29 @@ class Robot:
             "debriefs": debriefs,
         }
 
-    def _hear_progress(self, progress: Fields, now: float) -> None:
+    def _hear_answer(self, answer: ExplanationFields, now: float) -> None:
+        self.name = answer["robot"] or self.name
+        if answer["needed_minutes"] > 0:
+            self._answer, self._answered_at = answer, now
+            if not self._progress or answer["mission_id"] == self._progress["mission_id"]:
+                self._shown = answer
+
+    def _hear_debrief(self, debrief: DebriefFields) -> None:
+        self.name = debrief["robot"] or self.name
+        self._debriefs.append({**debrief, "planned": (), "driven": ()})  # which may be large
+        if self._progress and ends_mission(debrief, self._progress):
+            self._progress = None
+
+    def _hear_progress(self, progress: ProgressFields, now: float) -> None:
+        self.name = progress["robot"] or self.name
         # The topics are apart, so a mission's last progress can come after its debrief.
         if self._debriefs and not self._progress and _is_over(progress, self._debriefs[-1]):
             return
         if not (self._progress and self._trail) or is_another_mission(progress, self._progress):
             self._trail, self._followed = Trail(progress), None
         self._trail.add(progress)
-        self._progress, self._progress_at, self.heard_at = progress | {"rest": []}, now, now
+        self._progress = {**progress, "rest": []}
+        self._progress_at = self.heard_at = now
         answer, named = self._answer, (progress["answer_run_id"], progress["answer_sequence"])
         if (
             answer
@@ -169,20 +190,21 @@ class Robot:
                 return told._replace(attention=min(told.attention, LOOK))
             why = "its last answer no longer holds; ask again"
             return Situation("asked", LOOK, Verdict.UNKNOWN, told.mission_id, reason=why)
-        last = self._debriefs[-1] if self._debriefs else {"mission_id": "", "summary": ""}
-        is_stranded = "mission" in self._reports and self._reports["mission"].level == ACT
-        is_stranded &= last.get("ending") == Ending.STRANDED
-        state = ("stranded", ACT) if is_stranded else ("idle", FINE)
-        return Situation(*state, None, last["mission_id"], last["summary"])
+        if not self._debriefs:
+            return Situation("idle")
+        last, mission = self._debriefs[-1], self._reports.get("mission")
+        if last["ending"] == Ending.STRANDED and mission and mission.level == ACT:
+            return Situation("stranded", ACT, None, last["mission_id"], last["summary"])
+        return Situation("idle", FINE, None, last["mission_id"], last["summary"])
 
-    def _is_open(self, answer: Fields) -> bool:
+    def _is_open(self, answer: ExplanationFields) -> bool:
         """Whether its mission may still start, as it was answered."""
         stamp, model = answer["header"][:2], self.model
         is_outdated = model and (model.model_id != answer["model_id"] or model.loaded_at > stamp)
         is_over = any(ends_mission(debrief, answer) for debrief in self._debriefs)
         return not (is_outdated or is_over or self._clock_seconds - stamp[0] > _ASKED_SECONDS)
 
-    def _is_just_sent(self, answer: Fields) -> bool:
+    def _is_just_sent(self, answer: ExplanationFields) -> bool:
         """A page that has just started gets old answers too."""
         return bool(self._reports and answer["header"][0] >= self._clock_seconds - SILENT_SECONDS)
 
@@ -204,9 +226,10 @@ class Robot:
             return None
 
 
-def shown_answer(answer: Fields) -> Fields:
+def shown_answer(answer: ExplanationFields) -> dict[str, Any]:
     """With what the page would otherwise have to work out."""
-    return answer | {
+    return {
+        **answer,
         "compared": COMPARED_WITH.get(answer["method"], ""),
         "is_rest": not answer["sequence"] and bool(answer["mission_id"]),
         "spare_charge": signed_spare_charge(answer),
@@ -214,26 +237,26 @@ def shown_answer(answer: Fields) -> Fields:
     }
 
 
-def signed_spare_charge(answer: Fields) -> float:
+def signed_spare_charge(answer: ExplanationFields) -> float:
     """Negative for what is lacking, and NaN for an answer in doubt."""
-    predicted, safe, needed = (answer[f"{n}_minutes"] for n in ("predicted", "safe", "needed"))
     if answer["verdict"] == Verdict.UNKNOWN:
         return math.nan
-    rest = answer["margin_minutes"], BatteryEstimate(health=answer["health"])
-    spare, lack = (
-        spare_charge(predicted, *pair, *rest) for pair in ((safe, needed), (needed, safe))
-    )
+    predicted, margin = answer["predicted_minutes"], answer["margin_minutes"]
+    safe, needed = answer["safe_minutes"], answer["needed_minutes"]
+    estimate = BatteryEstimate(health=answer["health"])
+    spare = spare_charge(predicted, safe, needed, margin, estimate)
+    lack = spare_charge(predicted, needed, safe, margin, estimate)
     return float(spare - lack) if spare or lack or answer["verdict"] == Verdict.ENOUGH else math.nan
 
 
-def _told(state: str, message: Fields) -> Situation:
+def _told(state: str, message: ExplanationFields | ProgressFields) -> Situation:
     verdict = Verdict(message["verdict"] * (message["verdict"] <= max(Verdict)))
     words = message["mission_id"], message["summary"], message["reason"]
     advice = tuple(each["text"] for each in message["advice"])
     return Situation(state, _ATTENTION.get(verdict, LOOK), verdict, *words, advice)
 
 
-def _is_over(progress: Fields, debrief: Fields) -> bool:
+def _is_over(progress: ProgressFields, debrief: DebriefFields) -> bool:
     return progress["run_id"] == debrief["run_id"] and ends_mission(debrief, progress)
 
 

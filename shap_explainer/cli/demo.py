@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ..errors import needs_extra
 from ..explainer import Explainer
 from ..files.legs import read_legs
-from ..formats.definitions import DEBRIEF
+from ..formats.messages import ReceivedDebrief, ReceivedProgress
 from ..shipped import EXAMPLE_MISSION, EXAMPLE_MODEL, EXAMPLE_ROUTE
 from ..simulation import SimulatedDelivery
 from ..views.text import headline, tables
@@ -26,7 +26,10 @@ _TOPPED_UP, _HEADWIND = 0.88, 10.0  # the wind is in m/s
 
 
 def run(arguments: Namespace) -> int:
-    check_board() if arguments.board else check_ros()
+    if arguments.board:
+        check_board()
+    else:
+        check_ros()
     from ..ros.demo import demo_robot
 
     explainer = Explainer.from_yaml(EXAMPLE_MODEL)
@@ -71,13 +74,15 @@ def _story(robot: "DemoRobot", delivery: SimulatedDelivery) -> Iterator[str]:
     robot.dock()
     yield f"A simulated robot charges to {_TOPPED_UP:.0%} and asks again: {verdict()}."
     yield f"It sets off, into a headwind of {_HEADWIND:g} m/s.\n"
-    for kind, message in robot.drive():
-        if kind == DEBRIEF:
-            yield f"Debrief: {message['summary']}"
-        elif message["verdict"] != message["earlier_verdict"]:
-            yield f"After {message['driven_m']:,.0f} m: {message['summary']}"
-            if advice := next(
-                (each for each in message["advice"] if each["name"] == "speed"), None
-            ):
-                delivery.follow_advice(advice["name"], advice["value"], advice["bound"])
-                yield f"It takes the advice to {advice['text']}, and asks again: {verdict()}."
+    for news in robot.drive():
+        if isinstance(news, ReceivedDebrief):
+            yield f"Debrief: {news.debrief['summary']}"
+        elif isinstance(news, ReceivedProgress):
+            progress = news.progress
+            if progress["verdict"] == progress["earlier_verdict"]:
+                continue
+            yield f"After {progress['driven_m']:,.0f} m: {progress['summary']}"
+            for advice in progress["advice"]:
+                if advice["name"] == "speed":
+                    delivery.follow_advice("speed", advice["value"], advice["bound"])
+                    yield f"It takes the advice to {advice['text']}, and asks again: {verdict()}."

@@ -10,7 +10,7 @@ from ..codes import Verdict
 from ..errors import ExplainerError
 from ..explainer import Explainer
 from ..files.legs import read_legs
-from ..formats.definitions import PROGRESS
+from ..formats.messages import ReceivedProgress
 from ..ros.demo import DemoRobot, demo_robot
 from ..shipped import EXAMPLE_MISSION, EXAMPLE_MODEL, EXAMPLE_ROUTE
 from ..simulation import SimulatedDelivery
@@ -81,14 +81,11 @@ def _deliver(
     stop: threading.Event,
 ) -> None:
     warned_steps = 0
-    for kind, message in robot.drive():
+    for news in robot.drive():
         if stop.wait(_PAUSE_SECONDS):
             return
-        speeds = (
-            [each for each in message["advice"] if each["name"] == "speed"]
-            if kind == PROGRESS
-            else []
-        )
+        advice = news.progress["advice"] if isinstance(news, ReceivedProgress) else []
+        speeds = [each for each in advice if each["name"] == "speed"]
         warned_steps = warned_steps + 1 if speeds else 0
         if character.takes_advice and warned_steps > _RESTING_STEPS:  # time to see the warning
             delivery.follow_advice("speed", speeds[0]["value"], speeds[0]["bound"])

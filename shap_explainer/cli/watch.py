@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from ..errors import printable
 from ..formats.definitions import DEBRIEF, EXPLANATION, PROGRESS
+from ..formats.messages import ReceivedAnswer, ReceivedDebrief, ReceivedProgress
 from ..views.commentary import Commentary
 from ..views.text import received
 from . import FINE
@@ -31,12 +32,12 @@ def run(arguments: Namespace) -> int:
             for news in found.news():
                 if isinstance(news, str):
                     print(printable(news), file=sys.stderr)
-                elif news.kind == EXPLANATION:
-                    _show(["", received(news.fields)])
-                elif news.kind == PROGRESS:
-                    _show(commentary.progress(news.node, news.fields, now))
-                else:
-                    _show(commentary.debrief(news.node, news.fields, now))
+                elif isinstance(news, ReceivedAnswer):
+                    _show(["", received(news.answer)])
+                elif isinstance(news, ReceivedProgress):
+                    _show(commentary.progress(news.node, news.progress, now))
+                elif isinstance(news, ReceivedDebrief):
+                    _show(commentary.debrief(news.node, news.debrief, now))
             _show(commentary.silences(now))
             time.sleep(_POLL_SECONDS)
     return FINE

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..formats.definitions import Fields, Header, Stamp
+from ..formats.definitions import Header, Stamp
+from ..formats.messages import LegFields, MessageFields, RequestFields
 from ..rules.legs import Leg
 from ..rules.requests import NOT_GIVEN
 
@@ -22,9 +23,32 @@ class Request:
     charge: float = NOT_GIVEN
     legs: Sequence[Leg] = ()
 
-    def fields(self) -> Fields:
+    def fields(self) -> RequestFields:
         """For the record, which has each path's stretches in place of its points."""
-        return vars(self) | {"legs": [leg._asdict() | {"points": []} for leg in self.legs]}
+        return {
+            "header": self.header,
+            "mission_id": self.mission_id,
+            "names": self.names,
+            "values": self.values,
+            "required_minutes": self.required_minutes,
+            "distance_m": self.distance_m,
+            "charge": self.charge,
+            "legs": [_without_points(leg) for leg in self.legs],
+        }
+
+
+def _without_points(leg: Leg) -> LegFields:
+    return {
+        "name": leg.name,
+        "names": leg.names,
+        "values": leg.values,
+        "distance_m": leg.distance_m,
+        "required_minutes": leg.required_minutes,
+        "wait_minutes": leg.wait_minutes,
+        "points": [],
+        "stretch_m": leg.stretch_m,
+        "stretch_slopes": leg.stretch_slopes,
+    }
 
 
 class Link(Protocol):
@@ -34,8 +58,8 @@ class Link(Protocol):
 
     def now(self) -> Stamp: ...
 
-    def encode(self, kind: str, fields: Fields) -> bytes: ...
+    def encode(self, kind: str, fields: MessageFields) -> bytes: ...
 
-    def publish(self, kind: str, message: Fields | bytes) -> None: ...
+    def publish(self, kind: str, message: MessageFields | bytes) -> None: ...
 
     def publish_battery_at_end(self, spare_charge: float) -> None: ...

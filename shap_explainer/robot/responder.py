@@ -14,20 +14,30 @@ from ..codes import Concern
 from ..explainer import Explainer
 from ..formats.definitions import (
     CARD,
+    DEBRIEF,
     EXPLANATION,
+    PROGRESS,
     REQUEST,
     TYPES,
     VERSION,
     WEAR,
-    Fields,
-    Header,
     Message,
     record_header,
+)
+from ..formats.messages import (
+    CardFields,
+    DebriefFields,
+    ExplanationFields,
+    FollowingFields,
+    ProgressFields,
+    RunFields,
+    WearBody,
+    WearFields,
 )
 from .decider import Decider
 from .diagnostics import Clock, DiagnosticTasks, Level, Report
 from .disk import STALLED, Disk
-from .following.follower import Followed, Follower, Listen
+from .following.follower import Followed, Follower, Listen, NewDebrief, NewWear
 from .following.saving import SavedFollowing
 from .learning.categories import CategoryCodes
 from .learning.learner import Learner
@@ -68,7 +78,7 @@ class Responder:
         self._learner = Learner(diagnostics, self.disk, state, self._run_id)
         saved = SavedFollowing(self.disk, state)
         self._follower = Follower(diagnostics, self._learner, saved, listen, clock)
-        self._followed = 0  # how many changes of verdict and debriefs there have been
+        self._following_records = 0  # how many changes of verdict and debriefs there have been
         self.recorder: Recorder | None = None
         if recording:
             series = BagSeries(recording, self._run_id, {kind: link.topic(kind) for kind in TYPES})
@@ -89,21 +99,23 @@ class Responder:
         self._publish_followed(self._follower.before_model(decider))
         explainer, self._decider = decider.explainer, decider
         self._tally.use(explainer.info, decider.doubts)
-        self._publish_card(card_fields(explainer.spec) | {"header": self._header()})
+        self._publish_card(
+            {**card_fields(explainer.spec), "header": record_header(self._link.now())}
+        )
         if is_chosen := not decider.doubts:
             self._categories.remember(explainer.spec)
         for fields in self._learner.use(explainer, is_chosen):
             self._publish_wear(fields)
         self._follower.use(decider)
 
-    def answer(self, request: Request | None, refusal: Concern | None = None) -> Fields:
+    def answer(self, request: Request | None, refusal: Concern | None = None) -> ExplanationFields:
         return self.answer_together([(request, refusal)])[0]
 
-    def answer_together(self, pending: Iterable[PendingRequest]) -> list[Fields]:
+    def answer_together(self, pending: Iterable[PendingRequest]) -> list[ExplanationFields]:
         """Answer several requests in order, with one sync of the disk for all of them."""
         expects_to_record = self.recorder is not None and not self.disk.is_stalled
         decided: list[tuple[Explanation, float]] = []
-        answers: list[Fields] = []
+        answers: list[ExplanationFields] = []
         messages: list[Message] = []
         for request, refusal in pending:
             started = time.perf_counter()
@@ -111,7 +123,7 @@ class Responder:
             request, result = self._decide(request, battery, refusal)
             self._sequence += 1
             decided.append((result, started))
-            answers.append(answer := self._fields(result, self._sequence, expects_to_record))
+            answers.append(answer := self._answer_fields(result, self._sequence, expects_to_record))
             if self.recorder:
                 messages += self._request_to_record(request)
                 messages.append((EXPLANATION, self._link.encode(EXPLANATION, answer)))
@@ -126,8 +138,8 @@ class Responder:
             self._tally.add(result, time.perf_counter() - started)
         return answers
 
-    def what_if(self, request: Request) -> Fields:
-        return self._fields(self._decide(request, self._battery())[1], sequence=0)
+    def what_if(self, request: Request) -> ExplanationFields:
+        return self._answer_fields(self._decide(request, self._battery())[1], sequence=0)
 
     def follow(self) -> float:
         """Go on with the running mission. Returns the seconds until that is due again."""
@@ -193,56 +205,80 @@ class Responder:
         wear, underway = self._learner.wear, self._follower.underway
         return self._decider.decide(request, battery, wear, refusal, underway)
 
-    def _header(self) -> Header:
-        return record_header(self._link.now())
-
     def _seconds(self) -> float:
         sec, nanosec = self._link.now()
         return sec + nanosec / 1e9
 
-    def _fields(self, result: Explanation, sequence: int, is_recorded: bool = False) -> Fields:
-        return explanation_fields(result) | {
-            "header": self._header(),
-            "recorded": is_recorded,
+    def _run_fields(self, sequence: int) -> RunFields:
+        header = record_header(self._link.now())
+        return {
+            "header": header,
             "robot": self._robot,
             "run_id": self._run_id,
             "sequence": sequence,
+        }
+
+    def _answer_fields(
+        self, result: Explanation, sequence: int, is_recorded: bool = False
+    ) -> ExplanationFields:
+        return {
+            **explanation_fields(result),
+            **self._run_fields(sequence),
+            "recorded": is_recorded,
             "wear_number": self._learner.number,
         }
 
-    def _publish_card(self, fields: Fields) -> None:
+    def _following_fields(self, is_for_the_record: bool) -> FollowingFields:
+        """Only the messages for the record are numbered."""
+        if is_for_the_record:
+            self._following_records += 1
+        return {
+            **self._run_fields(self._sequence),
+            "format_version": VERSION,
+            "number": self._following_records if is_for_the_record else 0,
+            "recorded": False,
+        }
+
+    def _publish_card(self, fields: CardFields) -> None:
         encode = partial(self._link.encode, CARD, fields)
         data = encode()
         if self.recorder:
             self.recorder.latch(CARD, Reencoded(encode, len(data)))
         self._link.publish(CARD, data)
 
-    def _publish_wear(self, fields: Fields) -> None:
-        of_run = {"robot": self._robot, "run_id": self._run_id, "sequence": self._sequence}
-        data = self._link.encode(WEAR, fields | of_run | {"header": self._header()})
+    def _publish_wear(self, body: WearBody) -> None:
+        data = self._link.encode(WEAR, WearFields({**body, **self._run_fields(self._sequence)}))
         if self.recorder:
             self.recorder.latch(WEAR, data)
             self.recorder.record()
         self._link.publish(WEAR, data)
 
     def _publish_followed(self, messages: Iterable[Followed]) -> None:
-        for kind, fields, is_on_record, rest in messages:
-            if kind == WEAR:
-                self._publish_wear(fields)
-                continue
-            self._followed += is_on_record
-            message = fields | {"header": self._header(), "format_version": VERSION}
-            message |= {"robot": self._robot, "run_id": self._run_id, "recorded": False}
-            message |= {"number": self._followed * is_on_record, "sequence": self._sequence}
-            if rest:
-                message["rest"] = [self._fields(rest, sequence=0)]
-            if is_on_record and self.recorder:
-                data = self._link.encode(kind, message | {"recorded": not self.disk.is_stalled})
-                message["recorded"] = self.recorder.record([(kind, data)])
-            self._link.publish(kind, message)
+        for new in messages:
+            if isinstance(new, NewWear):
+                self._publish_wear(new.body)
+            elif isinstance(new, NewDebrief):
+                debrief: DebriefFields = {**new.body, **self._following_fields(True)}
+                self._record(DEBRIEF, debrief)
+                self._link.publish(DEBRIEF, debrief)
+            else:
+                progress: ProgressFields = {
+                    **new.body,
+                    **self._following_fields(new.rest is not None),
+                    "rest": [self._answer_fields(new.rest, sequence=0)] if new.rest else [],
+                }
+                if new.rest:
+                    self._record(PROGRESS, progress)
+                self._link.publish(PROGRESS, progress)
+
+    def _record(self, kind: str, message: ProgressFields | DebriefFields) -> None:
+        """The record says what is expected of the disk, and `message` then says what came of it."""
+        if self.recorder:
+            message["recorded"] = not self.disk.is_stalled
+            message["recorded"] = self.recorder.record([(kind, self._link.encode(kind, message))])
 
     def _record_and_publish(
-        self, recorder: Recorder, messages: list[Message], answers: list[Fields]
+        self, recorder: Recorder, messages: list[Message], answers: list[ExplanationFields]
     ) -> None:
         # Not earlier, where its thread would slow down the answers.
         self._learner.saved.save_missions()

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from ..bags.seal_chain import Chain, Progress, signed_bytes
 from ..errors import InputError
-from ..formats.definitions import SEAL, Fields, record_header
+from ..formats.definitions import SEAL, record_header
+from ..formats.messages import SealBody, SealFields
 from .diagnostics import Level
 from .key import RobotKey
 from .link import Link
@@ -63,9 +64,11 @@ class Signer:
             self._key_trouble = f"sealing with a temporary key, which no one trusts: {error}"
         return RobotKey.temporary()
 
-    def _signing(self, key: RobotKey) -> Callable[[Fields], bytes]:
-        def signed(fields: Fields) -> bytes:
-            fields |= {"header": record_header(self._link.now()), "key": key.public}
-            return self._link.encode(SEAL, fields | {"signature": key.sign(signed_bytes(fields))})
+    def _signing(self, key: RobotKey) -> Callable[[SealBody], bytes]:
+        def signed(body: SealBody) -> bytes:
+            header = record_header(self._link.now())
+            seal: SealFields = {**body, "header": header, "key": key.public, "signature": ""}
+            seal["signature"] = key.sign(signed_bytes(seal))
+            return self._link.encode(SEAL, seal)
 
         return signed

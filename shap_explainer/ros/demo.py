@@ -18,10 +18,10 @@ from sensor_msgs.msg import BatteryState
 
 from .. import msg, srv
 from ..errors import ExplainerError
-from ..formats.definitions import DEBRIEF, PROGRESS, Fields
+from ..formats.messages import ExplanationFields, Received, ReceivedDebrief
 from ..simulation import SimulatedDelivery
 from .drivers import Drivers
-from .link import DEBRIEFS_QOS, PROGRESS_QOS, to_fields
+from .link import DEBRIEFS_QOS, PROGRESS_QOS, to_answer, to_received
 
 _TIMEOUT_SECONDS = 60
 _STEP_SECONDS = 30.0  # on the robot's clock
@@ -37,6 +37,7 @@ class DemoRobot:
         self._process, self._delivery = process, delivery
         self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(node)
+        self._node_name = f"{node.get_namespace()}/shap_explainer"
         self._drivers = Drivers(node)
         self._decide = node.create_client(srv.Explain, "shap_explainer/decide")
         self._reset_wear = node.create_client(srv.ResetWear, "shap_explainer/reset_wear")
@@ -56,19 +57,19 @@ class DemoRobot:
         for _ in range(_DOCKED_STEPS):
             self.stay_docked()
 
-    def ask(self, mission_id: str) -> Fields:
-        """About the legs that are left."""
+    def ask(self, mission_id: str) -> ExplanationFields:
+        """Ask about the legs that are left."""
         legs = [msg.Leg(**leg._asdict()) for leg in self._delivery.legs]
         request = msg.MissionFeatures(mission_id=mission_id, legs=legs)
         reply = self._decide.call_async(srv.Explain.Request(features=request))
         self._wait(reply.done)
-        return to_fields(reply.result().explanation)
+        return to_answer(reply.result().explanation)
 
     def reset_wear(self) -> None:
         self._wait(self._reset_wear.call_async(srv.ResetWear.Request()).done)
 
-    def drive(self) -> Iterator[tuple[str, Fields]]:
-        """Each progress and then the debrief, with their types.
+    def drive(self) -> Iterator[Received]:
+        """Each progress and then the debrief.
 
         The robot waits for the node after each step, so a slow machine gives the same figures.
         """
@@ -76,10 +77,9 @@ class DemoRobot:
             self._drivers.publish(self._delivery.go_on(_STEP_SECONDS))
             self._wait(lambda: bool(self._heard))
             while self._heard:
-                message = self._heard.pop(0)
-                kind = DEBRIEF if isinstance(message, msg.Debrief) else PROGRESS
-                yield kind, to_fields(message)
-                if kind == DEBRIEF:
+                received = to_received(self._node_name, self._heard.pop(0))
+                yield received
+                if isinstance(received, ReceivedDebrief):
                     return
 
     def stay_docked(self) -> bool:

@@ -5,7 +5,6 @@ import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import NamedTuple
 
 import rclpy
 from rclpy.context import Context
@@ -14,20 +13,14 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message
 
 from ..errors import InputError
-from ..formats.definitions import Fields
+from ..formats.messages import Received
 from .console import NO_LOG_FILE
 from .endpoints import Inbox
-from .link import ANSWERS_QOS, CLASSES, to_fields
+from .link import ANSWERS_QOS, CLASSES, to_received
 
 RECENT = 10
 _DISCOVERY_SECONDS = 0.5
 _CATCH_UP_SECONDS = 0.25  # a topic's latched messages all arrive this soon after the first
-
-
-class Heard(NamedTuple):
-    node: str  # its full name, which tells robots apart even if they are called the same
-    kind: str
-    fields: Fields
 
 
 class Robots:
@@ -38,7 +31,7 @@ class Robots:
         self._topics: dict[str, _Topic] = {}
         self._discovery_due = -math.inf
 
-    def news(self) -> Iterator[Heard | str]:
+    def news(self) -> Iterator[Received | str]:
         """What has come since the last call, after each topic's recent messages. It never waits.
 
         A string is a status line.
@@ -94,7 +87,7 @@ class _Topic:
         self._is_live = qos.durability != DurabilityPolicy.TRANSIENT_LOCAL
         self._live_at = math.inf
 
-    def news(self, most: int) -> Iterator[Heard | str]:
+    def news(self, most: int) -> Iterator[Received | str]:
         self._waiting += islice(iter(self.inbox.take, None), ANSWERS_QOS.depth)
         if self._waiting and not self._is_live:
             self._live_at = min(self._live_at, time.monotonic() + _CATCH_UP_SECONDS)
@@ -108,11 +101,10 @@ class _Topic:
         while self._waiting:
             yield self._decoded(self._waiting.pop(0))
 
-    def _decoded(self, data: bytes) -> Heard | str:
+    def _decoded(self, data: bytes) -> Received | str:
         try:
-            fields = to_fields(deserialize_message(data, CLASSES[self._kind]))
+            return to_received(self.node, deserialize_message(data, CLASSES[self._kind]))
         except (RuntimeError, UnicodeDecodeError):
             return (
                 f"A message on {self._name} does not decode; use the release that its robot runs."
             )
-        return Heard(self.node, self._kind, fields)

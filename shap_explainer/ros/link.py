@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable, Mapping
 from operator import attrgetter
 from typing import Any
 
@@ -21,9 +22,17 @@ from ..formats.definitions import (
     REQUEST,
     SEAL,
     WEAR,
-    Fields,
     Header,
     Stamp,
+)
+from ..formats.messages import (
+    ExplanationFields,
+    MessageFields,
+    Received,
+    ReceivedAnswer,
+    ReceivedCard,
+    ReceivedDebrief,
+    ReceivedProgress,
 )
 from ..robot.link import Request
 from ..rules.legs import Leg
@@ -43,6 +52,12 @@ CLASSES = {
     SEAL: msg.Seal,
     PROGRESS: msg.Progress,
     DEBRIEF: msg.Debrief,
+}
+_RECEIVED: dict[type, Callable[[str, Any], Received]] = {
+    msg.ModelCard: ReceivedCard,
+    msg.Explanation: ReceivedAnswer,
+    msg.Progress: ReceivedProgress,
+    msg.Debrief: ReceivedDebrief,
 }
 _ITEMS = {
     "contributions": msg.Contribution,
@@ -85,11 +100,11 @@ class RosLink:
         time_ns = self._clock.now().nanoseconds if is_simulated else time.time_ns()
         return divmod(time_ns, 10**9)
 
-    def encode(self, kind: str, fields: Fields) -> bytes:
+    def encode(self, kind: str, fields: MessageFields) -> bytes:
         message = _filled(self._drafts.get(kind) or CLASSES[kind](), fields)
         return without_stray_memory(serialize_message(message), CLASSES[kind])
 
-    def publish(self, kind: str, message: Fields | bytes) -> None:
+    def publish(self, kind: str, message: MessageFields | bytes) -> None:
         data = message if isinstance(message, bytes) else self.encode(kind, message)
         self._publishers[kind].publish(data)
 
@@ -113,11 +128,11 @@ class RosLink:
             each.wait_for_all_acked(Duration(seconds=max(deadline - time.monotonic(), 0.0)))
 
 
-def to_message(kind: str, fields: Fields) -> Any:
+def to_message(kind: str, fields: MessageFields) -> Any:
     return _filled(CLASSES[kind](), fields)
 
 
-def _filled(message: Any, fields: Fields) -> Any:
+def _filled(message: Any, fields: Mapping[str, Any]) -> Any:
     """Keeps the items that the message has, as making new ones takes longer than an explanation."""
     for name, value in fields.items():
         if name in _ITEMS:
@@ -135,10 +150,19 @@ def _filled(message: Any, fields: Fields) -> Any:
     return message
 
 
-def to_fields(message: Any) -> Fields:
+def to_received(node: str, message: Any) -> Received:
+    return _RECEIVED[type(message)](node, _to_fields(message))
+
+
+def to_answer(message: Any) -> ExplanationFields:
+    return _to_fields(message)
+
+
+def _to_fields(message: Any) -> Any:
+    """The one place where a message gets its type unchecked. A test holds the types to `msg/`."""
     fields = {name: getattr(message, name) for name in message.get_fields_and_field_types()}
     for name in _ITEMS.keys() & fields:
-        fields[name] = [*map(to_fields, fields[name])]
+        fields[name] = [*map(_to_fields, fields[name])]
     return fields | {"header": to_header(message.header)} if "header" in fields else fields
 
 

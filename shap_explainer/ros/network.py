@@ -16,14 +16,15 @@ from rosbags.serde import SerdeError
 from sensor_msgs.msg import BatteryState
 
 from .. import srv
-from ..board.fleet import Diagnostics, Message, News, SpareCharge
+from ..board.fleet import Diagnostics, News, SpareCharge
 from ..formats.decoding import standard_types
-from ..formats.definitions import CARD, DEBRIEF, EXPLANATION, PROGRESS, REQUEST, Fields
+from ..formats.definitions import CARD, DEBRIEF, EXPLANATION, PROGRESS, REQUEST
+from ..formats.messages import ExplanationFields
 from ..robot.diagnostics import Level, Report
 from ..robot.link import Request
 from .discovery import Robots
 from .endpoints import Inbox
-from .link import to_fields, to_message
+from .link import to_answer, to_message
 
 _KINDS = (CARD, EXPLANATION, PROGRESS, DEBRIEF)
 _NEWEST_MESSAGES = 5  # of a topic in one poll, so that a busy robot does not swamp the board
@@ -46,7 +47,7 @@ class RosNetwork:
     def news(self) -> Iterator[News]:
         for news in self._robots.news():
             if not isinstance(news, str):
-                yield Message(*news)
+                yield news
         for name in self._robots.nodes - self._clients.keys():
             self._clients[name] = self._node.create_client(srv.Explain, f"{name}/explain")
             topic = f"{name}/battery_at_end"
@@ -65,7 +66,7 @@ class RosNetwork:
             self._node.destroy_client(self._clients.pop(node))
             self._node.destroy_subscription(self._spare_charges.pop(node).subscription)
 
-    async def what_if(self, requests: Mapping[str, Request]) -> dict[str, Fields]:
+    async def what_if(self, requests: Mapping[str, Request]) -> dict[str, ExplanationFields]:
         clients = {name: self._clients[name] for name in requests.keys() & self._clients}
         replies = {
             name: client.call_async(_question(requests[name]))
@@ -79,7 +80,7 @@ class RosNetwork:
             await asyncio.sleep(0 if left < before else 0.005)
         for name, reply in replies.items():
             clients[name].remove_pending_request(reply)
-        return {name: to_fields(r.result().explanation) for name, r in replies.items() if r.done()}
+        return {name: to_answer(r.result().explanation) for name, r in replies.items() if r.done()}
 
 
 def _question(request: Request) -> Any:

@@ -11,7 +11,8 @@ from rclpy.qos import HistoryPolicy, QoSProfile
 
 from .. import limits, msg, srv
 from ..errors import printable
-from ..formats.definitions import EXPLANATION, Fields
+from ..formats.definitions import EXPLANATION
+from ..formats.messages import ExplanationFields
 from ..robot.decider import Decider
 from ..robot.diagnostics import DiagnosticTasks
 from ..robot.link import Request
@@ -132,7 +133,7 @@ class ExplainerNode:
                 self.responder.learn(decoded_outcome(data))
         return data is not None
 
-    def _decide(self, request: Request) -> Fields:
+    def _decide(self, request: Request) -> ExplanationFields:
         return self.responder.answer(request, self._requests.backlog.shutdown_refusal())
 
     def _reset_wear(self, _: Any, response: Any) -> Any:
@@ -148,7 +149,9 @@ class ExplainerNode:
         self._battery.reset()
         return response
 
-    def _serve(self, answer: Callable[[Request], Fields], question: Any, response: Any) -> Any:
+    def _serve(
+        self, answer: Callable[[Request], ExplanationFields], question: Any, response: Any
+    ) -> Any:
         with self._lock:
             fields = answer(to_request(question.features))
         response.explanation = to_message(EXPLANATION, fields)

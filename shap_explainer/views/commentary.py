@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..formats.definitions import Fields
+from ..formats.messages import DebriefFields, ExplanationFields, ProgressFields
 from .underway import change_lines, debrief_lines, progress_line, silence_line
 
 SILENT_SECONDS = 5.0
@@ -11,7 +11,7 @@ _LINES_A_MISSION = 10
 
 @dataclass
 class _Running:
-    last: Fields
+    last: ProgressFields
     heard_at: float
     most_minutes: float = 0.0  # that were ever left
     tenth: int = 0
@@ -34,9 +34,9 @@ class Commentary:
 
     def __init__(self) -> None:
         self._running: dict[str, _Running] = {}
-        self._ended: dict[str, tuple[Fields, float]] = {}
+        self._ended: dict[str, tuple[DebriefFields, float]] = {}
 
-    def progress(self, node: str, progress: Fields, now: float) -> list[str]:
+    def progress(self, node: str, progress: ProgressFields, now: float) -> list[str]:
         debrief, ended_at = self._ended.get(node, (None, now))
         # The topics are apart, so a mission's last progress can come after its debrief.
         if debrief and now < ended_at + SILENT_SECONDS and ends_mission(debrief, progress):
@@ -45,14 +45,15 @@ class Commentary:
         is_new = not running or is_another_mission(progress, running.last)
         if is_new or not running:
             running = self._running[node] = _Running(progress, now)
-        is_change = any(progress[name] != running.last[name] for name in ("verdict", "causes"))
+        last = running.last
+        is_change = progress["verdict"] != last["verdict"] or progress["causes"] != last["causes"]
         running.last, running.heard_at = progress, now
         has_passed_a_tenth = running.has_passed_a_tenth()
         if is_new or is_change:
             return change_lines(progress)
         return [progress_line(progress)] if has_passed_a_tenth else []
 
-    def debrief(self, node: str, debrief: Fields, now: float) -> list[str]:
+    def debrief(self, node: str, debrief: DebriefFields, now: float) -> list[str]:
         if node in self._running and ends_mission(debrief, self._running[node].last):
             del self._running[node]
         self._ended[node] = debrief, now
@@ -64,11 +65,11 @@ class Commentary:
         return [silence_line(self._running.pop(node).last, SILENT_SECONDS) for node in silent]
 
 
-def is_another_mission(progress: Fields, before: Fields) -> bool:
+def is_another_mission(progress: ProgressFields, before: ProgressFields) -> bool:
     has_other_id = progress["mission_id"] != before["mission_id"]
-    return bool(has_other_id or progress["driven_m"] < before["driven_m"])
+    return has_other_id or progress["driven_m"] < before["driven_m"]
 
 
-def ends_mission(debrief: Fields, progress: Fields) -> bool:
-    is_later = debrief["header"][:2] >= progress["header"][:2]
-    return bool(is_later and debrief["mission_id"] == progress["mission_id"])
+def ends_mission(debrief: DebriefFields, message: ProgressFields | ExplanationFields) -> bool:
+    is_later = debrief["header"][:2] >= message["header"][:2]
+    return is_later and debrief["mission_id"] == message["mission_id"]

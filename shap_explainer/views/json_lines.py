@@ -12,7 +12,7 @@ _encode = json.JSONEncoder(allow_nan=False, default=array.tolist).encode
 
 
 def json_line(result: Explanation, **more: Any) -> str:
-    return json_text(explanation_fields(result) | more)
+    return json_text({**explanation_fields(result), **more})
 
 
 def json_text(value: Any) -> str:

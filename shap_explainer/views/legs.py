@@ -6,7 +6,7 @@ from itertools import groupby
 
 from ..answers.wording import leg_label, minutes, runs_out
 from ..errors import printable
-from ..formats.definitions import Fields
+from ..formats.messages import ExplanationBody, LegResultFields
 from ..spec.model import WAITING
 
 _ALL_SHOWN = 15
@@ -23,7 +23,7 @@ _HEADINGS = (
 ALIGNMENTS = "<>>>>><"
 
 
-def leg_rows(answer: Fields) -> list[Sequence[str]]:
+def leg_rows(answer: ExplanationBody) -> list[Sequence[str]]:
     """Of a long route: its ends, its costliest legs and where it runs out, with the rest summed."""
     legs = answer["legs"]
     shown = {*range(len(legs))}
@@ -44,7 +44,7 @@ def leg_rows(answer: Fields) -> list[Sequence[str]]:
     return rows
 
 
-def route_notes(answer: Fields) -> Iterator[str]:
+def route_notes(answer: ExplanationBody) -> Iterator[str]:
     legs, end = answer["legs"], answer["charge_at_end"]
     if 0 <= (number := answer["runs_out_leg"]) < len(legs):
         reserve = sum(item["value"] for item in answer["battery"] if item["name"] == "reserve")
@@ -62,11 +62,11 @@ def route_notes(answer: Fields) -> Iterator[str]:
         yield "Waiting uses charge too, but slowly, so it adds to the minutes that a battery lasts."
 
 
-def metres_of(answer: Fields) -> float:
+def metres_of(answer: ExplanationBody) -> float:
     return float(answer["distance_m"] + sum(leg["distance_m"] for leg in answer["legs"]))
 
 
-def spans(answer: Fields) -> dict[str, tuple[float, float]]:
+def spans(answer: ExplanationBody) -> dict[str, tuple[float, float]]:
     """The lowest and the highest value of each feature that differs between the driven legs."""
     values: dict[str, list[float]] = {}
     for leg in [*filter(_is_driven, answer["legs"])] or answer["legs"]:
@@ -75,21 +75,19 @@ def spans(answer: Fields) -> dict[str, tuple[float, float]]:
     return {name: (min(own), max(own)) for name, own in values.items() if min(own) < max(own)}
 
 
-def _totals(legs: Sequence[Fields]) -> tuple[str, ...]:
-    metres, taken, wait, used = (
-        sum(leg[field] for leg in legs)
-        for field in ("distance_m", "minutes", "wait_minutes", "charge_used")
-    )
+def _totals(legs: Sequence[LegResultFields]) -> tuple[str, ...]:
+    metres = sum(leg["distance_m"] for leg in legs)
+    wait = sum(leg["wait_minutes"] for leg in legs)
     return (
         f"{metres:,.0f}" if metres else "",
-        minutes(taken),
+        minutes(sum(leg["minutes"] for leg in legs)),
         minutes(wait) if wait else "",
-        _per_cent(used),
+        _per_cent(sum(leg["charge_used"] for leg in legs)),
         _per_cent(legs[-1]["charge_after"]),
     )
 
 
-def _why(leg: Fields) -> str:
+def _why(leg: LegResultFields) -> str:
     if not _is_driven(leg):
         return "only waiting"
     effects = ", ".join(
@@ -99,7 +97,7 @@ def _why(leg: Fields) -> str:
     return f"{minutes(leg['predicted_minutes'])}: {effects}"
 
 
-def _is_driven(leg: Fields) -> bool:
+def _is_driven(leg: LegResultFields) -> bool:
     return bool(leg["distance_m"] or leg["required_minutes"])
 
 

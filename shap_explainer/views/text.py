@@ -12,7 +12,7 @@ from ..answers.wording import minutes
 from ..arrays import Array
 from ..codes import Status, Verdict
 from ..errors import printable
-from ..formats.definitions import Fields
+from ..formats.messages import ExplanationBody, ExplanationFields, RunFields
 from ..games import shapley
 from .legs import ALIGNMENTS, leg_rows, metres_of, route_notes
 from .waterfall import Step, advice_in_words, coalition_name, steps
@@ -42,12 +42,12 @@ def _has_flattened(result: Explanation) -> bool:
     return result.model.rules.descents_are_flat and min(slopes, default=0.0) < 0
 
 
-def byline(message: Fields) -> str:
+def byline(message: RunFields) -> str:
     moment = time.strftime("%H:%M:%S", time.localtime(max(message["header"][0], 0)))
     return f"[{printable(message['robot'])}] {moment}"
 
 
-def received(answer: Fields) -> str:
+def received(answer: ExplanationFields) -> str:
     """An answer from the network, under its robot's name and its time."""
     record = "recorded" if answer["recorded"] else "NOT RECORDED"
     title = f"{byline(answer)}, answer {answer['sequence']}, {record}"
@@ -55,7 +55,7 @@ def received(answer: Fields) -> str:
 
 
 def waterfall(
-    answer: Fields, model: str, outside: Collection[str] = (), remarks: Sequence[str] = ()
+    answer: ExplanationBody, model: str, outside: Collection[str] = (), remarks: Sequence[str] = ()
 ) -> str:
     if answer["status"] == Status.REJECTED:
         return headline(answer["mission_id"], answer["summary"], answer["reason"])
@@ -65,7 +65,7 @@ def waterfall(
     return "\n".join([title, "", *rows, "", *map(printable, filter(None, notes))])
 
 
-def tables(answer: Fields, outside: Collection[str] = ()) -> list[str]:
+def tables(answer: ExplanationBody, outside: Collection[str] = ()) -> list[str]:
     """The legs, if it has any, and the bars from the base to the available minutes."""
     path = steps(answer, outside)
     ends = [step.end for step in path if math.isfinite(step.end)] or [0.0]
@@ -83,7 +83,7 @@ def tables(answer: Fields, outside: Collection[str] = ()) -> list[str]:
     return [*table(leg_rows(answer), ALIGNMENTS), "", *rows] if answer["legs"] else rows
 
 
-def _notes(answer: Fields) -> Iterator[str]:
+def _notes(answer: ExplanationBody) -> Iterator[str]:
     if needed := answer["needed_minutes"]:
         metres = format(metres_of(answer), ",.0f" if answer["legs"] else ",g")
         route = f" with {metres} m to go" if metres_of(answer) else ""

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from ..codes import Ending
 from ..errors import printable
-from ..formats.definitions import Fields
+from ..formats.messages import DebriefFields, ProgressFields
 from .text import byline, headline, table
 from .waterfall import advice_in_words
 
@@ -21,11 +21,11 @@ _ENDINGS: dict[int, str] = {
 }
 
 
-def progress_line(progress: Fields) -> str:
+def progress_line(progress: ProgressFields) -> str:
     return f"{byline(progress)}, {headline(progress['mission_id'], progress['summary'])}"
 
 
-def change_lines(progress: Fields) -> list[str]:
+def change_lines(progress: ProgressFields) -> list[str]:
     lines = [progress_line(progress)]
     if progress["advice"]:
         lines.append(printable(f"  Advice: {advice_in_words(progress)}."))
@@ -34,12 +34,12 @@ def change_lines(progress: Fields) -> list[str]:
     return lines
 
 
-def silence_line(last: Fields, seconds: float) -> str:
+def silence_line(last: ProgressFields, seconds: float) -> str:
     words = f"UNKNOWN (no progress for {seconds:.0f} s); check the robot, its node and the network"
     return f"[{printable(last['robot'])}] {headline(last['mission_id'], words)}"
 
 
-def debrief_lines(debrief: Fields) -> list[str]:
+def debrief_lines(debrief: DebriefFields) -> list[str]:
     record = "recorded" if debrief["recorded"] else "NOT RECORDED"
     ending = _ENDINGS.get(debrief["ending"], "It ended")
     return [
@@ -52,7 +52,7 @@ def debrief_lines(debrief: Fields) -> list[str]:
     ]
 
 
-def _use_rows(debrief: Fields) -> list[tuple[str, str]]:
+def _use_rows(debrief: DebriefFields) -> list[tuple[str, str]]:
     """The running total is what is rounded, so that the rows add up as they are shown."""
     uses = accumulate(debrief["shares"], initial=debrief["planned_use"])
     totals = [round(100 * use, 1) for use in uses]

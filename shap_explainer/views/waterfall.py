@@ -10,7 +10,7 @@ from itertools import chain, repeat
 
 from ..answers.wording import minutes
 from ..errors import printable
-from ..formats.definitions import Fields
+from ..formats.messages import ExplanationBody, ProgressBody
 from ..spec.model import COMPARED_WITH
 from .legs import spans
 
@@ -32,7 +32,7 @@ class Step:
         return minutes(self.end) if self.effect is None else minutes(self.effect, "+")
 
 
-def steps(answer: Fields, outside: Collection[str] = ()) -> list[Step]:
+def steps(answer: ExplanationBody, outside: Collection[str] = ()) -> list[Step]:
     """`outside` names the features that are out of range, where that is known."""
     path: list[Step] = []
 
@@ -60,8 +60,8 @@ def steps(answer: Fields, outside: Collection[str] = ()) -> list[Step]:
     return path
 
 
-def advice_in_words(answer: Fields) -> str:
-    return ", or ".join(advice["text"] for advice in answer["advice"])
+def advice_in_words(message: ExplanationBody | ProgressBody) -> str:
+    return ", or ".join(advice["text"] for advice in message["advice"])
 
 
 def coalition_name(coalition: int, names: tuple[str, ...], separator: str = ", ") -> str:

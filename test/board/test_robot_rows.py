@@ -9,10 +9,17 @@ from rig.simulated_robot import SimulatedRobot
 from shap_explainer import Explainer, limits
 from shap_explainer.board.fleet import Fleet, SpareCharge
 from shap_explainer.board.robot import Robot
+from shap_explainer.formats import definitions, messages
 from shap_explainer.views.json_lines import json_text
 
 MILD = {"speed": 1.0, "temperature": 20.0, "slope": 0.0, "load": 0.0}
 LEGS = [{"distance_m": 1000, "wait_minutes": 2}, {"distance_m": 1000, "load": 15}]
+RECEIVED = {
+    definitions.CARD: messages.ReceivedCard,
+    definitions.EXPLANATION: messages.ReceivedAnswer,
+    definitions.PROGRESS: messages.ReceivedProgress,
+    definitions.DEBRIEF: messages.ReceivedDebrief,
+}
 
 
 class Watched(Rover):
@@ -34,8 +41,8 @@ class Watched(Rover):
         return int(self.seconds), len(self.published)
 
     def encode(self, kind, fields):
-        if not self.is_cut_off:
-            self.shown.hear(kind, fields, self.seconds)
+        if kind in RECEIVED and not self.is_cut_off:
+            self.shown.hear(RECEIVED[kind](self.shown.node, fields), self.seconds)
         return super().encode(kind, fields)
 
     def publish_battery_at_end(self, spare_charge):
@@ -88,7 +95,7 @@ def test_a_silent_robot_shows_no_go(robot, seconds):
 
 
 @pytest.mark.parametrize("seconds", [0, 50])
-def test_nor_does_one_whose_diagnostics_alone_go_on(robot, seconds):
+def test_a_robot_whose_diagnostics_alone_go_on_shows_no_go(robot, seconds):
     robot.plan(MILD, LEGS)
     robot.go(seconds)
     robot.is_cut_off = True

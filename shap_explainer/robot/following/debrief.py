@@ -12,7 +12,7 @@ from ...battery.outcomes import Circumstances, Outcome
 from ...codes import Ending, Match
 from ...errors import printable
 from ...explainer import Explainer
-from ...formats.definitions import Fields
+from ...formats.messages import DebriefBody
 from ...planning.debrief import Split, predictions, split_use
 from ...tracking.mission import ARRIVED_SECONDS, Mission
 from ...tracking.odometer import Step
@@ -38,14 +38,17 @@ class Tilt:
         return max((self.rise - max(planned_rise, 0.0)) / self.metres, 0.0) if self.metres else 0.0
 
 
-def debrief_fields(explainer: Explainer, mission: Mission, ending: Ending) -> Fields:
-    """All but those of the run."""
+def debrief_fields(explainer: Explainer, mission: Mission, ending: Ending) -> DebriefBody:
     model, answer = explainer.info, mission.first.job.answer
     comparison = mission.comparison(model)
     split = split_use(
         model.rules, explainer.model, comparison, answer.answer_health, mission.gauge.fall
     )
-    return split._asdict() | {
+    return {
+        "planned_use": split.planned_use,
+        "actual_use": split.actual_use,
+        "names": split.names,
+        "shares": split.shares,
         "mission_id": mission.mission_id,
         "summary": _summary(split, mission, ending),
         "ending": int(ending),

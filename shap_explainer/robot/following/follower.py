@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ...answers.decision import NOTHING
 from ...answers.explanation import Explanation
 from ...codes import Ending
-from ...formats.definitions import DEBRIEF, PROGRESS, WEAR, Fields
+from ...formats.messages import DebriefBody, ProgressBody, WearBody
 from ...rules.verdict import BatteryEstimate
 from ...spec.features import is_code
 from ...tracking.odometer import Odometer, Step
@@ -35,13 +35,20 @@ _AWAITED_OUTCOMES = 100
 _READING_TRIES, _IN_STEP_SECONDS = 20, 1.0
 
 
-class Followed(NamedTuple):
-    """A message to publish."""
+class NewProgress(NamedTuple):
+    body: ProgressBody
+    rest: Explanation | None  # given when the verdict has changed, which goes on record
 
-    kind: str
-    fields: Fields
-    is_on_record: bool = True
-    rest: Explanation | None = None
+
+class NewDebrief(NamedTuple):
+    body: DebriefBody
+
+
+class NewWear(NamedTuple):
+    body: WearBody
+
+
+Followed = NewProgress | NewDebrief | NewWear  # a message to publish
 
 
 class Follower:
@@ -170,7 +177,7 @@ class Follower:
         self._pulse.rest()
         if is_change:
             self.save()
-        yield Followed(PROGRESS, fields, is_change, outlook.rest if is_change else None)
+        yield NewProgress(fields, outlook.rest if is_change else None)
 
     def before_outcome(self, mission_id: str) -> Iterator[Followed]:
         """The fleet's outcome ends the mission, unless it is a late one for the mission before."""
@@ -218,15 +225,15 @@ class Follower:
                 self._note_learnt(mission.mission_id)
             elif not (math.isnan(mission.gauge.fall) or ending is Ending.OTHER_MISSION):
                 for change in learner.return_to(mission.serials):
-                    yield Followed(WEAR, change)
+                    yield NewWear(change)
                 wear = learner.wear
                 outcome, seen = outcome_of(explainer, mission, ending, self._tilt, wear.health)
-                yield Followed(WEAR, learner.conclude(outcome, answers[0], seen, answers[1]))
+                yield NewWear(learner.conclude(outcome, answers[0], seen, answers[1]))
                 fields["wear_number"] = learner.number
                 if learner.wear.outcomes > wear.outcomes:
                     self._note_learnt(mission.mission_id)
             self._tally.debrief(fields)
-            yield Followed(DEBRIEF, fields)
+            yield NewDebrief(fields)
             self.save()
 
     def _note_learnt(self, mission_id: str) -> None:

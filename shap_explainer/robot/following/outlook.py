@@ -6,10 +6,11 @@ from typing import NamedTuple
 from ...answers import wording
 from ...answers.decision import NOTHING
 from ...answers.explanation import Advice, Explanation
+from ...answers.fields import advice_fields
 from ...codes import Cause, Concern, Verdict
 from ...errors import printable
 from ...explainer import Explainer
-from ...formats.definitions import Fields
+from ...formats.messages import ProgressBody
 from ...rules.verdict import BatteryEstimate, likely_charge_at_end
 from ...tracking.mission import Mission
 from ...tracking.plan import approves
@@ -83,40 +84,38 @@ def note_verdict(mission: Mission, outlook: Outlook) -> None:
     mission.is_approved = approves(outlook.rest) and not is_held
 
 
-def progress_fields(mission: Mission, outlook: Outlook, reading: float) -> Fields:
-    """All but those of the run. `mission.verdict` is still the earlier one."""
+def progress_fields(mission: Mission, outlook: Outlook, reading: float) -> ProgressBody:
+    """Call it before `note_verdict`, while `mission.verdict` is still the earlier one."""
     rest, verdict, advice, drain = outlook
     answer, health = mission.plan.job.answer, mission.first.job.answer.answer_health
-    fields = {
+    remaining_m = rest.route.metres if rest.route else math.nan
+    at_end = likely_charge_at_end(rest.charge, rest.charge_at_end, drain)
+    return {
         "mission_id": mission.mission_id,
+        "summary": _summary(outlook, remaining_m, at_end),
         "leg": mission.plan.leg_at(mission.position),
         "verdict": int(verdict),
         "causes": [*map(int, rest.causes)],
         "driven_m": mission.driven_m,
-        "remaining_m": rest.route.metres if rest.route else math.nan,
+        "remaining_m": remaining_m,
         "remaining_minutes": rest.needed_minutes,
         "charge": reading,
         "planned_charge": mission.gauge.start - mission.planned_cost / health,
-        "charge_at_end": likely_charge_at_end(rest.charge, rest.charge_at_end, drain),
+        "charge_at_end": at_end,
         "reach_m": rest.reach_m,
-        "advice": [vars(each) for each in advice],
+        "advice": [advice_fields(each) for each in advice],
         "reason": rest.reason,
         "drain": drain,
         "spare_charge": outlook.spare_charge,
         "answer_run_id": answer.answer_run_id,
         "answer_sequence": answer.answer_sequence,
         "earlier_verdict": mission.verdict,
-        "rest": [],
     }
-    return fields | {"summary": _summary(outlook, fields)}
 
 
-def _summary(outlook: Outlook, fields: Fields) -> str:
+def _summary(outlook: Outlook, metres: float, at_end: float) -> str:
     rest, verdict, advice, drain = outlook
-    metres, minutes, at_end = (
-        fields[n] for n in ("remaining_m", "remaining_minutes", "charge_at_end")
-    )
-    left = f"{metres:,.0f} m" if metres > 0 else f"{wording.minutes(minutes)} min"
+    left = f"{metres:,.0f} m" if metres > 0 else f"{wording.minutes(rest.needed_minutes)} min"
     about = wording.obstacle(rest.decision.outside, rest.decision.concerns)
     parts = [verdict.name + f" ({about})" * bool(about) + f" with {left} to go"]
     if drain >= _NOTABLE_DRAIN:

@@ -1,14 +1,29 @@
 """The `mission` diagnostic."""
 
+from typing import Final
+
 from ...codes import Ending, Verdict
 from ...errors import quoted
-from ...formats.definitions import Fields
+from ...formats.messages import DebriefBody, ProgressBody
 from ..diagnostics import DiagnosticTasks, Level, Report
 from .saving import SavedFollowing
 
-_LEVELS = {Verdict.ENOUGH: Level.OK, Verdict.SHORT: Level.ERROR}
-_SHOWN = ["mission_id", "verdict", "leg", "driven_m", "remaining_m", "remaining_minutes", "charge"]
-_SHOWN += ["planned_charge", "charge_at_end", "reach_m", "drain", "spare_charge"]
+_LEVELS: dict[int, Level] = {Verdict.ENOUGH: Level.OK, Verdict.SHORT: Level.ERROR}
+_SHOWN: Final = (
+    "mission_id",
+    "verdict",
+    "leg",
+    "driven_m",
+    "remaining_m",
+    "remaining_minutes",
+    "charge",
+    "planned_charge",
+    "charge_at_end",
+    "reach_m",
+    "drain",
+    "spare_charge",
+    "reason",
+)
 _NO_ODOMETRY = Report(Level.OK, "not followed, since no odometry is heard", {})
 _LOST = "the mission cannot be followed; ask again with what is left of it"
 
@@ -16,26 +31,28 @@ _LOST = "the mission cannot be followed; ask again with what is left of it"
 class MissionTally:
     def __init__(self, diagnostics: DiagnosticTasks, saved: SavedFollowing) -> None:
         self._saved, self._latest = saved, _NO_ODOMETRY
-        self._debrief: Fields = {}
+        self._debrief: DebriefBody | None = None
+        self._is_stranded = False
         diagnostics.register("mission", self._report)
 
-    def progress(self, fields: Fields) -> None:
+    def progress(self, fields: ProgressBody) -> None:
         message = f"mission {quoted(fields['mission_id'])}: {fields['summary']}"
-        values = {name: fields[name] for name in _SHOWN} | {"reason": fields["reason"]}
+        values: dict[str, object] = {name: fields[name] for name in _SHOWN}
         self._latest = Report(_LEVELS.get(fields["verdict"], Level.WARN), message, values)
 
-    def debrief(self, fields: Fields) -> None:
-        self._debrief = {name: fields[name] for name in ("mission_id", "summary", "ending")}
+    def debrief(self, fields: DebriefBody) -> None:
+        self._debrief = fields
+        self._is_stranded = fields["ending"] == Ending.STRANDED
 
     def idle(self, has_odometry: bool, is_lost: bool, is_empty: bool) -> None:
         """A stranded robot stays an error for as long as its battery is empty."""
         last = self._debrief
         if not is_empty:
-            last.pop("ending", None)
+            self._is_stranded = False
         if is_lost:
             self._latest = Report(Level.WARN, _LOST, {})
         elif last:
-            level = Level.ERROR if last.get("ending") == Ending.STRANDED else Level.OK
+            level = Level.ERROR if self._is_stranded else Level.OK
             message = f"mission {quoted(last['mission_id'])} is over: {last['summary']}"
             self._latest = Report(level, message, {})
         else:

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from ...answers.explanation import Explanation
 from ...battery.outcomes import AnswerSummary, Circumstances, Outcome, counted_minutes, learn
 from ...battery.wear import NEW, Wear
 from ...codes import Event, OutcomeStatus
 from ...explainer import Explainer
-from ...formats.definitions import VERSION, Fields
+from ...formats.definitions import VERSION
+from ...formats.messages import WearBody
 from ...rules.requests import MISSION_ID_LENGTH
 from ..diagnostics import DiagnosticTasks
 from ..disk import Disk
@@ -26,7 +26,7 @@ _LEAVES_IT_OPEN = (OutcomeStatus.BAD_MINUTES, OutcomeStatus.BAD_CHARGE, OutcomeS
 _TELL_NOTHING_NEW = (Event.START, Event.KNOWN_PACK)
 _CAPACITY_STEP = 0.02  # a smaller change is the driver's noise
 # The fields of a Wear message that only some events fill.
-_BLANK: Fields = {"earlier_run_id": "", "earlier_number": 0, "lesson": 0}
+_BLANK: dict[str, object] = {"earlier_run_id": "", "earlier_number": 0, "lesson": 0}
 _BLANK |= {"rescale": 1.0, "counted_minutes": math.nan} | Outcome("", 0.0, 0.0)._asdict()
 _BLANK |= AnswerSummary()._asdict() | Circumstances()._asdict()
 
@@ -52,7 +52,7 @@ class Learner:
     def has_chosen_model(self) -> bool:
         return self.saved is self._robots_own
 
-    def use(self, explainer: Explainer, is_chosen: bool) -> Iterator[Fields]:
+    def use(self, explainer: Explainer, is_chosen: bool) -> Iterator[WearBody]:
         """Carry the wear over, so that the battery is expected to deliver the same minutes."""
         self._explainer, self._tally.model = explainer, explainer.info
         if is_chosen and not self.has_chosen_model:
@@ -65,7 +65,7 @@ class Learner:
         else:
             self.saved.save(self.saved.history)  # for the other packs
 
-    def follow(self, battery: BatteryReading, seconds: float) -> Iterator[Fields]:
+    def follow(self, battery: BatteryReading, seconds: float) -> Iterator[WearBody]:
         """Change to the pack that is in the robot, and to the capacity that it reports."""
         self.note_top_ups(battery, seconds)
         if (pack := "+".join(battery.serials)) and pack != self.saved.history.pack:
@@ -76,7 +76,7 @@ class Learner:
         ):
             yield self._changed(Event.CAPACITY, self.wear.with_capacity(share))
 
-    def return_to(self, serials: Sequence[str]) -> Iterator[Fields]:
+    def return_to(self, serials: Sequence[str]) -> Iterator[WearBody]:
         """Change to the packs that drove a mission, which may be out of the robot by its end."""
         if not {*serials} <= {*self.saved.history.pack.split("+")}:
             yield from self._change_pack("+".join(serials))
@@ -105,7 +105,7 @@ class Learner:
         )
         self.saved.missions.add(result.mission_id, OpenMission(answer, [ask], standing))
 
-    def hear(self, outcome: Outcome | None, seconds: float, was_followed: bool = False) -> Fields:
+    def hear(self, outcome: Outcome | None, seconds: float, was_followed: bool = False) -> WearBody:
         """`outcome` is None for a message that could not be decoded."""
         found = self.saved.missions.find(outcome) if outcome else OutcomeStatus.UNREADABLE
         found = OutcomeStatus.FOLLOWED if was_followed else found
@@ -128,7 +128,7 @@ class Learner:
 
     def conclude(
         self, outcome: Outcome, answer: AnswerSummary, seen: Circumstances, latest: AnswerSummary
-    ) -> Fields:
+    ) -> WearBody:
         """Of a followed mission. If that teaches nothing, the fleet's outcome still may.
 
         `answer` is its first and `latest` its last. An answer after that is of another mission.
@@ -146,7 +146,7 @@ class Learner:
         """This is saved with the wear, so no crash can have a mission learnt from twice."""
         return answer[:2] == self.saved.history.last_followed
 
-    def reset(self) -> Fields:
+    def reset(self) -> WearBody:
         self.saved.missions.forget_pack(self.saved.history.pack)
         return self._changed(Event.RESET, NEW)
 
@@ -157,14 +157,14 @@ class Learner:
         answer: AnswerSummary,
         outcome: Outcome,
         seen: Circumstances,
-    ) -> Fields:
+    ) -> WearBody:
         if wear.outcomes > self.wear.outcomes:
             self.saved.history.add_example(self._explainer, answer)
         details = outcome._asdict() | answer._asdict() | seen._asdict()
         details["counted_minutes"] = counted_minutes(answer, outcome.minutes, seen)
         return self._changed(Event.OUTCOME, wear, lesson=int(status), **details)
 
-    def _resume(self, model_id: str) -> Iterator[Fields]:
+    def _resume(self, model_id: str) -> Iterator[WearBody]:
         saved, history = self.saved, self.saved.history
         history.model_id = history.model_id or model_id
         if not saved.loss and saved.could_be_outdated:
@@ -178,7 +178,7 @@ class Learner:
             history.doubt_other_packs()
             yield self._changed(Event.LOST, self.wear.lost())
 
-    def _change_pack(self, pack: str) -> Iterator[Fields]:
+    def _change_pack(self, pack: str) -> Iterator[WearBody]:
         history, before = self.saved.history, self.wear
         state, history.pack = history.best_guess(pack), pack
         if state and state.number:
@@ -190,21 +190,25 @@ class Learner:
         elif state:
             self.saved.save(history)  # so that a restart knows which pack is in the robot
 
-    def _for_new_model(self, rescale: float) -> Fields:
+    def _for_new_model(self, rescale: float) -> WearBody:
         return self._changed(Event.NEW_MODEL, self.wear.for_new_model(rescale), rescale=rescale)
 
-    def _changed(self, event: Event, wear: Wear, **details: Any) -> Fields:
+    def _changed(self, event: Event, wear: Wear, **details: object) -> WearBody:
         history, is_new = self.saved.history, wear != self.wear or event is not Event.OUTCOME
         self.number += 1
         if is_new:
             history.keep(PackWear(wear, self._run_id, self.number))
         if is_new and event not in _TELL_NOTHING_NEW:
             self.saved.save(history)
-        about: Fields = {"format_version": VERSION, "number": self.number, "event": int(event)}
+        about: dict[str, object] = {
+            "format_version": VERSION,
+            "number": self.number,
+            "event": int(event),
+        }
         about |= {"model_id": history.model_id, "pack": history.pack}
         about |= {"health": wear.health, "margin_share": wear.margin_share}
-        return _BLANK | about | wear._asdict() | details
+        return WearBody(_BLANK | about | wear._asdict() | details)
 
 
-def _earlier(state: PackWear) -> Fields:
+def _earlier(state: PackWear) -> dict[str, object]:
     return {"earlier_run_id": state.run_id, "earlier_number": state.number}
