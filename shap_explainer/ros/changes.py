@@ -9,6 +9,8 @@ from rcl_interfaces.srv import SetParameters, SetParametersAtomically
 from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.parameter_service import ParameterService
+from rclpy.qos import qos_profile_parameters
 
 from ..errors import ExplainerError, printable
 from ..robot.diagnostics import Level
@@ -26,15 +28,25 @@ class Changes:
     """
 
     def __init__(self, node: Node, lock: AbstractContextManager[object]) -> None:
-        """`lock` is held while changes are applied, but not during their slow preparation."""
+        """Make `node` with `start_parameter_services=False`, and do not spin it before this.
+
+        `lock` is held while changes are applied, but not during their slow preparation.
+        """
         self._node, self._lock = node, lock
         self._preparers: dict[str, Callable[[Any], Commit]] = {}
-        ours = {
-            SetParameters: self._on_set_parameters,
-            SetParametersAtomically: self._on_set_parameters_atomically,
-        }
-        for service in node.services:
-            service.callback = ours.get(service.srv_type, service.callback)
+        ours = [
+            node.create_service(kind, name, serve, qos_profile=qos_profile_parameters)
+            for kind, name, serve in (
+                (SetParameters, "~/set_parameters", self._on_set_parameters),
+                (SetParametersAtomically, "~/set_parameters_atomically", self._on_set_atomically),
+            )
+        ]
+        # rclpy starts all six services or none. Ours come first, so that no early call is lost.
+        ParameterService(node)
+        replaced = {service.srv_type for service in ours}
+        for service in list(node.services):
+            if service.srv_type in replaced and service not in ours:
+                node.destroy_service(service)
 
     def allow(self, name: str, prepare: Callable[[Any], Commit]) -> None:
         """`prepare` only checks a value. It returns a function that applies it and cannot fail."""
@@ -44,7 +56,7 @@ class Changes:
         response.results = [self._set(request.parameters)] * len(request.parameters)
         return response
 
-    def _on_set_parameters_atomically(self, request: Any, response: Any) -> Any:
+    def _on_set_atomically(self, request: Any, response: Any) -> Any:
         response.result = self._set(request.parameters)
         return response
 
@@ -64,7 +76,7 @@ class Changes:
                     commit()
         else:
             log(node, f"Keeping the old parameters: {result.reason}", Level.WARN)
-        give_back_unused()  # of loading a model, and of the one that it replaced
+        give_back_unused()  # loading a model leaves much behind, as does the model it replaced
         return result
 
     def _is_current(self, parameter: Any) -> bool:

@@ -40,7 +40,7 @@ def run(arguments: Namespace, stop: Stop) -> None:
             args=["explainer_node", *NO_LOG_FILE, *arguments.ros_arguments],
             signal_handler_options=SignalHandlerOptions.NO,
         )
-        node = rclpy.create_node("shap_explainer")
+        node = rclpy.create_node("shap_explainer", start_parameter_services=False)
         # Most of our code is imported only now, so that DDS discovers the other nodes meanwhile.
         with never_collected():
             from .node import ExplainerNode

@@ -14,7 +14,17 @@ from std_msgs.msg import String
 
 from rig.faults import Gate, node_with
 from rig.model_files import example_with
-from rig.robots import NODE, PATIENCE, Operator, Process, Robot, request, running, values_of
+from rig.robots import (
+    NODE,
+    PATIENCE,
+    Operator,
+    Process,
+    Robot,
+    new_namespace,
+    request,
+    running,
+    values_of,
+)
 
 # CI points this at the executable that colcon or pip has installed.
 COMMAND = shlex.split(os.getenv("EXPLAINER_NODE", "")) or NODE
@@ -78,6 +88,13 @@ def test_parameters_in_one_call_apply_all_or_none(tmp_path, atomically):
         assert operator.ask(request()).predicted_minutes == pytest.approx(75.595)
 
 
+def test_a_call_that_awaits_the_node_applies_all_or_none():
+    with Operator(new_namespace()) as operator, Robot(operator.namespace):
+        results = operator.set_parameters(("max_reading_age", 3.0), ("unknown", 1))
+        assert [result.successful for result in results] == [False, False]
+        assert operator.parameter("max_reading_age").double_value == 10
+
+
 def test_a_model_is_rolled_out_by_replacing_its_file_and_setting_the_same_path(tmp_path):
     config = example_with(tmp_path, "160", "170")
     with running(config=config) as (_, operator):
@@ -119,7 +136,7 @@ def test_diagnostics_keep_coming_during_a_slow_explanation(tmp_path):
         operator.wait(lambda: len(operator.answers) == 2)
 
 
-def test_an_incompatible_publisher_is_named_with_the_parameter_that_fixs_it():
+def test_an_incompatible_publisher_is_named_with_the_parameter_that_fixes_it():
     with Robot() as robot, Operator(robot.namespace, qos=qos_profile_sensor_data) as operator:
         status, _ = operator.status(
             "requests", lambda s: s.level == DiagnosticStatus.WARN and "operator" in s.message
