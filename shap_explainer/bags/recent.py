@@ -47,7 +47,7 @@ class RecentFiles:
         self._opened_at = 0.0  # when someone last opened one of the files
 
     def watch(self, descriptor: int) -> None:
-        """A new file, which `hold` gets once it is finished."""
+        """Note who opens this new file. Pass it to `hold` once it is finished."""
         self._growing = self._openings.watch(descriptor)
 
     def hold(self, descriptor: int) -> None:
@@ -73,7 +73,8 @@ class RecentFiles:
         deleted = [held for held in self._held if not os.fstat(held.descriptor).st_nlink]
         self._note_copies()  # only now, since a copy comes before its deletion
         for held in self._held[:]:
-            if not held.is_needed if held in deleted else time.monotonic() > held.until:
+            is_done = not held.is_needed if held in deleted else time.monotonic() > held.until
+            if is_done:
                 self._release(held)
         for held in deleted:
             if held.is_needed:

@@ -19,7 +19,7 @@ _SIGNED = (
 )
 
 
-class Progress(NamedTuple):
+class RunProgress(NamedTuple):
     """How far a run is known to have come."""
 
     run_id: str = ""
@@ -32,7 +32,7 @@ class Chain:
     """A run's records so far. Only what has been written is added, so a failure leaves no hole."""
 
     def __init__(
-        self, robot: str, run_id: str, previous: Progress, signed: Callable[[SealBody], bytes]
+        self, robot: str, run_id: str, previous: RunProgress, signed: Callable[[SealBody], bytes]
     ) -> None:
         """`signed` completes a seal with its header, key and signature, and encodes it."""
         self._robot, self._run_id, self._previous, self._signed = robot, run_id, previous, signed
@@ -45,8 +45,8 @@ class Chain:
         return len(self._digests) // DIGEST_BYTES
 
     @property
-    def progress(self) -> Progress:
-        return Progress(self._run_id, self._previous.run_number + 1, self._seals, self._sequence)
+    def progress(self) -> RunProgress:
+        return RunProgress(self._run_id, self._previous.run_number + 1, self._seals, self._sequence)
 
     def answered(self, sequence: int) -> None:
         self._sequence = max(self._sequence, sequence)

@@ -176,7 +176,8 @@ class BagSeries:
             try:
                 made = make(self.folder / f"{self.folder.name}_{self._number}.mcap")
             except (FileNotFoundError, FileExistsError) as error:
-                self._number += isinstance(error, FileExistsError)
+                if isinstance(error, FileExistsError):
+                    self._number += 1
                 if not tries_left:
                     raise
             else:

@@ -7,7 +7,7 @@ from .. import limits
 from ..formats.messages import ExplanationFields, Received
 from ..robot.diagnostics import Report
 from ..robot.link import Request
-from .models import Model
+from .models import ModelSummary
 from .robot import Robot
 
 
@@ -25,7 +25,7 @@ class SpareCharge(NamedTuple):
 News = Received | Diagnostics | SpareCharge
 
 
-class Network(Protocol):
+class FleetLink(Protocol):
     def news(self) -> Iterator[News]:
         """What has come since the last call. It never waits."""
 
@@ -42,7 +42,7 @@ class Fleet:
         self.robots: dict[str, Robot] = {}
 
     @property
-    def models(self) -> list[Model]:
+    def models(self) -> list[ModelSummary]:
         return [robot.model for _, robot in sorted(self.robots.items()) if robot.model]
 
     def hear(self, news: News, now: float) -> None:

@@ -12,21 +12,21 @@ from ..formats.messages import ExplanationFields
 from ..robot.link import Request
 from ..rules.legs import Leg
 from ..rules.requests import MISSION_ID_LENGTH, NOT_GIVEN
-from .fleet import Fleet, Network
-from .models import Input, Model, joined_inputs
+from .fleet import Fleet, FleetLink
+from .models import Input, ModelSummary, joined_inputs
 from .robot import Robot, shown_answer
 
 Values = dict[str, float | str]  # by feature, with a word for a category
-_ORDER = [Verdict.ENOUGH, Verdict.MARGINAL, Verdict.SHORT]
+_ORDER = [Verdict.ENOUGH, Verdict.MARGINAL, Verdict.SHORT, Verdict.UNKNOWN, None]  # None: no answer
 
 
-class Job(NamedTuple):
+class JobForm(NamedTuple):
     mission: Values
     legs: list[tuple[Leg, Values]]
     inputs: Mapping[str, Input]  # as the form shows them
 
     @classmethod
-    def from_json(cls, data: Any, inputs: Mapping[str, Input]) -> "Job":
+    def from_json(cls, data: Any, inputs: Mapping[str, Input]) -> "JobForm":
         legs = data.get("legs") if isinstance(data, dict) else None
         if not (legs and isinstance(legs, list)):
             raise InputError("the job has no legs; give it at least one")
@@ -35,7 +35,7 @@ class Job(NamedTuple):
             _values(data.get("mission", {}), inputs), [_leg(each, inputs) for each in legs], inputs
         )
 
-    def request(self, model: Model, charge: float | None) -> Request:
+    def request(self, model: ModelSummary, charge: float | None) -> Request:
         """Raises `InputError` if this model would misread the job."""
         legs = []
         for leg, values in self.legs:
@@ -44,7 +44,7 @@ class Job(NamedTuple):
         mission, given = self._coded(self.mission, model), NOT_GIVEN if charge is None else charge
         return Request((0, 0, ""), "", [*mission], [*mission.values()], charge=given, legs=legs)
 
-    def _coded(self, values: Values, model: Model) -> dict[str, float]:
+    def _coded(self, values: Values, model: ModelSummary) -> dict[str, float]:
         coded = {}
         for name in [name for name in values if name in model.inputs]:
             own, value = model.inputs[name], values[name]
@@ -56,9 +56,9 @@ class Job(NamedTuple):
         return coded
 
 
-async def ranking(fleet: Fleet, network: Network, data: Any, now: float) -> list[dict[str, Any]]:
+async def ranking(fleet: Fleet, network: FleetLink, data: Any, now: float) -> list[dict[str, Any]]:
     """Those that can take the job come first, by the charge that is then safely left."""
-    job = Job.from_json(data, joined_inputs(fleet.models))
+    job = JobForm.from_json(data, joined_inputs(fleet.models))
     rows, requests = [], {}
     for node, robot in fleet.robots.items():
         charge = robot.charge_after_mission(now)
@@ -72,7 +72,7 @@ async def ranking(fleet: Fleet, network: Network, data: Any, now: float) -> list
     return sorted((_answered(row, answers) for row in rows), key=_rank)
 
 
-def _model_of(robot: Robot, now: float) -> Model:
+def _model_of(robot: Robot, now: float) -> ModelSummary:
     if robot.is_silent(now):
         raise InputError("it is silent")
     if not robot.model:
@@ -88,9 +88,9 @@ def _answered(row: dict[str, Any], answers: Mapping[str, ExplanationFields]) -> 
 
 
 def _rank(row: dict[str, Any]) -> tuple[int, float, str]:
-    verdict, spare = row["answer"] and row["answer"]["verdict"], row["spare_charge"]
-    place = _ORDER.index(verdict) if verdict in _ORDER else len(_ORDER) + (verdict is None)
-    return place, -spare if spare == spare else math.inf, row["name"]
+    verdict, spare = row["answer"]["verdict"] if row["answer"] else None, row["spare_charge"]
+    place = _ORDER.index(verdict if verdict in _ORDER else Verdict.UNKNOWN)
+    return place, math.inf if math.isnan(spare) else -spare, row["name"]
 
 
 def _leg(data: Any, inputs: Mapping[str, Input]) -> tuple[Leg, Values]:

@@ -18,7 +18,7 @@ class Input(NamedTuple):
     words: list[str]
 
 
-class Model(NamedTuple):
+class ModelSummary(NamedTuple):
     model_id: str
     loaded_at: tuple[int, int]  # on the robot's clock
     inputs: dict[str, Input]
@@ -27,7 +27,7 @@ class Model(NamedTuple):
     reserve: float
 
     @classmethod
-    def of(cls, card: CardFields) -> "Model":
+    def of(cls, card: CardFields) -> "ModelSummary":
         features = card["features"]
         words = {each["name"]: each["words"] for each in card["categories"]}
         background = np.array(card["background"], float)
@@ -52,7 +52,7 @@ def _input(feature: FeatureFields, seen: list[float], words: list[str]) -> Input
     return Input(feature["name"], feature["unit"], low, high, usual, [*words])
 
 
-def joined_inputs(models: Iterable[Model]) -> dict[str, Input]:
+def joined_inputs(models: Iterable[ModelSummary]) -> dict[str, Input]:
     """Each feature that any robot has, over all their ranges. The first robot's unit holds."""
     joined: dict[str, Input] = {}
     for model in models:
@@ -65,7 +65,7 @@ def joined_inputs(models: Iterable[Model]) -> dict[str, Input]:
     return joined
 
 
-def form_of(models: list[Model]) -> dict[str, Any]:
+def form_of(models: list[ModelSummary]) -> dict[str, Any]:
     return {
         "features": [each._asdict() for each in joined_inputs(models).values()],
         "speed": next((model.speed for model in models if model.speed), ""),

@@ -20,7 +20,7 @@ from ..rules.verdict import BatteryEstimate, spare_charge
 from ..spec.model import COMPARED_WITH
 from ..views.commentary import ends_mission, is_another_mission
 from ..views.spreadsheet import label
-from .models import Model
+from .models import ModelSummary
 from .trail import Trail
 
 SILENT_SECONDS = 4.0
@@ -28,7 +28,7 @@ FINE, LOOK, ACT = Level.OK, Level.WARN, Level.ERROR
 _ASKED_SECONDS = 600  # for which an answer is shown, if its mission does not start
 _CATCH_UP_SECONDS = 1.5  # until `battery_at_end` allows for a new answer
 _DEBRIEFS, _ADVICE_SHOWN, _LEGS_SHOWN, _TEXT_LENGTH = 5, 5, 100, 500
-_OF_A_DEBRIEF: Final = (
+_DEBRIEF_FIELDS_SHOWN: Final = (
     "mission_id",
     "summary",
     "planned_use",
@@ -55,12 +55,12 @@ class Robot:
 
     def __init__(self, node: str, now: float) -> None:
         self.node, self.name = node, node.rpartition("/")[0].strip("/") or node
-        self.model: Model | None = None
+        self.model: ModelSummary | None = None
         self.heard_at = now
         self._reports: dict[str, Report] = {}
         self._clock_seconds = 0  # the robot's own, by its diagnostics
-        self._answer: ExplanationFields | None = None  # the latest with a need
-        self._followed: ExplanationFields | None = None  # the one that the running mission goes by
+        self._answer: ExplanationFields | None = None  # the latest that has a need
+        self._followed: ExplanationFields | None = None  # the answer of the running mission
         self._shown: ExplanationFields | None = None  # an answer, or a later verdict on the way
         self._progress: ProgressFields | None = None  # until its mission is debriefed
         self._trail: Trail | None = None
@@ -74,7 +74,7 @@ class Robot:
             return
         self._revision += 1
         if isinstance(news, ReceivedCard):
-            self.model = Model.of(news.card)
+            self.model = ModelSummary.of(news.card)
         elif isinstance(news, ReceivedAnswer):
             self._hear_answer(news.answer, now)
         else:
@@ -95,8 +95,8 @@ class Robot:
         """What is safely left once the running mission is over. None if none is running."""
         if not (self._progress and self.model):
             return None
-        spare = self._progress["spare_charge"] * (now - self._progress_at <= SILENT_SECONDS)
-        return min(spare + self.model.reserve, 1.0) if spare > 0 else 0.0
+        spare, is_fresh = self._progress["spare_charge"], now - self._progress_at <= SILENT_SECONDS
+        return min(spare + self.model.reserve, 1.0) if is_fresh and spare > 0 else 0.0
 
     def row(self, now: float) -> dict[str, Any]:
         is_silent, seen = self.is_silent(now), self._situation(now)
@@ -125,7 +125,7 @@ class Robot:
 
     def detail(self, now: float) -> dict[str, Any]:
         debriefs = [
-            {name: debrief[name] for name in _OF_A_DEBRIEF}
+            {name: debrief[name] for name in _DEBRIEF_FIELDS_SHOWN}
             | {"ending": _ending(debrief["ending"]), "seconds": debrief["header"][0]}
             for debrief in reversed(self._debriefs)
         ]
@@ -178,18 +178,18 @@ class Robot:
             why = "nothing is heard from it; check that it is on, and on the network"
             return Situation("silent", ACT, Verdict.UNKNOWN, mission_id, reason=why)
         if progress and now - self._progress_at <= SILENT_SECONDS:
-            return _told("on a mission", progress)
+            return _situation_of("on a mission", progress)
         if progress and self._answered_at < self._progress_at + SILENT_SECONDS:
             why = "its progress has stopped coming; ask again with what is left of the mission"
             return Situation("on a mission", LOOK, Verdict.UNKNOWN, mission_id, reason=why)
         if answer and self._is_open(answer):
-            told = _told("asked", answer)
+            asked = _situation_of("asked", answer)
             is_new = now - self._answered_at <= _CATCH_UP_SECONDS and self._is_just_sent(answer)
             is_renewed = self._spare > 0 and now - self._spare_at <= SILENT_SECONDS
-            if told.verdict is not Verdict.ENOUGH or is_new or is_renewed:
-                return told._replace(attention=min(told.attention, LOOK))
+            if asked.verdict is not Verdict.ENOUGH or is_new or is_renewed:
+                return asked._replace(attention=min(asked.attention, LOOK))
             why = "its last answer no longer holds; ask again"
-            return Situation("asked", LOOK, Verdict.UNKNOWN, told.mission_id, reason=why)
+            return Situation("asked", LOOK, Verdict.UNKNOWN, asked.mission_id, reason=why)
         if not self._debriefs:
             return Situation("idle")
         last, mission = self._debriefs[-1], self._reports.get("mission")
@@ -210,10 +210,10 @@ class Robot:
 
     def _alerts(self, seen: Situation) -> list[Report]:
         """The diagnostics that add to what the verdict says."""
-        is_told = seen.verdict is not None and seen.verdict is not Verdict.ENOUGH
+        is_warning = seen.verdict is not None and seen.verdict is not Verdict.ENOUGH
         known = {
-            "mission": is_told or seen.state == "stranded",
-            "answers": is_told or bool(self._progress),
+            "mission": is_warning or seen.state == "stranded",
+            "answers": is_warning or bool(self._progress),
         }
         return [
             report for part, report in self._reports.items() if report.level and not known.get(part)
@@ -227,7 +227,7 @@ class Robot:
 
 
 def shown_answer(answer: ExplanationFields) -> dict[str, Any]:
-    """With what the page would otherwise have to work out."""
+    """The answer, and what the page would otherwise have to work out from it."""
     return {
         **answer,
         "compared": COMPARED_WITH.get(answer["method"], ""),
@@ -249,8 +249,8 @@ def signed_spare_charge(answer: ExplanationFields) -> float:
     return float(spare - lack) if spare or lack or answer["verdict"] == Verdict.ENOUGH else math.nan
 
 
-def _told(state: str, message: ExplanationFields | ProgressFields) -> Situation:
-    verdict = Verdict(message["verdict"] * (message["verdict"] <= max(Verdict)))
+def _situation_of(state: str, message: ExplanationFields | ProgressFields) -> Situation:
+    verdict = Verdict(message["verdict"]) if message["verdict"] <= max(Verdict) else Verdict.UNKNOWN
     words = message["mission_id"], message["summary"], message["reason"]
     advice = tuple(each["text"] for each in message["advice"])
     return Situation(state, _ATTENTION.get(verdict, LOOK), verdict, *words, advice)

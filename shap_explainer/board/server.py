@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..views import waterfall
 from ..views.json_lines import json_text
 from .access import Access
-from .fleet import Fleet, Network
+from .fleet import Fleet, FleetLink
 from .jobs import ranking
 from .models import form_of
 
@@ -26,7 +26,7 @@ _PAGE, _SHARED = Path(__file__).parent / "page", Path(views.__file__).parent / "
 
 
 class Board:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: FleetLink) -> None:
         self._network, self._fleet = network, Fleet(network.forget)
         self._rows: dict[str, str] = {}  # as JSON, by robot
         self._browsers = 0
@@ -124,9 +124,9 @@ class Board:
 
 
 async def serve(
-    network: Network, access: Access, port: int, announce: Callable[[str], None]
+    network: FleetLink, access: Access, port: int, announce: Callable[[str], None]
 ) -> None:
-    """Until it is cancelled. `announce` gets the page's address."""
+    """Serve until cancelled. `announce` gets the page's address."""
     board = Board(network)
     runner = web.AppRunner(board.application(access), access_log=None)  # a log would hold the token
     await runner.setup()

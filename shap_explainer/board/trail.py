@@ -44,7 +44,7 @@ class Trail:
         return {
             "unit": "m" if self._has_metres else "min",
             "length": along + left,
-            "measured": [(x, charge) for x, charge, _ in self._points if charge == charge],
+            "measured": [(x, charge) for x, charge, _ in self._points if not math.isnan(charge)],
             "planned": [p for p in planned + self._ahead(answer) if math.isfinite(sum(p))],
         }
 
@@ -69,4 +69,5 @@ class Trail:
         here = ends[-1] - left
         start = self._last["planned_charge"] + float(np.interp(here, ends, uses))
         ahead = [(along + end - here, start - use) for end, use in zip(ends, uses) if end > here]
-        return ahead[:: -(len(ahead) // _MOST_POINTS + 1)][::-1]
+        stride = len(ahead) // _MOST_POINTS + 1
+        return ahead[(len(ahead) - 1) % stride :: stride]  # which keeps the last point

@@ -22,12 +22,12 @@ def check_board() -> None:
 
 
 def show_board(listen: str | None, port: int, ros_arguments: list[str]) -> None:
-    """Until Ctrl-C or SIGTERM."""
+    """Serve the board until Ctrl-C or SIGTERM."""
     check_board()
     from ..board.access import LOOPBACK, Access
     from ..board.server import serve
     from ..ros.discovery import listening_node
-    from ..ros.network import RosNetwork
+    from ..ros.network import RosFleetLink
 
     access = Access(listen or LOOPBACK)
 
@@ -37,7 +37,7 @@ def show_board(listen: str | None, port: int, ros_arguments: list[str]) -> None:
             print("Whoever has that address sees the fleet, and it is not encrypted.", flush=True)
 
     async def until_stopped() -> None:
-        serving = asyncio.ensure_future(serve(RosNetwork(node), access, port, announce))
+        serving = asyncio.ensure_future(serve(RosFleetLink(node), access, port, announce))
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
         with suppress(asyncio.CancelledError):

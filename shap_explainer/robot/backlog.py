@@ -77,7 +77,8 @@ class Backlog:
     def _next(self, now: float) -> Waiting:
         with self._lock:
             is_overloaded = self._dropped or len(self._requests) > limits.WAITING_REQUESTS
-            self.overload_rejections += bool(is_overloaded)
+            if is_overloaded:
+                self.overload_rejections += 1
             if self._dropped:
                 self._dropped -= 1
                 return None, _OVERLOADED

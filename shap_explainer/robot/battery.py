@@ -16,7 +16,7 @@ from .disk import Disk
 from .driver_habits import Habits, SavedHabits
 from .readings import BatteryReading, ReadingRules, why_stale
 from .state import StateFolder
-from .top_ups import TopUps
+from .top_ups import TopUpCounter
 
 TakeStates = Callable[[], Iterable[BatteryState]]  # those since the last call, oldest first
 
@@ -33,7 +33,7 @@ class Battery:
     ) -> None:
         self.topic, self._take, self._rules, self._clock = topic, take, rules, clock
         self._lock = threading.RLock()
-        self._packs, self._habits, self._top_ups = Packs(), SavedHabits(folder), TopUps()
+        self._packs, self._habits, self._top_ups = Packs(), SavedHabits(folder), TopUpCounter()
         self._polled_at = clock()
         diagnostics.register("battery", self._report)
 
@@ -98,7 +98,7 @@ class Battery:
     def _lowest_charge(
         self, packs: list[HeardPack], now: float
     ) -> tuple[Charge, Concern | None, HeardPack | None]:
-        """With the doubt, if it is unknown, and the pack that settles it."""
+        """The lowest charge, the doubt if it is unknown, and the pack that settles it."""
         unknown, rules = Charge(math.nan, ""), self._rules
         if not packs:
             return unknown, _unknown(self._why_no_pack()), None

@@ -36,7 +36,7 @@ class Decider:
         self, explainer: Explainer, is_chosen: bool, battery: Battery, sensors: Mapping[str, Sensor]
     ) -> None:
         """`is_chosen` is false for the example model, when nobody asked for it."""
-        self.explainer = explainer
+        self.explainer, self.is_chosen = explainer, is_chosen
         self.doubts = () if is_chosen else (_NO_MODEL_CHOSEN,)
         self.battery = battery
         self.sensors = {name: sensors[name] for name in explainer.spec.names if name in sensors}
@@ -63,7 +63,8 @@ class Decider:
         estimate = self._estimate(request.charge, battery, wear)
         if underway:
             is_gauged = request.charge == NOT_GIVEN and battery.source != "assumed"
-            estimate = estimate._replace(doubts=estimate.doubts + underway.doubts * is_gauged)
+            if is_gauged:
+                estimate = estimate._replace(doubts=estimate.doubts + underway.doubts)
             estimate = estimate.draining(underway.drain)
         if request.legs and not refusal:
             try:

@@ -56,8 +56,10 @@ class Recorder:
             write = partial(self._series.write, self._latched, messages, not is_stalled)
             job = partial(self._write, write, size, self._answered + answers)
             is_recorded = self._disk.now(job) and not is_stalled
-        self._recorded += answers * is_recorded
-        self._unrecorded += answers * (not is_recorded)
+        if is_recorded:
+            self._recorded += answers
+        else:
+            self._unrecorded += answers
         return is_recorded
 
     def checkpoint(self, at_once: bool = False) -> None:

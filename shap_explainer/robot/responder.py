@@ -73,7 +73,7 @@ class Responder:
         self.disk = Disk()
         self._tally = AnswerTally(diagnostics, decider.explainer.info, robot=robot)
         self._state, self._categories = state, CategoryCodes(self.disk, state)
-        if not decider.doubts:
+        if decider.is_chosen:
             self.check_model(decider.explainer)
         self._learner = Learner(diagnostics, self.disk, state, self._run_id)
         saved = SavedFollowing(self.disk, state)
@@ -102,9 +102,9 @@ class Responder:
         self._publish_card(
             {**card_fields(explainer.spec), "header": record_header(self._link.now())}
         )
-        if is_chosen := not decider.doubts:
+        if decider.is_chosen:
             self._categories.remember(explainer.spec)
-        for fields in self._learner.use(explainer, is_chosen):
+        for fields in self._learner.use(explainer, decider.is_chosen):
             self._publish_wear(fields)
         self._follower.use(decider)
 
@@ -280,7 +280,7 @@ class Responder:
     def _record_and_publish(
         self, recorder: Recorder, messages: list[Message], answers: list[ExplanationFields]
     ) -> None:
-        # Not earlier, where its thread would slow down the answers.
+        # Saving the missions any earlier would have the writing thread slow down the answers.
         self._learner.saved.save_missions()
         is_recorded = recorder.record(messages, len(answers))
         encoded = (data for kind, data in messages if kind == EXPLANATION)

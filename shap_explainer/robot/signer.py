@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..bags.seal_chain import Chain, Progress, signed_bytes
+from ..bags.seal_chain import Chain, RunProgress, signed_bytes
 from ..errors import InputError
 from ..formats.definitions import SEAL, record_header
 from ..formats.messages import SealBody, SealFields
@@ -21,8 +21,8 @@ class Signer:
     def __init__(self, link: Link, robot: str, run_id: str, folder: StateFolder | None) -> None:
         self._link, self._robot, self._run_id, self._folder = link, robot, run_id, folder
         saved = folder.read(_FILE).data if folder else []
-        self._previous = Progress(**saved[-1]) if saved else Progress()
-        self._noted, self._lines = Progress(), 0
+        self._previous = RunProgress(**saved[-1]) if saved else RunProgress()
+        self._noted, self._lines = RunProgress(), 0
         self.public_key = self._key_trouble = self._note_trouble = ""
 
     @property
@@ -41,8 +41,8 @@ class Signer:
         self.public_key = key.public
         return Chain(self._robot, self._run_id, self._previous, self._signing(key))
 
-    def note(self, progress: Progress, sync: bool) -> None:
-        """After the bag's sync, so that it never claims more than the bag holds."""
+    def note(self, progress: RunProgress, sync: bool) -> None:
+        """Save the progress. Call it after the bag's sync, so it claims only what the bag holds."""
         if not self._folder or progress == self._noted or not (progress.seals or progress.sequence):
             return
         lines, self._lines = self._lines, 0  # a failed write may leave half a line

@@ -77,7 +77,7 @@ class StateFolder:
         sync_folder(self.path)
 
     def append(self, kind: StateFile, data: Iterable[Any], sync: bool) -> None:
-        """To a file that `replace` has made."""
+        """Add lines to a file that `replace` has made."""
         name = kind.name
         if name not in self._appending:
             self._appending[name] = FileIO(self.path / name, "a")
@@ -135,7 +135,7 @@ class StateFolder:
 
 
 def read_lines(folder: Path, kind: StateFile) -> Lines:
-    """Their data is as today's version has it, whichever version wrote them."""
+    """Read a state file, and migrate its lines to today's version."""
     path = folder / kind.name
     try:
         *lines, rest = path.read_bytes().split(b"\n")

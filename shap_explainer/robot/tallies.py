@@ -43,7 +43,8 @@ class AnswerTally:
 
     def add(self, result: Explanation, seconds: float) -> None:
         status, verdict, _, concerns, _, _, needed = result.decision
-        doubt = _IN_DOUBT if needed and concerns and not (status or verdict) else None
+        is_in_doubt = needed and concerns and status == Status.OK and verdict == Verdict.UNKNOWN
+        doubt = _IN_DOUBT if is_in_doubt else None
         for kind in (_STATUSES.get(status), _VERDICTS.get(verdict), doubt):
             if kind:
                 self._incidents.add(kind)

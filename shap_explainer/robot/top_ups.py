@@ -5,7 +5,7 @@ import math
 _CLIMB = 0.03  # more than a gauge jitters
 
 
-class TopUps:
+class TopUpCounter:
     def __init__(self) -> None:
         self.count = 0
         self._low = self._last = math.inf

@@ -83,7 +83,7 @@ class DemoRobot:
                     return
 
     def stay_docked(self) -> bool:
-        """Returns whether the node is sure of the battery."""
+        """Stand for one step, and return whether the node is sure of the battery."""
         self._at_end.clear()
         self._drivers.publish(self._delivery.stay_docked(_STEP_SECONDS))
         self._wait(lambda: bool(self._at_end))

@@ -28,7 +28,7 @@ class Robots:
         """`kinds` are the types to listen to. Of a topic's new messages, the last `most` count."""
         self._node, self._kinds, self._most = node, kinds, most
         self.nodes: set[str] = set()
-        self._topics: dict[str, _Topic] = {}
+        self._topics: dict[str, _WatchedTopic] = {}
         self._discovery_due = -math.inf
 
     def news(self) -> Iterator[Received | str]:
@@ -51,7 +51,7 @@ class Robots:
         for name, types in self._node.get_topic_names_and_types():
             kind = next((each for each in self._kinds if each in types), None)
             if kind and name not in self._topics and (qos := self._qos(name)):
-                self._topics[name] = _Topic(self._node, kind, name, qos)
+                self._topics[name] = _WatchedTopic(self._node, kind, name, qos)
                 self.nodes.add(self._topics[name].node)
                 yield f"Watching {name}."
 
@@ -79,7 +79,7 @@ def listening_node(command: str, ros_arguments: list[str]) -> Iterator[Node]:
         context.try_shutdown()
 
 
-class _Topic:
+class _WatchedTopic:
     def __init__(self, node: Node, kind: str, name: str, qos: QoSProfile) -> None:
         self.inbox, self._kind, self._name = Inbox(node, CLASSES[kind], name, qos), kind, name
         self.node = name.rpartition("/")[0]

@@ -54,7 +54,7 @@ class Inbox:
         return taken[0] if taken else None
 
     def take_with_time(self) -> tuple[bytes, float] | None:
-        """With the system's time at which it arrived, or was sent if the DDS knows only that."""
+        """The next message, and when it arrived, or was sent if the DDS knows only that."""
         if not (taken := self._handle.take_message(self._kind, True)):
             return None
         data, about = taken

@@ -133,7 +133,7 @@ def to_message(kind: str, fields: MessageFields) -> Any:
 
 
 def _filled(message: Any, fields: Mapping[str, Any]) -> Any:
-    """Keeps the items that the message has, as making new ones takes longer than an explanation."""
+    """Fill `message`. Its items are reused, as making new ones takes longer than an explanation."""
     for name, value in fields.items():
         if name in _ITEMS:
             items = getattr(message, name)

@@ -18,7 +18,7 @@ _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 @contextmanager
 def never_collected() -> Iterator[None]:
-    """For imports. Modules live as long as the node, so no collection need ever walk them."""
+    """Wrap imports in this. Modules live as long as the node, so no collection need walk them."""
     gc.disable()
     try:
         yield
@@ -28,7 +28,7 @@ def never_collected() -> Iterator[None]:
 
 
 def keep_no_large_blocks() -> None:
-    """From now on they go back when freed, such as the copies of a card on its way to a bag."""
+    """Return large blocks as they are freed, such as a card's copies on its way to a bag."""
     if _GLIBC:
         _GLIBC.mallopt(_M_MMAP_THRESHOLD, _LARGE_BYTES)
         _GLIBC.mallopt(_M_TRIM_THRESHOLD, 2 * _LARGE_BYTES)

@@ -21,19 +21,22 @@ from .log import log
 _QOS = QoSProfile(depth=10_000, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
-class Motion:
+class MotionSubscriptions:
     def __init__(self, node: Node) -> None:
-        self._odometry, self._imu = _Topic(node, Odometry, "odom"), _Topic(node, Imu, "imu")
+        self._odometry, self._imu = (
+            _MotionTopic(node, Odometry, "odom"),
+            _MotionTopic(node, Imu, "imu"),
+        )
 
     def listen(self, odometer: Odometer) -> None:
-        """In turns until both have run dry, so that both are as new as the battery's reading."""
+        """Empty both topics in turns, so that both are as new as the battery's reading."""
         for _ in range(_QOS.depth):
             has_imu = self._imu.pass_on(odometer.imu)
             if not (self._odometry.pass_on(odometer.odometry) or has_imu):
                 break
 
 
-class _Topic:
+class _MotionTopic:
     def __init__(self, node: Node, kind: type, name: str) -> None:
         self._kind, self._thinning = kind, Thinning()
         topic = node.resolve_topic_name(name)

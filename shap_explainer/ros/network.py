@@ -32,10 +32,10 @@ _ANSWER_SECONDS = 1.5
 # Best effort, so that a board which stalls holds no robot up.
 _DIAGNOSTICS_QOS = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
 _LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-_OF_OURS = b": answers\0"  # the end of a status's name that each of our nodes sends
+_OUR_STATUS = b": answers\0"  # the end of a status's name that each of our nodes sends
 
 
-class RosNetwork:
+class RosFleetLink:
     def __init__(self, node: Node) -> None:
         self._node, self._robots = node, Robots(node, _KINDS, _NEWEST_MESSAGES)
         self._diagnostics = Inbox(node, DiagnosticArray, "/diagnostics", _DIAGNOSTICS_QOS)
@@ -57,7 +57,11 @@ class RosNetwork:
                 if data := inbox.take():
                     yield SpareCharge(name, deserialize_message(data, BatteryState).percentage)
         for data in islice(iter(self._diagnostics.take, None), _DIAGNOSTICS_QOS.depth):
-            if _OF_OURS in data and (found := _diagnostics(data)) and found.node in self._clients:
+            if (
+                _OUR_STATUS in data
+                and (found := _diagnostics(data))
+                and found.node in self._clients
+            ):
                 yield found
 
     def forget(self, node: str) -> None:

@@ -24,7 +24,7 @@ from .diagnostics import DiagnosticsPublisher
 from .endpoints import Inbox, WaitSet
 from .link import RosLink, decoded_outcome, to_message, to_request
 from .log import log
-from .motion import Motion
+from .motion import MotionSubscriptions
 from .requests import Requests
 
 _OUTCOMES_QOS = QoSProfile(history=HistoryPolicy.KEEP_ALL)
@@ -60,7 +60,13 @@ class ExplainerNode:
         decider = self._decider(explainer, is_chosen)
         self._link = RosLink(node)
         self.responder = Responder(
-            diagnostics, self._link, robot, decider, recording, state, Motion(node).listen
+            diagnostics,
+            self._link,
+            robot,
+            decider,
+            recording,
+            state,
+            MotionSubscriptions(node).listen,
         )
         for name, answer in (("decide", self._decide), ("explain", self.responder.what_if)):
             serve = partial(self._serve, answer)

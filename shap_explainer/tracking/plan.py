@@ -129,7 +129,11 @@ class Plan:
             for n in range(first, last + 1)
         )
         legs = [*changed, *self._whole_legs[last + 1 :]]
-        return [leg for leg in legs if any(leg[3:6]) or leg.stretch_m]
+        return [
+            leg
+            for leg in legs
+            if leg.distance_m or leg.required_minutes or leg.wait_minutes or leg.stretch_m
+        ]
 
     def cost_up_to(self, position: float, waited: float = 0.0) -> float:
         done, waits = 1 - self._shares_left(position), self._waits_left(position, waited)

@@ -13,7 +13,7 @@ _LINES_A_MISSION = 10
 class _Running:
     last: ProgressFields
     heard_at: float
-    most_minutes: float = 0.0  # that were ever left
+    most_minutes: float = 0.0  # the most minutes that were ever left
     tenth: int = 0
 
     def has_passed_a_tenth(self) -> bool:

@@ -24,7 +24,7 @@ ALIGNMENTS = "<>>>>><"
 
 
 def leg_rows(answer: ExplanationBody) -> list[Sequence[str]]:
-    """Of a long route: its ends, its costliest legs and where it runs out, with the rest summed."""
+    """A long route shows its ends, its costliest legs and where it runs out, and sums the rest."""
     legs = answer["legs"]
     shown = {*range(len(legs))}
     if len(legs) > _ALL_SHOWN:
@@ -49,7 +49,7 @@ def route_notes(answer: ExplanationBody) -> Iterator[str]:
     if 0 <= (number := answer["runs_out_leg"]) < len(legs):
         reserve = sum(item["value"] for item in answer["battery"] if item["name"] == "reserve")
         where = runs_out(leg_label(number, legs[number]["name"]), answer["runs_out_m"], reserve)
-        yield f"The battery {'is ' * bool(reserve)}{where}."
+        yield f"The battery is {where}." if reserve else f"The battery {where}."
     line = f"Charge at the end: {_per_cent(end)}."
     if metres_of(answer) and math.isfinite(reach := answer["reach_m"]):
         line += f" Safe reach at this pace: {math.floor(reach):,} m."

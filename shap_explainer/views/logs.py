@@ -26,7 +26,8 @@ def extent(driving: Driving, trips: Trips) -> str:
 
 def remarks(driving: Driving) -> list[str]:
     counts = ", ".join(f"{name} ({count:,})" for name, count in (+driving.left_out).items())
-    return [*map(printable, driving.notes), *[f"Left out: {counts}."] * bool(counts)]
+    notes = [printable(note) for note in driving.notes]
+    return [*notes, f"Left out: {counts}."] if counts else notes
 
 
 def scored(driving: Driving, trips: Trips, is_too_high: Array) -> str:

@@ -59,8 +59,9 @@ def _facts(file: ModelFile, explainer: Explainer) -> list[tuple[str, str]]:
 def _paths(explainer: Explainer) -> str:
     if not (slope := explainer.spec.planning.slope):
         return "must be level, or need planning.slope"
-    descents = ", and a descent is planned as flat" * explainer.info.rules.descents_are_flat
-    return f"their heights fill {slope}{descents}"
+    if explainer.info.rules.descents_are_flat:
+        return f"their heights fill {slope}, and a descent is planned as flat"
+    return f"their heights fill {slope}"
 
 
 def _waits(spec: ModelSpec) -> str:
@@ -71,7 +72,7 @@ def _waits(spec: ModelSpec) -> str:
 
 def _margin(spec: ModelSpec) -> str:
     if math.isnan(spec.margin_minutes):
-        default = ", as by default" * (spec.margin_share == DEFAULT_MARGIN)
+        default = ", as by default" if spec.margin_share == DEFAULT_MARGIN else ""
         return f"{100 * spec.margin_share:g}% of the prediction either way{default}"
     return f"{spec.margin_minutes:g} min either way" if spec.margin_minutes else "none"
 

@@ -18,7 +18,7 @@ from ..arrays import Array
 from ..errors import InputError
 from ..games import shapley
 from .charge_plot import draw_charge, plain
-from .waterfall import GAIN, LOSS, NEUTRAL, advice_in_words, coalition_name, steps
+from .waterfall import GAIN, LOSS, NEUTRAL, advice_in_words, coalition_name, waterfall_rows
 
 STYLE: Any = {"svg.fonttype": "none", "text.usetex": False, "font.size": 10}
 
@@ -34,7 +34,7 @@ def save_plot(path: Path, result: Explanation, coalitions: Array | None = None) 
 
 def _waterfall(result: Explanation) -> Figure:
     answer = explanation_fields(result)
-    path = steps(answer, [feature.name for feature in result.decision.outside])
+    path = waterfall_rows(answer, [feature.name for feature in result.decision.outside])
     figure = Figure(figsize=(14 if result.route else 7, 1.2 + 0.42 * len(path)))
     if result.route:
         axes, beside = figure.subplots(1, 2)

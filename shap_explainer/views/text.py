@@ -15,7 +15,7 @@ from ..errors import printable
 from ..formats.messages import ExplanationBody, ExplanationFields, RunFields
 from ..games import shapley
 from .legs import ALIGNMENTS, leg_rows, metres_of, route_notes
-from .waterfall import Step, advice_in_words, coalition_name, steps
+from .waterfall import WaterfallRow, advice_in_words, coalition_name, waterfall_rows
 
 _BAR_WIDTH = 36
 _PAIRS_SHOWN = 5
@@ -32,7 +32,7 @@ def explained(result: Explanation, battery_note: str = "") -> str:
     outside = [feature.name for feature in result.decision.outside]
     model = f"{result.model.name} ({result.model_id})"
     descents = "Descents are planned as flat, as the slope's range starts at 0."
-    remarks = [descents * _has_flattened(result), battery_note]
+    remarks = [descents if _has_flattened(result) else "", battery_note]
     return waterfall(explanation_fields(result), model, outside, remarks)
 
 
@@ -67,20 +67,27 @@ def waterfall(
 
 def tables(answer: ExplanationBody, outside: Collection[str] = ()) -> list[str]:
     """The legs, if it has any, and the bars from the base to the available minutes."""
-    path = steps(answer, outside)
-    ends = [step.end for step in path if math.isfinite(step.end)] or [0.0]
+    rows = waterfall_rows(answer, outside)
+    ends = [row.end for row in rows if math.isfinite(row.end)] or [0.0]
     low, span = min(ends), max(ends) - min(ends)
 
-    def bar(step: Step) -> str:
-        if not (math.isfinite(step.start) and math.isfinite(step.end)):
+    def bar(row: WaterfallRow) -> str:
+        if not (math.isfinite(row.start) and math.isfinite(row.end)):
             return ""
-        shares = [(x - low) / span if 0 < span < math.inf else 0 for x in (step.start, step.end)]
+        shares = [(x - low) / span if 0 < span < math.inf else 0 for x in (row.start, row.end)]
         left, right = sorted(round(share * _BAR_WIDTH) for share in shares)
-        mark = "|" if step.effect is None else ".+-"[(step.effect > 0) - (step.effect < 0)]
-        return " " * left + mark * max(1, right - left)
+        return " " * left + _mark(row.effect) * max(1, right - left)
 
-    rows = table([(step.label, step.text, bar(step)) for step in path], "<><")
-    return [*table(leg_rows(answer), ALIGNMENTS), "", *rows] if answer["legs"] else rows
+    bars = table([(row.label, row.text, bar(row)) for row in rows], "<><")
+    return [*table(leg_rows(answer), ALIGNMENTS), "", *bars] if answer["legs"] else bars
+
+
+def _mark(effect: float | None) -> str:
+    if effect is None:
+        return "|"
+    if effect > 0:
+        return "+"
+    return "-" if effect < 0 else "."
 
 
 def _notes(answer: ExplanationBody) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The steps from the base to the available minutes, which text and pictures both draw.
+"""The rows from the base to the available minutes, which text and pictures both draw.
 
 They come from an answer's fields, so a received message is drawn as it was sent.
 """
@@ -19,7 +19,7 @@ GAIN, LOSS, NEUTRAL = "#0072B2", "#D55E00", "#555555"
 
 
 @dataclass(frozen=True)
-class Step:
+class WaterfallRow:
     label: str
     start: float
     end: float
@@ -32,32 +32,34 @@ class Step:
         return minutes(self.end) if self.effect is None else minutes(self.effect, "+")
 
 
-def steps(answer: ExplanationBody, outside: Collection[str] = ()) -> list[Step]:
+def waterfall_rows(answer: ExplanationBody, outside: Collection[str] = ()) -> list[WaterfallRow]:
     """`outside` names the features that are out of range, where that is known."""
-    path: list[Step] = []
+    rows: list[WaterfallRow] = []
 
-    def level(label: str, value: float) -> None:
-        path.append(Step(label, value, value))
+    def add_level(label: str, value: float) -> None:
+        rows.append(WaterfallRow(label, value, value))
 
-    def step(label: str, effect: float) -> None:
-        path.append(Step(printable(label), path[-1].end, path[-1].end + effect, effect))
+    def add_effect(label: str, effect: float) -> None:
+        rows.append(WaterfallRow(printable(label), rows[-1].end, rows[-1].end + effect, effect))
 
-    level(f"base ({COMPARED_WITH.get(answer['method'], '?')})", answer["base_minutes"])
+    add_level(f"base ({COMPARED_WITH.get(answer['method'], '?')})", answer["base_minutes"])
     varied = spans(answer)
     for item, word in zip(answer["contributions"], chain(answer["words"], repeat(""))):
         value = word or format(item["value"], "g")
         if span := varied.get(item["name"]):  # no leg need have the route's mean
             value = f"{word} and others" if word else "{:g} to {:g}".format(*span)
         label = f"{item['name']} = {value} {item['unit']}".rstrip()
-        step(label + " (out of range)" * (item["name"] in outside), item["minutes"])
-    level("predicted minutes", answer["predicted_minutes"])
-    # A step is shown if it takes minutes, or if it is the charge and that is unknown.
+        if item["name"] in outside:
+            label += " (out of range)"
+        add_effect(label, item["minutes"])
+    add_level("predicted minutes", answer["predicted_minutes"])
+    # A row is shown if it takes minutes, or if it is the charge and that is unknown.
     taken = [i for i in answer["battery"] if abs(i["minutes"]) > 0 or math.isnan(i["value"])]
     if taken and answer["predicted_minutes"] > 0:
         for item in taken:
-            step(item["name"] + _share(item["value"]), item["minutes"])
-        level("available minutes", answer["available_minutes"])
-    return path
+            add_effect(item["name"] + _share(item["value"]), item["minutes"])
+        add_level("available minutes", answer["available_minutes"])
+    return rows
 
 
 def advice_in_words(message: ExplanationBody | ProgressBody) -> str:

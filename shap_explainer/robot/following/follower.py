@@ -89,7 +89,7 @@ class Follower:
     def use(self, decider: Decider) -> None:
         """Until a model is chosen, the example leaves the robot's state alone."""
         state = self._state() if self._is_resumed else None
-        if not (self._is_resumed or decider.doubts):
+        if decider.is_chosen and not self._is_resumed:
             self._is_resumed, state = True, self._saved.state
             self._schedule = Schedule(is_lost=self._saved.is_doubtful)
             if state:
@@ -152,8 +152,8 @@ class Follower:
         yield from self._conclude(drive(later))
         yield from self._conclude(schedule.look(battery, seconds, self._pulse.is_silent))
         if schedule.running:
-            is_new = schedule.running is not before
-            self._save_at = min(self._save_at, self._clock() + _SAVING_SECONDS * (not is_new))
+            delay = _SAVING_SECONDS if schedule.running is before else 0.0
+            self._save_at = min(self._save_at, self._clock() + delay)
         is_due = self._clock() >= self._save_at or self._saved.fault
         if is_due and (schedule.running or self._pulse.has_heard):
             self.save()
@@ -245,7 +245,7 @@ class Follower:
         self.underway = None
         if mission := self._schedule.running:
             drain = mission.gauge.drain(mission.first.cost / self._learner.wear.health)
-            self.underway = Underway(drain, (STUCK,) * mission.gauge.is_stuck)
+            self.underway = Underway(drain, (STUCK,) if mission.gauge.is_stuck else ())
 
     def _spare_before_setting_off(self, pack: BatteryEstimate) -> float:
         """After the job that is next, or as the battery is if there is none."""

@@ -51,7 +51,8 @@ def outlook_of(
     gauge, legs = mission.gauge, mission.rest()
     drain = gauge.drain(mission.first.cost / pack.health)
     is_past = mission.tracker.is_far_past(mission.plan)
-    doubts = (SILENT,) * is_silent + (STUCK,) * gauge.is_stuck + (_PAST,) * is_past
+    checks = ((SILENT, is_silent), (STUCK, gauge.is_stuck), (_PAST, is_past))
+    doubts = tuple(doubt for doubt, applies in checks if applies)
     pack = pack._replace(charge=gauge.charge(pack.charge, drain), doubts=pack.doubts + doubts)
 
     def judged(less: float) -> Explanation:
@@ -75,7 +76,7 @@ def outlook_of(
     advice.sort(
         key=lambda each: (each.name != explainer.info.planning.speed, each.name == "charge")
     )
-    return Outlook(rest, verdict, advice * (verdict is not Verdict.ENOUGH), drain)
+    return Outlook(rest, verdict, [] if verdict is Verdict.ENOUGH else advice, drain)
 
 
 def note_verdict(mission: Mission, outlook: Outlook) -> None:
@@ -117,10 +118,11 @@ def _summary(outlook: Outlook, metres: float, at_end: float) -> str:
     rest, verdict, advice, drain = outlook
     left = f"{metres:,.0f} m" if metres > 0 else f"{wording.minutes(rest.needed_minutes)} min"
     about = wording.obstacle(rest.decision.outside, rest.decision.concerns)
-    parts = [verdict.name + f" ({about})" * bool(about) + f" with {left} to go"]
+    opening = f"{verdict.name} ({about})" if about else verdict.name
+    parts = [f"{opening} with {left} to go"]
     if drain >= _NOTABLE_DRAIN:
         parts.append(f"using {drain - 1:.0%} more than planned")
-    if at_end == at_end:
+    if not math.isnan(at_end):
         parts.append(f"ends at {at_end:.0%}" if at_end >= 0 else "runs out on the way")
     parts += [each.text for each in advice[:1]]
     return printable("; ".join(parts), wording.SUMMARY_LENGTH)

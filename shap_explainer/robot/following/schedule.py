@@ -99,7 +99,7 @@ class Schedule:
                 self.running.take(step, health(), readings)
 
     def look(self, battery: BatteryReading, seconds: float, is_silent: bool) -> Iterator[Ended]:
-        """At the battery, after the steps of these `seconds`."""
+        """End the mission if the battery or a stop says so. The last call was `seconds` ago."""
         self.charge = battery.charge
         if not math.isnan(battery.charge):
             self.charging_seconds = self.charging_seconds + seconds if battery.is_charging else 0.0
