@@ -62,6 +62,7 @@ class Robot:
         self._answer: ExplanationFields | None = None  # the latest that has a need
         self._followed: ExplanationFields | None = None  # the answer of the running mission
         self._shown: ExplanationFields | None = None  # an answer, or a later verdict on the way
+        self._outdated_answer = ("", 0)  # the run and sequence of one whose verdict has changed
         self._progress: ProgressFields | None = None  # until its mission is debriefed
         self._trail: Trail | None = None
         self._debriefs: deque[DebriefFields] = deque(maxlen=_DEBRIEFS)
@@ -142,7 +143,12 @@ class Robot:
         if answer["needed_minutes"] > 0:
             self._answer, self._answered_at = answer, now
             if not self._progress or answer["mission_id"] == self._progress["mission_id"]:
-                self._shown = answer
+                self._show_plan(answer)
+
+    def _show_plan(self, answer: ExplanationFields) -> None:
+        # The topics are apart, so an answer can come after a later verdict on its mission.
+        if (answer["run_id"], answer["sequence"]) != self._outdated_answer:
+            self._shown = answer
 
     def _hear_debrief(self, debrief: DebriefFields) -> None:
         self.name = debrief["robot"] or self.name
@@ -166,10 +172,12 @@ class Robot:
             and answer is not self._followed
             and (answer["run_id"], answer["sequence"]) == named
         ):
-            self._followed = self._shown = answer
+            self._followed = answer
+            self._show_plan(answer)
             self._revision += 1
-        for rest in progress["rest"][:1]:
-            self._shown, self._revision = rest, self._revision + 1
+        if progress["rest"]:
+            self._shown, self._outdated_answer = progress["rest"][0], named
+            self._revision += 1
 
     def _situation(self, now: float) -> Situation:
         progress, answer = self._progress, self._answer

@@ -13,6 +13,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message
 
 from ..errors import InputError
+from ..formats.definitions import PROGRESS
 from ..formats.messages import Received
 from .console import NO_LOG_FILE
 from .endpoints import Inbox
@@ -25,7 +26,10 @@ _CATCH_UP_SECONDS = 0.25  # a topic's latched messages all arrive this soon afte
 
 class Robots:
     def __init__(self, node: Node, kinds: Collection[str], most: int = ANSWERS_QOS.depth) -> None:
-        """`kinds` are the types to listen to. Of a topic's new messages, the last `most` count."""
+        """`kinds` are the types to listen to. Of a topic's new messages, the last `most` count.
+
+        All progress counts, since only the one with a change of verdict says why it changed.
+        """
         self._node, self._kinds, self._most = node, kinds, most
         self.nodes: set[str] = set()
         self._topics: dict[str, _WatchedTopic] = {}
@@ -97,7 +101,8 @@ class _WatchedTopic:
             if (earlier := len(self._waiting) - RECENT) > 0:
                 yield f"Leaving out {earlier:,} earlier messages on {self._name}."
                 del self._waiting[:earlier]
-        del self._waiting[:-most]
+        if self._kind != PROGRESS:
+            del self._waiting[:-most]
         while self._waiting:
             yield self._decoded(self._waiting.pop(0))
 

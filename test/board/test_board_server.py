@@ -16,6 +16,7 @@ from rig.board import Board
 from rig.driving import delivery, driving
 from rig.model_files import MISSION_9, example_with
 from rig.robots import request, running
+from shap_explainer import Verdict
 
 LEGS = [{"name": "out", "distance_m": 3000, "wait_minutes": 5}, {"distance_m": 1000, "load": 0}]
 
@@ -44,6 +45,22 @@ def test_it_follows_a_mission_and_withdraws_the_go_of_a_robot_that_dies(board):
         robot.stop(signal.SIGKILL)
         row = board.row(row["id"], lambda row: row["is_silent"])
         assert (row["verdict"], row["attention"]) == ("UNKNOWN", 2)
+
+
+def test_a_board_that_falls_behind_still_shows_why_a_verdict_changed(board):
+    with driving(delivery(0.88, headwind=15)) as (robot, driver):
+        driver.plan()
+        board.row(node_of(robot), lambda row: row["covered"], lambda: driver.drive(5))
+        board.pause()
+        try:
+            driver.wait(lambda: driver.drive(20) or driver.progress[-1].verdict == Verdict.SHORT)
+            count = len(driver.progress) + 10
+            driver.wait(lambda: driver.drive(5) or len(driver.progress) >= count)
+        finally:
+            board.process.send_signal(signal.SIGCONT)
+        board.row(node_of(robot), lambda row: row["verdict"] == "SHORT")
+        answer = board.robot(node_of(robot))["answer"]
+    assert answer["is_rest"] and answer["safe_minutes"] < answer["needed_minutes"]
 
 
 def test_robots_are_ranked_by_the_charge_that_is_safely_left_and_nothing_is_recorded(

@@ -6,7 +6,7 @@ import pytest
 
 from rig.following import Rover
 from rig.simulated_robot import SimulatedRobot
-from shap_explainer import Explainer, limits
+from shap_explainer import Explainer, Verdict, limits
 from shap_explainer.board.fleet import Fleet, SpareCharge
 from shap_explainer.board.robot import Robot
 from shap_explainer.formats import definitions, messages
@@ -83,6 +83,17 @@ def test_a_robot_in_trouble_needs_attention_with_its_advice_until_it_is_charged(
     assert state(robot) == ("stranded", "", 2)
     robot.stand(3, charge=0.9)
     assert state(robot) == ("idle", "", 1) and "replace the battery" in robot.row["reasons"][0]
+
+
+def test_a_plan_that_is_heard_late_does_not_replace_the_verdict_on_the_way(robot):
+    robot.is_cut_off = True
+    plan = robot.responder.answer(robot.request(distance_m=2000.0, **MILD))
+    robot.is_cut_off = False
+    robot.go(200, fall=1.15e-4)
+    robot.shown.hear(messages.ReceivedAnswer(robot.shown.node, plan), robot.seconds)
+    robot.go(1)
+    shown = robot.shown.detail(robot.seconds)["answer"]
+    assert plan["verdict"] == Verdict.ENOUGH != shown["verdict"] and shown["is_rest"]
 
 
 @pytest.mark.parametrize("seconds", [0, 50])
