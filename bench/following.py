@@ -16,6 +16,7 @@ SEED = 2027  # the constants were chosen on other seeds
 MISSIONS, FEWER = 300, 60
 SHORT_USES = (0.03, 0.1)
 LEAST_WARNED, MOST_FALSE, MOST_TOO_HIGH = 0.95, 0.05, 0.055
+MOST_HELD_BACK, LEAST_APPROVED = 0.07, 0.975
 
 
 def measure(scratch: Path) -> Iterator[Line]:
@@ -33,17 +34,21 @@ def _randoms(stream: int, count: int) -> Iterator[np.random.Generator]:
 def _warnings(explainer: Explainer) -> Iterator[Line]:
     for is_wind, cause in enumerate(("a weak pack", "a headwind")):
         cases = (alarms.stranding(explainer, r, is_wind) for r in _randoms(is_wind, MISSIONS))
-        ours, figures = _alarms(explainer, cases, 1 / 3)
+        (ours, fixed, _), figures = _alarms(explainer, cases, 1 / 3)
         what = f"{cause} that takes 40% more, warned in the first third"
-        yield what, f"{figures}, at least {LEAST_WARNED:.0%}", ours >= LEAST_WARNED
-    ours, figures = _alarms(explainer, (alarms.sound(explainer, r) for r in _randoms(2, MISSIONS)))
+        yield what, f"{figures}, at least {LEAST_WARNED:.0%}", ours >= LEAST_WARNED > fixed
+    cases = (alarms.sound(explainer, r) for r in _randoms(2, MISSIONS))
+    (ours, *peers), figures = _alarms(explainer, cases)
     what = "sound missions with 15% to spare, false alarms"
-    yield what, f"{figures}, at most {MOST_FALSE:.0%}", ours <= MOST_FALSE
+    yield what, f"{figures}, at most {MOST_FALSE:.0%}", ours <= MOST_FALSE < min(peers)
 
 
-def _alarms(explainer: Explainer, cases: Iterable[Case], share: float = 1.0) -> tuple[float, str]:
+def _alarms(
+    explainer: Explainer, cases: Iterable[Case], share: float = 1.0
+) -> tuple[list[float], str]:
     ours, fixed, filtered = np.mean([alarms.alarms(explainer, c, share) for c in cases], axis=0)
-    return ours, f"{ours:.1%} vs the threshold {fixed:.1%} and the filtered drain {filtered:.1%}"
+    figures = f"{ours:.1%} vs the threshold {fixed:.1%} and the filtered drain {filtered:.1%}"
+    return [ours, fixed, filtered], figures
 
 
 def _final_use(explainer: Explainer, scratch: Path) -> Iterator[Line]:
@@ -80,6 +85,12 @@ def _ageing(explainer: Explainer) -> Iterator[Line]:
         is_met = max(ours.too_high[::2]) <= MOST_TOO_HIGH
         what += ", too high in the shortest and the longest third, and charge held back"
         yield what, f"{figures}, at most {MOST_TOO_HIGH:.1%}", is_met
+        if not mishaps:
+            approved = len(ours.used) / (lives * ageing.MISSIONS)
+            figures = f"{approved:.1%}, over {LEAST_APPROVED:.1%}"
+            yield "  missions told ENOUGH", figures, approved > LEAST_APPROVED
+            figures = f"{ours.held_back:.1%}, under {MOST_HELD_BACK:.0%}"
+            yield "  charge held back", figures, ours.held_back < MOST_HELD_BACK
 
 
 def _margin(life: ageing.Life) -> str:

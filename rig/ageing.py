@@ -9,7 +9,7 @@ from rig.alarms import WHOLE_PER_CENTS, Case, Driver
 from rig.trips import USES, delivery_using, ordinary_day, with_mishaps
 from shap_explainer.codes import Verdict
 
-LAST_HEALTH = 0.8
+LAST_HEALTH, MISSIONS = 0.8, 200
 STEP_SECONDS, _LOOKS, _PARKED_STEPS = 20.0, 3, 5
 
 
@@ -44,7 +44,7 @@ class Life(NamedTuple):
         return self._replace(allowed=share * self.expected)
 
 
-def life(explainer, random, missions=200, **mishaps):
+def life(explainer, random, missions=MISSIONS, **mishaps):
     with closing(Driver(explainer, 1.0, STEP_SECONDS)) as driver:
         return missions_of(driver, random, missions, **mishaps)
 

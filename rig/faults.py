@@ -174,9 +174,10 @@ def a_stuck_subscriber_stalls_nothing(folder, count, number):
 
 def a_fleet_is_covered_by_one_audit(folder, robots, count):
     with ExitStack() as stack:
-        fleet = [stack.enter_context(running(record_dir=folder))[1] for _ in range(robots)]
+        nodes = [stack.enter_context(Robot(record_dir=folder)) for _ in range(robots)]
+        fleet = [stack.enter_context(Operator(node.namespace)) for node in nodes]
         for operator in fleet:
-            send(operator, count)
+            send(operator.connect(), count)
         for operator in fleet:
             operator.wait(lambda operator=operator: len(operator.answers) == count)
     findings = audit([folder])
@@ -184,9 +185,9 @@ def a_fleet_is_covered_by_one_audit(folder, robots, count):
     return findings.explanations
 
 
-def node_with(patch):
+def node_with(patch, command="node"):
     """The command for a node whose view of the operating system is changed by `patch`."""
-    start = "from shap_explainer.cli import main; sys.exit(main(['node', *sys.argv[1:]]))"
+    start = f"from shap_explainer.cli import main; sys.exit(main([{command!r}, *sys.argv[1:]]))"
     return [sys.executable, "-c", f"import os, sys, time\n{patch}\n{start}"]
 
 
@@ -216,6 +217,18 @@ def gated(*arguments, call={function}):
 
     def is_reached(self):
         return self._reached.exists()
+
+
+class TimeSkip:
+    """Once it is made, a process's steady clock is some seconds ahead, which spares a wait."""
+
+    def __init__(self, folder, seconds):
+        self._flag = folder / "time_skipped"
+        skipped = f"({seconds} if os.path.exists({str(self._flag)!r}) else 0)"
+        self.patch = f"time.monotonic = lambda now=time.monotonic: now() + {skipped}"
+
+    def make(self):
+        self._flag.touch()
 
 
 def the_clock_jumps_back(folder):

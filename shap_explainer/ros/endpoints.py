@@ -1,7 +1,12 @@
 """Publishers and subscriptions that give the executor no work.
 
-The executor takes several times as long to dispatch a message as we take to explain one, and would
-spend 8% of a core on a battery topic at 100 Hz. So it handles only the services.
+rclpy's public way to receive is a callback on the executor, and that cannot keep our promises. The
+executor also loads models and serves `decide`, so requests and readings would wait for those. It
+cannot hand over all that has arrived, which a shutdown needs. And a few topics at 100 Hz cost it
+more of a core than we allow. So it handles only the services.
+
+This module reaches below the public interface as `rclpy.wait_for_message` does, for
+`handle.take_message` and `WaitSet`. Both are the same from Humble to Rolling.
 """
 
 from collections.abc import Callable, Sequence

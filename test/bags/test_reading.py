@@ -1,6 +1,7 @@
 import hashlib
 import io
 import os
+import re
 import sqlite3
 import struct
 
@@ -23,7 +24,7 @@ from rig.synthetic_bags import (
 from shap_explainer.audit.auditor import audit
 from shap_explainer.bags.mcap_reader import McapReader
 from shap_explainer.bags.records import Damage, Record
-from shap_explainer.formats.definitions import EXPLANATION
+from shap_explainer.formats.definitions import EXPLANATION, TYPES, definition
 
 COUNTS = {
     **dict.fromkeys(["recorded/mcap", "recorded/mcap_split", "recorded/sqlite3"], 50),
@@ -94,6 +95,16 @@ def test_a_cut_sqlite_file_gives_its_whole_pages(tmp_path, messages):
     assert 0 < kept == findings.counts["verified"] < 30 and findings.counts["damage"]
 
 
+def cuts_in(data):
+    """Every length, but only every 100th deep inside a message definition, which is one string."""
+    cuts = set(range(len(data)))
+    for kind in TYPES:
+        for found in re.finditer(re.escape(definition(kind).encode()), data):
+            inside = range(found.start() + 16, found.end() - 16)
+            cuts -= set(inside) - set(inside[::100])
+    return sorted(cuts)
+
+
 @pytest.mark.parametrize("layout", ["the node's", "plain chunks", "no chunks"])
 def test_a_cut_at_any_byte_gives_every_whole_record_before_it(tmp_path, example, layout):
     pairs, path = exchanges(example, 3), tmp_path / "a.mcap"
@@ -103,7 +114,7 @@ def test_a_cut_at_any_byte_gives_every_whole_record_before_it(tmp_path, example,
         write_like_the_node(path, card(example), pairs)
     whole = path.read_bytes()
     answers = [encode(answer)[1] for _, answer in pairs]
-    for cut in range(len(whole)):
+    for cut in cuts_in(whole):
         items = list(McapReader(io.BytesIO(whole[:cut])))
         read = [
             item.data for item in items if isinstance(item, Record) and item.type == EXPLANATION

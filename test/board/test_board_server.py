@@ -13,9 +13,9 @@ pytest.importorskip("rclpy")
 pytest.importorskip("aiohttp")
 
 from rig.board import Board
-from rig.driving import delivery, driving
+from rig.driving import Driver, delivery, driving
 from rig.model_files import MISSION_9, example_with
-from rig.robots import request, running
+from rig.robots import Robot, request
 from shap_explainer import Verdict
 
 LEGS = [{"name": "out", "distance_m": 3000, "wait_minutes": 5}, {"distance_m": 1000, "load": 0}]
@@ -32,7 +32,7 @@ def node_of(robot):
     return f"{robot.namespace}/shap_explainer"
 
 
-def test_it_follows_a_mission_and_withdraws_the_go_of_a_robot_that_dies(board):
+def test_the_board_follows_a_mission_and_withdraws_the_go_of_a_robot_that_dies(board):
     with driving(delivery(), robot="<b>r1</b>") as (robot, driver):
         driver.plan()
         row = board.row(node_of(robot), lambda row: row["covered"], lambda: driver.drive(20))
@@ -69,12 +69,12 @@ def test_robots_are_ranked_by_the_charge_that_is_safely_left_and_nothing_is_reco
     in_pounds = example_with(tmp_path, "unit: kg,", "unit: lb,")
     with ExitStack() as stack:
         # A battery is heard only as its robot docks, and must not go stale while others start.
-        fleet = {
-            charge: stack.enter_context(driving(delivery(charge), max_reading_age=600))
-            for charge in (0.5, 0.95, 0.8)
-        }
-        other = stack.enter_context(running(config=in_pounds, namespace="/zz_pounds"))[0]
-        nodes = [node_of(fleet[charge][0]) for charge in (0.95, 0.8, 0.5)] + [node_of(other)]
+        options = {"assume_full_battery": False, "max_reading_age": 600}
+        fleet = {charge: stack.enter_context(Robot(**options)) for charge in (0.5, 0.95, 0.8)}
+        other = stack.enter_context(Robot("/zz_pounds", config=in_pounds))
+        for charge, robot in fleet.items():
+            driver = stack.enter_context(Driver(robot.namespace, delivery(charge))).dock()
+        nodes = [node_of(fleet[charge]) for charge in (0.95, 0.8, 0.5)] + [node_of(other)]
 
         def ranked():
             rows = board.rank(MISSION_9, LEGS).get("robots", [])
@@ -82,7 +82,7 @@ def test_robots_are_ranked_by_the_charge_that_is_safely_left_and_nothing_is_reco
             is_whole = sum(bool(row["answer"]) for row in rows) == 3 and len(rows) == 4
             return rows if is_whole and "unit" in rows[3]["error"] else None
 
-        rows = (driver := fleet[0.8][1]).wait(ranked)
+        rows = driver.wait(ranked)
         assert [row["id"] for row in rows] == nodes
         for row, charge in zip(rows, (0.95, 0.8, 0.5)):
             result = example.explain(MISSION_9, legs=LEGS, charge=charge)
@@ -129,7 +129,7 @@ def test_a_foreign_host_or_origin_is_refused(board, path, headers):
     assert board.open(path, **headers).status == 403
 
 
-def test_it_listens_on_the_loopback_and_serves_only_its_own_files(board):
+def test_the_board_listens_on_the_loopback_and_serves_only_its_own_files(board):
     psutil = pytest.importorskip("psutil")
     sockets = psutil.Process(board.process.pid).net_connections("tcp")
     assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}

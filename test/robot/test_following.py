@@ -598,7 +598,7 @@ def test_a_driver_that_leaves_the_percentage_at_0_strands_nobody(courier):
 
 
 @pytest.mark.parametrize("serial", ["A", "B"])
-def test_so_is_one_whose_node_died_with_the_battery(courier, state_dir, serial):
+def test_a_robot_whose_node_died_with_the_battery_counts_as_stranded(courier, state_dir, serial):
     robot = courier(charge=0.33, state_dir=state_dir, battery_fields={"serial_number": "A"})
     robot.hunger = 1.4
     robot.plan(MILD, [{"distance_m": 7000}])
@@ -625,7 +625,9 @@ def test_a_drive_after_short_never_makes_the_battery_look_better(courier, metres
 
 
 @pytest.mark.parametrize("case", ["cancelled", "rival", "tilt", "dock", "plateau", "no idle rate"])
-def test_nor_does_any_other_drive_that_only_looks_hard(courier, model_file, tmp_path, case):
+def test_a_drive_that_only_looks_hard_never_makes_the_battery_look_better(
+    courier, model_file, tmp_path, case
+):
     options = {"tilt": 3.0} if case == "tilt" else {}
     if case == "no idle rate":
         options["explainer"] = edited(

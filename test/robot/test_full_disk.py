@@ -22,11 +22,16 @@ class SmallDisk:
 
     @property
     def used(self):
-        sizes = {}
-        for path in [*self.folder.rglob("*.mcap"), *Path("/proc/self/fd").iterdir()]:
+        paths = list(self.folder.glob("*/*.mcap"))
+        for link in Path("/proc/self/fd").iterdir():
             with suppress(FileNotFoundError):
-                if os.path.realpath(path).startswith(f"{self.folder}/"):
-                    sizes[path.stat().st_ino] = path.stat().st_size
+                if str(link.readlink()).startswith(f"{self.folder}/"):
+                    paths.append(link)
+        sizes = {}
+        for path in paths:
+            with suppress(FileNotFoundError):
+                found = path.stat()
+                sizes[found.st_ino] = found.st_size
         return sum(sizes.values())
 
     def statvfs(self, _):

@@ -36,14 +36,14 @@ def test_a_wait_that_ran_long_does_not_make_the_battery_look_better(robot):
     assert 0.75 < level < 0.9
 
 
-def test_nor_does_a_wait_that_was_skipped(robot):
+def test_a_skipped_wait_does_not_make_the_battery_look_better(robot):
     legs = (OUT._replace(wait_minutes=40.0), BACK)
     assert health_after(robot, 62.5, (COST - 5 / 400) / 0.8, legs)[1] == pytest.approx(
         0.8, abs=1e-5
     )
 
 
-def test_nor_does_a_route_that_was_cut_short(robot):
+def test_a_route_that_was_cut_short_does_not_make_the_battery_look_better(robot):
     assert health_after(robot, 20, 0.2) == (OutcomeStatus.AMBIGUOUS, 1)
 
 

@@ -25,16 +25,17 @@ def start(request, tmp_path):
     def run(argument=None, in_file=None):
         # With the wildcard first, a section that names the node would beat a later `-p`.
         text = f"/**:\n  ros__parameters: {{record_dir: {tmp_path}}}\n"
-        text += f"{namespace}/shap_explainer:\n  ros__parameters: {{config: {in_file}}}" * bool(
-            in_file
-        )
+        if in_file:
+            text += f"{namespace}/shap_explainer:\n  ros__parameters: {{config: {in_file}}}"
         file.write_text(text)
         if request.param == "directly":
             command = [*NODE, f"--config={argument}" if argument else "--or-example", "--ros-args"]
             return Process([*command, "-r", f"__ns:={namespace}", "--params-file", file])
         command = ["ros2", "launch", "shap_explainer", "explainer.launch.py"]
         command += [f"namespace:={namespace}", f"params_file:={file}"]
-        return Process(command + [f"config:={argument}"] * bool(argument), ending=signal.SIGINT)
+        if argument:
+            command.append(f"config:={argument}")
+        return Process(command, ending=signal.SIGINT)
 
     with Operator(namespace) as operator:
         yield run, operator
@@ -63,5 +64,7 @@ def test_with_neither_the_example_runs_in_doubt_until_a_model_is_chosen(start, t
         assert answer.predicted_minutes == pytest.approx(65.595) and "set config" in answer.reason
         assert operator.set_config(EXAMPLE_MODEL).successful
         assert operator.ask(request(required_minutes=60, charge=1)).verdict == Verdict.ENOUGH
-        operator.status("answers", lambda status: status.level == DiagnosticStatus.OK)
+        # The first answer stays a warning for ten seconds, but no longer one about every verdict.
+        settled = ("recent missions were in doubt", "answering")
+        operator.status("answers", lambda status: status.message in settled)
     assert audit([tmp_path]).counts["verified"] == 2

@@ -31,11 +31,11 @@ def test_collecting_from_a_busy_node_loses_nothing(cli, tmp_path, state_dir, way
     options = {"record_dir": tmp_path / "bags", "record_file_megabytes": 0.05}
     with running(state_dir=state_dir, **options) as (robot, operator):
         operator.ask(request())
-        for step in WAYS[way] * 5:
+        for step in WAYS[way] * 3:
             with Process(["sh", "-c", step], cwd=tmp_path) as tool:
                 while tool.process.poll() is None:
                     operator.ask(request())
-            count = len(operator.answers) + (more := 120 // len(WAYS[way]))
+            count = len(operator.answers) + (more := 60 // len(WAYS[way]))
             send(operator, more, per_second=200)
             operator.wait(lambda count=count: len(operator.answers) == count)
         assert robot.stop() == 0

@@ -3,6 +3,7 @@ import signal
 import pytest
 
 from rig import faults, shifts
+from shap_explainer.ros.link import ANSWERS_QOS
 
 
 def test_a_burst_is_answered_whole_and_in_order(tmp_path):
@@ -32,12 +33,13 @@ def test_swaps_under_load_never_mix_models(tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGSTOP, signal.SIGKILL])
 def test_a_stuck_subscriber_does_not_stall_the_node(tmp_path, number):
-    assert faults.a_stuck_subscriber_stalls_nothing(tmp_path, 1500, number) < faults.STALL_SECONDS
+    count = ANSWERS_QOS.depth + 100  # more than DDS keeps for it
+    assert faults.a_stuck_subscriber_stalls_nothing(tmp_path, count, number) < faults.STALL_SECONDS
 
 
 def test_robots_share_a_folder_and_one_audit(tmp_path):
     assert faults.a_fleet_is_covered_by_one_audit(tmp_path, 3, 20)
 
 
-def test_the_clock_jumps_back(tmp_path):
+def test_the_audit_passes_after_the_clock_jumps_back(tmp_path):
     assert faults.the_clock_jumps_back(tmp_path)

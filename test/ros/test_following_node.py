@@ -98,21 +98,18 @@ def test_with_unset_stamps_in_real_time_progress_comes_each_second_until_a_last_
         assert {first.verdict, second.verdict, last.verdict} == {Verdict.ENOUGH}
         assert 0 < driver.at_end[-1].percentage < 0.95 - PLANNED_USE
         assert node.stop() == 0
-        driver.listen(0.2)
-        assert driver.at_end[-1].percentage == 0
+        driver.wait(lambda: driver.at_end[-1].percentage == 0)
 
 
 def test_a_killed_node_goes_on_with_its_mission_and_doubts_silent_odometry(state_dir):
     options = {"state_dir": state_dir, "assume_full_battery": False}
     with driving(delivery(), **options) as (node, driver):
-        driver.plan()
+        first_run = driver.plan().run_id
         driver.drive(600)
         driver.wait(lambda: [*state_dir.rglob("following.json")])
         node.stop(signal.SIGKILL)
-        driver.listen(0.1)
-        driver.progress.clear()
         with Robot(node.namespace, **options):
-            doubted = driver.wait(lambda: driver.progress)[0]
+            doubted = driver.wait(lambda: [p for p in driver.progress if p.run_id != first_run])[0]
             assert doubted.verdict == Verdict.UNKNOWN and Cause.ODOMETRY_SILENT in doubted.causes
             driver.wait(lambda: driver.at_end[-1].percentage == 0)
             driver.dock().drive(rate=2000)

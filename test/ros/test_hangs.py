@@ -2,9 +2,8 @@
 
 import shutil
 import sys
+from contextlib import ExitStack
 from pathlib import Path
-
-import pytest
 
 from rig.model_files import ROOT
 from rig.robots import PATIENCE, Operator, Process, new_namespace
@@ -47,16 +46,24 @@ def has_ended(pid):
     return not Path(f"/proc/{pid}/exe").exists()  # which a zombie lacks too
 
 
-@pytest.mark.parametrize(
-    ("test", "place"),
-    [("in_python", "time.sleep(600)"), ("in_c", "in deadlock"), ("after_a_failure", "in deadlock")],
-)
-def test_a_hang_fails_says_where_and_leaves_no_node(tmp_path, test, place):
-    shutil.copy(ROOT / "test/conftest.py", tmp_path)
-    (tmp_path / "test_stuck.py").write_text(TESTS)
+def test_a_hang_fails_says_where_and_leaves_no_node(tmp_path):
+    places = {
+        "in_python": "time.sleep(600)",
+        "in_c": "in deadlock",
+        "after_a_failure": "in deadlock",
+    }
     command = [sys.executable, "-m", "pytest", "-o", f"pythonpath={ROOT}", "--timeout", "4"]
-    with Process([*command, f"test_stuck.py::test_{test}"], cwd=tmp_path) as run:
-        assert run.process.wait(PATIENCE) == 1
-        assert "Timeout" in run.log and place in run.log
+    with ExitStack() as stack:
+        runs = {}
+        for test in places:  # side by side, since each only waits
+            (folder := tmp_path / test).mkdir()
+            shutil.copy(ROOT / "test/conftest.py", folder)
+            (folder / "test_stuck.py").write_text(TESTS)
+            stuck = Process([*command, f"test_stuck.py::test_{test}"], cwd=folder)
+            runs[test] = stack.enter_context(stuck)
+        for test, run in runs.items():
+            assert run.process.wait(PATIENCE) == 1
+            assert "Timeout" in run.log and places[test] in run.log
+        pids = [(tmp_path / test / "pid").read_text() for test in places]
         with Operator(new_namespace()) as operator:
-            operator.wait(lambda: has_ended((tmp_path / "pid").read_text()))
+            operator.wait(lambda: all(map(has_ended, pids)))

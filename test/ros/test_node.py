@@ -12,7 +12,7 @@ from rclpy.serialization import serialize_message
 from scenarios import SCENARIOS
 from std_msgs.msg import String
 
-from rig.faults import Gate, node_with
+from rig.faults import Gate, TimeSkip, node_with
 from rig.model_files import example_with
 from rig.robots import (
     NODE,
@@ -114,10 +114,12 @@ def test_bytes_that_are_no_request_do_not_stop_the_node():
         assert operator.ask(request()).sequence == 4
 
 
-def test_diagnostics_need_no_clock_and_recover():
-    with running(use_sim_time=True) as (_, operator):
+def test_diagnostics_need_no_clock_and_recover(tmp_path):
+    skip = TimeSkip(tmp_path, seconds=10)
+    with running(command=node_with(skip.patch), use_sim_time=True) as (_, operator):
         operator.ask(request(load=-1))
         operator.status("answers", lambda status: status.level == DiagnosticStatus.WARN)
+        skip.make()
         _, values = operator.status("answers", lambda status: status.level == DiagnosticStatus.OK)
         assert values["out of range"] == "1"
 

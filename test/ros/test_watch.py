@@ -2,6 +2,7 @@ import signal
 import sys
 
 from rig.driving import delivery, driving
+from rig.faults import TimeSkip, node_with
 from rig.robots import Process, request, running
 from shap_explainer import msg
 
@@ -31,9 +32,10 @@ def test_watch_shows_recent_and_new_answers_of_every_robot_as_plain_text():
         assert part in " ".join(shown.split())
 
 
-def test_watch_follows_a_mission_and_withdraws_the_verdict_of_a_robot_that_dies():
+def test_watch_follows_a_mission_and_withdraws_the_verdict_of_a_robot_that_dies(tmp_path):
+    skip = TimeSkip(tmp_path, seconds=5)
     with (
-        Process(WATCH) as watch,
+        Process(node_with(skip.patch, "watch")) as watch,
         driving(delivery(0.88, headwind=10), robot="r7") as (node, driver),
     ):
         driver.wait(lambda: f"{node.namespace}/shap_explainer/progress" in watch.log)
@@ -49,6 +51,7 @@ def test_watch_follows_a_mission_and_withdraws_the_verdict_of_a_robot_that_dies(
             lambda: "mission calm: " in watch.log.rpartition("answer 2")[2].partition("[r7]")[2]
         )
         node.stop(signal.SIGKILL)
+        skip.make()
         driver.wait(lambda: "no progress" in watch.log)
         lines = watch.log.splitlines()
     on_the_way = [line for line in lines if line.startswith("[r7]") and "mission windy" in line]

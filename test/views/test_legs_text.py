@@ -99,7 +99,7 @@ def test_the_charge_falls_along_the_metres_and_drops_at_a_wait(example, with_res
         assert cross[0] == pytest.approx([result.runs_out[1], reserve[0, 1]])
 
 
-def test_it_falls_along_the_minutes_where_a_leg_has_no_distance(example):
+def test_the_charge_falls_along_the_minutes_where_a_leg_has_no_distance(example):
     legs = [DELIVERY[0], {"required_minutes": 10}]
     unit, (charge, *_) = drawn(example.explain(MISSION_9, legs=legs))
     assert (unit, charge[:, 0].tolist()) == ("minutes", [0, 31.25, 36.25, 46.25, 46.25])
@@ -107,7 +107,7 @@ def test_it_falls_along_the_minutes_where_a_leg_has_no_distance(example):
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("wait", [0, 5])
-def test_it_ends_before_a_leg_that_has_no_minutes(example, with_reserve, wait):
+def test_the_charge_plot_ends_before_a_leg_that_has_no_minutes(example, with_reserve, wait):
     legs = [{"distance_m": 100}, {"distance_m": 100, "temperature": 277, "wait_minutes": wait}]
     for explainer in (example, with_reserve):
         _, (charge, *_, cross) = drawn(explainer.explain(MISSION_9, legs=legs))
