@@ -25,6 +25,7 @@ from rig.robots import Operator, Robot, request
 expect.set_options(timeout=20_000)
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
+SILENCE_MS = 3000  # after which a page takes its server for lost
 MARKUP = "<img src=x onerror=alert(1)>"
 MISSION = {"load": 4, "speed": 1, "temperature": 20, "slope": 0}
 JOB = "#job?" + urlencode(
@@ -204,12 +205,15 @@ def test_a_token_opens_the_page_and_a_restart_asks_for_the_new_one(browser, robo
         return f"http://127.0.0.1:{board.port}/?{urlsplit(board.address).query}"
 
     with browser.new_page() as page:
+        page.clock.install()
         with Board("--listen", "0.0.0.0") as first:
             page.goto(address(first) + JOB)
             expect(page.locator("#best")).to_contain_text("alpha can take it")
             assert "token" not in page.url
+        page.clock.fast_forward(SILENCE_MS)
         expect(page.get_by_text("does not answer.")).to_be_visible()
         with Board("--listen", "0.0.0.0", f"--port={first.port}") as second:
+            page.clock.fast_forward(SILENCE_MS)
             expect(page.get_by_text("has a new token")).to_be_visible()
             assert "ENOUGH" not in page.inner_text("body")
             page.goto(address(second))

@@ -50,20 +50,21 @@ def test_messages_with_legs_have_no_spare_bytes_at_their_end(legs):
 
 
 def test_a_node_records_and_publishes_no_stray_memory(tmp_path):
-    heard = []
-    for record_dir in ("", tmp_path):
-        with running(record_dir=record_dir) as (robot, operator):
-            topic = "shap_explainer/explanation"
-            operator.node.create_subscription(
-                msg.Explanation, topic, heard.append, EVERYTHING, raw=True
-            )
-            for length in range(9, 0, -1):
-                operator.ask(request("m" * length, required_minutes=10 * length))
-                operator.report("m" * length, 30, 0.5)
-            count = 18 if record_dir else 9
-            operator.wait(lambda count=count: len(heard) == count)
-            assert robot.stop() == 0
-    on_the_way = {PROGRESS: [], DEBRIEF: []}
+    heard, on_the_way = [], {PROGRESS: [], DEBRIEF: []}
+
+    def ask_with_each_padding(operator):
+        count, topic = len(heard) + 9, "shap_explainer/explanation"
+        operator.node.create_subscription(
+            msg.Explanation, topic, heard.append, EVERYTHING, raw=True
+        )
+        for length in range(9, 0, -1):
+            operator.ask(request("m" * length, required_minutes=10 * length))
+            operator.report("m" * length, 30, 0.5)
+        operator.wait(lambda: len(heard) >= count)
+
+    with running() as (robot, operator):
+        ask_with_each_padding(operator)
+        assert robot.stop() == 0
     with driving(delivery(0.85, headwind=10), record_dir=tmp_path) as (robot, driver):
         for kind, topic in ((PROGRESS, "progress"), (DEBRIEF, "debrief")):
             keep = on_the_way[kind].append
@@ -73,6 +74,7 @@ def test_a_node_records_and_publishes_no_stray_memory(tmp_path):
         driver.plan("odd")
         driver.drive(rate=4000)
         driver.wait(lambda: all(on_the_way.values()))
+        ask_with_each_padding(driver)
         assert robot.stop() == 0
     assert all(is_clean(kind, each) for kind, some in on_the_way.items() for each in some)
     records = records_in(tmp_path)

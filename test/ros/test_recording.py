@@ -84,7 +84,10 @@ def small_disk(tmp_path):
 def test_a_full_disk_stops_no_answer_and_recording_resumes(small_disk, reserve):
     (small_disk / "other").write_bytes(bytes(1_950_000 - reserve * 10**6))
     with running(record_dir=small_disk, record_reserve_megabytes=reserve) as (_, operator):
-        answers = [operator.ask(request()) for _ in range(300)]
+        operator.wait(lambda: not operator.ask(request()).recorded)
+        for _ in range(20):
+            operator.ask(request())
+        answers = operator.answers
         assert answers[0].recorded and not answers[-1].recorded and answers[-1].status == 0
         operator.status("recording", lambda status: "the disk is full" in status.message)
         for _ in range(3):  # the node tries again before each report, and must not claim to recover
