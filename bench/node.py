@@ -63,7 +63,9 @@ def measure_planning(scratch: Path) -> Iterator[Line]:
             assert counts[0] == 0 and counts[1] >= 2
             asks = {"plain": _asking(operator, plain), "advised": _asking(operator, advised)}
             times = race(asks, rounds=30, calls=50)
-        what = f"{name}, {counts[1]} pieces of advice beside none" + ", recording" * bool(folder)
+        what = f"{name}, {counts[1]} pieces of advice beside none"
+        if folder:
+            what += ", recording"
         yield within(what, times["advised"], times["plain"], 2)
 
     with running(assume_full_battery=False) as (robot, operator):

@@ -74,7 +74,7 @@ class Gauge:
 
     def expect(self, use: float, is_driving: bool) -> None:
         self.since_fall += use
-        self.driven_since_fall += use * is_driving
+        self.driven_since_fall += use if is_driving else 0.0
 
     def see(self, charge: float, seconds: float, is_unseen: bool) -> None:
         """`is_unseen` says that the robot may have done anything since the last reading."""
@@ -95,7 +95,7 @@ class Gauge:
 
     def _shown_by(self, fall: float) -> float:
         """How much of what was expected this fall bears out. Only driving can be good news."""
-        step = self.step * (self.low < 1)
+        step = self.step if self.low < 1 else 0.0
         driving = min(self.driven_since_fall, fall + step)
         return min(self.since_fall, max(driving, fall + _TIMING * step))
 

@@ -169,13 +169,13 @@ class Mission:
         pace = 60 * self.plan.pace(self.plan.row_at(self.position))  # seconds for each metre
         if pace and (metres := min(gap.metres, gap.seconds / pace)):
             self.seconds += metres * pace
-            self.doubted_m += metres * self.is_approved
+            self.doubted_m += metres if self.is_approved else 0.0
             self._drive(Step(metres * pace + self._end_stop(), metres), health, readings)
 
     def _drive(self, step: Step, health: float, readings: Mapping[int, float]) -> None:
         plan = self.plan
         self.driven_m += abs(step.metres)
-        self.doubted_m += abs(step.metres) * (not self.is_approved)
+        self.doubted_m += 0.0 if self.is_approved else abs(step.metres)
         if readings.keys() - self.sensed:
             self.sensed = sorted({*self.sensed, *readings})
         for row, is_detour, metres, seconds, cost in self.tracker.drive(

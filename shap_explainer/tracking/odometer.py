@@ -94,7 +94,7 @@ class Odometer:
                 yield step
             else:
                 self._nudges.append(step)
-            self._nudge_age += step.seconds * bool(self._nudges)
+            self._nudge_age += step.seconds if self._nudges else 0.0
             if abs(sum(each.metres for each in self._nudges)) >= SET_OFF_M:
                 yield from self._nudges
                 self._is_moving, self._nudges, self._nudge_age = True, [], 0.0
