@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..formats.definitions import Fields
+from ..formats.messages import CardFields, FeatureFields
 
 
 class Input(NamedTuple):
@@ -18,7 +18,7 @@ class Input(NamedTuple):
     words: list[str]
 
 
-class Model(NamedTuple):
+class ModelSummary(NamedTuple):
     model_id: str
     loaded_at: tuple[int, int]  # on the robot's clock
     inputs: dict[str, Input]
@@ -27,7 +27,7 @@ class Model(NamedTuple):
     reserve: float
 
     @classmethod
-    def of(cls, card: Fields) -> "Model":
+    def of(cls, card: CardFields) -> "ModelSummary":
         features = card["features"]
         words = {each["name"]: each["words"] for each in card["categories"]}
         background = np.array(card["background"], float)
@@ -45,14 +45,14 @@ class Model(NamedTuple):
         return cls(card["model_id"], card["header"][:2], inputs, *planning)
 
 
-def _input(feature: Fields, seen: list[float], words: list[str]) -> Input:
+def _input(feature: FeatureFields, seen: list[float], words: list[str]) -> Input:
     low = feature["min"] if math.isfinite(feature["min"]) else seen[0]
     high = feature["max"] if math.isfinite(feature["max"]) else seen[-1]
     usual = min(max(seen[len(seen) // 2], low), high)
     return Input(feature["name"], feature["unit"], low, high, usual, [*words])
 
 
-def joined_inputs(models: Iterable[Model]) -> dict[str, Input]:
+def joined_inputs(models: Iterable[ModelSummary]) -> dict[str, Input]:
     """Each feature that any robot has, over all their ranges. The first robot's unit holds."""
     joined: dict[str, Input] = {}
     for model in models:
@@ -65,7 +65,7 @@ def joined_inputs(models: Iterable[Model]) -> dict[str, Input]:
     return joined
 
 
-def form_of(models: list[Model]) -> dict[str, Any]:
+def form_of(models: list[ModelSummary]) -> dict[str, Any]:
     return {
         "features": [each._asdict() for each in joined_inputs(models).values()],
         "speed": next((model.speed for model in models if model.speed), ""),

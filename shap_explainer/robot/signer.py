@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-from ..bags.seal_chain import Chain, Progress, signed_bytes
+from ..bags.seal_chain import Chain, RunProgress, signed_bytes
 from ..errors import InputError
-from ..formats.definitions import SEAL, Fields, record_header
+from ..formats.definitions import SEAL, record_header
+from ..formats.messages import SealBody, SealFields
 from .diagnostics import Level
 from .key import RobotKey
 from .link import Link
@@ -20,8 +21,8 @@ class Signer:
     def __init__(self, link: Link, robot: str, run_id: str, folder: StateFolder | None) -> None:
         self._link, self._robot, self._run_id, self._folder = link, robot, run_id, folder
         saved = folder.read(_FILE).data if folder else []
-        self._previous = Progress(**saved[-1]) if saved else Progress()
-        self._noted, self._lines = Progress(), 0
+        self._previous = RunProgress(**saved[-1]) if saved else RunProgress()
+        self._noted, self._lines = RunProgress(), 0
         self.public_key = self._key_trouble = self._note_trouble = ""
 
     @property
@@ -40,8 +41,8 @@ class Signer:
         self.public_key = key.public
         return Chain(self._robot, self._run_id, self._previous, self._signing(key))
 
-    def note(self, progress: Progress, sync: bool) -> None:
-        """After the bag's sync, so that it never claims more than the bag holds."""
+    def note(self, progress: RunProgress, sync: bool) -> None:
+        """Save the progress. Call it after the bag's sync, so it claims only what the bag holds."""
         if not self._folder or progress == self._noted or not (progress.seals or progress.sequence):
             return
         lines, self._lines = self._lines, 0  # a failed write may leave half a line
@@ -63,9 +64,11 @@ class Signer:
             self._key_trouble = f"sealing with a temporary key, which no one trusts: {error}"
         return RobotKey.temporary()
 
-    def _signing(self, key: RobotKey) -> Callable[[Fields], bytes]:
-        def signed(fields: Fields) -> bytes:
-            fields |= {"header": record_header(self._link.now()), "key": key.public}
-            return self._link.encode(SEAL, fields | {"signature": key.sign(signed_bytes(fields))})
+    def _signing(self, key: RobotKey) -> Callable[[SealBody], bytes]:
+        def signed(body: SealBody) -> bytes:
+            header = record_header(self._link.now())
+            seal: SealFields = {**body, "header": header, "key": key.public, "signature": ""}
+            seal["signature"] = key.sign(signed_bytes(seal))
+            return self._link.encode(SEAL, seal)
 
         return signed

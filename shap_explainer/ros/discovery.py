@@ -5,7 +5,6 @@ import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import NamedTuple
 
 import rclpy
 from rclpy.context import Context
@@ -14,31 +13,29 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message
 
 from ..errors import InputError
-from ..formats.definitions import Fields
+from ..formats.definitions import PROGRESS
+from ..formats.messages import Received
 from .console import NO_LOG_FILE
 from .endpoints import Inbox
-from .link import ANSWERS_QOS, CLASSES, to_fields
+from .link import ANSWERS_QOS, CLASSES, to_received
 
 RECENT = 10
 _DISCOVERY_SECONDS = 0.5
 _CATCH_UP_SECONDS = 0.25  # a topic's latched messages all arrive this soon after the first
 
 
-class Heard(NamedTuple):
-    node: str  # its full name, which tells robots apart even if they are called the same
-    kind: str
-    fields: Fields
-
-
 class Robots:
     def __init__(self, node: Node, kinds: Collection[str], most: int = ANSWERS_QOS.depth) -> None:
-        """`kinds` are the types to listen to. Of a topic's new messages, the last `most` count."""
+        """`kinds` are the types to listen to. Of a topic's new messages, the last `most` count.
+
+        All progress counts, since only the one with a change of verdict says why it changed.
+        """
         self._node, self._kinds, self._most = node, kinds, most
         self.nodes: set[str] = set()
-        self._topics: dict[str, _Topic] = {}
+        self._topics: dict[str, _WatchedTopic] = {}
         self._discovery_due = -math.inf
 
-    def news(self) -> Iterator[Heard | str]:
+    def news(self) -> Iterator[Received | str]:
         """What has come since the last call, after each topic's recent messages. It never waits.
 
         A string is a status line.
@@ -58,7 +55,7 @@ class Robots:
         for name, types in self._node.get_topic_names_and_types():
             kind = next((each for each in self._kinds if each in types), None)
             if kind and name not in self._topics and (qos := self._qos(name)):
-                self._topics[name] = _Topic(self._node, kind, name, qos)
+                self._topics[name] = _WatchedTopic(self._node, kind, name, qos)
                 self.nodes.add(self._topics[name].node)
                 yield f"Watching {name}."
 
@@ -86,7 +83,7 @@ def listening_node(command: str, ros_arguments: list[str]) -> Iterator[Node]:
         context.try_shutdown()
 
 
-class _Topic:
+class _WatchedTopic:
     def __init__(self, node: Node, kind: str, name: str, qos: QoSProfile) -> None:
         self.inbox, self._kind, self._name = Inbox(node, CLASSES[kind], name, qos), kind, name
         self.node = name.rpartition("/")[0]
@@ -94,7 +91,7 @@ class _Topic:
         self._is_live = qos.durability != DurabilityPolicy.TRANSIENT_LOCAL
         self._live_at = math.inf
 
-    def news(self, most: int) -> Iterator[Heard | str]:
+    def news(self, most: int) -> Iterator[Received | str]:
         self._waiting += islice(iter(self.inbox.take, None), ANSWERS_QOS.depth)
         if self._waiting and not self._is_live:
             self._live_at = min(self._live_at, time.monotonic() + _CATCH_UP_SECONDS)
@@ -104,15 +101,15 @@ class _Topic:
             if (earlier := len(self._waiting) - RECENT) > 0:
                 yield f"Leaving out {earlier:,} earlier messages on {self._name}."
                 del self._waiting[:earlier]
-        del self._waiting[:-most]
+        if self._kind != PROGRESS:
+            del self._waiting[:-most]
         while self._waiting:
             yield self._decoded(self._waiting.pop(0))
 
-    def _decoded(self, data: bytes) -> Heard | str:
+    def _decoded(self, data: bytes) -> Received | str:
         try:
-            fields = to_fields(deserialize_message(data, CLASSES[self._kind]))
+            return to_received(self.node, deserialize_message(data, CLASSES[self._kind]))
         except (RuntimeError, UnicodeDecodeError):
             return (
                 f"A message on {self._name} does not decode; use the release that its robot runs."
             )
-        return Heard(self.node, self._kind, fields)

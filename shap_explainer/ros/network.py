@@ -16,14 +16,15 @@ from rosbags.serde import SerdeError
 from sensor_msgs.msg import BatteryState
 
 from .. import srv
-from ..board.fleet import Diagnostics, Message, News, SpareCharge
+from ..board.fleet import Diagnostics, News, SpareCharge
 from ..formats.decoding import standard_types
-from ..formats.definitions import CARD, DEBRIEF, EXPLANATION, PROGRESS, REQUEST, Fields
+from ..formats.definitions import CARD, DEBRIEF, EXPLANATION, PROGRESS, REQUEST
+from ..formats.messages import ExplanationFields
 from ..robot.diagnostics import Level, Report
 from ..robot.link import Request
 from .discovery import Robots
 from .endpoints import Inbox
-from .link import to_fields, to_message
+from .link import to_answer, to_message
 
 _KINDS = (CARD, EXPLANATION, PROGRESS, DEBRIEF)
 _NEWEST_MESSAGES = 5  # of a topic in one poll, so that a busy robot does not swamp the board
@@ -31,10 +32,10 @@ _ANSWER_SECONDS = 1.5
 # Best effort, so that a board which stalls holds no robot up.
 _DIAGNOSTICS_QOS = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
 _LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-_OF_OURS = b": answers\0"  # the end of a status's name that each of our nodes sends
+_OUR_STATUS = b": answers\0"  # the end of a status's name that each of our nodes sends
 
 
-class RosNetwork:
+class RosFleetLink:
     def __init__(self, node: Node) -> None:
         self._node, self._robots = node, Robots(node, _KINDS, _NEWEST_MESSAGES)
         self._diagnostics = Inbox(node, DiagnosticArray, "/diagnostics", _DIAGNOSTICS_QOS)
@@ -46,7 +47,7 @@ class RosNetwork:
     def news(self) -> Iterator[News]:
         for news in self._robots.news():
             if not isinstance(news, str):
-                yield Message(*news)
+                yield news
         for name in self._robots.nodes - self._clients.keys():
             self._clients[name] = self._node.create_client(srv.Explain, f"{name}/explain")
             topic = f"{name}/battery_at_end"
@@ -56,7 +57,11 @@ class RosNetwork:
                 if data := inbox.take():
                     yield SpareCharge(name, deserialize_message(data, BatteryState).percentage)
         for data in islice(iter(self._diagnostics.take, None), _DIAGNOSTICS_QOS.depth):
-            if _OF_OURS in data and (found := _diagnostics(data)) and found.node in self._clients:
+            if (
+                _OUR_STATUS in data
+                and (found := _diagnostics(data))
+                and found.node in self._clients
+            ):
                 yield found
 
     def forget(self, node: str) -> None:
@@ -65,7 +70,7 @@ class RosNetwork:
             self._node.destroy_client(self._clients.pop(node))
             self._node.destroy_subscription(self._spare_charges.pop(node).subscription)
 
-    async def what_if(self, requests: Mapping[str, Request]) -> dict[str, Fields]:
+    async def what_if(self, requests: Mapping[str, Request]) -> dict[str, ExplanationFields]:
         clients = {name: self._clients[name] for name in requests.keys() & self._clients}
         replies = {
             name: client.call_async(_question(requests[name]))
@@ -79,7 +84,7 @@ class RosNetwork:
             await asyncio.sleep(0 if left < before else 0.005)
         for name, reply in replies.items():
             clients[name].remove_pending_request(reply)
-        return {name: to_fields(r.result().explanation) for name, r in replies.items() if r.done()}
+        return {name: to_answer(r.result().explanation) for name, r in replies.items() if r.done()}
 
 
 def _question(request: Request) -> Any:

@@ -11,7 +11,8 @@ from rclpy.qos import HistoryPolicy, QoSProfile
 
 from .. import limits, msg, srv
 from ..errors import printable
-from ..formats.definitions import EXPLANATION, Fields
+from ..formats.definitions import EXPLANATION
+from ..formats.messages import ExplanationFields
 from ..robot.decider import Decider
 from ..robot.diagnostics import DiagnosticTasks
 from ..robot.link import Request
@@ -23,7 +24,7 @@ from .diagnostics import DiagnosticsPublisher
 from .endpoints import Inbox, WaitSet
 from .link import RosLink, decoded_outcome, to_message, to_request
 from .log import log
-from .motion import Motion
+from .motion import MotionSubscriptions
 from .requests import Requests
 
 _OUTCOMES_QOS = QoSProfile(history=HistoryPolicy.KEEP_ALL)
@@ -59,7 +60,13 @@ class ExplainerNode:
         decider = self._decider(explainer, is_chosen)
         self._link = RosLink(node)
         self.responder = Responder(
-            diagnostics, self._link, robot, decider, recording, state, Motion(node).listen
+            diagnostics,
+            self._link,
+            robot,
+            decider,
+            recording,
+            state,
+            MotionSubscriptions(node).listen,
         )
         for name, answer in (("decide", self._decide), ("explain", self.responder.what_if)):
             serve = partial(self._serve, answer)
@@ -132,7 +139,7 @@ class ExplainerNode:
                 self.responder.learn(decoded_outcome(data))
         return data is not None
 
-    def _decide(self, request: Request) -> Fields:
+    def _decide(self, request: Request) -> ExplanationFields:
         return self.responder.answer(request, self._requests.backlog.shutdown_refusal())
 
     def _reset_wear(self, _: Any, response: Any) -> Any:
@@ -148,7 +155,9 @@ class ExplainerNode:
         self._battery.reset()
         return response
 
-    def _serve(self, answer: Callable[[Request], Fields], question: Any, response: Any) -> Any:
+    def _serve(
+        self, answer: Callable[[Request], ExplanationFields], question: Any, response: Any
+    ) -> Any:
         with self._lock:
             fields = answer(to_request(question.features))
         response.explanation = to_message(EXPLANATION, fields)

@@ -12,10 +12,10 @@ from ..answers.wording import minutes
 from ..arrays import Array
 from ..codes import Status, Verdict
 from ..errors import printable
-from ..formats.definitions import Fields
+from ..formats.messages import ExplanationBody, ExplanationFields, RunFields
 from ..games import shapley
 from .legs import ALIGNMENTS, leg_rows, metres_of, route_notes
-from .waterfall import Step, advice_in_words, coalition_name, steps
+from .waterfall import WaterfallRow, advice_in_words, coalition_name, waterfall_rows
 
 _BAR_WIDTH = 36
 _PAIRS_SHOWN = 5
@@ -32,7 +32,7 @@ def explained(result: Explanation, battery_note: str = "") -> str:
     outside = [feature.name for feature in result.decision.outside]
     model = f"{result.model.name} ({result.model_id})"
     descents = "Descents are planned as flat, as the slope's range starts at 0."
-    remarks = [descents * _has_flattened(result), battery_note]
+    remarks = [descents if _has_flattened(result) else "", battery_note]
     return waterfall(explanation_fields(result), model, outside, remarks)
 
 
@@ -42,12 +42,12 @@ def _has_flattened(result: Explanation) -> bool:
     return result.model.rules.descents_are_flat and min(slopes, default=0.0) < 0
 
 
-def byline(message: Fields) -> str:
+def byline(message: RunFields) -> str:
     moment = time.strftime("%H:%M:%S", time.localtime(max(message["header"][0], 0)))
     return f"[{printable(message['robot'])}] {moment}"
 
 
-def received(answer: Fields) -> str:
+def received(answer: ExplanationFields) -> str:
     """An answer from the network, under its robot's name and its time."""
     record = "recorded" if answer["recorded"] else "NOT RECORDED"
     title = f"{byline(answer)}, answer {answer['sequence']}, {record}"
@@ -55,7 +55,7 @@ def received(answer: Fields) -> str:
 
 
 def waterfall(
-    answer: Fields, model: str, outside: Collection[str] = (), remarks: Sequence[str] = ()
+    answer: ExplanationBody, model: str, outside: Collection[str] = (), remarks: Sequence[str] = ()
 ) -> str:
     if answer["status"] == Status.REJECTED:
         return headline(answer["mission_id"], answer["summary"], answer["reason"])
@@ -65,25 +65,32 @@ def waterfall(
     return "\n".join([title, "", *rows, "", *map(printable, filter(None, notes))])
 
 
-def tables(answer: Fields, outside: Collection[str] = ()) -> list[str]:
+def tables(answer: ExplanationBody, outside: Collection[str] = ()) -> list[str]:
     """The legs, if it has any, and the bars from the base to the available minutes."""
-    path = steps(answer, outside)
-    ends = [step.end for step in path if math.isfinite(step.end)] or [0.0]
+    rows = waterfall_rows(answer, outside)
+    ends = [row.end for row in rows if math.isfinite(row.end)] or [0.0]
     low, span = min(ends), max(ends) - min(ends)
 
-    def bar(step: Step) -> str:
-        if not (math.isfinite(step.start) and math.isfinite(step.end)):
+    def bar(row: WaterfallRow) -> str:
+        if not (math.isfinite(row.start) and math.isfinite(row.end)):
             return ""
-        shares = [(x - low) / span if 0 < span < math.inf else 0 for x in (step.start, step.end)]
+        shares = [(x - low) / span if 0 < span < math.inf else 0 for x in (row.start, row.end)]
         left, right = sorted(round(share * _BAR_WIDTH) for share in shares)
-        mark = "|" if step.effect is None else ".+-"[(step.effect > 0) - (step.effect < 0)]
-        return " " * left + mark * max(1, right - left)
+        return " " * left + _mark(row.effect) * max(1, right - left)
 
-    rows = table([(step.label, step.text, bar(step)) for step in path], "<><")
-    return [*table(leg_rows(answer), ALIGNMENTS), "", *rows] if answer["legs"] else rows
+    bars = table([(row.label, row.text, bar(row)) for row in rows], "<><")
+    return [*table(leg_rows(answer), ALIGNMENTS), "", *bars] if answer["legs"] else bars
 
 
-def _notes(answer: Fields) -> Iterator[str]:
+def _mark(effect: float | None) -> str:
+    if effect is None:
+        return "|"
+    if effect > 0:
+        return "+"
+    return "-" if effect < 0 else "."
+
+
+def _notes(answer: ExplanationBody) -> Iterator[str]:
     if needed := answer["needed_minutes"]:
         metres = format(metres_of(answer), ",.0f" if answer["legs"] else ",g")
         route = f" with {metres} m to go" if metres_of(answer) else ""

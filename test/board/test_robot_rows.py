@@ -6,13 +6,20 @@ import pytest
 
 from rig.following import Rover
 from rig.simulated_robot import SimulatedRobot
-from shap_explainer import Explainer, limits
+from shap_explainer import Explainer, Verdict, limits
 from shap_explainer.board.fleet import Fleet, SpareCharge
 from shap_explainer.board.robot import Robot
+from shap_explainer.formats import definitions, messages
 from shap_explainer.views.json_lines import json_text
 
 MILD = {"speed": 1.0, "temperature": 20.0, "slope": 0.0, "load": 0.0}
 LEGS = [{"distance_m": 1000, "wait_minutes": 2}, {"distance_m": 1000, "load": 15}]
+RECEIVED = {
+    definitions.CARD: messages.ReceivedCard,
+    definitions.EXPLANATION: messages.ReceivedAnswer,
+    definitions.PROGRESS: messages.ReceivedProgress,
+    definitions.DEBRIEF: messages.ReceivedDebrief,
+}
 
 
 class Watched(Rover):
@@ -34,8 +41,8 @@ class Watched(Rover):
         return int(self.seconds), len(self.published)
 
     def encode(self, kind, fields):
-        if not self.is_cut_off:
-            self.shown.hear(kind, fields, self.seconds)
+        if kind in RECEIVED and not self.is_cut_off:
+            self.shown.hear(RECEIVED[kind](self.shown.node, fields), self.seconds)
         return super().encode(kind, fields)
 
     def publish_battery_at_end(self, spare_charge):
@@ -78,6 +85,17 @@ def test_a_robot_in_trouble_needs_attention_with_its_advice_until_it_is_charged(
     assert state(robot) == ("idle", "", 1) and "replace the battery" in robot.row["reasons"][0]
 
 
+def test_a_plan_that_is_heard_late_does_not_replace_the_verdict_on_the_way(robot):
+    robot.is_cut_off = True
+    plan = robot.responder.answer(robot.request(distance_m=2000.0, **MILD))
+    robot.is_cut_off = False
+    robot.go(200, fall=1.15e-4)
+    robot.shown.hear(messages.ReceivedAnswer(robot.shown.node, plan), robot.seconds)
+    robot.go(1)
+    shown = robot.shown.detail(robot.seconds)["answer"]
+    assert plan["verdict"] == Verdict.ENOUGH != shown["verdict"] and shown["is_rest"]
+
+
 @pytest.mark.parametrize("seconds", [0, 50])
 def test_a_silent_robot_shows_no_go(robot, seconds):
     robot.plan(MILD, LEGS)
@@ -88,7 +106,7 @@ def test_a_silent_robot_shows_no_go(robot, seconds):
 
 
 @pytest.mark.parametrize("seconds", [0, 50])
-def test_nor_does_one_whose_diagnostics_alone_go_on(robot, seconds):
+def test_a_robot_whose_diagnostics_alone_go_on_shows_no_go(robot, seconds):
     robot.plan(MILD, LEGS)
     robot.go(seconds)
     robot.is_cut_off = True
