@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any, NamedTuple
@@ -52,9 +53,7 @@ class Entry(NamedTuple):
 
 
 _ENTRY = ", ".join(Entry._fields)
-_AS_READ = (*Entry._fields[1:-2], "data", "request")
-_INSERT = f"INSERT INTO records({', '.join(_AS_READ)}) VALUES ({', '.join('?' * len(_AS_READ))})"
-UNPLACED = (None,) * (Entry._fields.index("standing") - Entry._fields.index("series"))
+_AS_READ = [*Entry._fields[1:-2], "data", "request"]
 
 
 class Index:
@@ -80,9 +79,14 @@ class Index:
         return index
 
     def add(self, rows: Sequence[tuple[Any, ...]]) -> Chunk:
-        """Each has an entry's fields from `file` to `has_request`, its bytes and its request's."""
+        """Each has an entry's fields from `file` to `has_request`, its bytes and its request's.
+
+        The row of a record that has no place in a run stops early.
+        """
         with self.database:
-            self.database.executemany(_INSERT, rows)
+            for width, alike in groupby(sorted(rows, key=len), len):
+                columns, marks = ", ".join(_AS_READ[:width]), ", ".join("?" * width)
+                self.database.executemany(f"INSERT INTO records({columns}) VALUES ({marks})", alike)
             (last,) = self.database.execute("SELECT max(id) FROM records").fetchone()
         return last - len(rows) + 1, last
 

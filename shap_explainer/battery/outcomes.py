@@ -13,13 +13,6 @@ _UNSEEN_USE, _UNSEEN_SERIES = 2 * GAUGE_STEP, 5 * GAUGE_STEP
 _MOST_OF_A_ROUTE = 0.9  # of its driving minutes
 _ALIKE = 1.05  # predictions that differ by no more are of the same mission
 
-# The outcome is set beside no answer, so the wear stays as it is.
-UNMATCHED = (
-    OutcomeStatus.UNREADABLE,
-    OutcomeStatus.UNKNOWN_ID,
-    OutcomeStatus.REPEATED,
-    OutcomeStatus.FOLLOWED,
-)
 # The outcome is the true end of its mission, even where this model cannot learn from it.
 MEASURED = (OutcomeStatus.LEARNT, OutcomeStatus.OUT_OF_RANGE, OutcomeStatus.OTHER_MODEL)
 

@@ -10,7 +10,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from ..rules.requests import NOT_GIVEN
 from ..spec.model import ModelSpec, model_id
-from .definitions import EXPLANATION, TYPES, Fields, definition
+from .definitions import EXPLANATION, TYPES, VERSION, Fields, definition
 
 
 @dataclass(frozen=True)
@@ -45,5 +45,7 @@ class Format:
 
     def as_recorded(self, expected: Fields, answer: Any, spec: ModelSpec) -> Fields:
         """Of the fields that the rules give for an answer, those that this format has."""
+        if self.version == VERSION:
+            return expected
         fields = expected | self.unlike_today(answer, spec)
         return {name: value for name, value in fields.items() if name in self.answer_fields}

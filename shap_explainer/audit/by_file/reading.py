@@ -15,7 +15,7 @@ from ...formats.decoding import decode_record
 from ...formats.definitions import CARD, EXPLANATION, REQUEST, SEAL, TYPES, WEAR
 from ...formats.versions import NewerFormatError
 from ..checks.models import Models
-from ..index import UNPLACED, Chunk, Index
+from ..index import Chunk, Index
 from ..record_types import RECORD_TYPES
 from ..remarks import (
     ANSWER,
@@ -130,32 +130,32 @@ class _Reader:
         if item.type == SEAL:
             self._add_seal(item)
             return True
-        digest, run_id, data, asked = sha256(item.data).digest(), None, None, None
-        placed: tuple[Any, ...] = UNPLACED
+        digest, run_id = sha256(item.data).digest(), None
+        placed: tuple[Any, ...] | None = ()
         try:
             if item.type == CARD:
                 self._add_card(decode_record(item.data, CARD))
             elif item.type != REQUEST:
                 message = decode_record(item.data, item.type)
                 run_id = run_key(message.run_id)
-                if request and item.type == EXPLANATION and _belong_together(request, item):
-                    asked = request.data
-                if not (found := self._placed(item, message, has_request=bool(asked))):
-                    return False
-                placed, data = found, item.data
+                placed = self._placed(item, message, run_id, request)
         except InputError as error:
-            placed = (self._add_unreadable(item, digest, error), *UNPLACED[1:])
+            placed = (self._add_unreadable(item, digest, error),)
+        if placed is None:
+            return False
         where = self._found.number, len(self.seals.coverage), item.topic
-        self._rows.append((*where, item.type, digest, item.is_suspect, *placed, data, asked))
+        self._rows.append((*where, item.type, digest, item.is_suspect, *placed))
         self.seals.add(digest, run_id, item.type)
         if item.is_suspect:
             self._extend_damage()
         return True
 
-    def _placed(self, item: Record, message: Any, has_request: bool) -> tuple[Any, ...] | None:
-        """The fields of its entry, from `series` on."""
+    def _placed(
+        self, item: Record, message: Any, run_id: str, request: Record | None
+    ) -> tuple[Any, ...] | None:
+        """Its row from `series` on, or None if it is no record."""
         _, series, _, place_of = RECORD_TYPES[item.type]
-        run_id, stamp = run_key(message.run_id), message.header.stamp
+        stamp, asked = message.header.stamp, None
         try:
             if not (place := place_of(message)):
                 return None
@@ -165,11 +165,13 @@ class _Reader:
         if series == ANSWER:
             self._latest[ANSWER] = run_id, place.number
             self._found.robots[run_id].setdefault(message.robot, item.topic)
+            asked = request.data if request and _belong_together(request, item) else None
         elif item.is_suspect:  # which is a problem already; it is not used, but it is not missing
             self._note_unusable(series, run_id, place.number)
-            return UNPLACED
+            return ()
         seconds = stamp.sec + stamp.nanosec // 10**6 / 1000
-        return series, run_id, seconds, message.robot, message.mission_id, *place, has_request
+        about = series, run_id, seconds, message.robot, message.mission_id
+        return *about, *place, bool(asked), item.data, asked
 
     def _add_card(self, card: Any) -> None:
         try:
