@@ -3,6 +3,9 @@ import os
 import tempfile
 from importlib.util import find_spec
 
+# Before numpy is imported. Workers fill the cores, so the libraries' threads would only contend.
+os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -21,8 +24,6 @@ os.environ["MPLCONFIGDIR"] = _ros_home.name
 if os.getenv("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
 
-# Parallel workers inherit this. They fill the cores, so the libraries' threads would only contend.
-os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 if worker := os.getenv("PYTEST_XDIST_WORKER"):  # each hears only its own nodes
     domain = int(os.getenv("ROS_DOMAIN_ID") or 0) + 1 + int(worker.removeprefix("gw"))
     os.environ["ROS_DOMAIN_ID"] = str(domain % 102)  # higher ones clash with the kernel's ports

@@ -20,7 +20,7 @@ from .remarks import (
     NEWER,
     OUTCOMES,
     RUN,
-    SEAL,
+    SEAL_PROBLEM,
     SEAL_STATES,
     SEALED,
     UNSEALED,
@@ -176,8 +176,8 @@ class Findings:
         faults += [f"{plural(others[k], 'other record')} {k}" for k in _FAULTS if others[k]]
         if self.missing_runs:
             faults.append(f"{plural(self.missing_runs, 'whole run')} missing")
-        if counts[SEAL]:
-            faults.append(f"{plural(counts[SEAL], 'problem')} with seals")
+        if counts[SEAL_PROBLEM]:
+            faults.append(f"{plural(counts[SEAL_PROBLEM], 'problem')} with seals")
         if counts[DAMAGE]:
             faults.append(f"damage in {plural(counts[DAMAGE], 'place')}")
         if counts[NEWER] or not faults:
@@ -234,7 +234,7 @@ class Findings:
             **{kind: self.counts[kind] for kind in (*OUTCOMES, MISSING, DAMAGE)},
             "answers": self.answers,
             "other_records": {kind: self.other_records[kind] for kind in _FAULTS},
-            "seal_problems": self.counts[SEAL],
+            "seal_problems": self.counts[SEAL_PROBLEM],
             **{state: self.seals[state] for state in SEAL_STATES},
             **{name: getattr(self, name) for name in sizes},
             **self.followed.as_json(),

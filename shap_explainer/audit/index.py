@@ -20,7 +20,7 @@ Chunk = tuple[int, int]  # the first and the last id of records that were read o
 _LOCK_SECONDS = 3600  # processes take turns to write
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     """What the index knows of a record, beside its bytes."""
 
     id: int
@@ -52,8 +52,8 @@ class Entry(NamedTuple):
         return RecordId(self.series, self.run_id, self.number)
 
 
-_ENTRY = ", ".join(Entry._fields)
-_AS_READ = [*Entry._fields[1:-2], "data", "request"]
+_ENTRY = ", ".join(IndexEntry._fields)
+_AS_READ = [*IndexEntry._fields[1:-2], "data", "request"]
 
 
 class Index:
@@ -104,17 +104,17 @@ class Index:
         update = "UPDATE records SET standing = ?, seal = ?, has_request = ? WHERE id = ?"
         self.database.executemany(update, results)
 
-    def where(self, condition: str, *values: object) -> Iterator[Entry]:
+    def where(self, condition: str, *values: object) -> Iterator[IndexEntry]:
         query = f"SELECT {_ENTRY} FROM records WHERE {condition}"
-        return map(Entry._make, self.database.execute(query, values))
+        return map(IndexEntry._make, self.database.execute(query, values))
 
-    def between(self, run_id: str, series: str, first: int, last: int) -> Iterator[Entry]:
+    def between(self, run_id: str, series: str, first: int, last: int) -> Iterator[IndexEntry]:
         """The record that stands for each of these numbers."""
         condition = "run_id = ? AND series = ? AND number BETWEEN ? AND ? AND standing = ?"
         numbers = min(first, LARGEST), min(last, LARGEST)
         return self.where(f"{condition} ORDER BY number", run_id, series, *numbers, FIRST)
 
-    def find(self, run_id: str, series: str, number: int) -> Entry | None:
+    def find(self, run_id: str, series: str, number: int) -> IndexEntry | None:
         found = [*self.between(run_id, series, number, number)]
         return found[0] if found else None
 
@@ -123,19 +123,19 @@ class Index:
             return None
         return Neighbour(printable(answer.mission_id, 300), run_id, sequence, answer.seconds)
 
-    def data(self, entry: Entry) -> bytes:
+    def data(self, entry: IndexEntry) -> bytes:
         query = "SELECT data FROM records WHERE id = ?"
         return self.database.execute(query, (entry.id,)).fetchone()[0]
 
-    def message(self, entry: Entry) -> Any:
+    def message(self, entry: IndexEntry) -> Any:
         return decode_record(self.data(entry), entry.kind)
 
-    def counted(self, chunk: Chunk) -> list[tuple[Entry, Any, bytes]]:
+    def counted(self, chunk: Chunk) -> list[tuple[IndexEntry, Any, bytes]]:
         """The records that are no copies, each with its message and its request's bytes."""
         query = f"SELECT {_ENTRY}, data, request FROM records WHERE id BETWEEN ? AND ? AND standing"
         rows = self.database.execute(query, chunk).fetchall()  # and so lets others write
         return [
-            (entry := Entry._make(row[:-2]), decode_record(row[-2], entry.kind), row[-1])
+            (entry := IndexEntry._make(row[:-2]), decode_record(row[-2], entry.kind), row[-1])
             for row in rows
         ]
 

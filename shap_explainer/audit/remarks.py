@@ -8,7 +8,7 @@ from .times import moment
 
 VERIFIED, MISMATCHED, UNVERIFIABLE, NEWER = "verified", "mismatched", "unverifiable", "newer"
 OUTCOMES = (VERIFIED, MISMATCHED, UNVERIFIABLE, NEWER)
-MISSING, DAMAGE, SEAL, NOTE = "missing", "damage", "seal", "note"
+MISSING, DAMAGE, SEAL_PROBLEM, NOTE = "missing", "damage", "seal", "note"
 SEALED, UNSEALED, UNSIGNED, BROKEN = SEAL_STATES = ("sealed", "unsealed", "unsigned", "broken")
 UNCOVERED = "uncovered"  # the state of a record that is no answer, and fails for lack of a seal
 NOT_AS_SEALED = "it is not as the robot sealed it"

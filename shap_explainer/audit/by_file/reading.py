@@ -81,7 +81,7 @@ def read_file(
     index: Index, models: Models, found: FileResult, progress: Callable[[float], None] | None = None
 ) -> FileResult:
     """Fills in `found`. `progress` gets the share of the file that has been read."""
-    reader, request, size = _Reader(models, found), None, 0
+    reader, request, size = _FileReader(models, found), None, 0
     for item in read_bag_file(found.path):
         if isinstance(item, Damage):
             reader.add_damage(item)
@@ -101,7 +101,7 @@ def read_file(
     return found
 
 
-class _Reader:
+class _FileReader:
     def __init__(self, models: Models, found: FileResult) -> None:
         self._models, self._found, self._name = models, found, str(found.path)
         self.seals = SealCheck(self._name)

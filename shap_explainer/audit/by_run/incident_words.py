@@ -12,7 +12,7 @@ from ..remarks import (
     MISSING,
     NEWER,
     RUN,
-    SEAL,
+    SEAL_PROBLEM,
     SEALS,
     UNVERIFIABLE,
     Consequence,
@@ -27,7 +27,7 @@ _PLURALS[FOLLOWED_RECORD] = "changes of verdict or debriefs"
 _OF_RECORDS = {
     MISMATCHED: "{} failed recomputation",
     UNVERIFIABLE: "{} cannot be verified",
-    SEAL: "{} cannot be shown to be the robot's",
+    SEAL_PROBLEM: "{} cannot be shown to be the robot's",
     NEWER: "{} cannot be read by this release",
 }
 

@@ -15,7 +15,7 @@ from ..record_types import LARGEST
 from ..remarks import (
     ANSWER,
     DAMAGE,
-    SEAL,
+    SEAL_PROBLEM,
     SEALS,
     UNVERIFIABLE,
     Incident,
@@ -136,9 +136,9 @@ class _Sorter:
         trace = remark.trace
         assert trace.record
         found = [self._spoilt.find(*spot) for spot in trace.spots]
-        if remark.kind == SEAL or remark.fields == ("seal",):
+        if remark.kind == SEAL_PROBLEM or remark.fields == ("seal",):
             found += [self._spoilt.find((f, trace.record.owner), p) for f, p in trace.spots]
-        if remark.kind == SEAL and trace.span and not trace.is_changed:
+        if remark.kind == SEAL_PROBLEM and trace.span and not trace.is_changed:
             found.append(self._lost_seals.find(trace.record.owner, *trace.span))
         is_shared = trace.cause and not trace.is_changed
         key = (remark.robot, trace.cause) if is_shared else trace.record

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...formats.definitions import DEBRIEF, PROGRESS
 from ..findings import Findings
-from ..index import Entry, Index
+from ..index import Index, IndexEntry
 from ..record_types import RECORD_TYPES
 from ..remarks import (
     ANSWER,
@@ -28,8 +28,8 @@ class Gap(NamedTuple):
     series: str
     first: int
     last: int
-    previous: Entry | None  # in its series
-    following: Entry | None  # None only after a run's last answer
+    previous: IndexEntry | None  # in its series
+    following: IndexEntry | None  # None only after a run's last answer
 
 
 def missing_remark(index: Index, run: Run, gap: Gap, findings: Findings) -> Remark:
@@ -66,7 +66,9 @@ def missing_remark(index: Index, run: Run, gap: Gap, findings: Findings) -> Rema
     return remark if is_later else replace(remark, seconds=seconds)
 
 
-def _undebriefed(index: Index, previous: Entry | None, following: Entry) -> Entry | None:
+def _undebriefed(
+    index: Index, previous: IndexEntry | None, following: IndexEntry
+) -> IndexEntry | None:
     """The node's own outcome between two records, if there is one. A debrief follows each."""
     if previous and previous.kind == DEBRIEF and not previous.wear_number:
         return None
@@ -76,5 +78,5 @@ def _undebriefed(index: Index, previous: Entry | None, following: Entry) -> Entr
     return next((entry for entry in found if index.message(entry).match), None)
 
 
-def _answer(entry: Entry) -> tuple[str, int]:
+def _answer(entry: IndexEntry) -> tuple[str, int]:
     return entry.answer_run_id, entry.answer_sequence

@@ -12,7 +12,7 @@ from ...formats.definitions import DEBRIEF
 from ..by_file.reading import FileResult
 from ..by_file.seals import IN_SEAL, NO_SEAL
 from ..findings import Findings
-from ..index import FIRST, RIVAL, Entry, Index
+from ..index import FIRST, RIVAL, Index, IndexEntry
 from ..record_types import SERIES
 from ..remarks import ANSWER, BROKEN, FOLLOWED_RECORD, NOTE, UNCOVERED, RecordId
 from .gaps import gaps
@@ -73,7 +73,7 @@ class Ordering:
         if series == ANSWER:
             run.ends_in_damage = all(self._files[each.file].is_damaged for each in copies)
 
-    def _distinct(self, copies: list[Entry]) -> list[Entry]:
+    def _distinct(self, copies: list[IndexEntry]) -> list[IndexEntry]:
         """One for each content among the records with one number. The best attested is first."""
         if len(copies) == 1:
             return copies
@@ -88,22 +88,22 @@ class Ordering:
         )
         # A failed checksum explains a difference.
         sound = [each for each in copies if not each.is_suspect] or copies[:1]
-        by_bytes: dict[bytes, Entry] = {}
+        by_bytes: dict[bytes, IndexEntry] = {}
         for each in sound:
             by_bytes.setdefault(self._index.data(each).rstrip(b"\0"), each)  # which may be padding
         if len(by_bytes) == 1:
             return sound[:1]
-        by_fields: dict[bytes, Entry] = {}
+        by_fields: dict[bytes, IndexEntry] = {}
         for each in by_bytes.values():
             message = self._index.message(each)
             message.recorded = False  # a write can reach the disk after the node has given up on it
             by_fields.setdefault(canonical_bytes(message, each.kind), each)
         return [*by_fields.values()]
 
-    def _coverage(self, entry: Entry) -> int:
+    def _coverage(self, entry: IndexEntry) -> int:
         return self._files[entry.file].coverage[entry.position]
 
-    def _has_request(self, entry: Entry) -> bool:
+    def _has_request(self, entry: IndexEntry) -> bool:
         """With a trust file, a sealed answer is not held to a request that is not sealed."""
         if not (entry.has_request and self._findings.trust_file):
             return entry.has_request

@@ -8,14 +8,14 @@ from functools import cached_property
 from ...errors import plural, printable, quoted
 from ..by_file.seals import IN_SEAL, NOT_IN_SEAL
 from ..findings import Findings, RunSummary
-from ..index import Entry, Index
+from ..index import Index, IndexEntry
 from ..remarks import (
     ANSWER,
     BROKEN,
     FOLLOWED_RECORD,
     NO_TRACE,
     NOTE,
-    SEAL,
+    SEAL_PROBLEM,
     SEALED,
     UNCOVERED,
     UNSEALED,
@@ -75,7 +75,7 @@ class Run:
             return not self.seals.last.ends_run
         return self.ends_in_damage or not self.robots
 
-    def seal_state(self, entry: Entry, coverage: int, last_sealed: int) -> str:
+    def seal_state(self, entry: IndexEntry, coverage: int, last_sealed: int) -> str:
         """`last_sealed` is the highest number of its series that a seal lists."""
         last, identity, is_answer = self.seals.last, self.seals.identity, entry.series == ANSWER
         if coverage == NOT_IN_SEAL or (
@@ -98,7 +98,7 @@ class Run:
             self._uncovered_ends[1:] = [entry.number]
         return UNCOVERED if self._trust and not is_answer else UNSEALED
 
-    def _broken(self, entry: Entry) -> str:
+    def _broken(self, entry: IndexEntry) -> str:
         self._has_failed_seals |= entry.series == ANSWER
         return BROKEN
 
@@ -128,8 +128,8 @@ class Run:
     ) -> None:
         """It lies after the answer `since`, and before the one that follows `until`."""
         self._has_failed_seals = True
-        remark = replace(self.remark(SEAL, text, trace), seconds=seconds)
-        if self._findings.has_room_for(SEAL):
+        remark = replace(self.remark(SEAL_PROBLEM, text, trace), seconds=seconds)
+        if self._findings.has_room_for(SEAL_PROBLEM):
             remark = self.between(remark, since, max(since + 1, until + 1, self.first))
         self._findings.problem(remark)
 
@@ -149,7 +149,7 @@ class Run:
     def summary(self) -> RunSummary:
         """Also adds the run's notes."""
         for kind, text in self._notes():
-            if kind == SEAL:
+            if kind == SEAL_PROBLEM:
                 ends = (RecordId(ANSWER, self.run_id, number) for number in self._uncovered_ends)
                 self.seal_problem(text, trace=Trace(needs=(*ends,)))
             else:
@@ -174,4 +174,4 @@ class Run:
             yield NOTE, f"{plural(count, _NOUNS.get(series, series))} after its last seal: unsealed"
         if self._uncovered:
             text = f"{plural(self._uncovered, 'answer')} that no seal here covers: unsealed"
-            yield SEAL if self._trust else NOTE, text
+            yield SEAL_PROBLEM if self._trust else NOTE, text

@@ -10,7 +10,7 @@ from ..by_file.reading import FileResult, is_the_nodes
 from ..by_file.seals import IN_SEAL, NO_SEAL
 from ..findings import Findings
 from ..index import Index
-from ..remarks import ANSWER, NOTE, SEAL, SEALED, Remark, Spot, Trace
+from ..remarks import ANSWER, NOTE, SEAL_PROBLEM, SEALED, Remark, Spot, Trace
 from .runs import Run
 
 _UNSEALED_REQUESTS = """
@@ -41,7 +41,7 @@ def check_requests(
         file = files[request.file]
         is_torn = file.is_damaged and any(runs[run_id].is_open for run_id in file.run_ids)
         if request.position + 1 < len(file.coverage) or not (is_split or is_torn):
-            kind = SEAL if is_the_nodes(request.topic) or file.chain_parts else NOTE
+            kind = SEAL_PROBLEM if is_the_nodes(request.topic) or file.chain_parts else NOTE
             strays[kind, file.path].append(Spot(str(file.path), request.position + 1))
     for (kind, path), spots in strays.items():
         text = f"no seal covers {plural(len(spots), 'request')} in it"
@@ -68,7 +68,7 @@ def check_cards(files: Sequence[FileResult], runs: Mapping[str, Run], findings: 
             is_unused = coverage == NO_SEAL and card.model_id not in findings.models
             text = f"no seal covers its card of model {quoted(card.model_id)}"
             trace = Trace(spots=(Spot(str(file.path), card.position),))
-            _report(findings, NOTE if is_unused else SEAL, file.path, text, trace)
+            _report(findings, NOTE if is_unused else SEAL_PROBLEM, file.path, text, trace)
             names.setdefault(card.model_id, card.model_id)
     for model_id, model in findings.models.items():
         model["name"] = names.get(model_id, model["name"])

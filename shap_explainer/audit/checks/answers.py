@@ -34,7 +34,7 @@ from ..expected.answers import (
     is_sound_advice,
     is_sound_bound,
 )
-from ..index import Entry
+from ..index import IndexEntry
 from ..messages import Columns, Messages
 from ..remarks import Fault
 from .context import Context
@@ -47,7 +47,10 @@ _EXPLAINED = re.compile(r"(predicted|base)_minutes|(contributions|interactions)\
 
 
 def check_answers(
-    context: Context, entries: Sequence[Entry], answers: Messages, requests: Mapping[int, bytes]
+    context: Context,
+    entries: Sequence[IndexEntry],
+    answers: Messages,
+    requests: Mapping[int, bytes],
 ) -> dict[int, Fault]:
     """By row, for answers of one format and model."""
     first = answers.messages[0]

@@ -11,9 +11,17 @@ from ...formats.definitions import DEBRIEF, EXPLANATION, PROGRESS, WEAR
 from ..figures.batches import Batch, Source, batch_of
 from ..figures.finished import WearSummary
 from ..figures.followed import Debriefed
-from ..index import FIRST, RIVAL, Chunk, Entry
+from ..index import FIRST, RIVAL, Chunk, IndexEntry
 from ..messages import Messages
-from ..remarks import BROKEN, MISMATCHED, NOT_AS_SEALED, SEAL, UNCOVERED, UNVERIFIABLE, Fault
+from ..remarks import (
+    BROKEN,
+    MISMATCHED,
+    NOT_AS_SEALED,
+    SEAL_PROBLEM,
+    UNCOVERED,
+    UNVERIFIABLE,
+    Fault,
+)
 from .answers import check_answers
 from .context import Context
 from .debriefs import check_debrief
@@ -25,14 +33,17 @@ _CHECKS = {WEAR: check_wear, PROGRESS: check_progress, DEBRIEF: check_debrief}
 _SUMMARIES = {WEAR: WearSummary.of, DEBRIEF: Debriefed.of}
 _RIVAL = Fault(MISMATCHED, "another record has its number", ("number",))
 _RIVAL_ANSWER = Fault(MISMATCHED, "another record has its run and sequence number", ("sequence",))
-_OF_SEALS = {BROKEN: Fault(SEAL, NOT_AS_SEALED), UNCOVERED: Fault(SEAL, "no seal covers it")}
+_OF_SEALS = {
+    BROKEN: Fault(SEAL_PROBLEM, NOT_AS_SEALED),
+    UNCOVERED: Fault(SEAL_PROBLEM, "no seal covers it"),
+}
 
 
 @dataclass
 class Checked:
-    faults: list[tuple[Entry, Fault]] = field(default_factory=list)
+    faults: list[tuple[IndexEntry, Fault]] = field(default_factory=list)
     batches: list[Batch] = field(default_factory=list)  # of all answers
-    sound: list[tuple[Entry, Any]] = field(default_factory=list)  # the others, with a summary
+    sound: list[tuple[IndexEntry, Any]] = field(default_factory=list)  # the others, with a summary
 
 
 @contextmanager
@@ -50,7 +61,7 @@ def _without_cycle_collection() -> Iterator[None]:
 @_without_cycle_collection()
 def check_chunk(context: Context, chunk: Chunk) -> Checked:
     checked = Checked()
-    alike: dict[Source, list[tuple[Entry, Any, bytes]]] = defaultdict(list)
+    alike: dict[Source, list[tuple[IndexEntry, Any, bytes]]] = defaultdict(list)
     records = context.index.counted(chunk)
     at_hand = {entry.record: message for entry, message, _ in records if entry.standing == FIRST}
     context = replace(context, at_hand=at_hand)
@@ -68,14 +79,14 @@ def check_chunk(context: Context, chunk: Chunk) -> Checked:
     return checked
 
 
-def _fault_of(context: Context, entry: Entry, message: Any) -> Fault | None:
+def _fault_of(context: Context, entry: IndexEntry, message: Any) -> Fault | None:
     if entry.standing == RIVAL:
         return _RIVAL
     return _OF_SEALS.get(entry.seal) or _CHECKS[entry.kind](context, entry, message)
 
 
 def _check_batch(
-    context: Context, source: Source, rows: list[tuple[Entry, Any, bytes]], checked: Checked
+    context: Context, source: Source, rows: list[tuple[IndexEntry, Any, bytes]], checked: Checked
 ) -> None:
     """Answers are checked together, in arrays. One that is not as sealed is still recomputed."""
     entries, messages, asked = zip(*rows)

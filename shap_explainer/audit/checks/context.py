@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..differences import Difference, unequal
-from ..index import Entry, Index
+from ..index import Index, IndexEntry
 from ..remarks import ANSWER, SEALED, WEAR_MESSAGE, RecordId
 from .models import Models
 
@@ -26,20 +26,20 @@ class Context:
             self.at_hand[record] = self.index.message(entry) if entry else None
         return self.at_hand[record]
 
-    def is_believed(self, entry: Entry) -> bool:
+    def is_believed(self, entry: IndexEntry) -> bool:
         """Whether it may enter a figure."""
         return entry.seal == SEALED or not self.has_trust
 
 
-def named_answer(entry: Entry) -> RecordId:
+def named_answer(entry: IndexEntry) -> RecordId:
     return RecordId(ANSWER, entry.answer_run_id, entry.answer_sequence)
 
 
-def named_wear(entry: Entry) -> RecordId:
+def named_wear(entry: IndexEntry) -> RecordId:
     return RecordId(WEAR_MESSAGE, entry.run_id, entry.wear_number)
 
 
-def of_named_answer(context: Context, entry: Entry) -> Iterator[Difference]:
+def of_named_answer(context: Context, entry: IndexEntry) -> Iterator[Difference]:
     """What any record must share with the answer that it names."""
     if not (answer := context.find(named_answer(entry))):
         return

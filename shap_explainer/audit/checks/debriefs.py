@@ -16,7 +16,7 @@ from ...rules.debrief import Comparison
 from ...rules.verdict import Rules
 from ..differences import ROUNDING, Difference, apart, mismatch, unequal
 from ..expected.followed import debrief_faults, outcome_faults, planned_use, playable_comparison
-from ..index import Entry
+from ..index import IndexEntry
 from ..remarks import Fault
 from .context import Context, named_answer, named_wear, of_named_answer
 from .minutes import precision_of
@@ -29,7 +29,7 @@ class Recomputed(NamedTuple):
     most_cost: float = math.inf  # of what was driven
 
 
-def check_debrief(context: Context, entry: Entry, debrief: Any) -> Fault | None:
+def check_debrief(context: Context, entry: IndexEntry, debrief: Any) -> Fault | None:
     if faults := [*debrief_faults(debrief)]:
         return mismatch(faults)
     try:

@@ -9,7 +9,7 @@ from ...explainer import Explainer
 from ...formats.versions import FORMATS
 from ..differences import ROUNDING, Difference, apart, differences_in, mismatch, unequal
 from ..expected.followed import expected_progress, expected_rest, progress_faults
-from ..index import Entry
+from ..index import IndexEntry
 from ..messages import Messages
 from ..remarks import BROKEN, UNCOVERED, Fault
 from .answers import AnswerCheck
@@ -17,7 +17,7 @@ from .context import Context, named_answer, of_named_answer
 from .wear import blaming_wear, complete
 
 
-def check_progress(context: Context, entry: Entry, progress: Any) -> Fault | None:
+def check_progress(context: Context, entry: IndexEntry, progress: Any) -> Fault | None:
     if faults := [*progress_faults(progress)]:
         return mismatch(faults)
     (rest,), stored = progress.rest, FORMATS[progress.format_version]
@@ -34,7 +34,7 @@ def check_progress(context: Context, entry: Entry, progress: Any) -> Fault | Non
     return mismatch(found)._replace(needs=(named_answer(entry),)) if found else None
 
 
-def _of_the_change_before(context: Context, entry: Entry, progress: Any) -> list[Difference]:
+def _of_the_change_before(context: Context, entry: IndexEntry, progress: Any) -> list[Difference]:
     before = context.index.find(entry.run_id, entry.series, entry.number - 1)
     if not before or before.kind != entry.kind or before.seal in (BROKEN, UNCOVERED):
         return []

@@ -7,7 +7,7 @@ from typing import Any
 from ...codes import Event
 from ...formats.v3 import complete_estimate
 from ..differences import differences_in, mismatch, unequal
-from ..index import Entry
+from ..index import IndexEntry
 from ..remarks import MISMATCHED, UNVERIFIABLE, Fault
 from .context import Context, named_answer, named_wear, of_named_answer
 
@@ -21,7 +21,7 @@ _NOT_OF_WEAR = re.compile(
 )
 
 
-def check_wear(context: Context, entry: Entry, wear: Any) -> Fault | None:
+def check_wear(context: Context, entry: IndexEntry, wear: Any) -> Fault | None:
     if wear.event != Event.OUTCOME or not wear.answer_sequence:
         return None
     if not (answer := context.find(named_answer(entry))):
@@ -34,7 +34,7 @@ def check_wear(context: Context, entry: Entry, wear: Any) -> Fault | None:
     return mismatch(found)._replace(needs=(named_answer(entry),)) if found else None
 
 
-def complete(context: Context, entry: Entry, answer: Any) -> Fault | None:
+def complete(context: Context, entry: IndexEntry, answer: Any) -> Fault | None:
     """Gives an answer the part of its estimate that its format kept in a wear message."""
     wear = context.find(named_wear(entry)) if entry.wear_number else None
     if entry.wear_number and not wear:
@@ -43,12 +43,12 @@ def complete(context: Context, entry: Entry, answer: Any) -> Fault | None:
     return mismatch(found) if found else None
 
 
-def absent_wear(need: str, entry: Entry) -> Fault:
+def absent_wear(need: str, entry: IndexEntry) -> Fault:
     text = f"{need} message {entry.wear_number} on the topic ~/wear, which no bag has intact"
     return Fault(UNVERIFIABLE, text, needs=(named_wear(entry),))
 
 
-def blaming_wear(fault: Fault, entry: Entry) -> Fault:
+def blaming_wear(fault: Fault, entry: IndexEntry) -> Fault:
     """A completed answer's fault may be that of the wear message that completed it."""
     if fault.kind != MISMATCHED or any(map(_NOT_OF_WEAR.search, fault.fields)):
         return fault

@@ -14,7 +14,7 @@ from ...arrays import Array
 from ...errors import InputError
 from ...formats.versions import FORMATS
 from ..checks.context import Context
-from ..index import FIRST, Entry, Index
+from ..index import FIRST, Index, IndexEntry
 from ..messages import Messages
 from ..remarks import SEAL_STATES, Fault, node_of, robot_name
 from .legs import Legs
@@ -95,7 +95,7 @@ class KeptBatches:
 def batch_of(
     context: Context,
     source: Source,
-    entries: Sequence[Entry],
+    entries: Sequence[IndexEntry],
     answers: Messages,
     faults: dict[int, Fault],
 ) -> Batch:

@@ -14,7 +14,7 @@ from ..by_run.runs import Run
 from ..checks.chunks import Checked
 from ..checks.context import Context
 from ..findings import Findings
-from ..index import Entry, Index
+from ..index import Index, IndexEntry
 from ..record_types import RECORD_TYPES
 from ..remarks import (
     ANSWER,
@@ -113,7 +113,7 @@ class Counting:
         self.outcomes.drop_repeats()
         self.courses.join_replans()
 
-    def _add_wear(self, entry: Entry, wear: WearSummary) -> None:
+    def _add_wear(self, entry: IndexEntry, wear: WearSummary) -> None:
         robots, name, run = (
             self._findings.wear,
             robot_name(entry.robot),
@@ -126,7 +126,7 @@ class Counting:
         if wear.lesson not in (None, OutcomeStatus.FOLLOWED):
             self.outcomes.add(entry, wear, self._has_row(entry))
 
-    def _add_followed(self, entry: Entry, debrief: Debriefed | None) -> None:
+    def _add_followed(self, entry: IndexEntry, debrief: Debriefed | None) -> None:
         findings = self._findings
         if debrief and debrief.ending == Ending.STRANDED:
             about = robot_name(entry.robot), printable(entry.mission_id, 300)
@@ -138,14 +138,14 @@ class Counting:
             self.courses.add(entry, self._has_row(entry))
             findings.followed.measured.update(debrief.measured if debrief else ())
 
-    def _has_row(self, entry: Entry) -> bool:
+    def _has_row(self, entry: IndexEntry) -> bool:
         """Whether the report and the export list the answer that it names."""
         if not self._context.is_detailed:
             return False
         answer = self._index.find(entry.answer_run_id, ANSWER, entry.answer_sequence)
         return bool(answer and self._context.is_believed(answer))
 
-    def _remark(self, entry: Entry, fault: Fault) -> Remark:
+    def _remark(self, entry: IndexEntry, fault: Fault) -> Remark:
         noun, series, template, _ = RECORD_TYPES[entry.kind]
         path, run = str(self._files[entry.file].path), self._runs.get(entry.run_id)
         place = 2 * entry.number if series == ANSWER else after_answer(entry.sequence)

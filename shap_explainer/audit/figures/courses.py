@@ -9,7 +9,7 @@ from typing import Any
 from ...errors import printable
 from ...formats.decoding import decode_record
 from ...formats.definitions import DEBRIEF
-from ..index import Entry, Index
+from ..index import Index, IndexEntry
 from ..record_types import LARGEST
 
 _LISTED_CHANGES, _SUMMARY_LENGTH = 100, 300  # of one mission, and of one change
@@ -64,7 +64,7 @@ class Courses:
         self._index = index
         index.database.executescript(_TABLE)
 
-    def add(self, entry: Entry, has_row: bool) -> None:
+    def add(self, entry: IndexEntry, has_row: bool) -> None:
         """`has_row` says whether its answer is listed."""
         row = entry.id, entry.run_id, entry.number, entry.answer_run_id, entry.answer_sequence
         self._index.database.execute(

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...formats.decoding import decode_record
 from ...formats.definitions import WEAR
-from ..index import Entry, Index
+from ..index import Index, IndexEntry
 from ..record_types import LARGEST
 from ..remarks import ANSWER, robot_name
 from .finished import FinishedMission, WearSummary, is_measured
@@ -39,7 +39,7 @@ class OutcomeLog:
         self._index = index
         index.database.executescript(_TABLE)
 
-    def add(self, entry: Entry, wear: WearSummary, has_row: bool) -> None:
+    def add(self, entry: IndexEntry, wear: WearSummary, has_row: bool) -> None:
         """`has_row` says whether its answer is listed."""
         finished = marshal.dumps(tuple(wear.finished)) if wear.finished else None
         row = entry.id, robot_name(entry.robot), entry.seconds, entry.answer_run_id

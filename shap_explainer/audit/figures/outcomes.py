@@ -10,7 +10,7 @@ from typing import Any
 from ...answers.wording import WORN
 from ...codes import OutcomeStatus
 from ..clocks import Clocks
-from ..index import Entry
+from ..index import IndexEntry
 from .finished import FinishedMission, WearSummary
 from .outcome_log import OutcomeLog
 
@@ -23,10 +23,10 @@ class RobotWear:
     _log: OutcomeLog
     health: float = 1.0
     statuses: Counter[str] = field(default_factory=Counter)
-    _latest: Entry | None = None  # the message that has `health`
+    _latest: IndexEntry | None = None  # the message that has `health`
     _place: tuple[str, int] | None = None  # of its run
 
-    def add(self, entry: Entry, wear: WearSummary, place: tuple[str, int] | None) -> None:
+    def add(self, entry: IndexEntry, wear: WearSummary, place: tuple[str, int] | None) -> None:
         """`place` is the run's key and number, which order runs better than a clock does."""
         if not (latest := self._latest):
             is_later = True

@@ -33,7 +33,10 @@ def _upgrade(kind: str, record: Any) -> None:
 
 
 def _known_part(spec: ModelSpec) -> ModelSpec:
-    return replace(spec, planning=Planning(), doubts=(), region=(), margin_share=0.0)
+    features = tuple(replace(feature, categories=()) for feature in spec.features)
+    return replace(
+        spec, features=features, planning=Planning(), doubts=(), region=(), margin_share=0.0
+    )
 
 
 def _model_id(spec: ModelSpec) -> str:
