@@ -8,7 +8,10 @@ import re
 import sys
 from pathlib import Path
 
+from rig.model_files import explainer_for
+from rig.synthetic_bags import card, exchange, write_stock_mcap
 from shap_explainer.audit.auditor import audit
+from shap_explainer.rules.verdict import BatteryEstimate
 
 BAGS = Path(__file__).resolve().parent.parent / "test/golden"
 
@@ -28,10 +31,31 @@ def expected(bag):
     return json.loads(bag.with_suffix(".json").read_text())
 
 
-def save(bag):
-    bag.with_suffix(".json").write_text(json.dumps(results(bag), indent=0) + "\n")
+def save(bag, found):
+    bag.with_suffix(".json").write_text(json.dumps(found, indent=0) + "\n")
+
+
+def write_unreleased(folder):
+    """Cases for what only format 4 records, until its release writes golden ones."""
+    explainer = explainer_for("x0", [[1]], margin_minutes=8.0)
+    honest = [
+        BatteryEstimate(),
+        BatteryEstimate(margin_share=0.005, keeps_model_margin=False),
+        BatteryEstimate(margin_share=0.005, overrun=1.01, plan_margin=0.005),
+    ]
+    narrowing = {"margin_share": -0.005, "overrun": 0.99, "plan_margin": -0.005, "drain": 0.99}
+    forged = [BatteryEstimate(**{name: value}) for name, value in narrowing.items()]
+    messages, failed = [card(explainer)], []
+    for number, estimate in enumerate(honest + forged, 1):
+        messages += exchange(explainer, number, [64], "run", required=8.0, estimate=estimate)
+        if estimate in forged:
+            failed.append(f"mismatched mission 'm{number}' (run run, sequence {number})")
+    bag = write_stock_mcap(folder / "format_4.mcap", messages)
+    counts = {"verified": len(honest), "mismatched": len(forged)}
+    save(bag, {"counts": counts, "failed": sorted(failed)})
+    return bag
 
 
 if __name__ == "__main__":
     for path in sys.argv[1:]:
-        save(Path(path))
+        save(Path(path), results(Path(path)))

@@ -10,3 +10,8 @@ def test_records_get_the_results_that_their_release_gave_them(bag):
     if bag.stem.startswith(("format_1", "format_2_faults")):
         pytest.importorskip("onnxruntime")
     assert golden.results(bag) == golden.expected(bag)
+
+
+def test_no_estimate_of_the_unreleased_format_may_narrow_the_margin(tmp_path):
+    bag = golden.write_unreleased(tmp_path)
+    assert golden.results(bag) == golden.expected(bag)
