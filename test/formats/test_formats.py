@@ -4,6 +4,7 @@ import json
 import math
 import shutil
 import struct
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -40,6 +41,7 @@ from shap_explainer.formats.definitions import (
     definition,
 )
 from shap_explainer.formats.versions import FORMATS, NewerFormatError
+from shap_explainer.spec.features import Feature
 
 MODELS = ROOT / "test/fixtures/format_1"
 RUNS = ROOT / "test/data/format_1_runs"
@@ -258,3 +260,13 @@ def test_the_messages_of_a_release_are_frozen(version):
     for schema in schemas:
         stored = get_types_from_msg(schema.data.decode(), schema.name)
         assert stored == {name: typestore(version).fielddefs[name] for name in stored}
+
+
+def test_a_model_file_that_has_gained_categories_still_stands_in_for_format_1(tmp_path):
+    config = write_model(tmp_path, {"formula": "x0 + x1"}, [[0, 1], [2, 3]])
+    plain = replace(
+        read_model_file(config).stated, features=(Feature("x0", "", 0, 2), Feature("x1"))
+    )
+    worded = replace(plain, features=(Feature.of_categories("x0", ("a", "b", "c")), Feature("x1")))
+    assert FORMATS[1].model_id(worded) == FORMATS[1].model_id(plain)
+    assert FORMATS[1].known_part(worded).features == plain.features
