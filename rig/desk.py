@@ -8,7 +8,6 @@ from shap_explainer.bags.series import Recording
 from shap_explainer.battery.outcomes import Outcome
 from shap_explainer.formats.decoding import decode
 from shap_explainer.formats.definitions import EXPLANATION, VERSION
-from shap_explainer.logs.battery_state import BatteryState
 from shap_explainer.robot.battery import Battery
 from shap_explainer.robot.decider import Decider
 from shap_explainer.robot.diagnostics import DiagnosticTasks
@@ -16,6 +15,7 @@ from shap_explainer.robot.link import Request
 from shap_explainer.robot.readings import ReadingRules, Sensor
 from shap_explainer.robot.responder import Responder
 from shap_explainer.robot.state import StateFolder
+from shap_explainer.sensors.battery_state import BatteryState
 
 
 class Desk:

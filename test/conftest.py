@@ -30,7 +30,7 @@ if worker := os.getenv("PYTEST_XDIST_WORKER"):  # each hears only its own nodes
 
 # Tests that need a library are left out where it is absent.
 NEEDS = {"ros": "rclpy"} | dict.fromkeys(
-    ["audit", "bags", "formats", "logs", "report", "robot"], "rosbags"
+    ["audit", "bags", "formats", "logs", "report", "robot", "sensors", "tracking"], "rosbags"
 )
 collect_ignore = [folder for folder, library in NEEDS.items() if not find_spec(library)]
 

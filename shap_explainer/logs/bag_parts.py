@@ -15,13 +15,13 @@ from ..bags.records import Damage, Record
 from ..errors import InputError, printable
 from ..formats.decoding import standard_types
 from ..formats.definitions import EXPLANATION, REQUEST
+from ..sensors.imu import ImuTopic, Mounts
+from ..sensors.odometry import OdometryTopic
+from ..sensors.series import Thinning, stamp_of
+from ..sensors.thermometer import TemperatureTopic
 from ..spec.features import Feature
 from .battery_topic import BatteryTopic
-from .imu import ImuTopic, Mounts
-from .odometry import OdometryTopic
 from .plans import RecordedPlan, RecordedPlans
-from .series import Thinning, stamp_of
-from .thermometer import TemperatureTopic
 
 BATTERY = "sensor_msgs/msg/BatteryState"
 ODOMETRY = "nav_msgs/msg/Odometry"

@@ -13,11 +13,11 @@ import numpy as np
 
 from ..arrays import Array
 from ..battery.wear import GAUGE_STEP
-from .battery_state import DISAGREEMENT, OVERSHOOT, PER_CENT, Names, state_of
-from .charge import MOST_OVER_NOMINAL, charge_of
-from .packs import HeardPack, Packs
+from ..sensors.battery_state import DISAGREEMENT, OVERSHOOT, PER_CENT, Names, state_of
+from ..sensors.charge import MOST_OVER_NOMINAL, charge_of
+from ..sensors.packs import HeardPack, Packs
+from ..sensors.series import Rows, Series, Thinning, fresh_stamps, spread
 from .samples import METERS
-from .series import Rows, Series, Thinning, fresh_stamps, spread
 
 _SILENT_SECONDS = 60.0  # after which a pack has been taken out, however rarely it reports
 _STRAY_SHARE = 0.01  # of the percentages; if more are over full, they are no share of a charge

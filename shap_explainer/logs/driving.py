@@ -9,9 +9,10 @@ import numpy as np
 from ..arrays import Array, Number
 from ..errors import InputError
 from ..files.physics import further_numbers
+from ..sensors.charge import STUCK_USE
 from ..spec.features import Feature
 from ..spec.model import SECONDS_A_METRE, ModelSpec, speed_unit
-from .faults import STUCK_USE, runs
+from .faults import runs
 from .samples import Samples
 from .segments import segments_of
 

@@ -6,16 +6,15 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Array
+from ..sensors.charge import GAUGE_JUMP
 
-STANDING = 0.02  # [m/s]
-STUCK_USE = 0.05  # of a battery: a gauge that this much use leaves nearly unmoved is not working
 _LEAST_GAP_SECONDS, _GAP_STEPS = 10, 10
 _CRAWL = 0.1  # [m/s] beyond the jitter of a parked robot
 _SPIKE = 0.75  # of the top speed, away from the values on both sides
 _ABSURD = 20  # times a meter's highest ordinary value
-JUMPS = {"charge": 0.05, "elevation": 8.0}  # no sound reading jumps so far and comes back
+_JUMPS = {"charge": GAUGE_JUMP, "elevation": 8.0}  # no sound reading jumps so far and comes back
 _STRAY_ROWS, _STRAY_SECONDS, _EDGE_ROWS = 2000, 120, 3
-SWAP_RISE, _SWAP_FALL = 0.05, 0.2  # of the charge, from one row to the next
+_SWAP_FALL = 0.2  # of the charge, from one row to the next
 _STUCK_SECONDS = 60
 
 
@@ -25,7 +24,7 @@ def without_strays(
     """Each stray value gives way to the one before it."""
     columns = {name: np.where(np.isinf(each), np.nan, each) for name, each in columns.items()}
     cleaned, is_driving = dict(columns), abs(columns["speed"]) > _CRAWL
-    for name in sorted(columns.keys() & {"speed", "power", "current", *JUMPS}):
+    for name in sorted(columns.keys() & {"speed", "power", "current", *_JUMPS}):
         (known,) = np.isfinite(columns[name]).nonzero()
         if len(known) <= 2 * _EDGE_ROWS:
             continue
@@ -48,7 +47,7 @@ def breaks(
     for name, is_fault in (
         ("clock jumps", ~(np.isfinite(steps) & (steps >= 0))),
         ("gaps", steps > max(_LEAST_GAP_SECONDS, _GAP_STEPS * usual)),
-        ("swaps", (abs(other_pack) > 0) | (rise > SWAP_RISE) | (rise < -_SWAP_FALL)),
+        ("swaps", (abs(other_pack) > 0) | (rise > GAUGE_JUMP) | (rise < -_SWAP_FALL)),
     ):
         left_out[name] += int((is_fault & ~found).sum())
         found |= is_fault
@@ -78,8 +77,8 @@ def runs(flags: Array) -> list[slice]:
 
 def _strays(name: str, time: Array, values: Array, is_driving: Array) -> Array:
     """What is ordinary goes by the driving, since a robot may be parked for most of a log."""
-    if name in JUMPS:
-        return _excursions(time, values, JUMPS[name])
+    if name in _JUMPS:
+        return _excursions(time, values, _JUMPS[name])
     if not is_driving.any():
         return is_driving
     is_absurd = abs(values) > _ABSURD * (np.quantile(abs(values[is_driving]), 0.9) or np.inf)

@@ -9,10 +9,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..arrays import Array
-from .faults import STANDING
-from .odometry import LAPSE_SECONDS, ODOMETRY_ERROR, SET_OFF_M, Motion
+from ..sensors.odometry import LAPSE_SECONDS, ODOMETRY_ERROR, SET_OFF_M, STANDING, Motion
+from ..sensors.series import steps_of
 from .plans import LOAD, RecordedPlan
-from .series import steps_of
 
 _STOP_SECONDS = 30.0  # long enough to unload, which ends a request that has no distance
 _OPEN_SECONDS = 3600.0  # the longest that a request with no distance or time holds

@@ -9,13 +9,15 @@ import numpy as np
 
 from ..bags.reader import find_bag_files
 from ..errors import InputError, printable
+from ..sensors.imu import slope_of
+from ..sensors.series import latest
 from ..spec.features import Feature
 from .bag_parts import BATTERY, IMU, ODOMETRY, TEMPERATURE, BagPart, BagParts
 from .following import planned_columns
-from .imu import remove_mean_climb, slope_of
 from .samples import METERS, Samples
-from .series import latest
 from .topics import ROLES, choose_requests, choose_topics
+
+_LONGEST_STEP = 5.0  # [s] a longer one is a gap
 
 
 def read_bags(
@@ -38,7 +40,7 @@ def read_bags(
         bags.read(files, progress)
         matching = _Matching(bags, chosen)
         logs = matching.logs()
-        notes = [*matching.notes, *remove_mean_climb(logs), *unread, *bags.notes]
+        notes = [*matching.notes, *_remove_mean_climb(logs), *unread, *bags.notes]
     logs[0].notes, logs[0].left_out = [*dict.fromkeys(notes)], +bags.left_out
     return logs
 
@@ -117,3 +119,25 @@ def _digest(log: Samples) -> bytes:
     for column in log.columns.values():
         digest.update(column.data)
     return digest.digest()
+
+
+def _remove_mean_climb(logs: Sequence[Samples]) -> list[str]:
+    """A sensor that is tilted up would show a robot that climbs for free. Returns the notes."""
+    sloped = [log for log in logs if "slope" in log.columns]
+    rise = run = 0.0
+    for log in sloped:
+        seconds, slope = np.diff(log.time, prepend=np.nan), log.columns["slope"]
+        metres = abs(log.columns["speed"]) * seconds
+        counts = (metres > 0) & (seconds <= _LONGEST_STEP) & ~np.isnan(slope)
+        if counts.any():
+            # One stray speed must not outweigh the rest.
+            metres = np.minimum(metres[counts], 10 * np.median(metres[counts]))
+            rise, run = rise + metres @ slope[counts], run + metres.sum()
+    if rise <= 0:
+        return []
+    for log in sloped:
+        log.columns["slope"] -= rise / run
+    note = (
+        f"The mean slope of {rise / run:.2f}% is subtracted, as the IMU may be mounted at a tilt."
+    )
+    return [note] if rise / run >= 0.005 else []

@@ -14,8 +14,9 @@ from ..files.numbers import AmbiguousNumberError
 from ..files.observed import as_categories
 from ..files.quantities import QUANTITIES
 from ..files.table import Table, read_table
+from ..sensors.series import LARGEST_READING
 from ..spec.features import Feature
-from .samples import LARGEST_READING, METERS, Samples
+from .samples import METERS, Samples
 
 _MEASURED = ("time", "speed", *METERS, "voltage", "elevation")
 _TRIPS = ("trip", "trip_id", "mission_id")

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from ..arrays import Array
 
-LARGEST_READING = 1e30  # some drivers give the largest float for a value that they lack
 METERS = ("power", "current", "charge")  # a log needs one of these
 # What a log may hold besides its time and the model's features, each with its unit.
 SIGNALS = {

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
+from ..sensors.odometry import STANDING
 from .charging import charging_spells
-from .faults import STANDING, breaks, runs, stuck_spells, without_strays
+from .faults import breaks, runs, stuck_spells, without_strays
 from .samples import SIGNALS, Samples
 
 _SECONDS = 10  # of a segment

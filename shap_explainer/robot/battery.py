@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable
 from .. import limits
 from ..codes import Cause, Concern
 from ..errors import quoted
-from ..logs.battery_state import BatteryState
-from ..logs.charge import Charge, charge_of
-from ..logs.packs import HeardPack, Packs
+from ..sensors.battery_state import BatteryState
+from ..sensors.charge import Charge, charge_of
+from ..sensors.packs import HeardPack, Packs
 from .diagnostics import Clock, DiagnosticTasks, Level, Report
 from .disk import Disk
 from .driver_habits import Habits, SavedHabits

@@ -6,7 +6,7 @@ One message cannot tell 1% from full, or a lost battery from a driver that never
 from typing import NamedTuple
 
 from .. import limits
-from ..logs.battery_state import DISAGREEMENT, OVERSHOOT, PER_CENT, BatteryState, Place
+from ..sensors.battery_state import DISAGREEMENT, OVERSHOOT, PER_CENT, BatteryState, Place
 from .disk import Disk
 from .state import StateFile, StateFolder
 

@@ -9,11 +9,11 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Imu
 
-from ..logs.imu import ImuTopic
-from ..logs.odometry import OdometryTopic
-from ..logs.series import Thinning, stamp_of
 from ..robot.diagnostics import Level
-from ..tracking.odometer import Odometer
+from ..sensors.imu import ImuTopic
+from ..sensors.odometer import Odometer
+from ..sensors.odometry import OdometryTopic
+from ..sensors.series import Thinning, stamp_of
 from .endpoints import Inbox
 from .log import log
 

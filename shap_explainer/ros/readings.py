@@ -11,11 +11,11 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs import msg
 
 from ..errors import InputError, located, quoted, suggestion
-from ..logs.battery_state import BatteryState, state_of
 from ..robot.battery import Battery
 from ..robot.diagnostics import DiagnosticTasks
 from ..robot.readings import ReadingRules, Sensor, Take
 from ..robot.state import StateFolder
+from ..sensors.battery_state import BatteryState, state_of
 from .endpoints import Inbox
 from .fields import Getter, getter, has_field, message_type
 from .parameters import declare_fixed

@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass
 
 from ..battery.wear import GAUGE_STEP
-from ..logs.faults import JUMPS, STUCK_USE, SWAP_RISE
+from ..sensors.charge import GAUGE_JUMP, STUCK_USE
 
 _COARSEST = 0.1
 _STUCK_STEPS = 2.5  # of a coarse gauge, which may rightly stay unmoved for longer
@@ -83,7 +83,7 @@ class Gauge:
         if math.isnan(self.low):
             self.low, self.since_fall, self.driven_since_fall = charge, 0.0, 0.0
         fall = round(self.low - charge, 9)
-        is_jump = not -SWAP_RISE < fall <= JUMPS["charge"] + 2 * self.since_fall
+        is_jump = not -GAUGE_JUMP < fall <= GAUGE_JUMP + 2 * self.since_fall
         is_new = not self.odd_seconds  # nobody knows for how long it had lasted before
         self.odd_seconds = (1e-9 if is_new else self.odd_seconds + seconds) if is_jump else 0.0
         self.has_risen = fall < 0 and self.odd_seconds >= _LASTS_SECONDS

@@ -10,8 +10,8 @@ from ..codes import Match
 from ..explainer import Explainer
 from ..rules.debrief import Comparison
 from ..rules.legs import Leg
+from ..sensors.odometer import Step
 from .gauge import Gauge
-from .odometer import Step
 from .plan import Job, Plan
 from .stretches import Stretches
 from .tracker import Tracker

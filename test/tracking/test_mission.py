@@ -12,9 +12,9 @@ from shap_explainer import Explainer
 from shap_explainer.answers.legs import legs_of, with_stretches
 from shap_explainer.battery.outcomes import AnswerSummary
 from shap_explainer.planning.debrief import split_use
+from shap_explainer.sensors.odometer import Step
 from shap_explainer.tracking.gauge import Gauge
 from shap_explainer.tracking.mission import Mission
-from shap_explainer.tracking.odometer import Step
 from shap_explainer.tracking.plan import Job, Plan
 
 MILD = {"speed": 1.0, "temperature": 20.0, "slope": 0.0, "load": 0.0}

@@ -14,8 +14,8 @@ from ...errors import printable
 from ...explainer import Explainer
 from ...formats.messages import DebriefBody
 from ...planning.debrief import Split, predictions, split_use
+from ...sensors.odometer import Step
 from ...tracking.mission import ARRIVED_SECONDS, Mission
-from ...tracking.odometer import Step
 
 _REMEMBERED_M = 50_000.0
 

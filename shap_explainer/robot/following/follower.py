@@ -12,8 +12,8 @@ from ...answers.explanation import Explanation
 from ...codes import Ending
 from ...formats.messages import DebriefBody, ProgressBody, WearBody
 from ...rules.verdict import BatteryEstimate
+from ...sensors.odometer import Odometer, Step
 from ...spec.features import is_code
-from ...tracking.odometer import Odometer, Step
 from ...tracking.plan import Job
 from ..decider import Decider, Underway
 from ..diagnostics import Clock, DiagnosticTasks

@@ -9,11 +9,11 @@ from typing import Any
 from ...codes import Ending, Status
 from ...errors import InputError
 from ...explainer import Explainer
-from ...logs.faults import SWAP_RISE
-from ...logs.odometry import LAPSE_SECONDS, ODOMETRY_ERROR
+from ...sensors.charge import GAUGE_JUMP
+from ...sensors.odometer import Step
+from ...sensors.odometry import LAPSE_SECONDS, ODOMETRY_ERROR
 from ...tracking.gauge import Gauge
 from ...tracking.mission import ARRIVED_SECONDS, Mission
-from ...tracking.odometer import Step
 from ...tracking.plan import Job, Plan
 from ..readings import BatteryReading
 
@@ -166,7 +166,7 @@ class Schedule:
         ]
         rivals = [(each.mission_id, _would_flatter(job, each)) for each in others]
         charge = self.charge
-        if math.isnan(charge) or battery.charge - charge >= SWAP_RISE:
+        if math.isnan(charge) or battery.charge - charge >= GAUGE_JUMP:
             # The reading of now serves only if the robot has hardly moved.
             charge = battery.charge if is_prompt and not is_late else math.nan
         gauge = self.gauge.for_next_mission(charge)

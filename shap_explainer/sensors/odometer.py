@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from ..logs.faults import STANDING
-from ..logs.imu import ImuTopic, shown_axes, slope_of
-from ..logs.odometry import SET_OFF_M, Motion, OdometryTopic
-from ..logs.series import steps_of
+from .imu import ImuTopic, shown_axes, slope_of
+from .odometry import SET_OFF_M, STANDING, Motion, OdometryTopic
+from .series import steps_of
 
 _WINDOW = 300  # rows, which is half a minute or more
 _NUDGE_SECONDS = 60.0  # after which a movement of under a metre is forgotten
@@ -24,6 +23,8 @@ class Step(NamedTuple):
     metres: float = 0.0  # negative in reverse, and 0 when standing
     slope: float = math.nan  # [%]
     is_gap: bool = False  # the metres are then a straight line, and the seconds may be a jump
+    stamp: float = 0.0  # [s] of its end, on the odometry's clock
+    place: tuple[float, float] = (math.nan, math.nan)  # [m] x and y at its end, if they make sense
 
 
 class Odometer:
@@ -32,6 +33,9 @@ class Odometer:
         self.odometry, self.imu = OdometryTopic(), ImuTopic()
         self.odometry.rows.add(last_row)
         self.longest_step = 0.0  # [s] that is no gap at this topic's rate
+        self.fault = ""  # names what is not used since it makes no sense, with the fix
+        self.is_in_doubt = False  # nothing that makes sense says how far the robot has come
+        self._has_stamps = True
         self._rows_read = len(self.odometry.rows)
         self._axes: Array | None = None
         self._is_moving = False
@@ -42,6 +46,18 @@ class Odometer:
     def last_row(self) -> list[float]:
         """The last that has been read."""
         return self.odometry.rows.columns.T[: self._rows_read][-1:].ravel().tolist()
+
+    @property
+    def newest_stamp(self) -> float:
+        """Of all that has been heard, on the clock of the steps. It is cheap to ask."""
+        if not len(self.odometry.rows):
+            return 0.0
+        stamp, arrival = self.odometry.rows.last[:2]
+        return stamp if self._has_stamps and stamp else arrival
+
+    @property
+    def pose_frame(self) -> str:
+        return self.odometry.pose_frame
 
     @property
     def unread_seconds(self) -> float:
@@ -64,7 +80,7 @@ class Odometer:
 
     def _read(self, motion: Motion, top_speed: float) -> Iterator[Step]:
         seconds, is_gap, self.longest_step = steps_of(motion.time)
-        speed = motion.speed
+        speed, self._has_stamps = motion.speed, motion.time[-1] != motion.log_time[-1]
         is_gap |= ~(abs(speed) <= top_speed)
         line = np.hypot(*np.diff(motion.place, prepend=np.nan))
         was_reset = np.hypot(*motion.place) < SET_OFF_M
@@ -72,8 +88,9 @@ class Odometer:
         metres = np.where(is_gap, bridged, speed * seconds * (abs(speed) >= STANDING))
         is_new = motion.rows >= max(self._rows_read, 1)
         slopes = np.where(is_gap, np.nan, self._slopes(motion) if metres[is_new].any() else np.nan)
-        columns = (np.fmax(seconds, 0), metres, slopes, is_gap)
-        return map(Step, *(column[is_new].tolist() for column in columns))
+        columns = (np.fmax(seconds, 0), metres, slopes, is_gap, motion.time)
+        places = zip(*motion.place[:, is_new].tolist())
+        return map(Step, *(column[is_new].tolist() for column in columns), places)
 
     def _slopes(self, motion: Motion) -> Array | float:
         if self.imu.why_unusable:
@@ -99,5 +116,6 @@ class Odometer:
                 yield from self._nudges
                 self._is_moving, self._nudges, self._nudge_age = True, [], 0.0
             elif self._nudge_age > _NUDGE_SECONDS:
-                yield Step(sum(each.seconds for each in self._nudges))
+                seconds = sum(each.seconds for each in self._nudges)
+                yield Step(seconds, stamp=step.stamp, place=step.place)
                 self._nudges, self._nudge_age = [], 0.0

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from rig.following import imu, odometry
-from shap_explainer.tracking.odometer import Odometer
+from shap_explainer.sensors.odometer import Odometer
 
 TOP_SPEED = 6.0
 

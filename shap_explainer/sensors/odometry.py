@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Array
 from .series import Rows, fresh_stamps, spread
 
+STANDING = 0.02  # [m/s]
 SET_OFF_M = 1.0  # a robot that has moved less may only have been nudged
 LAPSE_SECONDS = 600.0  # of standing beyond the planned waits, which ends any request
 ODOMETRY_ERROR = 0.02  # of the distance driven, by which a leg may end sooner or later
@@ -38,6 +39,7 @@ class OdometryTopic:
     def __init__(self) -> None:
         self.rows = Rows(8)
         self.frame = ""  # the robot's own
+        self.pose_frame = ""
         self._has_twist = False
 
     def add(self, message: Any, log_time: float) -> None:
@@ -47,7 +49,7 @@ class OdometryTopic:
         yaw = math.atan2(sine, cosine) if sine or cosine else math.nan
         time = stamp.sec + stamp.nanosec / 1e9
         self.rows.add((time, log_time, twist.x, twist.y, at.x, at.y, at.z, yaw))
-        self.frame = message.child_frame_id
+        self.frame, self.pose_frame = message.child_frame_id, message.header.frame_id
         self._has_twist = (
             self._has_twist or 0 < abs(twist.x) < math.inf or 0 < abs(twist.y) < math.inf
         )

@@ -3,14 +3,14 @@
 import math
 import struct
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array
-from .samples import LARGEST_READING
 
+LARGEST_READING = 1e30  # some drivers give the largest float for a value that they lack
 _LEAST_STEP = 0.095  # [s] a little under a tenth, so that a jittery 10 Hz stays whole
 _MISSED_MESSAGES = 3  # after which a value is stale
 _STAMP = {True: struct.Struct("<4xiI"), False: struct.Struct(">4xiI")}
@@ -26,6 +26,10 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self._numbers) // self._width
+
+    @property
+    def last(self) -> Sequence[float]:
+        return self._numbers[-self._width :]
 
     def keep_last(self, count: int) -> None:
         self._numbers = self._numbers[-count * self._width :]

@@ -11,6 +11,9 @@ MOST_OVER_NOMINAL = 1.5  # no pack's voltage is further over its nominal one
 _TURTLEBOT_VOLTS = 11.1  # some TurtleBot3 firmware sends the voltage over this as the percentage
 _VOLTS_FIX = "have the driver send the share of the charge that is left"
 
+STUCK_USE = 0.05  # of a battery: a gauge that this much use leaves nearly unmoved is not working
+GAUGE_JUMP = 0.05  # no sound gauge moves so far from one reading to the next
+
 
 class Charge(NamedTuple):
     share: float  # from 0 to 1

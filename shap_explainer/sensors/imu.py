@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Number
-from .faults import STANDING
-from .odometry import Motion
-from .samples import Samples
+from .odometry import STANDING, Motion
 from .series import Rows, Series, latest
 
 _GRAVITY = 9.81
@@ -16,7 +14,6 @@ _UP, _ACCELERATION = ("up_x", "up_y", "up_z"), ("x", "y", "z")
 _LEAST_CORRELATION = 0.5  # of an axis's acceleration with the odometry's, to count as forward
 _LEAST_ROWS = 50  # for a correlation to be no accident
 _NOISE = 0.01  # [m/s²]
-_LONGEST_STEP = 5.0  # [s] a longer one is a gap
 
 
 def _rotation(q: Any) -> tuple[tuple[Number, ...], ...]:
@@ -100,28 +97,6 @@ def shown_axes(topics: Sequence[ImuTopic], motion: Motion) -> Array | None:
     matched = _matched(topics, motion)
     shown = _shown_forward(matched[0], matched[1], motion) if matched else None
     return _axes(matched[0], *shown) if shown else None
-
-
-def remove_mean_climb(logs: Sequence[Samples]) -> list[str]:
-    """A sensor that is tilted up would show a robot that climbs for free. Returns the notes."""
-    sloped = [log for log in logs if "slope" in log.columns]
-    rise = run = 0.0
-    for log in sloped:
-        seconds, slope = np.diff(log.time, prepend=np.nan), log.columns["slope"]
-        metres = abs(log.columns["speed"]) * seconds
-        counts = (metres > 0) & (seconds <= _LONGEST_STEP) & ~np.isnan(slope)
-        if counts.any():
-            # One stray speed must not outweigh the rest.
-            metres = np.minimum(metres[counts], 10 * np.median(metres[counts]))
-            rise, run = rise + metres @ slope[counts], run + metres.sum()
-    if rise <= 0:
-        return []
-    for log in sloped:
-        log.columns["slope"] -= rise / run
-    note = (
-        f"The mean slope of {rise / run:.2f}% is subtracted, as the IMU may be mounted at a tilt."
-    )
-    return [note] if rise / run >= 0.005 else []
 
 
 def _matched(topics: Sequence[ImuTopic], motion: Motion) -> list[Array]:

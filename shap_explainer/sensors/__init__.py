@@ -1,0 +1,1 @@
+"""What drivers' messages say, whether they arrive now or come from a bag."""
