@@ -61,7 +61,10 @@ class Index:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.database = sqlite3.connect(folder / "index.db", timeout=_LOCK_SECONDS)
+        # The garbage collector may close it, from any thread.
+        self.database = sqlite3.connect(
+            folder / "index.db", timeout=_LOCK_SECONDS, check_same_thread=False
+        )
         self.database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
         weakref.finalize(self, self.database.close)
 
