@@ -19,6 +19,7 @@ list(TRANSFORM messages PREPEND "${newest}:")
 rosidl_generate_interfaces(${PROJECT_NAME}
   ${messages}
   srv/Explain.srv
+  srv/EndMission.srv
   srv/ResetBattery.srv
   srv/ResetWear.srv
   DEPENDENCIES geometry_msgs std_msgs

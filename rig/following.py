@@ -80,6 +80,10 @@ class Rover(Desk):
         self.responder.answer(Request((0, 0, ""), mission_id, [*mission], values, *need, -1.0, own))
         return self.published[-1]
 
+    def end(self, mission_id="", is_finished=False):
+        """As `~/end_mission`. Gives its `success`."""
+        return self.responder.follower.end_mission(mission_id, is_finished)
+
     def step(self, seconds, speed, charge=None, slope=0.0, is_heard=True):
         """`charge` is the gauge's reading at its end."""
         self.seconds, self.stamp = self.seconds + seconds, self.stamp + seconds

@@ -40,6 +40,8 @@ class Cause(IntEnum):
     ODOMETRY_SILENT = 55
     GAUGE_STUCK = 56
     PAST_THE_ROUTE = 57
+    REQUEST_REJECTED = 58
+    ODOMETRY_UNSOUND = 59
     # Rejected
     UNREADABLE = 100
     PAST_LIMIT = 101
@@ -98,7 +100,7 @@ class Event(IntEnum):
 
 
 class Ending(IntEnum):
-    """Why a followed mission is over."""
+    """Why a followed mission is over. Only format 3 has 1, 2, 5 and 7."""
 
     ARRIVED = 0
     CHARGED = 1
@@ -108,6 +110,8 @@ class Ending(IntEnum):
     ABANDONED = 5
     NEW_MODEL = 6
     OTHER_MISSION = 7
+    CANCELLED = 8
+    REPLACED = 9
 
 
 class Match(IntEnum):

@@ -79,7 +79,7 @@ def _unknown_key(model: ModelInfo, key: str) -> RejectionError:
 def _understood(model: ModelInfo, leg: Leg) -> Leg:
     if leg.distance_m or len(leg.stretch_m):
         raise RejectionError(Cause.BAD_PATH, "it has both points and a distance; give one of them")
-    points, leg = _coordinates(leg.points), leg._replace(points=())
+    points, leg = coordinates(leg.points), leg._replace(points=())
     if (length := length_of(points)) < 1e-6:
         if leg.wait_minutes or leg.required_minutes:
             return leg
@@ -95,7 +95,7 @@ def _understood(model: ModelInfo, leg: Leg) -> Leg:
     return leg._replace(distance_m=length)
 
 
-def _coordinates(given: Any) -> Array:
+def coordinates(given: Any) -> Array:
     """The coordinates of tuples, an array, or objects such as geometry_msgs/Point."""
     try:
         is_named = hasattr(given[0], "x")

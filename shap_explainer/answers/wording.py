@@ -29,6 +29,8 @@ _DOUBTS = {
     Cause.ODOMETRY_SILENT: "odometry silent",
     Cause.GAUGE_STUCK: "gauge stuck",
     Cause.PAST_THE_ROUTE: "past the route",
+    Cause.REQUEST_REJECTED: "request rejected",
+    Cause.ODOMETRY_UNSOUND: "odometry unsound",
 }
 _OF_RANGE = {
     Cause.NO_MINUTES: "prediction out of range",

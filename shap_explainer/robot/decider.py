@@ -25,7 +25,7 @@ _NO_MODEL_CHOSEN = Concern(
 
 
 class Underway(NamedTuple):
-    """What the running mission has shown, which holds for any request until it ends."""
+    """What the running mission has shown, which holds for any request."""
 
     drain: float
     doubts: tuple[Concern, ...]  # about the gauge

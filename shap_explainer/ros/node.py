@@ -10,7 +10,7 @@ from rclpy.node import Node
 from rclpy.qos import HistoryPolicy, QoSProfile
 
 from .. import limits, msg, srv
-from ..errors import printable
+from ..errors import printable, quoted
 from ..formats.definitions import EXPLANATION
 from ..formats.messages import ExplanationFields
 from ..robot.decider import Decider
@@ -71,6 +71,7 @@ class ExplainerNode:
         for name, answer in (("decide", self._decide), ("explain", self.responder.what_if)):
             serve = partial(self._serve, answer)
             node.create_service(srv.Explain, f"~/{name}", serve, qos_profile=_SERVICE_QOS)
+        node.create_service(srv.EndMission, "~/end_mission", self._end_mission)
         node.create_service(srv.ResetWear, "~/reset_wear", self._reset_wear)
         node.create_service(srv.ResetBattery, "~/reset_battery", self._reset_battery)
         changes.allow("config", self._prepare_model)
@@ -142,6 +143,16 @@ class ExplainerNode:
     def _decide(self, request: Request) -> ExplanationFields:
         return self.responder.answer(request, self._requests.backlog.shutdown_refusal())
 
+    def _end_mission(self, request: Any, response: Any) -> Any:
+        with self._lock:
+            is_ended = self.responder.follower.end_mission(request.mission_id, request.is_finished)
+        which = f"mission {quoted(request.mission_id)}" if request.mission_id else "the mission"
+        response.success = is_ended
+        response.message = (
+            f"{which} is over" if is_ended else f"{which} is over already, or was never asked for"
+        )
+        return response
+
     def _reset_wear(self, _: Any, response: Any) -> Any:
         with self._lock:
             fault = self.responder.reset_wear()
@@ -153,6 +164,8 @@ class ExplainerNode:
 
     def _reset_battery(self, _: Any, response: Any) -> Any:
         self._battery.reset()
+        with self._lock:
+            self.responder.follower.reset(is_new_pack=False)
         return response
 
     def _serve(

@@ -11,6 +11,9 @@ from ..battery.wear import GAUGE_STEP
 from ..sensors.charge import GAUGE_JUMP, STUCK_USE
 
 _COARSEST = 0.1
+_FULL, _EMPTY = 0.995, 0.005
+_PLATEAU = 0.1  # of a battery, for which a sound gauge may hold at full
+_TRICKLE = 0.005 / 60  # of a battery each second: what a slow charger adds
 _STUCK_STEPS = 2.5  # of a coarse gauge, which may rightly stay unmoved for longer
 _LASTS_SECONDS = 10.0  # a jump that lasts this long is no stray value
 # The plan weighs as much as this share of its driving, and more while the gauge agrees with it.
@@ -21,7 +24,7 @@ _USUAL_ERROR = 0.05  # of a sound mission's use, and of the step at which a gaug
 
 @dataclass
 class Gauge:
-    start: float = math.nan
+    start: float = math.nan  # it moves with each jump, which is no use
     low: float = math.nan  # the lowest reading that is believed
     finest: float = math.inf  # the smallest fall that it has shown
     jitter: float = 0.0  # the most that it has risen, short of a top-up
@@ -34,7 +37,10 @@ class Gauge:
     unseen: float = 0.0  # used while the odometry was silent
     was_stuck: bool = False
     odd_seconds: float = 0.0  # for which the reading has been a jump away from `low`
-    has_risen: bool = False
+    has_jumped: bool = False  # by a top-up, a swap or a slip
+    gained: float = 0.0  # by those jumps
+    slipped_from: float = math.nan  # while `low` is where a jump down left it
+    highest: float = 0.0  # reading, before the mission set off
 
     @property
     def step(self) -> float:
@@ -42,11 +48,17 @@ class Gauge:
 
     @property
     def is_stuck(self) -> bool:
-        return self.driven_since_fall > max(STUCK_USE, _STUCK_STEPS * self.step)
+        allowed = max(STUCK_USE, _STUCK_STEPS * self.step) + _PLATEAU * self.is_full
+        return self.driven_since_fall > allowed
+
+    @property
+    def is_full(self) -> bool:
+        return self.low >= _FULL
 
     @property
     def fall(self) -> float:
-        return round(self.start - self.low, 9)
+        fall = round(self.start - self.low, 9)
+        return fall if fall <= 1 else math.nan
 
     @property
     def uncredited(self) -> float:
@@ -54,10 +66,16 @@ class Gauge:
         return self.hidden + self.since_fall - self._shown_by(self.step)
 
     def for_next_mission(self, charge: float) -> "Gauge":
-        gauge = Gauge(charge, charge, self.finest)
+        """For one that would set off now. NaN is for the charge that was last believed."""
+        charge = self.low if math.isnan(charge) else charge
+        gauge = Gauge(charge, charge, self.finest, highest=max(self.highest, charge))
         if charge == self.low:  # a gauge can stay stuck through many short missions
             gauge.since_fall = gauge.driven_since_fall = self.driven_since_fall
         return gauge
+
+    def has_run_down_to(self, charge: float) -> bool:
+        """By use, and not by a slip."""
+        return self.low <= charge + _EMPTY and self.start > self.low and not self.slipped_from > 0
 
     def drain(self, planned_use: float) -> float:
         """The use so far over the plan's, drawn towards 1 while that may be chance."""
@@ -76,22 +94,55 @@ class Gauge:
         self.since_fall += use
         self.driven_since_fall += use if is_driving else 0.0
 
-    def see(self, charge: float, seconds: float, is_unseen: bool) -> None:
-        """`is_unseen` says that the robot may have done anything since the last reading."""
+    def rest(self, seconds: float) -> None:
+        """A robot that stands with a full gauge may be on a charger, which nothing would show."""
+        if self.is_full:
+            self.driven_since_fall = max(self.driven_since_fall - seconds * _TRICKLE, 0.0)
+
+    def start_afresh(self) -> None:
+        self.hidden = self.uncredited
+        self.since_fall, self.driven_since_fall, self.is_at_a_fall = 0.0, 0.0, False
+
+    def see(
+        self,
+        charge: float,
+        seconds: float,
+        is_unseen: bool,
+        is_still: bool = False,
+        is_charging: bool = False,
+    ) -> bool:
+        """Returns whether it has jumped for good, which `jump_to` then takes up.
+
+        `is_unseen` says that the robot may have done anything since the last reading.
+        """
         if math.isnan(charge):
-            return
+            return False
         if math.isnan(self.low):
             self.low, self.since_fall, self.driven_since_fall = charge, 0.0, 0.0
         fall = round(self.low - charge, 9)
-        is_jump = not -GAUGE_JUMP < fall <= GAUGE_JUMP + 2 * self.since_fall
+        # In a stop, a rise beyond the jitter is a top-up or a recovery.
+        usual_rise = self.jitter + (0.0 if is_charging else self.step) if is_still else math.inf
+        is_odd = -fall > usual_rise or not -GAUGE_JUMP < fall <= GAUGE_JUMP + 2 * self.since_fall
         is_new = not self.odd_seconds  # nobody knows for how long it had lasted before
-        self.odd_seconds = (1e-9 if is_new else self.odd_seconds + seconds) if is_jump else 0.0
-        self.has_risen = fall < 0 and self.odd_seconds >= _LASTS_SECONDS
-        if not is_jump:
+        self.odd_seconds = (1e-9 if is_new else self.odd_seconds + seconds) if is_odd else 0.0
+        is_refuted = is_odd and fall < 0 and abs(charge - self.slipped_from) <= GAUGE_JUMP
+        has_lasted = self.odd_seconds >= _LASTS_SECONDS
+        if not (is_odd or is_still):
             self.jitter = max(self.jitter, -fall)
-        if fall > 0 and (not is_jump or self.odd_seconds >= _LASTS_SECONDS):
+        if fall > 0 and (not is_odd or (has_lasted and is_unseen and charge > _EMPTY)):
             self._fall_to(charge, fall, is_unseen)
+            has_lasted = False
         self.was_stuck |= self.is_stuck
+        return has_lasted or is_refuted
+
+    def jump_to(self, charge: float, is_after_the_end: bool = False) -> None:
+        """A jump is no use. One after the mission's end leaves what that showed as it is."""
+        rise = charge - self.low
+        self.slipped_from = self.low if rise < 0 else math.nan
+        self.start, self.low, self.gained = self.start + rise, charge, self.gained + rise
+        self.has_jumped |= not is_after_the_end
+        self.odd_seconds = 0.0
+        self.start_afresh()
 
     def _shown_by(self, fall: float) -> float:
         """How much of what was expected this fall bears out. Only driving can be good news."""
@@ -110,4 +161,4 @@ class Gauge:
             known = 1.0 if self.is_at_a_fall else max(1 - min(self.finest, self.step) / fall, 0.0)
             self.used, self.expected = self.used + known * fall, self.expected + known * shown
         self.low, self.is_at_a_fall, self.odd_seconds = charge, not is_unseen, 0.0
-        self.since_fall = self.driven_since_fall = 0.0
+        self.since_fall, self.driven_since_fall, self.slipped_from = 0.0, 0.0, math.nan

@@ -1,5 +1,6 @@
 """A request as a line to follow. A position on it is the planned minutes of driving up to there."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from copy import copy
@@ -9,6 +10,7 @@ import numpy as np
 
 from .. import limits
 from ..answers.explanation import Explanation
+from ..answers.legs import coordinates
 from ..arrays import Array
 from ..battery.outcomes import AnswerSummary
 from ..codes import Cause, Verdict
@@ -19,7 +21,10 @@ from ..rules.legs import Leg, Route, route_of
 from ..rules.requests import Rejection
 from ..rules.route import RouteCost
 from ..rules.verdict import Need
+from .path import Path, Point
 
+_MOST_POINTS = 2_000  # that are kept of a route's paths
+_CLIMB = 1.0  # [%] over a whole route
 _LAST_BIT = 1e-6  # of the route, which is always left, so that there is a route to judge
 
 
@@ -33,26 +38,33 @@ class Job(NamedTuple):
     has_legs: bool
     answer: AnswerSummary
     is_approved: bool
+    paths: Sequence[Sequence[Point]] = ()  # for each leg, if any has points
+    frame: str = ""  # of those
 
     @classmethod
-    def of(cls, request: Any, result: Explanation, answer: AnswerSummary) -> "Job":
+    def of(
+        cls, request: Any, result: Explanation, answer: AnswerSummary, given: Sequence[Leg]
+    ) -> "Job":
+        """`request` has its paths as stretches, and the legs as `given` have their points."""
         whole = Leg(distance_m=request.distance_m, required_minutes=request.required_minutes)
         legs = [
             Leg._make(each if isinstance(each, str | float | int) else [*each] for each in leg)
             for leg in request.legs or [whole]
         ]
         asked = request.mission_id, [*request.names], [*request.values], legs, bool(request.legs)
-        return cls(*asked, answer, approves(result))
-
-    @property
-    def metres(self) -> float:
-        return sum(leg.distance_m + sum(leg.stretch_m) for leg in self.legs)
+        stride = math.ceil(sum(len(leg.points) for leg in given) / _MOST_POINTS)
+        paths = [_thinned(leg.points, stride) for leg in given] if stride else []
+        return cls(*asked, answer, approves(result), paths, request.header[2])
 
     @classmethod
     def from_json(cls, fields: list[Any]) -> "Job":
         job = cls(*fields)
         legs = [*map(Leg._make, job.legs)]
         return job._replace(legs=legs, answer=AnswerSummary._make(job.answer))
+
+
+def _thinned(points: Any, stride: int) -> list[Point]:
+    return coordinates([*points[:-1:stride], points[-1]])[:, :2].tolist() if len(points) else []
 
 
 def approves(result: Explanation) -> bool:
@@ -103,6 +115,15 @@ class Plan:
         columns = positions, minutes, np.diff(positions, prepend=0)
         self.stops = [*map(Wait, *(column.tolist() for column in columns))]
         self._whole_legs = [self._leg(number, 1.0, 0.0) for number in range(len(job.legs))]
+        self._paths = {number: self._path(number, each) for number, each in enumerate(job.paths)}
+
+    @property
+    def ends_higher(self) -> bool:
+        return bool(self.slopes @ self.metres > _CLIMB * self.metres.sum())
+
+    def path_at(self, position: float) -> Path | None:
+        path = self._paths.get(int(self._legs[self.row_at(position)])) if self._paths else None
+        return path if path and path.holds(position) else None
 
     def row_at(self, position: float) -> int:
         """The row that is driven next, or the last that has any driving."""
@@ -140,6 +161,13 @@ class Plan:
         waited_share = 1 - waits / np.where(self.waits > 0, self.waits, 1)
         with np.errstate(all="ignore"):
             return float(np.nansum(done * self._moving_costs + waited_share * self._wait_costs))
+
+    def _path(self, number: int, points: Sequence[Point]) -> Path | None:
+        rows = np.flatnonzero((self._legs == number) & (self.metres > 0))
+        if not (len(rows) and any(point != points[0] for point in points)):
+            return None
+        positions = np.append(0.0, self.ends)[np.append(rows[0], rows + 1)]
+        return Path(points, np.append(0.0, self.metres[rows].cumsum()), positions)
 
     def _shares_left(self, position: float) -> Array:
         ahead = np.array(self.ends) - position

@@ -62,6 +62,10 @@ class Stretches:
         self.span = max(self.span, float(np.median(joined[_SECONDS])) / 2)
 
     @property
+    def has_slopes(self) -> bool:
+        return any(row[_SLOPED_M] for row in self.rows)
+
+    @property
     def planned_rise(self) -> float:
         """In per cent times metres, where the slope was measured."""
         return sum(row[_PLANNED_RISE] for row in self.rows)

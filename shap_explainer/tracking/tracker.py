@@ -10,7 +10,8 @@ _EARLY = 0.05  # of the way to a stop, by which the robot may get there sooner t
 _FAR = 0.2  # of that way: more than a detour
 _SLACK = 0.2  # [min] beside that, for short ways
 _LEAST_STOP = 10.0  # [s] that can be a planned wait
-_MANOEUVRE_M = 20.0  # a longer way in reverse is travel, and not backing up
+_MANOEUVRE_M = 20.0  # more than this in reverse is travel, and not backing up
+_FORGETTING = 0.2  # metres in reverse that a metre forward makes up for, so that a shuttle travels
 
 
 class Part(NamedTuple):
@@ -32,8 +33,8 @@ class Tracker:
     waited: float = 0.0  # [min] near that stop
     longest_wait: float = 0.0  # [s] of those that `waited` adds up
     has_skipped_a_stop: bool = False
-    reversed_m: float = 0.0  # since it last drove forward
-    taken_back: float = 0.0  # from the position by that
+    reversed_m: float = 0.0  # of late
+    taken_back: float = 0.0  # from the position, since it last drove forward
 
     def position(self, plan: Plan) -> float:
         """A robot that has not stopped for a planned wait may still be on a detour before it."""
@@ -64,17 +65,24 @@ class Tracker:
 
     def drive(self, plan: Plan, metres: float, seconds: float) -> Iterator[Part]:
         """`metres` is negative in reverse."""
-        self.reversed_m = self.reversed_m - metres if metres < 0 else 0.0
-        row = plan.row_before(self.position(plan))
-        if 0 < self.reversed_m <= _MANOEUVRE_M and (pace := plan.pace(row)):
+        change = -metres if metres < 0 else -_FORGETTING * metres
+        self.reversed_m = min(max(self.reversed_m + change, 0.0), 2 * _MANOEUVRE_M)
+        pace = plan.pace(plan.row_before(self.position(plan)))
+        if metres < 0 and self.reversed_m <= _MANOEUVRE_M and pace:
+            yield from self.detour(plan, metres, seconds)
             back = min(-metres * pace, self.reached)
             self.reached, self.taken_back = self.reached - back, self.taken_back + back
-            yield Part(row, True, -metres, seconds, -metres * pace * plan.rates.item(1, row))
             return
-        if metres < 0 and (before := self.reversed_m + metres) <= _MANOEUVRE_M:
-            self.reached += self.taken_back + before * plan.pace(row)  # it was travel all along
+        if metres < 0:
+            self.reached += 2 * self.taken_back  # it was travel all along
         self.taken_back = 0.0
         yield from self._forward(plan, abs(metres), seconds)
+
+    def detour(self, plan: Plan, metres: float, seconds: float) -> Iterator[Part]:
+        """Driving that uses up none of the route."""
+        row, metres = plan.row_before(self.position(plan)), abs(metres)
+        minutes = metres * plan.pace(row) or seconds / 60
+        yield Part(row, True, metres, seconds, minutes * plan.rates.item(1, row))
 
     def _forward(self, plan: Plan, metres: float, seconds: float) -> Iterator[Part]:
         left = 1.0

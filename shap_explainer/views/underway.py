@@ -18,6 +18,8 @@ _ENDINGS: dict[int, str] = {
     Ending.ABANDONED: "It was given up",
     Ending.NEW_MODEL: "A new model could not follow it",
     Ending.OTHER_MISSION: "It turned out to be another job",
+    Ending.CANCELLED: "It was cancelled",
+    Ending.REPLACED: "Another mission replaced it",
 }
 
 

@@ -97,6 +97,8 @@ def test_a_robot_goes_on_with_its_mission_its_packs_and_its_key(robot, tmp_path)
     assert robot.ask().health == pytest.approx(HEALTH["B"])
     robot.battery_fields = pack("A")
     robot.stand(60)
+    assert robot.progress[-1].mission_id == "open" and not robot.debriefs
+    assert robot.end("open")
     assert robot.debriefs[-1].mission_id == "open"
     assert robot.ask().health == pytest.approx(HEALTH["A"])
     robot.responder.close()

@@ -1,69 +1,18 @@
 """The node follows a mission as a fleet really runs it, and never says ENOUGH in doubt."""
 
 import math
-from itertools import count, groupby
+from itertools import count
 
 import numpy as np
 import pytest
 import yaml
 
-from rig.following import Rover
+from rig.courier import DELIVERY, MILD, USE, Courier
 from rig.simulated_robot import SimulatedRobot, gauge
 from shap_explainer import Cause, Explainer, Verdict
 from shap_explainer.codes import Ending, Match, OutcomeStatus
-from shap_explainer.formats.definitions import EXPLANATION
+from shap_explainer.formats.definitions import DEBRIEF, EXPLANATION, PROGRESS
 from shap_explainer.robot.diagnostics import Level
-
-MILD = {"speed": 1.0, "temperature": 20.0, "slope": 0.0, "load": 0.0}
-DELIVERY = [{"distance_m": 3000, "load": 15, "wait_minutes": 5}, {"distance_m": 3000}]
-USE = 0.2527  # of the delivery
-
-
-class Courier(Rover):
-    """It uses `hunger` times what the model gives, and its gauge shows whole per cents."""
-
-    def __init__(self, explainer, folder=None, charge=0.9, **options):
-        self.true_charge, self.hunger, self.show = charge, 1.0, gauge
-        super().__init__(explainer, folder, charge, look_seconds=30.0, **options)
-
-    def go(self, metres, is_heard=True, **changes):
-        given = MILD | changes
-        minutes = self.explainer.explain(given).predicted_minutes
-        for _ in range(round(abs(metres) / given["speed"] / 2)):
-            speed = math.copysign(given["speed"], metres)
-            self.step(2.0, speed, self._after(minutes), given["slope"], is_heard)
-            if self.true_charge <= 0:
-                break
-        self.look()
-
-    def wait(self, minutes):
-        for _ in range(round(30 * minutes)):
-            self.step(2.0, 0.0, self._after(self.explainer.spec.planning.idle_minutes or 500))
-        self.look()
-
-    def deliver(self, mission_id="job"):
-        answer = self.plan(MILD, DELIVERY, mission_id)
-        self.go(3000, load=15)
-        self.wait(5)
-        self.go(3000)
-        self.wait(1.5)
-        return answer
-
-    def recharge(self, charge=0.9):
-        self.true_charge = charge
-        self.wait(1)
-
-    @property
-    def verdicts(self):
-        return [Verdict(verdict) for verdict, _ in groupby(p.verdict for p in self.progress)]
-
-    @property
-    def health(self):
-        return self.responder.what_if(self.request())["health"]
-
-    def _after(self, minutes):
-        self.true_charge -= self.hunger / 30 / minutes
-        return float(self.show(self.true_charge))
 
 
 @pytest.fixture(scope="module")
@@ -127,22 +76,23 @@ def test_a_sound_delivery_stays_enough_and_is_debriefed_once(courier):
     assert sum(each.__msgtype__ == EXPLANATION for each in robot.published) == 1
 
 
-def test_nothing_runs_until_the_robot_moves_and_only_a_recorded_need_does(courier):
+def test_the_latest_recorded_request_with_a_need_is_the_mission_from_its_answer(courier):
     robot = courier()
     robot.responder.what_if(robot.request(distance_m=500, speed=1.0))
     robot.plan(MILD, mission_id="no need")
-    robot.plan({"speed": 1.0}, DELIVERY, "rejected")
     robot.go(100)
     robot.wait(1)
+    assert not robot.progress
     robot.plan(MILD, DELIVERY, "first")
     robot.plan(MILD, DELIVERY, "latest")
+    robot.plan(MILD, mission_id="no need")
     robot.wait(3)
-    assert not robot.progress
+    assert (robot.progress[-1].mission_id, robot.progress[-1].driven_m) == ("latest", 0)
     robot.go(20)
-    assert {each.mission_id for each in robot.progress} == {"latest"}
+    assert robot.progress[-1].remaining_m == pytest.approx(5980) and not robot.debriefs
 
 
-def test_with_no_odometry_nothing_is_followed_or_stored(desk, state_dir):
+def test_with_no_odometry_nothing_is_followed(desk, state_dir):
     robot = desk(state_dir=state_dir)
     robot.hear(0.9)
     robot.ask(30)
@@ -151,8 +101,7 @@ def test_with_no_odometry_nothing_is_followed_or_stored(desk, state_dir):
         robot.responder.follow()
     assert robot.tell("9", 31, 0.5).lesson == OutcomeStatus.LEARNT
     assert robot.report("mission").level is Level.OK
-    robot.settle()
-    assert not [*state_dir.rglob("following*")]
+    assert not [each for each in robot.published if each.__msgtype__ in (PROGRESS, DEBRIEF)]
 
 
 @pytest.mark.parametrize("need", [{"distance_m": 1200}, {"required_minutes": 20}])
@@ -164,33 +113,6 @@ def test_a_mission_with_no_legs_and_no_id_is_a_route_of_one(courier, need):
     robot.go(600)
     robot.wait(1.5)
     assert robot.debriefs[0].ending == Ending.ARRIVED and robot.outcomes[0].match == Match.SURE
-
-
-def test_a_job_that_is_asked_for_meanwhile_waits_its_turn(courier):
-    robot = courier()
-    robot.plan(MILD, DELIVERY, "first")
-    robot.go(3000, load=15)
-    robot.wait(2)
-    robot.plan(MILD, [{"distance_m": 500}], "second")
-    robot.wait(6)
-    robot.go(3000)
-    assert {each.mission_id for each in robot.progress} == {"first"}
-    robot.wait(0.2)
-    robot.go(100)
-    assert robot.debriefs[0].ending == Ending.NEXT_MISSION
-    assert (robot.progress[-1].mission_id, round(robot.progress[-1].remaining_m)) == ("second", 400)
-
-
-def test_a_mission_that_was_dropped_gives_way_after_a_long_stop(courier):
-    robot = courier()
-    robot.plan(MILD, [{"distance_m": 5000}], "dropped")
-    robot.go(500)
-    robot.wait(11)
-    robot.plan(MILD, [{"distance_m": 500}], "next")
-    robot.go(100)
-    assert robot.progress[-1].mission_id == "next" and robot.outcomes[0].match == Match.UNSURE
-    robot.wait(61)
-    assert robot.debriefs[1].ending == Ending.ABANDONED
 
 
 def test_asking_again_replans_the_rest_and_the_debrief_keeps_the_first_plan(courier):
@@ -270,19 +192,6 @@ def test_one_id_for_every_mission_is_a_new_mission_each_time(courier):
         robot.wait(0.2)
     robot.wait(1)
     assert [each.driven_m for each in robot.debriefs] == pytest.approx([1000] * 3)
-
-
-@pytest.mark.parametrize("how", ["says so", "gains charge", "is swapped"])
-def test_charging_ends_the_mission(courier, how):
-    robot = courier(charge=0.6)
-    robot.battery_fields = {"serial_number": "A"}
-    robot.plan(MILD, DELIVERY)
-    robot.go(1000, load=15)
-    fields = {"says so": {"power_supply_status": 1}, "is swapped": {"serial_number": "B"}}
-    robot.battery_fields |= fields.get(how, {})
-    robot.recharge(0.56 if how == "says so" else 0.95)
-    assert robot.debriefs[0].ending == Ending.CHARGED
-    assert robot.debriefs[0].actual_use == pytest.approx(0.04)
 
 
 def test_a_driver_that_always_says_it_charges_ends_nothing(courier):
@@ -621,6 +530,7 @@ def test_a_drive_after_short_never_makes_the_battery_look_better(courier, metres
         assert robot.plan(steep, [{"distance_m": 6000}], f"m{number}").verdict == Verdict.SHORT
         robot.go(metres)
         robot.recharge()
+    robot.end()
     assert len(robot.debriefs) == 7 and robot.health <= health
 
 
@@ -651,6 +561,7 @@ def test_a_drive_that_only_looks_hard_never_makes_the_battery_look_better(
         robot.go(1000 * (case != "cancelled"))
         robot.wait(1.5)
         robot.recharge()
+    robot.end()
     assert len(robot.debriefs) == 7 and robot.health < health + 0.03
 
 

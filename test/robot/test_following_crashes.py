@@ -45,7 +45,7 @@ def test_a_stranding_is_learnt_once_and_debriefed_wherever_the_node_dies(model, 
         rover = started(model, folder := tmp_path / str(writes), charge=0.8)
         rover.plan(MILD, LEGS)
         rover.play(drive, slice(nearly_empty))
-        rover.stand(12)
+        rover.stand(32)
         rover.settle()
         undone = dies_after(rover, writes)
         rover.stand(1, charge=0.0)

@@ -34,17 +34,17 @@ def plan_of(explainer, legs, mission=MILD):
 
 def started(explainer, legs, mission=MILD):
     plan = plan_of(explainer, legs, mission)
-    return Mission(plan, plan, Gauge(), [], 1, [])
+    return Mission.of(plan, Gauge(), 1.0)
 
 
 def drive(mission, metres, speed=1.0, slope=np.nan):
     for _ in range(round(abs(metres) / speed)):
-        mission.take(Step(1.0, speed * np.sign(metres), slope), 1.0, {})
+        mission.take(Step(1.0, speed * np.sign(metres), slope), {}, "")
 
 
 def stand(mission, seconds):
     for _ in range(seconds):
-        mission.take(Step(1.0), 1.0, {})
+        mission.take(Step(1.0), {}, "")
 
 
 def left(mission):

@@ -1,295 +1,230 @@
-"""Joins the odometry, the battery and the answers into progress, debriefs and outcomes."""
+"""The loop that feeds samples to tracking, and records, publishes and saves its events."""
 
+import heapq
 import math
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
 
-from ...answers.decision import NOTHING
 from ...answers.explanation import Explanation
 from ...codes import Ending
-from ...formats.messages import DebriefBody, ProgressBody, WearBody
-from ...rules.verdict import BatteryEstimate
+from ...explainer import Explainer
 from ...sensors.odometer import Odometer, Step
-from ...spec.features import is_code
+from ...tracking.debrief import debrief_fields, outcome_of
+from ...tracking.endings import NEARLY_EMPTY
+from ...tracking.mission import Mission
+from ...tracking.outlook import STUCK
 from ...tracking.plan import Job
+from ...tracking.samples import (
+    Asked,
+    Closed,
+    Ended,
+    Look,
+    NewModel,
+    Progressed,
+    Rejected,
+    Reset,
+    Sample,
+    Spare,
+)
+from ...tracking.state import Tracking
+from ...tracking.step import is_open, step
 from ..decider import Decider, Underway
-from ..diagnostics import Clock, DiagnosticTasks
+from ..diagnostics import DiagnosticTasks
 from ..learning.learner import Learner
 from ..link import Request
+from ..publisher import Publisher
 from ..readings import BatteryReading
-from .debrief import Tilt, debrief_fields, outcome_of
-from .outlook import STUCK, note_verdict, outlook_of, progress_fields
-from .pulse import Pulse
 from .saving import SavedFollowing
-from .schedule import NEARLY_EMPTY, RIVALS, Ended, Schedule
+from .senses import Senses
 from .tally import MissionTally
 
-Listen = Callable[[Odometer], None]  # hands it the messages that have arrived
-_Offer = tuple[Request, Explanation, int]
 _SAVING_SECONDS = 10.0
-_TOO_FAST, _FASTEST = 3.0, 50.0  # times the model's top speed, and in m/s
 _AWAITED_OUTCOMES = 100
-_READING_TRIES, _IN_STEP_SECONDS = 20, 1.0
-
-
-class NewProgress(NamedTuple):
-    body: ProgressBody
-    rest: Explanation | None  # given when the verdict has changed, which goes on record
-
-
-class NewDebrief(NamedTuple):
-    body: DebriefBody
-
-
-class NewWear(NamedTuple):
-    body: WearBody
-
-
-Followed = NewProgress | NewDebrief | NewWear  # a message to publish
 
 
 class Follower:
-    """Its generators change the state as they go, so each must be run to its end."""
-
-    _decider: Decider
-
     def __init__(
         self,
         diagnostics: DiagnosticTasks,
+        decider: Decider,
         learner: Learner,
+        publisher: Publisher,
         saved: SavedFollowing,
-        listen: Listen,
-        clock: Clock,
+        senses: Senses,
     ) -> None:
-        self._learner, self._saved, self._listen, self._clock = learner, saved, listen, clock
-        self._schedule, self._odometer, self._tilt = Schedule(), Odometer(), Tilt()
-        self._pulse, self._tally = Pulse(clock), MissionTally(diagnostics, saved)
-        self._offers: deque[_Offer] = deque(maxlen=RIVALS + 1)
-        self._replan: _Offer | None = None  # apart, so that a flood of requests cannot push it out
-        self._before_replan: list[Step] = []  # which still belong to the old plan
-        self._next: tuple[Job, Explanation] | None = None  # with its minutes under this model
+        self._decider, self._learner, self._publisher = decider, learner, publisher
+        self._saved, self._senses = saved, senses
+        self._state, self._tally = Tracking(decider.explainer), MissionTally(diagnostics, saved)
+        self._requests: list[Asked | Rejected] = []  # of the answers that are going out
+        self._queue: list[tuple[float, Sample]] = []  # with their stamps, until the next look
         self._learnt: list[str] = []  # ids whose outcome the fleet may still send
         self._is_resumed, self._save_at = False, math.inf
-        self.underway: Underway | None = None
-        self.spare_charge = 0.0
+        self.underway = Underway(1.0, ())
 
-    @property
-    def is_due(self) -> bool:
-        return self._pulse.is_due(self._odometer.unread_seconds)
-
-    def before_model(self, decider: Decider) -> Iterator[Followed]:
+    def hand_over_to(self, explainer: Explainer) -> None:
         """A mission that the new model cannot follow is debriefed with the old."""
-        self._take_offers()
-        if self._schedule.running and not self._schedule_for(decider, self._state()).running:
-            yield from self._conclude([self._schedule.end(Ending.NEW_MODEL)])
+        self._catch_up()
+        self._run([NewModel(explainer)])
 
     def use(self, decider: Decider) -> None:
         """Until a model is chosen, the example leaves the robot's state alone."""
-        state = self._state() if self._is_resumed else None
+        self._decider = decider
         if decider.is_chosen and not self._is_resumed:
-            self._is_resumed, state = True, self._saved.state
-            self._schedule = Schedule(is_lost=self._saved.is_doubtful)
-            if state:
-                self._odometer, self._tilt = Odometer(state["odometry"]), Tilt(**state["tilt"])
-                self._learnt = state["learnt"]
-                state["schedule"]["charge"] = math.nan
-                if self._saved.is_doubtful:
-                    state["schedule"] = self._schedule.as_json()
-        self._decider, self._next = decider, None
-        if state:
-            self._schedule = self._schedule_for(decider, state)
-        self._note_drain()
+            self._is_resumed, resumed = True, self._saved.resume(decider.explainer)
+            self._state, self._learnt = resumed.tracking, resumed.learnt
+            self._senses.odometer = Odometer(resumed.odometry)
+            self._run(resumed.requests)
 
-    def offer(self, request: Request, result: Explanation, sequence: int, charge: float) -> None:
-        """A recorded answer with a need. It is only looked at later, to keep answers quick."""
-        mission = self._schedule.running
-        if mission and request.mission_id and request.mission_id == mission.mission_id:
-            self._listen(self._odometer)
-            self._before_replan += self._odometer.steps(self._top_speed())
-            self._replan = request, result, sequence
-        else:
-            self._offers.append((request, result, sequence))
-            self._schedule.charge = charge
+    def note(
+        self, asked: Request | None, understood: Request | None, result: Explanation, charge: float
+    ) -> None:
+        """Of the latest answer. Tracking takes it up later, to keep answers quick."""
+        if result.rejection or not (asked and understood):
+            has_need = bool(asked and (asked.legs or asked.distance_m or asked.required_minutes))
+            self._requests.append(Rejected(result.mission_id, has_need))
+        elif result.needed_minutes > 0:
+            answer = self._learner.summary(result, self._publisher.sequence)
+            job = Job.of(understood, result, answer, asked.legs)
+            self._requests = [Asked(job, charge, result)]  # it outdates the others
+        elif self._state.rejected or self._queue or self._requests:
+            self._requests.append(Asked(None))
 
-    def listen(self) -> float:
-        """Returns the seconds until it should listen again."""
-        self._listen(self._odometer)
-        return self._pulse.hear(self._odometer.unread_seconds)
+    def save_requests(self) -> None:
+        """Before their answers go on record, so that no crash brings back an older plan."""
+        if self._requests and self._is_resumed:
+            if not self._saved.has_state:
+                self._save()
+            self._saved.add(self._requests)
 
-    def forget_pack(self) -> None:
-        if self._schedule.running:
-            self._schedule.running.was_reset = True
+    def queue_requests(self) -> None:
+        if requests := self._requests:
+            stamp, self._requests = self._senses.now(), []
+            if isinstance(first := requests[0], Asked) and first.job:  # none was driven since these
+                self._queue = [each for each in self._queue if each[0] != stamp]
+            self._queue += [(stamp, each) for each in requests]
+            self._save_at = min(self._save_at, self._senses.clock() + _SAVING_SECONDS)
 
-    def read_in_step(self) -> BatteryReading:
-        """The battery as of the newest odometry. Ahead of it, a burst would look like a drain."""
-        for _ in range(_READING_TRIES):
-            before, battery = self._odometer.unread_seconds, self._decider.battery.read()
-            self._listen(self._odometer)
-            if self._odometer.unread_seconds - before < _IN_STEP_SECONDS:
-                break
-        return battery
+    def follow(self) -> float:
+        """Returns the seconds until it should be called again."""
+        senses = self._senses
+        pause = senses.listen()
+        if senses.pulse.is_due(senses.odometer.unread_seconds, bool(self._queue)):
+            self._look(self._catch_up())
+        return pause
 
-    def advance(self, battery: BatteryReading) -> Iterator[Followed]:
-        """Take up the new answers, the new steps and the battery's reading."""
-        decider, schedule, odometer = self._decider, self._schedule, self._odometer
-        explainer, before = decider.explainer, schedule.running
-        earlier, later = self._before_replan, odometer.steps(self._top_speed())
-        steps, self._before_replan = earlier + later, []
-        for step in steps:
-            self._tilt.add(step)
-        seen = [step.seconds for step in steps if not step.is_gap]
-        patience = max(decider.battery.max_age, odometer.longest_step)
-        seconds = max(self._pulse.look(bool(seen), battery.stamp, patience), sum(seen))
-        readings = self._readings() if steps else {}
-        drive = partial(
-            schedule.drive, explainer, battery, lambda: self._learner.wear.health, readings
-        )
-        yield from self._conclude(drive(earlier))
-        self._take_offers()
-        yield from self._conclude(drive(later))
-        yield from self._conclude(schedule.look(battery, seconds, self._pulse.is_silent))
-        if schedule.running:
-            delay = _SAVING_SECONDS if schedule.running is before else 0.0
-            self._save_at = min(self._save_at, self._clock() + delay)
-        is_due = self._clock() >= self._save_at or self._saved.fault
-        if is_due and (schedule.running or self._pulse.has_heard):
-            self.save()
-        self._note_drain()
+    def end_mission(self, mission_id: str, is_finished: bool) -> bool:
+        """Returns whether there was such a mission. An empty id is for the running one."""
+        battery = self._catch_up()
+        if was_open := is_open(self._state, mission_id or None):
+            ending = Ending.ARRIVED if is_finished else Ending.CANCELLED
+            self._run([Closed(mission_id or None, ending)])
+            self._save()
+            self._look(battery)
+        return was_open
 
-    def look_ahead(self, battery: BatteryReading) -> Iterator[Followed]:
-        """The progress of the running mission, and the charge that will be safely left."""
-        decider, mission = self._decider, self._schedule.running
-        pack = self._learner.wear.estimate(battery.charge, decider.doubts + battery.doubts)
-        if not mission:
-            self.spare_charge = self._spare_before_setting_off(pack)
-            is_empty = not battery.charge > NEARLY_EMPTY
-            self._tally.idle(self._pulse.has_heard, self._schedule.is_lost, is_empty)
-            return
-        outlook = outlook_of(decider.explainer, mission, pack, self._pulse.is_silent)
-        fields = progress_fields(mission, outlook, battery.charge)
-        is_change = outlook.verdict != mission.verdict
-        note_verdict(mission, outlook)
-        self.spare_charge = outlook.spare_charge
-        self._tally.progress(fields)
-        self._pulse.rest()
-        if is_change:
-            self.save()
-        yield NewProgress(fields, outlook.rest if is_change else None)
-
-    def before_outcome(self, mission_id: str) -> Iterator[Followed]:
-        """The fleet's outcome ends the mission, unless it is a late one for the mission before."""
-        self._listen(self._odometer)
-        if self._pulse.has_heard or self._odometer.unread_seconds:
-            yield from self.advance(self.read_in_step())
-        self._take_offers()
-        mission = self._schedule.running
-        if mission_id not in self._learnt or (mission and mission.is_covered):
-            yield from self._conclude(self._schedule.hear_outcome(mission_id))
-        self._note_drain()
-
-    def close(self) -> None:
-        self._take_offers()
-        self.save()
-
-    def has_learnt_from(self, mission_id: str) -> bool:
-        """True once for each mission that was learnt from by following it."""
+    def hear_outcome(self, mission_id: str) -> bool:
+        """End its mission. True once for each mission that was learnt from by following it."""
+        self._catch_up()
+        mission = self._state.mission
+        # A late outcome of the mission before must not end the next one with that id.
+        is_late = mission_id in self._learnt and mission and not mission.is_covered
+        if is_open(self._state, mission_id) and not is_late:
+            self._run([Closed(mission_id, Ending.OUTCOME)])
+            self._save()
         if has_learnt := mission_id in self._learnt:
             self._learnt.remove(mission_id)
-            self.save()
+            self._save()
         return has_learnt
 
-    def save(self) -> None:
-        """With no odometry there is nothing to go on with, so nothing is written."""
-        self._save_at = math.inf
-        if self._is_resumed and (self._pulse.has_heard or self._saved.state):
-            self._saved.save(self._state())
+    def reset(self, is_new_pack: bool) -> None:
+        self._catch_up()
+        self._run([Reset(is_new_pack)])
+        self._save_at = -math.inf
 
-    def _take_offers(self) -> None:
-        offers, self._replan = [*self._offers, *filter(None, [self._replan])], None
-        self._offers.clear()
-        for request, result, sequence in sorted(offers, key=lambda offer: offer[2]):
-            job = Job.of(request, result, self._learner.summary(result, sequence))
-            self._schedule.offer(self._decider.explainer, job)
-            self._next, self._save_at = (job, result), -math.inf
+    def close(self) -> None:
+        self._run(self._queued([]))
+        if self._save_at < math.inf:
+            self._save()
 
-    def _conclude(self, missions: Iterable[Ended]) -> Iterator[Followed]:
-        """The end is saved last, so after a crash the mission ends again, and nothing is lost."""
+    def _queued(self, steps: Sequence[Step]) -> list[Sample]:
+        """The steps and the requests in one order. A step with a request's stamp came before it."""
+        stamped: list[tuple[float, Sample]] = [(each.stamp, each) for each in steps]
+        queue, self._queue = self._queue, []
+        return [sample for _, sample in heapq.merge(stamped, queue, key=lambda each: each[0])]
+
+    def _catch_up(self) -> BatteryReading:
+        """Take up the new requests, the new steps and the battery's reading."""
+        battery = self._senses.battery(self._decider)
+        self._use_wear_of(battery)
+        steps, reading = self._senses.samples(self._decider, battery, self._learner.wear.health)
+        has_requests, was_underway = bool(self._queue), self._state.is_underway
+        self._run([*self._queued(steps), reading])
+        if self._state.is_underway:
+            delay = 0.0 if has_requests or not was_underway else _SAVING_SECONDS
+            self._save_at = min(self._save_at, self._senses.clock() + delay)
+        if self._senses.clock() >= self._save_at or self._saved.fault:
+            self._save()
+        return battery
+
+    def _look(self, battery: BatteryReading) -> None:
+        self._use_wear_of(battery)  # a mission that has just ended may have been another pack's
+        senses, doubts = self._senses, self._decider.doubts + battery.doubts
+        if not self._state.mission:
+            self._tally.idle(senses.pulse.has_heard, is_empty=not battery.charge > NEARLY_EMPTY)
+        self._tally.sensor_fault = senses.odometer.fault
+        pack = self._learner.wear.estimate(battery.charge, doubts)
+        self._run([Look(pack, senses.odometry_doubts)])
+        senses.pulse.rest()
+
+    def _run(self, samples: Iterable[Sample]) -> None:
+        """An end is saved last, so after a crash the mission ends again, and nothing is lost."""
+        has_ended = False
+        for sample in samples:
+            self._state, events = step(self._state, sample)
+            for event in events:
+                match event:
+                    case Ended(mission, ending):
+                        has_ended = True
+                        self._conclude(mission, ending)
+                    case Progressed(body, rest):
+                        if rest:
+                            self._save()
+                        self._tally.progress(body)
+                        self._publisher.progress(body, rest)
+                    case Spare():
+                        self._tally.spare = event
+                        self._publisher.link.publish_battery_at_end(event.charge)
+        if has_ended:
+            self._save()
+        state = self._state
+        drain = state.mission.drain if state.mission else 1.0
+        self.underway = Underway(drain, (STUCK,) if state.latest_gauge.is_stuck else ())
+
+    def _conclude(self, mission: Mission, ending: Ending) -> None:
         explainer, learner = self._decider.explainer, self._learner
-        for mission, ending in missions:
-            fields = debrief_fields(explainer, mission, ending)
-            answers = mission.first.job.answer, mission.plan.job.answer
-            if learner.has_concluded(answers[0]):
+        fields = debrief_fields(explainer, mission, ending)
+        answers = mission.first.job.answer, mission.plan.job.answer
+        if learner.has_concluded(answers[0]):
+            self._note_learnt(mission.mission_id)
+        elif mission.has_set_off and not math.isnan(mission.gauge.fall):
+            self._publisher.wear(learner.return_to(mission.serials))
+            wear = learner.wear
+            outcome, seen = outcome_of(explainer, mission, ending, self._state.tilt, wear.health)
+            self._publisher.wear([learner.conclude(outcome, answers[0], seen, answers[1])])
+            fields["wear_number"] = learner.number
+            if learner.wear.outcomes > wear.outcomes:
                 self._note_learnt(mission.mission_id)
-            elif not (math.isnan(mission.gauge.fall) or ending is Ending.OTHER_MISSION):
-                for change in learner.return_to(mission.serials):
-                    yield NewWear(change)
-                wear = learner.wear
-                outcome, seen = outcome_of(explainer, mission, ending, self._tilt, wear.health)
-                yield NewWear(learner.conclude(outcome, answers[0], seen, answers[1]))
-                fields["wear_number"] = learner.number
-                if learner.wear.outcomes > wear.outcomes:
-                    self._note_learnt(mission.mission_id)
-            self._tally.debrief(fields)
-            yield NewDebrief(fields)
-            self.save()
+        self._tally.debrief(fields)
+        self._publisher.debrief(fields)
 
     def _note_learnt(self, mission_id: str) -> None:
         if mission_id:
             others = (each for each in self._learnt if each != mission_id)
             self._learnt = [*others, mission_id][-_AWAITED_OUTCOMES:]
 
-    def _note_drain(self) -> None:
-        self.underway = None
-        if mission := self._schedule.running:
-            drain = mission.gauge.drain(mission.first.cost / self._learner.wear.health)
-            self.underway = Underway(drain, (STUCK,) if mission.gauge.is_stuck else ())
+    def _use_wear_of(self, battery: BatteryReading) -> None:
+        self._publisher.wear(self._learner.follow(battery, self._publisher.seconds))
 
-    def _spare_before_setting_off(self, pack: BatteryEstimate) -> float:
-        """After the job that is next, or as the battery is if there is none."""
-        explainer, waiting = self._decider.explainer, self._schedule.waiting
-        if not waiting:
-            is_sure = not (pack.doubts or self._schedule.is_lost)
-            return max(pack.charge - explainer.info.rules.reserve, 0.0) if is_sure else 0.0
-        if not self._next or self._next[0] is not (job := waiting[-1]):
-            job = waiting[-1]
-            self._next = job, explainer.answer(job.names, job.values, NOTHING, "", pack, job.legs)
-        return replace(self._next[1], estimate=pack).spare_charge
-
-    def _readings(self) -> dict[int, float]:
-        """Odometry and the IMU measure the speed and the slope, and sensors the other features."""
-        model, found = self._decider.explainer.info, dict[int, float]()
-        for name, sensor in self._decider.sensors.items():
-            index, value, feature = model.names.index(name), sensor.value(), model.by_name[name]
-            if not isinstance(value, str) and index not in (model.rules.speed, model.rules.slope):
-                is_known = not feature.categories or is_code(value, len(feature.categories))
-                found |= {index: value} if is_known and feature.min <= value <= feature.max else {}
-        return found
-
-    def _top_speed(self) -> float:
-        model = self._decider.explainer.info
-        if model.rules.speed is None:
-            return _FASTEST
-        top = model.features[model.rules.speed].max / model.rules.seconds_a_metre
-        return min(_TOO_FAST * top, _FASTEST)
-
-    def _state(self) -> dict[str, Any]:
-        return {
-            "features": _features(self._decider),
-            "schedule": self._schedule.as_json(),
-            "odometry": self._odometer.last_row,
-            "tilt": {**vars(self._tilt)},
-            "learnt": [*self._learnt],
-        }
-
-    def _schedule_for(self, decider: Decider, state: dict[str, Any]) -> Schedule:
-        is_alike = state["features"] == _features(decider)
-        return Schedule.from_json(decider.explainer if is_alike else None, state["schedule"])
-
-
-def _features(decider: Decider) -> list[Any]:
-    """What a position and a stretch mean."""
-    model = decider.explainer.info
-    return [[*model.names], [*model.units.values()], model.planning.speed, model.planning.slope]
+    def _save(self) -> None:
+        self._save_at = math.inf
+        if self._is_resumed:
+            self._saved.save(self._state, self._senses.odometer.last_row, self._learnt)

@@ -41,11 +41,11 @@ class Pulse:
             return _HURRIED_PAUSE
         return _PAUSE if self.has_heard or unread_seconds else _PAUSE_WITHOUT_ODOMETRY
 
-    def is_due(self, unread_seconds: float) -> bool:
+    def is_due(self, unread_seconds: float, has_requests: bool) -> bool:
         """In real time only our clock counts, or sparse messages would add looks of their own."""
         now = self._clock()
-        is_early = self._free_at <= now < self._hurried_until and unread_seconds >= _SECONDS
-        return is_early or self.since_look >= _SECONDS
+        is_early = has_requests or (now < self._hurried_until and unread_seconds >= _SECONDS)
+        return (is_early and now >= self._free_at) or self.since_look >= _SECONDS
 
     def look(self, is_heard: bool, battery_stamp: float, patience: float) -> float:
         """Gives our seconds since the last look."""

@@ -5,6 +5,7 @@ from typing import Final
 from ...codes import Ending, Verdict
 from ...errors import quoted
 from ...formats.messages import DebriefBody, ProgressBody
+from ...tracking.samples import Spare
 from ..diagnostics import DiagnosticTasks, Level, Report
 from .saving import SavedFollowing
 
@@ -25,7 +26,6 @@ _SHOWN: Final = (
     "reason",
 )
 _NO_ODOMETRY = Report(Level.OK, "not followed, since no odometry is heard", {})
-_LOST = "the mission cannot be followed; ask again with what is left of it"
 
 
 class MissionTally:
@@ -33,6 +33,7 @@ class MissionTally:
         self._saved, self._latest = saved, _NO_ODOMETRY
         self._debrief: DebriefBody | None = None
         self._is_stranded = False
+        self.spare, self.sensor_fault = Spare(0.0), ""
         diagnostics.register("mission", self._report)
 
     def progress(self, fields: ProgressBody) -> None:
@@ -44,14 +45,12 @@ class MissionTally:
         self._debrief = fields
         self._is_stranded = fields["ending"] == Ending.STRANDED
 
-    def idle(self, has_odometry: bool, is_lost: bool, is_empty: bool) -> None:
+    def idle(self, has_odometry: bool, is_empty: bool) -> None:
         """A stranded robot stays an error for as long as its battery is empty."""
         last = self._debrief
         if not is_empty:
             self._is_stranded = False
-        if is_lost:
-            self._latest = Report(Level.WARN, _LOST, {})
-        elif last:
+        if last:
             level = Level.ERROR if self._is_stranded else Level.OK
             message = f"mission {quoted(last['mission_id'])} is over: {last['summary']}"
             self._latest = Report(level, message, {})
@@ -59,8 +58,11 @@ class MissionTally:
             self._latest = Report(Level.OK, "none is running", {}) if has_odometry else _NO_ODOMETRY
 
     def _report(self) -> Report:
-        report, fault = self._latest, self._saved.fault
-        if not fault:
-            return report
-        message = f"{report.message}; a restart would lose it, as state_dir fails: {fault}"
-        return Report(max(report.level, Level.WARN), message, report.values)
+        report, spare, fault = self._latest, self.spare, self._saved.fault
+        unsaved = fault and f"a restart would lose it, as state_dir fails: {fault}"
+        message = "; ".join(
+            filter(None, [report.message, spare.why_less, self.sensor_fault, unsaved])
+        )
+        is_held_back = spare.why_less and not spare.charge
+        level = Level.WARN if is_held_back or self.sensor_fault or fault else Level.OK
+        return Report(max(report.level, level), message, report.values)

@@ -1,20 +1,23 @@
 # Why a mission used more than was planned, or less. planned_use plus all shares is actual_use.
 
-uint8 ENDING_ARRIVED=0       # The route was covered, and the robot has stood for a minute.
-uint8 ENDING_CHARGED=1       # It began to charge, or its pack was swapped.
-uint8 ENDING_NEXT_MISSION=2  # It set off on its next mission.
-uint8 ENDING_OUTCOME=3       # The fleet sent its outcome.
-uint8 ENDING_STRANDED=4      # The battery was empty before the route was covered.
-uint8 ENDING_ABANDONED=5     # It has stood for an hour on the way.
-uint8 ENDING_NEW_MODEL=6     # A new model cannot explain it.
-uint8 ENDING_OTHER_MISSION=7 # The fleet sent the outcome of a job that was asked for just before it.
+uint8 ENDING_ARRIVED=0        # It stood at the route's end, or ~/end_mission said that it is finished.
+uint8 ENDING_OUTCOME=3        # The fleet sent its outcome.
+uint8 ENDING_STRANDED=4       # The battery was empty before the route was covered.
+uint8 ENDING_NEW_MODEL=6      # A new model cannot explain it.
+uint8 ENDING_CANCELLED=8      # By ~/end_mission.
+uint8 ENDING_REPLACED=9       # By a request with another id.
+# Only bags of format 3 have these.
+uint8 ENDING_CHARGED=1        # It began to charge, or its pack was swapped.
+uint8 ENDING_NEXT_MISSION=2   # It set off on a job that had waited its turn.
+uint8 ENDING_ABANDONED=5      # It had stood for an hour on the way.
+uint8 ENDING_OTHER_MISSION=7  # The fleet sent the outcome of a job that was asked for just before it.
 
 std_msgs/Header header  # By the node's clock.
 string robot            # As in answers.
 string mission_id       # From the request.
 string summary          # One line for people, of at most 128 characters.
 float64 planned_use     # A share of this robot's battery, as the first answer had it.
-float64 actual_use      # The fall of the gauge. NaN when the charge was unknown.
+float64 actual_use      # The gauge's falls, without its jumps. NaN when unknown, or over a full battery.
 string[] names          # distance, waiting, each feature that was measured or replanned, and unexplained.
 float64[] shares        # For each name. All but the last are Shapley values of the route's cost.
 

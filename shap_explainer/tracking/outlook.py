@@ -3,25 +3,21 @@
 import math
 from typing import NamedTuple
 
-from ...answers import wording
-from ...answers.decision import NOTHING
-from ...answers.explanation import Advice, Explanation
-from ...answers.fields import advice_fields
-from ...codes import Cause, Concern, Verdict
-from ...errors import printable
-from ...explainer import Explainer
-from ...formats.messages import ProgressBody
-from ...rules.verdict import BatteryEstimate, likely_charge_at_end
-from ...tracking.mission import Mission
-from ...tracking.plan import approves
+from ..answers import wording
+from ..answers.decision import NOTHING
+from ..answers.explanation import Advice, Explanation
+from ..answers.fields import advice_fields
+from ..codes import Cause, Concern, Verdict
+from ..errors import printable
+from ..explainer import Explainer
+from ..formats.messages import ProgressBody
+from ..rules.verdict import BatteryEstimate, likely_charge_at_end
+from .mission import Mission
+from .plan import approves
 
 STUCK = Concern(
     Cause.GAUGE_STUCK,
     "gauge stuck: the charge does not fall while the robot drives; check the driver",
-)
-SILENT = Concern(
-    Cause.ODOMETRY_SILENT,
-    "odometry silent: nobody knows how far the robot has come; check its driver and odom_topic",
 )
 _PAST = Concern(
     Cause.PAST_THE_ROUTE,
@@ -45,21 +41,22 @@ class Outlook(NamedTuple):
 
 
 def outlook_of(
-    explainer: Explainer, mission: Mission, pack: BatteryEstimate, is_silent: bool
+    explainer: Explainer,
+    mission: Mission,
+    pack: BatteryEstimate,
+    odometry_doubts: tuple[Concern, ...],
 ) -> Outlook:
     """A verdict gets worse at once, and better only if it would hold on a little less charge."""
-    gauge, legs = mission.gauge, mission.rest()
-    drain = gauge.drain(mission.first.cost / pack.health)
+    gauge, legs, drain = mission.gauge, mission.rest(), mission.drain
     is_past = mission.tracker.is_far_past(mission.plan)
-    checks = ((SILENT, is_silent), (STUCK, gauge.is_stuck), (_PAST, is_past))
-    doubts = tuple(doubt for doubt, applies in checks if applies)
+    doubts = odometry_doubts + (STUCK,) * gauge.is_stuck + (_PAST,) * is_past
     pack = pack._replace(charge=gauge.charge(pack.charge, drain), doubts=pack.doubts + doubts)
 
     def judged(less: float) -> Explanation:
         own = pack._replace(charge=max(pack.charge - less, 0.0)).draining(drain)
         return explainer.answer((), (), NOTHING, mission.mission_id, own, legs)
 
-    rest, held = judged(0.0), Verdict(mission.verdict)
+    rest, held = judged(0.0), Verdict(mission.held)
     rank, held_rank = _RANK.get(rest.verdict, 0), _RANK.get(held, math.inf)
     held_rank = math.inf if mission.has_eased else held_rank
     if not rank or (rest.verdict is Verdict.ENOUGH and rank <= held_rank):
@@ -80,7 +77,9 @@ def outlook_of(
 
 
 def note_verdict(mission: Mission, outlook: Outlook) -> None:
-    mission.verdict, mission.has_eased = int(outlook.verdict), False
+    mission.verdict = int(outlook.verdict)
+    if outlook.verdict in _RANK:
+        mission.held, mission.has_eased = mission.verdict, False
     is_held = outlook.verdict is not outlook.rest.verdict
     mission.is_approved = approves(outlook.rest) and not is_held
 

@@ -7,17 +7,22 @@ from functools import partial
 
 import numpy as np
 
-from ...answers import wording
-from ...battery.outcomes import Circumstances, Outcome
-from ...codes import Ending, Match
-from ...errors import printable
-from ...explainer import Explainer
-from ...formats.messages import DebriefBody
-from ...planning.debrief import Split, predictions, split_use
-from ...sensors.odometer import Step
-from ...tracking.mission import ARRIVED_SECONDS, Mission
+from ..answers import wording
+from ..battery.outcomes import Circumstances, Outcome
+from ..codes import Ending, Match
+from ..errors import printable
+from ..explainer import Explainer
+from ..formats.messages import DebriefBody
+from ..planning.debrief import Split, predictions, split_use
+from ..sensors.odometer import Step
+from .mission import ARRIVED_SECONDS, Mission
 
 _REMEMBERED_M = 50_000.0
+_CUT_SHORT = {
+    Ending.STRANDED: "STRANDED",
+    Ending.CANCELLED: "cancelled",
+    Ending.REPLACED: "replaced",
+}
 
 
 @dataclass
@@ -92,8 +97,7 @@ def outcome_of(
 
 def _summary(split: Split, mission: Mission, ending: Ending) -> str:
     line = ""
-    if ending is Ending.STRANDED or not mission.is_covered:
-        what = "STRANDED" if ending is Ending.STRANDED else "ended"
-        line = f"{what} at {mission.covered:.0%} of the way; "
+    if ending in _CUT_SHORT or not mission.is_covered:
+        line = f"{_CUT_SHORT.get(ending, 'ended')} at {mission.covered:.0%} of the way; "
     line += wording.debrief(split.planned_use, split.actual_use, [*zip(split.names, split.shares)])
     return printable(line, wording.SUMMARY_LENGTH)

@@ -1,0 +1,81 @@
+"""All that is known of the robot's missions, and its form as plain data."""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..answers.explanation import Explanation
+from ..errors import InputError
+from ..explainer import Explainer
+from .debrief import Tilt
+from .gauge import Gauge
+from .mission import Mission
+from .plan import Job
+from .samples import Rejected
+
+
+@dataclass
+class Tracking:
+    """The latest request is `mission` or, while it cannot be followed, `job`."""
+
+    explainer: Explainer
+    mission: Mission | None = None
+    job: Job | None = None
+    leftovers: list[Mission] = field(default_factory=list)  # which the robot may still be driving
+    rejected: Rejected | None = None  # since the last good request
+    is_lost: bool = False  # the robot may be on a mission of which nothing is known
+    gauge: Gauge = field(default_factory=Gauge)  # between missions
+    tilt: Tilt = field(default_factory=Tilt)
+    # The rest is not saved.
+    explained: Explanation | None = None  # of `job`
+    has_odometry: bool = False
+    health: float = math.nan
+    sensed: Mapping[int, float] = field(default_factory=dict)
+    pose_frame: str = ""
+
+    @property
+    def missions(self) -> list[Mission]:
+        return [*filter(None, [self.mission]), *self.leftovers]
+
+    @property
+    def is_underway(self) -> bool:
+        return any(each.has_set_off for each in self.missions)
+
+    @property
+    def latest_gauge(self) -> Gauge:
+        return self.mission.gauge if self.mission else self.gauge
+
+    def as_json(self) -> dict[str, Any]:
+        """A copy, which another thread may write."""
+        return {
+            "features": features_of(self.explainer),
+            "mission": self.mission and self.mission.as_json(),
+            "job": self.job,
+            "leftovers": [each.as_json() for each in self.leftovers],
+            "rejected": self.rejected,
+            "is_lost": self.is_lost,
+            "gauge": {**vars(self.gauge)},
+            "tilt": {**vars(self.tilt)},
+        }
+
+    @classmethod
+    def from_json(cls, explainer: Explainer, data: dict[str, Any]) -> "Tracking":
+        """It is lost if this model cannot follow what the robot was asked to do."""
+        state = cls(explainer, gauge=Gauge(**data["gauge"]), tilt=Tilt(**data["tilt"]))
+        state.rejected = data["rejected"] and Rejected(*data["rejected"])
+        state.is_lost = any(data[name] for name in ("is_lost", "mission", "job", "leftovers"))
+        if data["features"] == features_of(explainer):
+            with suppress(InputError):
+                state.job = data["job"] and Job.from_json(data["job"])
+                state.mission = data["mission"] and Mission.from_json(explainer, data["mission"])
+                state.leftovers = [Mission.from_json(explainer, each) for each in data["leftovers"]]
+                state.is_lost = data["is_lost"]
+        return state
+
+
+def features_of(explainer: Explainer) -> list[Any]:
+    """What a job's values, a position and a stretch mean."""
+    model = explainer.info
+    return [[*model.names], [*model.units.values()], model.planning.speed, model.planning.slope]

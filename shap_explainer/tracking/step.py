@@ -1,0 +1,149 @@
+"""Which mission is running: the latest request, until it is replaced, ended, done or stranded.
+
+There is no clock, file or ROS here, so a log can be replayed through the same steps.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ..codes import Ending
+from ..errors import InputError
+from ..sensors.odometer import Step
+from .endings import has_charged, take_reading
+from .mission import Mission
+from .plan import Job, Plan
+from .samples import Asked, Closed, Ended, Event, Look, NewModel, Reading, Rejected, Reset, Sample
+from .spare import look
+from .state import Tracking
+
+_MOST_LEFTOVERS = 3
+
+
+def step(state: Tracking, sample: Sample) -> tuple[Tracking, list[Event]]:
+    """`state` is used up, since copying it ten times a second would cost too much."""
+    match sample:
+        case Step():
+            _move(state, sample)
+        case Reading():
+            return state, [*_read(state, sample)]
+        case Asked():
+            return state, [*_ask(state, sample)]
+        case Rejected(mission_id, has_need):
+            had_need = bool(state.rejected and state.rejected.has_need)
+            state.rejected = Rejected(mission_id, has_need or had_need)
+        case Closed():
+            return state, [*_close(state, sample)]
+        case Reset(is_new_pack):
+            state.latest_gauge.start_afresh()
+            for mission in state.missions:
+                mission.was_reset |= is_new_pack and mission.has_set_off
+        case NewModel(explainer):
+            new = Tracking.from_json(explainer, state.as_json())
+            new.has_odometry, new.pose_frame = state.has_odometry, state.pose_frame
+            is_dropped = state.mission and not new.mission
+            return new, [_end(state, Ending.NEW_MODEL)] if is_dropped else []
+        case Look():
+            return state, [*look(state, sample)]
+    return state, []
+
+
+def is_open(state: Tracking, mission_id: str | None) -> bool:
+    """Whether there is anything to close by this id. None is for whichever is running."""
+    if mission_id is None:
+        return bool(state.mission or state.job or state.rejected or state.is_lost)
+    known = [*state.missions, state.job, state.rejected]
+    return any(each and each.mission_id == mission_id for each in known)
+
+
+def _move(state: Tracking, move: Step) -> None:
+    if not state.has_odometry:
+        state.has_odometry = True
+        if state.job and (mission := _start(state, state.job)):
+            mission.may_flatter |= move.is_gap or bool(move.metres)  # it may have set off unseen
+    state.tilt.add(move)
+    if not move.metres:
+        state.latest_gauge.rest(move.seconds)
+    for mission in state.missions:
+        mission.take(move, state.sensed, state.pose_frame)
+    state.leftovers = [each for each in state.leftovers if each.driven_m < each.lapses_at_m]
+
+
+def _read(state: Tracking, reading: Reading) -> Iterator[Ended]:
+    state.sensed, state.pose_frame = reading.sensed, reading.pose_frame
+    state.health, state.gauge = reading.health, state.gauge.for_next_mission(reading.charge)
+    state.leftovers = [each for each in state.leftovers if _stays_open(each, reading)]
+    mission = state.mission
+    if mission and (ending := take_reading(mission, reading)) is not None:
+        yield _end(state, ending)
+        if ending is Ending.STRANDED:  # what was a swap with the power off looks just the same
+            mission.leave_open(is_replaced=False)
+            state.leftovers.append(mission)
+
+
+def _stays_open(leftover: Mission, reading: Reading) -> bool:
+    ending = take_reading(leftover, reading)
+    return ending is not Ending.ARRIVED and not has_charged(leftover, reading.is_charging)
+
+
+def _ask(state: Tracking, asked: Asked) -> Iterator[Ended]:
+    job, before = asked.job, state.mission
+    if job or not (state.rejected and state.rejected.has_need):
+        state.rejected = None
+    if not job:
+        return
+    state.is_lost = False
+    has_its_id = bool(before and job.mission_id and job.mission_id == before.mission_id)
+    if before and has_its_id and before.has_set_off and not before.is_done:
+        with suppress(InputError):
+            before.replan(Plan(state.explainer, job))
+            return
+    if before and before.has_set_off:
+        yield _end(state, Ending.ARRIVED if before.is_done else Ending.REPLACED)
+        if before.is_well_on_its_way:
+            before.leave_open(is_replaced=True)
+            state.leftovers.append(before)
+    others = [
+        each
+        for each in state.leftovers
+        if each.was_replaced and not (job.mission_id and each.mission_id == job.mission_id)
+    ]
+    state.leftovers = sorted(others, key=lambda each: -each.cost_left)[:_MOST_LEFTOVERS]
+    state.gauge = state.latest_gauge.for_next_mission(asked.charge)
+    state.mission, state.job, state.explained = None, job, asked.answer
+    if state.has_odometry and (mission := _start(state, job)) and before:
+        mission.succeed(before)
+
+
+def _start(state: Tracking, job: Job) -> Mission | None:
+    """None for a job that has no driving, or is too large to follow."""
+    with suppress(InputError):
+        gauge = state.gauge.for_next_mission(math.nan)
+        gauge.highest = gauge.low
+        state.mission = Mission.of(Plan(state.explainer, job), gauge, state.health)
+        state.mission.may_flatter = bool(state.leftovers)
+        state.job = state.explained = None
+    return state.mission
+
+
+def _close(state: Tracking, closed: Closed) -> Iterator[Ended]:
+    def is_meant(each: Mission | Job | Rejected | None) -> bool:
+        return each is not None and closed.mission_id in (None, each.mission_id)
+
+    state.leftovers = [each for each in state.leftovers if each.mission_id != closed.mission_id]
+    state.is_lost &= closed.mission_id is not None
+    if is_meant(state.rejected):
+        state.rejected = None
+    if is_meant(state.job):
+        state.job = state.explained = None
+    if is_meant(state.mission):
+        yield _end(state, closed.ending)
+
+
+def _end(state: Tracking, ending: Ending) -> Ended:
+    mission, state.mission = state.mission, None
+    assert mission
+    mission.finish()
+    mission.may_flatter |= ending is Ending.CANCELLED
+    state.gauge = mission.gauge.for_next_mission(math.nan)
+    return Ended(mission, ending)
