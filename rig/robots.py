@@ -209,6 +209,10 @@ class Operator:
         self.outcomes.publish(outcome)
         return self.wait(lambda: [w for w in self.wear[heard:] if w.event == w.EVENT_OUTCOME])[0]
 
+    def end_mission(self, mission_id="", is_finished=False):
+        fields = {"mission_id": mission_id, "is_finished": is_finished}
+        return self._call(srv.EndMission, "end_mission", **fields)
+
     def reset_wear(self):
         return self._call(srv.ResetWear, "reset_wear")
 

@@ -158,6 +158,9 @@ class Robot:
 
     def _hear_progress(self, progress: ProgressFields, now: float) -> None:
         self.name = progress["robot"] or self.name
+        if not progress["driven_m"]:  # until it sets off, the robot is free and its answer is shown
+            self._progress = None
+            return
         # The topics are apart, so a mission's last progress can come after its debrief.
         if self._debriefs and not self._progress and _is_over(progress, self._debriefs[-1]):
             return

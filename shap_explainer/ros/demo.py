@@ -58,12 +58,14 @@ class DemoRobot:
             self.stay_docked()
 
     def ask(self, mission_id: str) -> ExplanationFields:
-        """Ask about the legs that are left."""
+        """Ask about the legs that are left, and wait until the node follows that."""
         legs = [msg.Leg(**leg._asdict()) for leg in self._delivery.legs]
         request = msg.MissionFeatures(mission_id=mission_id, legs=legs)
         reply = self._decide.call_async(srv.Explain.Request(features=request))
         self._wait(reply.done)
-        return to_answer(reply.result().explanation)
+        answer = to_answer(reply.result().explanation)
+        self._wait(lambda: any(each.answer_sequence == answer["sequence"] for each in self._heard))
+        return answer
 
     def reset_wear(self) -> None:
         self._wait(self._reset_wear.call_async(srv.ResetWear.Request()).done)
@@ -73,6 +75,7 @@ class DemoRobot:
 
         The robot waits for the node after each step, so a slow machine gives the same figures.
         """
+        self._heard.clear()
         while True:
             self._drivers.publish(self._delivery.go_on(_STEP_SECONDS))
             self._wait(lambda: bool(self._heard))

@@ -39,7 +39,7 @@ def take_reading(mission: Mission, reading: Reading) -> Ending | None:
 
 
 def has_charged(mission: Mission, is_charging: bool = False) -> bool:
-    """In earnest. A full battery cannot show it by a rise."""
+    """In this stop, and in earnest. A full battery cannot show it by a rise."""
     gauge = mission.gauge
     is_docked = is_charging and gauge.gained > 0 and mission.stood >= ARRIVED_SECONDS
     is_full = gauge.is_full and mission.stood >= LAPSE_SECONDS

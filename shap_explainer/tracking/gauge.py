@@ -38,7 +38,7 @@ class Gauge:
     was_stuck: bool = False
     odd_seconds: float = 0.0  # for which the reading has been a jump away from `low`
     has_jumped: bool = False  # by a top-up, a swap or a slip
-    gained: float = 0.0  # by those jumps
+    gained: float = 0.0  # by those jumps, since the robot last drove
     slipped_from: float = math.nan  # while `low` is where a jump down left it
     highest: float = 0.0  # reading, before the mission set off
 
@@ -92,7 +92,8 @@ class Gauge:
 
     def expect(self, use: float, is_driving: bool) -> None:
         self.since_fall += use
-        self.driven_since_fall += use if is_driving else 0.0
+        if is_driving:
+            self.driven_since_fall, self.gained = self.driven_since_fall + use, 0.0
 
     def rest(self, seconds: float) -> None:
         """A robot that stands with a full gauge may be on a charger, which nothing would show."""
@@ -122,7 +123,8 @@ class Gauge:
         fall = round(self.low - charge, 9)
         # In a stop, a rise beyond the jitter is a top-up or a recovery.
         usual_rise = self.jitter + (0.0 if is_charging else self.step) if is_still else math.inf
-        is_odd = -fall > usual_rise or not -GAUGE_JUMP < fall <= GAUGE_JUMP + 2 * self.since_fall
+        usual_fall = 2 * (self.step + self.jitter) + 3 * self.since_fall
+        is_odd = -fall >= GAUGE_JUMP or not -usual_rise <= fall <= usual_fall
         is_new = not self.odd_seconds  # nobody knows for how long it had lasted before
         self.odd_seconds = (1e-9 if is_new else self.odd_seconds + seconds) if is_odd else 0.0
         is_refuted = is_odd and fall < 0 and abs(charge - self.slipped_from) <= GAUGE_JUMP

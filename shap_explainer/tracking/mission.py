@@ -201,7 +201,7 @@ class Mission:
         metres = sum(leg.distance_m + sum(leg.stretch_m) for leg in self.rest())
         by_pace = self.driven_m / max(self.covered, 1e-9)
         self.lapses_at_m = self.driven_m + metres if self.plan.metres.all() else by_pace
-        self.was_replaced, self.is_blind, self.gauge.gained = is_replaced, False, 0.0
+        self.was_replaced, self.is_blind = is_replaced, False
 
     def take(self, step: Step, sensed: Mapping[int, float], pose_frame: str) -> None:
         """`sensed` has the sensors' values, by the feature's place."""

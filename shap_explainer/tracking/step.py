@@ -78,6 +78,7 @@ def _read(state: Tracking, reading: Reading) -> Iterator[Ended]:
         yield _end(state, ending)
         if ending is Ending.STRANDED:  # what was a swap with the power off looks just the same
             mission.leave_open(is_replaced=False)
+            mission.gauge.gained = 0.0
             state.leftovers.append(mission)
 
 
@@ -108,6 +109,7 @@ def _ask(state: Tracking, asked: Asked) -> Iterator[Ended]:
         for each in state.leftovers
         if each.was_replaced and not (job.mission_id and each.mission_id == job.mission_id)
     ]
+    others = [each for each in others if not has_charged(each)]
     state.leftovers = sorted(others, key=lambda each: -each.cost_left)[:_MOST_LEFTOVERS]
     state.gauge = state.latest_gauge.for_next_mission(asked.charge)
     state.mission, state.job, state.explained = None, job, asked.answer

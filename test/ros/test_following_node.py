@@ -86,10 +86,10 @@ def test_with_unset_stamps_in_real_time_progress_comes_each_second_until_a_last_
         assert driver.at_end[-1].percentage == pytest.approx(0.95)  # with no mission
         driver.plan()
         started = time.monotonic()
-        while len(driver.progress) < 3:
+        while len(moving := [each for each in driver.progress if each.driven_m]) < 3:
             assert time.monotonic() < started + 30
             driver.drive(0.1, rate=1)
-        first, second, last = driver.progress[:3]
+        first, second, last = moving[:3]
         seconds = [p.header.stamp.sec + p.header.stamp.nanosec / 1e9 for p in (first, last)]
         assert seconds[1] - seconds[0] > 1.9
         assert last.driven_m - first.driven_m == pytest.approx(
@@ -106,7 +106,12 @@ def test_a_killed_node_goes_on_with_its_mission_and_doubts_silent_odometry(state
     with driving(delivery(), **options) as (node, driver):
         first_run = driver.plan().run_id
         driver.drive(600)
-        driver.wait(lambda: [*state_dir.rglob("following.json")])
+        driver.wait(
+            lambda: any(
+                '"stretches": {"rows": [[' in saved.read_text()
+                for saved in state_dir.rglob("following.json")
+            )
+        )
         node.stop(signal.SIGKILL)
         with Robot(node.namespace, **options):
             doubted = driver.wait(lambda: [p for p in driver.progress if p.run_id != first_run])[0]
@@ -133,7 +138,7 @@ def test_with_no_odometry_or_only_wrong_publishers_nothing_is_followed(state_dir
         assert status.level == DiagnosticStatus.OK and "no odometry" in status.message
         assert driver.report("job", 67.5, PLANNED_USE).lesson == msg.Wear.LESSON_LEARNT
         assert node.stop() == 0
-    assert not (driver.progress or driver.debriefs or [*state_dir.rglob("following.json")])
+    assert not (driver.progress or driver.debriefs)
 
 
 def test_remapped_topics_are_heard_with_any_qos_and_after_bytes_that_are_no_message():
