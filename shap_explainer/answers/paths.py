@@ -16,6 +16,38 @@ _NEIGHBOURS_M = 8.0  # over more than this, a kink is taken for the ground's own
 _LONGEST_SEARCH = 4000  # windows; halving a longer span keeps the work linear
 _FITTING_ROUNDS = 10  # each leaves at most two thirds of the error
 _LIFT_M = 1.0  # no robot drives up or down by more than this within as many metres
+_MOST_DEGREES = 0.2  # across a route in latitude and longitude, which is over 10 km
+_LEAST_LEVEL_POINTS = 3
+
+
+def as_meant(points: Array) -> Array:
+    """The points without the heights of a flat path's goals. Degrees are refused."""
+    _refuse_degrees(points[:, :2])
+    distinct = points[np.diff(points, axis=0, prepend=np.nan).any(axis=1)]
+    level = np.median(distinct[:, 2])
+    rises = abs(distinct[:, 2] - level)
+    is_off = rises > 1e-6
+    # A planner that knows no heights copies them from the start and the goals that it was given.
+    steps = np.diff(_distances(distinct))
+    is_own_ground = is_off[1:-1] & (np.maximum(steps[:-1], steps[1:]) > _LIFT_M)
+    is_flat = (
+        (~is_off).sum() >= max(_LEAST_LEVEL_POINTS, len(is_off) / 2 + 1)
+        and not (is_own_ground.any() or (is_off[:-1] & is_off[1:]).any())
+        and rises.max() <= _LIFT_M
+    )
+    return np.c_[points[:, :2], np.full(len(points), level)] if is_flat else points
+
+
+def _refuse_degrees(places: Array) -> None:
+    """Taken as metres, a long route would look free. No robot drives at 0° north and 0° east."""
+    nearer, farther = np.sort(abs(places).max(axis=0))
+    across = float(np.hypot(*np.ptp(places, axis=0)))
+    if nearer <= 90 and 1 < farther <= 180 and 1e-6 < across < _MOST_DEGREES:
+        text = (
+            f"its points are within {across:.2g} of each other, like latitudes and longitudes; "
+            "give them in metres, or give so short a leg as distance_m"
+        )
+        raise RejectionError(Cause.BAD_PATH, text)
 
 
 def length_of(points: Array) -> float:
