@@ -7,13 +7,19 @@ import numpy as np
 
 from ..arrays import Array, Number
 from .odometry import STANDING, Motion
-from .series import Rows, Series, latest
+from .series import Rows, Series, latest, local_median
 
 _GRAVITY = 9.81
 _UP, _ACCELERATION = ("up_x", "up_y", "up_z"), ("x", "y", "z")
 _LEAST_CORRELATION = 0.5  # of an axis's acceleration with the odometry's, to count as forward
 _LEAST_ROWS = 50  # for a correlation to be no accident
 _NOISE = 0.01  # [m/s²]
+_ALIGNED = 0.9  # the least cosine between what is felt and the orientation's vertical
+_INVERTED = (
+    "The IMU is read as north-east-down, as gravity shows its orientation to be upside down; "
+    "set its driver to east-north-up."
+)
+_ASKEW = "The IMU is not used, as its orientation disagrees with gravity; check the driver's axes."
 
 
 def _rotation(q: Any) -> tuple[tuple[Number, ...], ...]:
@@ -34,6 +40,8 @@ class ImuTopic:
         self.rows = Rows(7)
         self.frame = ""
         self.why_unusable = "it has no orientation, or one that never tilts"
+        self.fault = ""  # at the end of the last series
+        self.faults: list[str] = []  # anywhere in it
 
     def add(self, message: Any, log_time: float) -> None:
         if message.orientation_covariance[0] != -1 and _is_unit(message.orientation):
@@ -44,8 +52,19 @@ class ImuTopic:
                 self.why_unusable = ""
 
     def series(self) -> Series:
-        log_time, *columns = self.rows.columns
-        return Series(log_time, dict(zip(_UP + _ACCELERATION, columns)))
+        """Where up is and what is felt. The orientation is checked against gravity, if that is."""
+        columns = self.rows.columns
+        log_time, up, felt = columns[0], columns[1:4], columns[4:]
+        along, *usual = local_median(np.vstack([(up * felt).sum(axis=0), felt]))
+        size = np.linalg.norm(usual, axis=0)
+        has_gravity, is_named = size > _GRAVITY / 2, self.frame.endswith("_ned")  # as in REP 145
+        is_inverted = np.where(has_gravity, along < 0, is_named)
+        is_askew = has_gravity & (abs(along) < _ALIGNED * size)
+        found = {_ASKEW: is_askew, _INVERTED: is_inverted & ~is_askew & (not is_named)}
+        self.faults = [fault for fault, rows in found.items() if rows.any()]
+        self.fault = next((fault for fault in self.faults if found[fault][-1]), "")
+        up = up * np.where(is_askew, np.nan, np.where(is_inverted, -1, 1))
+        return Series(log_time, dict(zip(_UP + _ACCELERATION, [*up, *felt])))
 
 
 class Mounts:
@@ -80,23 +99,37 @@ def slope_of(
     topics: Sequence[ImuTopic], motion: Motion, axes: Array | None, notes: list[str]
 ) -> Array | None:
     """The slope in per cent, in the direction of travel. `axes` are from `Mounts`, if known."""
-    if not (matched := _matched(topics, motion)):
+    matched = _matched(topics, motion)
+    notes += [fault for topic in topics for fault in topic.faults]
+    if not matched:
         return None
     up, felt = matched
-    if axes is None and (axes := _guessed_axes(up, felt, motion, notes)) is None:
+    # A mount by which the robot is upside down belongs to another convention than the readings.
+    if axes is None or np.nanmedian(np.cross(*axes) @ up) < 0:
+        axes = _guessed_axes(up, _shown_forward(up, felt, motion), notes)
+    return _slope(up, axes, motion)
+
+
+def slope_and_axes(
+    topic: ImuTopic, motion: Motion, axes: Array | None
+) -> tuple[Array | None, Array | None]:
+    """The same for a window, with the axes that it shows, or else those that an earlier one did."""
+    if not (matched := _matched([topic], motion)):
+        return None, axes
+    up, felt = matched
+    if shown := _shown_forward(up, felt, motion):
+        axes = _axes(up, *shown)
+    return _slope(up, _guessed_axes(up, None, []) if axes is None else axes, motion), axes
+
+
+def _slope(up: Array, axes: Array | None, motion: Motion) -> Array | None:
+    if axes is None:
         return None
     ahead, left = axes @ up
     is_moving = abs(motion.speed) > STANDING
     bearing = np.where(is_moving, np.arctan2(motion.leftward, motion.forward), 0)
     sine = np.clip(ahead * np.cos(bearing) + left * np.sin(bearing), -1, 1)
     return 100 * np.tan(np.arcsin(sine))
-
-
-def shown_axes(topics: Sequence[ImuTopic], motion: Motion) -> Array | None:
-    """The robot's axes in the IMU's frame, if its changes of speed show them."""
-    matched = _matched(topics, motion)
-    shown = _shown_forward(matched[0], matched[1], motion) if matched else None
-    return _axes(matched[0], *shown) if shown else None
 
 
 def _matched(topics: Sequence[ImuTopic], motion: Motion) -> list[Array]:
@@ -109,9 +142,9 @@ def _matched(topics: Sequence[ImuTopic], motion: Motion) -> list[Array]:
     ]
 
 
-def _guessed_axes(up: Array, felt: Array, motion: Motion, notes: list[str]) -> Array | None:
+def _guessed_axes(up: Array, shown: tuple[int, float] | None, notes: list[str]) -> Array | None:
     """Gravity shows which axis is up, and changes of speed show which is forward."""
-    if shown := _shown_forward(up, felt, motion):
+    if shown:
         name = f"{'-' if shown[1] < 0 else ''}{'xyz'[shown[0]]}"
         notes.append(f"The IMU's {name} axis points forward, as its accelerations show.")
         return _axes(up, *shown)

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from .imu import ImuTopic, shown_axes, slope_of
+from .cross_check import CrossCheck
+from .imu import ImuTopic, slope_and_axes
 from .odometry import SET_OFF_M, STANDING, Motion, OdometryTopic
-from .series import steps_of
+from .series import WINDOW, steps_of
 
-_WINDOW = 300  # rows, which is half a minute or more
 _NUDGE_SECONDS = 60.0  # after which a movement of under a metre is forgotten
 
 
@@ -33,14 +33,26 @@ class Odometer:
         self.odometry, self.imu = OdometryTopic(), ImuTopic()
         self.odometry.rows.add(last_row)
         self.longest_step = 0.0  # [s] that is no gap at this topic's rate
-        self.fault = ""  # names what is not used since it makes no sense, with the fix
-        self.is_in_doubt = False  # nothing that makes sense says how far the robot has come
+        self._check = CrossCheck()
         self._has_stamps = True
         self._rows_read = len(self.odometry.rows)
         self._axes: Array | None = None
         self._is_moving = False
         self._nudges: list[Step] = []
-        self._nudge_age = 0.0
+        self._nudge_age, self._nudged = 0.0, 0j
+
+    @property
+    def fault(self) -> str:
+        """Names what is not used since it makes no sense, with the fix."""
+        of_twist = self._check.twist.fault if self.odometry.top_twist else ""
+        faults = of_twist, self._check.poses.fault, self.odometry.publishers.fault, self.imu.fault
+        return " ".join(filter(None, faults))
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether nothing that makes sense says how far the robot has come."""
+        lacks_twist = self._check.twist.fault or not self.odometry.has_twist
+        return bool(lacks_twist and self._check.poses.fault) or self.odometry.publishers.disagree
 
     @property
     def last_row(self) -> list[float]:
@@ -72,13 +84,15 @@ class Odometer:
         """Those since the last call. A speed over `top_speed` is a fault, or a reset."""
         steps: list[Step] = []
         if len(self.odometry.rows) > self._rows_read:
-            steps = [*self._without_nudges(self._read(self.odometry.motion(), top_speed))]
-        self.odometry.rows.keep_last(_WINDOW)
-        self.imu.rows.keep_last(_WINDOW)
+            motion = self.odometry.motion(self._check, self._rows_read)
+            steps = [*self._without_nudges(self._read(motion, top_speed))]
+        self.odometry.rows.keep_last(WINDOW)
+        self.imu.rows.keep_last(WINDOW)
         self._rows_read = len(self.odometry.rows)
         return steps
 
-    def _read(self, motion: Motion, top_speed: float) -> Iterator[Step]:
+    def _read(self, motion: Motion, top_speed: float) -> Iterator[tuple[Step, complex]]:
+        """The new steps, each with its way forward and to the left."""
         seconds, is_gap, self.longest_step = steps_of(motion.time)
         speed, self._has_stamps = motion.speed, motion.time[-1] != motion.log_time[-1]
         is_gap |= ~(abs(speed) <= top_speed)
@@ -90,19 +104,18 @@ class Odometer:
         slopes = np.where(is_gap, np.nan, self._slopes(motion) if metres[is_new].any() else np.nan)
         columns = (np.fmax(seconds, 0), metres, slopes, is_gap, motion.time)
         places = zip(*motion.place[:, is_new].tolist())
-        return map(Step, *(column[is_new].tolist() for column in columns), places)
+        steps = map(Step, *(column[is_new].tolist() for column in columns), places)
+        return zip(steps, ((motion.forward + 1j * motion.leftward) * seconds)[is_new].tolist())
 
     def _slopes(self, motion: Motion) -> Array | float:
         if self.imu.why_unusable:
             return math.nan
-        if (axes := shown_axes([self.imu], motion)) is not None:
-            self._axes = axes
-        slopes = slope_of([self.imu], motion, self._axes, [])
+        slopes, self._axes = slope_and_axes(self.imu, motion, self._axes)
         return math.nan if slopes is None else slopes
 
-    def _without_nudges(self, steps: Iterator[Step]) -> Iterator[Step]:
-        """A robot that has stopped stands until it has moved a metre, as its twist may jitter."""
-        for step in steps:
+    def _without_nudges(self, steps: Iterator[tuple[Step, complex]]) -> Iterator[Step]:
+        """A robot that has stopped stands until it is a metre away, as its speed may jitter."""
+        for step, way in steps:
             if step.is_gap:
                 yield step if step.metres >= SET_OFF_M else step._replace(metres=0.0)
                 continue
@@ -111,11 +124,12 @@ class Odometer:
                 yield step
             else:
                 self._nudges.append(step)
+                self._nudged += way
             self._nudge_age += step.seconds if self._nudges else 0.0
-            if abs(sum(each.metres for each in self._nudges)) >= SET_OFF_M:
+            if abs(self._nudged) >= SET_OFF_M:
                 yield from self._nudges
-                self._is_moving, self._nudges, self._nudge_age = True, [], 0.0
+                self._is_moving, self._nudges, self._nudge_age, self._nudged = True, [], 0.0, 0j
             elif self._nudge_age > _NUDGE_SECONDS:
                 seconds = sum(each.seconds for each in self._nudges)
                 yield Step(seconds, stamp=step.stamp, place=step.place)
-                self._nudges, self._nudge_age = [], 0.0
+                self._nudges, self._nudge_age, self._nudged = [], 0.0, 0j

@@ -5,15 +5,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from .series import Rows, fresh_stamps, spread
+from ..arrays import Array, batches
+from .cross_check import CrossCheck
+from .poses import STANDING as STANDING
+from .poses import velocity_of
+from .publishers import Publishers
+from .series import GAP_SECONDS, LARGEST_READING, WINDOW, Rows, fresh_stamps, spread
 
-STANDING = 0.02  # [m/s]
 SET_OFF_M = 1.0  # a robot that has moved less may only have been nudged
 LAPSE_SECONDS = 600.0  # of standing beyond the planned waits, which ends any request
 ODOMETRY_ERROR = 0.02  # of the distance driven, by which a leg may end sooner or later
 _LEAST_RISE_M = 0.01  # a z that varies less is rounding
-_PLACE_COLUMNS = slice(4, 6)  # x and y
+_LEAST_TWIST = 1e-6  # [m/s] and so is a twist that has never been more
 
 
 class Motion(NamedTuple):
@@ -23,7 +26,7 @@ class Motion(NamedTuple):
     leftward: Array  # [m/s]
     elevation: Array | None
     notes: list[str]
-    place: Array  # [m] x and y
+    place: Array  # [m] x and y, or NaN where the poses make no sense
     rows: Array  # the number of the message that each entry is from
 
     @property
@@ -40,7 +43,8 @@ class OdometryTopic:
         self.rows = Rows(8)
         self.frame = ""  # the robot's own
         self.pose_frame = ""
-        self._has_twist = False
+        self.publishers = Publishers()
+        self.top_twist = 0.0  # [m/s] the highest so far
 
     def add(self, message: Any, log_time: float) -> None:
         stamp, twist, pose = message.header.stamp, message.twist.twist.linear, message.pose.pose
@@ -48,32 +52,58 @@ class OdometryTopic:
         sine, cosine = 2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z
         yaw = math.atan2(sine, cosine) if sine or cosine else math.nan
         time = stamp.sec + stamp.nanosec / 1e9
-        self.rows.add((time, log_time, twist.x, twist.y, at.x, at.y, at.z, yaw))
-        self.frame, self.pose_frame = message.child_frame_id, message.header.frame_id
-        self._has_twist = (
-            self._has_twist or 0 < abs(twist.x) < math.inf or 0 < abs(twist.y) < math.inf
-        )
+        row = time, log_time, twist.x, twist.y, at.x, at.y, at.z, yaw
+        speed = math.hypot(*(each for each in row[2:4] if abs(each) <= LARGEST_READING))
+        if numbers := self.publishers.in_order(row, speed):
+            self.rows.add(numbers)
+            self.frame, self.pose_frame = message.child_frame_id, message.header.frame_id
+            self.top_twist = max(self.top_twist, speed)
 
-    def motion(self) -> Motion:
+    @property
+    def has_twist(self) -> bool:
+        return self.top_twist > _LEAST_TWIST
+
+    def motion(self, check: CrossCheck | None = None, first_new: int = 0) -> Motion:
+        """By the twist, or else by the poses. The speed is NaN where neither makes sense.
+
+        A `check` goes on from the rows before `first_new`, which it has had in earlier calls.
+        """
         columns, rows, notes = self.rows.columns, np.arange(len(self.rows)), []
         if (is_fresh := fresh_stamps(columns[0])) is not None and not is_fresh.all():
             columns, rows = columns[:, is_fresh], rows[is_fresh]
-        time, log_time, forward, leftward, x, y, z, yaw = columns
+        time, log_time, forward, leftward, _, _, z, yaw = columns
         if is_fresh is None:
             time = log_time
             notes.append("The odometry's stamps are unset or stand still, so log times are used.")
-        leftward = np.nan_to_num(leftward)
-        if not self._has_twist and (spread(x) or spread(y)):
-            forward, leftward = _velocity(time, x, y, z, yaw)
-            notes.append("The odometry's twist is never filled, so the speed is from its poses.")
-        elevation = z.copy() if spread(z) > _LEAST_RISE_M else None
-        place = columns[_PLACE_COLUMNS]
-        return Motion(time.copy(), log_time, forward, leftward, elevation, notes, place, rows)
+        twist, heading = forward + 1j * _known(leftward), np.exp(1j * yaw)
+        (east, north, up), noise = velocity_of(time, columns[4:7])
+        velocity = east + 1j * north
+
+        check, seconds = check or CrossCheck(), np.diff(time, prepend=np.nan)
+        seconds[~((seconds > 0) & (seconds <= GAP_SECONDS))] = 0
+        first = int(rows.searchsorted(first_new))
+        new = [each[first:] for each in (seconds, twist, heading, velocity, noise)]
+        for part in batches(len(rows) - first, WINDOW):  # a whole bag is too large for lists
+            for row in zip(*(_known(each[part]).tolist() for each in new)):
+                check.add(*row)
+        checked = range(check.rows - len(rows), check.rows)
+        lacks_twist, of_twist = check.twist.take(checked)
+        lacks_poses, of_poses = check.poses.take(checked)
+        if not self.has_twist and np.isfinite(velocity).any():
+            lacks_twist[:] = True
+        if not self.top_twist and velocity[np.isfinite(velocity)].any():
+            of_twist = ["The odometry's twist is never filled, so the speed is from its poses."]
+        notes += [*of_twist, *of_poses, *self.publishers.faults]
+
+        if lacks_twist.any():
+            bearing = _known(np.angle(velocity) - yaw)
+            by_poses = np.hypot(abs(velocity), _known(up)) * np.exp(1j * bearing)
+            twist = np.where(lacks_twist, np.where(lacks_poses, np.nan, by_poses), twist)
+        place = np.where(lacks_poses, np.nan, columns[4:6])
+        z = np.where(lacks_poses, np.nan, z)
+        elevation = z if spread(z) > _LEAST_RISE_M else None
+        return Motion(time.copy(), log_time, twist.real, twist.imag, elevation, notes, place, rows)
 
 
-def _velocity(time: Array, x: Array, y: Array, z: Array, yaw: Array) -> tuple[Array, Array]:
-    """The speeds forward and to the left, over the step that ends at each row."""
-    seconds, dx, dy, dz = (np.diff(each, prepend=np.nan) for each in (time, x, y, z))
-    speed = np.hypot(np.hypot(dx, dy), np.nan_to_num(dz)) / np.where(seconds > 0, seconds, np.nan)
-    bearing = np.nan_to_num(np.arctan2(dy, dx) - yaw)
-    return speed * np.cos(bearing), speed * np.sin(bearing)
+def _known(values: Array) -> Array:
+    return np.where(np.isfinite(values), values, 0)

@@ -14,7 +14,8 @@ LARGEST_READING = 1e30  # some drivers give the largest float for a value that t
 _LEAST_STEP = 0.095  # [s] a little under a tenth, so that a jittery 10 Hz stays whole
 _MISSED_MESSAGES = 3  # after which a value is stale
 _STAMP = {True: struct.Struct("<4xiI"), False: struct.Struct(">4xiI")}
-_GAP_SECONDS = 5.0  # without odometry, after which the place on a route is lost
+GAP_SECONDS = 5.0  # without odometry, after which the place on a route is lost
+WINDOW = 300  # rows over which a driver is judged, which is half a minute or more
 
 
 class Rows:
@@ -48,15 +49,16 @@ class Thinning:
 
     def __init__(self) -> None:
         self._kept_stamp = self._kept_time = self._last_stamp = -math.inf
+        self._kept_before = -math.inf  # two publishers with their own clocks take turns
 
     def keeps(self, stamp: float, log_time: float) -> bool:
-        step = abs(stamp - self._kept_stamp)
+        step = min(abs(stamp - self._kept_stamp), abs(stamp - self._kept_before))
         if stamp == self._last_stamp:
             step = abs(log_time - self._kept_time)
         self._last_stamp = stamp
         if step < _LEAST_STEP:
             return False
-        self._kept_stamp, self._kept_time = stamp, log_time
+        self._kept_before, self._kept_stamp, self._kept_time = self._kept_stamp, stamp, log_time
         return True
 
 
@@ -81,7 +83,7 @@ def steps_of(time: Array) -> tuple[Array, Array, float]:
     """The seconds up to each row, whether they are a gap or a jump, and the longest that is not."""
     steps = np.diff(time, prepend=time[0])
     usual = float(np.median(steps)) if len(steps) > 2 * _MISSED_MESSAGES else 0.0
-    longest = max(_GAP_SECONDS, _MISSED_MESSAGES * usual)
+    longest = max(GAP_SECONDS, _MISSED_MESSAGES * usual)
     return steps, ~((steps >= 0) & (steps <= longest)), longest
 
 
@@ -101,6 +103,16 @@ def latest(sources: Iterable[Series], log_time: Array) -> dict[str, Array]:
         for name, values in columns.items():
             matched.setdefault(name, np.full(len(log_time), np.nan))[is_fresh] = values[rows]
     return {name: values for name, values in matched.items() if not np.isnan(values).all()}
+
+
+def local_median(columns: Array) -> Array:
+    """Each value's place has the median of the window that it is in. NaN counts as 0."""
+    medians, count = np.where(np.isfinite(columns), columns, 0), columns.shape[-1]
+    windows = max(count // WINDOW, 1)
+    for number in range(windows if count else 0):
+        part = medians[..., number * count // windows : (number + 1) * count // windows]
+        part[:] = np.sort(part)[..., part.shape[-1] // 2, None]
+    return medians
 
 
 def spread(values: Array) -> float:
