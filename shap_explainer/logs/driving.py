@@ -74,9 +74,8 @@ def driving_of(
     parts = [segments_of(log, categorical, volts, left_out) for log in logs if len(log.time) > 1]
     parts = [part for part in parts if len(part.trip)]
     if not any(part.features["speed"].any() for part in parts):
-        raise InputError(
-            "the logs hold no driving with a battery reading; check the speed and time"
-        )
+        text = "the logs hold no driving with a battery reading; check the speed and time"
+        raise InputError(" ".join([f"{text}.", *notes]) if notes else text)
 
     def joined(name: str) -> Array:
         return np.concatenate([p.features.get(name, p.seconds * np.nan) for p in parts])

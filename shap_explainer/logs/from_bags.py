@@ -7,12 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from ..arrays import Array
 from ..bags.reader import find_bag_files
 from ..errors import InputError, printable
 from ..sensors.imu import slope_of
+from ..sensors.odometry import Motion
 from ..sensors.series import latest
 from ..spec.features import Feature
 from .bag_parts import BATTERY, IMU, ODOMETRY, TEMPERATURE, BagPart, BagParts
+from .drift import remove_drift
 from .following import planned_columns
 from .samples import METERS, Samples
 from .topics import ROLES, choose_requests, choose_topics
@@ -60,22 +63,26 @@ class _Matching:
 
     def logs(self) -> list[Samples]:
         logs: dict[bytes, Samples] = {}
+        with_heights: list[tuple[Samples, Array]] = []
         for part in self._bags.all:
             self._bags.left_out["battery messages of zeros"] += sum(
                 battery.zeros for battery in self._own(part, BATTERY)
             )
             for odometry in self._own(part, ODOMETRY):
-                log = self._samples(part, odometry)
+                log = self._samples(part, odometry, motion := odometry.motion())
                 if not log.columns.keys() & METERS:
                     self.notes.append(f"{part.name} has odometry with no battery reading.")
                 elif logs.setdefault(_digest(log), log) is not log:
                     self.notes.append(f"{part.name} repeats another bag, and is left out.")
+                elif "elevation" in log.columns:
+                    with_heights.append((log, motion.place))
         if not logs:
             raise InputError("the battery and the odometry share no time; record them in one bag")
+        self.notes += remove_drift(with_heights)
         return [*logs.values()]
 
-    def _samples(self, part: BagPart, odometry: Any) -> Samples:
-        motion, features = odometry.motion(), self._bags.plans.features
+    def _samples(self, part: BagPart, odometry: Any, motion: Motion) -> Samples:
+        features = self._bags.plans.features
         self.notes += motion.notes
         batteries = [each.series for each in self._topics(part, BATTERY)]
         columns = {"speed": motion.speed} | latest(batteries, motion.log_time)

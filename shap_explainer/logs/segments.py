@@ -57,7 +57,7 @@ def segments_of(
         used[part] = _falls(time[rows], charge[rows])
         if "elevation" in columns and "slope" not in columns:
             metres = speed[part] * seconds[part]
-            slope[part] = _slopes(metres, _as_driven(metres, columns["elevation"][rows], left_out))
+            slope[part] = _slopes(metres, as_driven(metres, columns["elevation"][rows], left_out))
     features |= {"speed": speed, "slope": slope}
 
     if samples.trips is None:
@@ -122,7 +122,7 @@ def _falls(time: Array, gauge: Array) -> Array:
     return np.where(is_hidden, np.nan, falls)
 
 
-def _as_driven(metres: Array, elevation: Array, left_out: Counter[str]) -> Array:
+def as_driven(metres: Array, elevation: Array, left_out: Counter[str]) -> Array:
     """The elevation less what lifts and new fixes gave, which would make climbs look cheap."""
     (known,) = np.isfinite(elevation).nonzero()
     rises, ground = np.diff(elevation[known]), np.diff(np.append(0, metres.cumsum())[known])
