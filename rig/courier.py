@@ -57,3 +57,10 @@ class Courier(Rover):
     def _after(self, minutes):
         self.true_charge -= self.hunger / 30 / minutes
         return float(self.show(self.true_charge))
+
+
+def restarted(courier, robot, state_dir, is_killed=True, **options):
+    robot.settle()
+    robot.kill() if is_killed else robot.responder.close()
+    options = {"charge": robot.charge, "stamp": robot.stamp + 20, "x": robot.x} | options
+    return courier(state_dir=state_dir, **options)

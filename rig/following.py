@@ -72,12 +72,16 @@ class Rover(Desk):
     def outcomes(self):
         return [each for each in self._of(WEAR) if each.event == each.EVENT_OUTCOME]
 
-    def plan(self, mission, legs=(), mission_id="job", required_minutes=0.0, distance_m=0.0):
+    def plan(
+        self, mission, legs=(), mission_id="job", required_minutes=0.0, distance_m=0.0, frame=""
+    ):
         """`mission` and `legs` are as `Explainer.explain` takes them. Gives the answer."""
         self.look()
         values, own = [*map(float, mission.values())], legs_of(self.explainer.info, legs)
         need = float(required_minutes), float(distance_m)
-        self.responder.answer(Request((0, 0, ""), mission_id, [*mission], values, *need, -1.0, own))
+        self.responder.answer(
+            Request((0, 0, frame), mission_id, [*mission], values, *need, -1.0, own)
+        )
         return self.published[-1]
 
     def end(self, mission_id="", is_finished=False):

@@ -14,7 +14,7 @@ from ..rules.requests import Rejection
 from ..rules.verdict import Need
 from .missions import as_number, rejection_error
 from .model_info import ModelInfo
-from .paths import length_of, stretches_of
+from .paths import as_meant, length_of, stretches_of
 from .wording import leg_label
 
 AMOUNTS = ("distance_m", "required_minutes", "wait_minutes")
@@ -79,7 +79,7 @@ def _unknown_key(model: ModelInfo, key: str) -> RejectionError:
 def _understood(model: ModelInfo, leg: Leg) -> Leg:
     if leg.distance_m or len(leg.stretch_m):
         raise RejectionError(Cause.BAD_PATH, "it has both points and a distance; give one of them")
-    points, leg = coordinates(leg.points), leg._replace(points=())
+    points, leg = as_meant(coordinates(leg.points)), leg._replace(points=())
     if (length := length_of(points)) < 1e-6:
         if leg.wait_minutes or leg.required_minutes:
             return leg

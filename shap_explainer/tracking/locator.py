@@ -57,7 +57,7 @@ class Locator:
             found = path.length
         if found is None:
             self.off_path_m += self.since_fix
-            self.way_back_m = path.distance_to_rest(place, along)
+            self.way_back_m = path.distance_to_rest(place, along, farthest)
             return position
         self.on_path_m += self.since_fix
         self.off_path_m = self.way_back_m = 0.0

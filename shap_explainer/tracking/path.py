@@ -47,10 +47,11 @@ class Path:
         misfit = (distances + _CONTINUITY * abs(along - expected))[fitting]
         return float(along[fitting[misfit.argmin()]]) if len(fitting) else None
 
-    def distance_to_rest(self, place: complex, start: float) -> float:
-        """The straight line to what comes after `start` metres."""
+    def distance_to_rest(self, place: complex, start: float, farthest: float) -> float:
+        """The straight line to the part of the path between these metres."""
         along, distances = self._nearest(place, start)
-        return float(distances[along >= start - 1e-6].min(initial=abs(place - self.end)))
+        is_ahead = (along >= start - 1e-6) & (along <= farthest)
+        return float(distances[is_ahead].min(initial=abs(place - self.point_at(start))))
 
     def _nearest(self, place: complex, start: float) -> tuple[Array, Array]:
         """For each segment, how far along its nearest point is, and how far from `place`."""

@@ -7,35 +7,12 @@ import numpy as np
 import pytest
 import yaml
 
-from rig.courier import DELIVERY, MILD, USE, Courier
-from rig.simulated_robot import SimulatedRobot, gauge
+from rig.courier import DELIVERY, MILD, USE, restarted
+from rig.simulated_robot import gauge
 from shap_explainer import Cause, Explainer, Verdict
 from shap_explainer.codes import Ending, Match, OutcomeStatus
 from shap_explainer.formats.definitions import DEBRIEF, EXPLANATION, PROGRESS
 from shap_explainer.robot.diagnostics import Level
-
-
-@pytest.fixture(scope="module")
-def model_file(tmp_path_factory):
-    return SimulatedRobot().write_model(tmp_path_factory.mktemp("model"), margin_minutes=20)
-
-
-@pytest.fixture(scope="module")
-def model(model_file):
-    return Explainer.from_yaml(model_file)
-
-
-@pytest.fixture
-def courier(model):
-    started = []
-
-    def start(explainer=model, **options):
-        started.append(Courier(explainer, **options))
-        return started[-1]
-
-    yield start
-    for each in started:
-        each.kill()
 
 
 def edited(model_file, tmp_path, change):
@@ -47,13 +24,6 @@ def edited(model_file, tmp_path, change):
 
 def shares(debrief):
     return dict(zip(debrief.names, debrief.shares))
-
-
-def restarted(courier, robot, state_dir, is_killed=True, **options):
-    robot.settle()
-    robot.kill() if is_killed else robot.responder.close()
-    options = {"charge": robot.charge, "stamp": robot.stamp + 20, "x": robot.x} | options
-    return courier(state_dir=state_dir, **options)
 
 
 # Tracking

@@ -3,6 +3,7 @@
 import math
 import signal
 import time
+from contextlib import ExitStack
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -13,7 +14,9 @@ from sensor_msgs.msg import BatteryState, Imu
 from std_msgs.msg import Float64
 
 from rig.driving import BEST_EFFORT, RELIABLE, Driver, delivery, driving
+from rig.random_shifts import Shift, write_model
 from rig.robots import EVERYTHING, Robot, running
+from rig.shift_robots import RealRobot
 from shap_explainer import Cause, Verdict, msg
 
 PLANNED_USE = 0.488908 + 0.290644
@@ -164,3 +167,25 @@ def test_a_sensor_of_another_type_on_the_imus_topic_does_not_stop_the_node():
     sensor = {"sensors.slope.topic": "imu", "sensors.slope.type": "std_msgs/msg/Float64"}
     with running(**sensor) as (node, operator):
         operator.wait(lambda: "set imu_topic" in node.log)
+
+
+@pytest.mark.parametrize("seed", [3, 9])
+def test_a_random_shift_keeps_the_five_properties(tmp_path, cli, seed):
+    config = write_model(tmp_path)
+    with ExitStack() as stack:
+        shift = Shift(seed, lambda charge: stack.enter_context(RealRobot(config, tmp_path, charge)))
+        assert shift.work(8)["recovered"]
+    assert cli("audit", tmp_path / "bags")[0] == 0
+
+
+def test_end_mission_cancels_the_running_one_and_says_when_there_is_none():
+    with driving(delivery(0.5)) as (_, driver):
+        assert driver.plan().verdict == Verdict.SHORT
+        driver.drive(100)
+        driver.wait(lambda: driver.progress and driver.progress[-1].driven_m)
+        refused = driver.end_mission("another")
+        assert not refused.success and "'another'" in refused.message
+        assert driver.end_mission().success and not driver.end_mission().success
+        (debrief,) = driver.wait(lambda: driver.debriefs)
+        assert debrief.ending == debrief.ENDING_CANCELLED
+        driver.wait(lambda: driver.at_end[-1].percentage > 0.4)

@@ -28,10 +28,9 @@ class Senses:
 
     @property
     def odometry_doubts(self) -> tuple[Concern, ...]:
-        if self.pulse.is_silent:
-            return (_SILENT,)
-        unsound = Concern(Cause.ODOMETRY_UNSOUND, f"odometry unsound: {self.odometer.fault}")
-        return (unsound,) if self.odometer.is_in_doubt else ()
+        if self.odometer.is_in_doubt:
+            return (Concern(Cause.ODOMETRY_UNSOUND, f"odometry unsound: {self.odometer.fault}"),)
+        return (_SILENT,) if self.pulse.is_silent else ()
 
     def now(self) -> float:
         """On the odometry's clock, which orders the samples."""
