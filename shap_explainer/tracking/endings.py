@@ -20,7 +20,9 @@ def take_reading(mission: Mission, reading: Reading) -> Ending | None:
     mission.take_health(reading.health, not is_swapped)
     if not mission.has_set_off:
         mission.has_eased |= charge > gauge.highest
-        mission.gauge, mission.serials = gauge.for_next_mission(charge), [*reading.serials]
+        mission.serials = [*reading.serials]
+        if not charge <= gauge.low:  # a fall may be from driving that is not yet heard of
+            mission.gauge = gauge.for_next_mission(charge)
         return None
 
     mission.is_blind |= is_silent
@@ -46,12 +48,16 @@ def has_charged(mission: Mission, is_charging: bool = False) -> bool:
     return is_docked or is_full or gauge.gained >= _CHARGED
 
 
+def has_run_out(mission: Mission) -> bool:
+    return mission.gauge.has_run_down_to(0.0) and mission.covered < _ALL_THE_WAY
+
+
 def _ending(mission: Mission, is_topped_up: bool, is_silent: bool) -> Ending | None:
     gauge, stood = mission.gauge, mission.stood
     # A battery that runs out takes the node with it, so the last reading is all that is known.
     has_died = is_topped_up and mission.is_blind and gauge.has_run_down_to(NEARLY_EMPTY)
-    is_empty = gauge.has_run_down_to(0.0) and (is_silent or stood >= _STRANDED_SECONDS)
-    if (has_died and not mission.is_done) or (is_empty and mission.covered < _ALL_THE_WAY):
+    has_halted = is_silent or is_topped_up or stood >= _STRANDED_SECONDS
+    if (has_died and not mission.is_done) or (has_halted and has_run_out(mission)):
         return Ending.STRANDED
     if mission.tracker.is_far_past(mission.plan):
         return Ending.ARRIVED if mission.is_done and has_charged(mission) else None

@@ -10,7 +10,7 @@ from contextlib import suppress
 from ..codes import Ending
 from ..errors import InputError
 from ..sensors.odometer import Step
-from .endings import has_charged, take_reading
+from .endings import has_charged, has_run_out, take_reading
 from .mission import Mission
 from .plan import Job, Plan
 from .samples import Asked, Closed, Ended, Event, Look, NewModel, Reading, Rejected, Reset, Sample
@@ -64,6 +64,8 @@ def _move(state: Tracking, move: Step) -> None:
     state.tilt.add(move)
     if not move.metres:
         state.latest_gauge.rest(move.seconds)
+        if (mission := state.mission) and not (mission.has_set_off or move.is_gap):
+            mission.gauge = mission.gauge.for_next_mission(state.gauge.low)
     for mission in state.missions:
         mission.take(move, state.sensed, state.pose_frame)
     state.leftovers = [each for each in state.leftovers if each.driven_m < each.lapses_at_m]
@@ -148,4 +150,5 @@ def _end(state: Tracking, ending: Ending) -> Ended:
     mission.finish()
     mission.may_flatter |= ending is Ending.CANCELLED
     state.gauge = mission.gauge.for_next_mission(math.nan)
-    return Ended(mission, ending)
+    is_stranded = ending is not Ending.ARRIVED and has_run_out(mission)
+    return Ended(mission, Ending.STRANDED if is_stranded else ending)

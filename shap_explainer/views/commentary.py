@@ -49,8 +49,7 @@ class Commentary:
         is_change = progress["verdict"] != last["verdict"] or progress["causes"] != last["causes"]
         running.last, running.heard_at = progress, now
         has_passed_a_tenth = running.has_passed_a_tenth()
-        # Until the robot sets off, the answer has said it all.
-        if is_change or (progress["driven_m"] and (is_new or not last["driven_m"])):
+        if is_new or is_change:
             return change_lines(progress)
         return [progress_line(progress)] if has_passed_a_tenth else []
 

@@ -287,6 +287,7 @@ def test_what_follows_the_last_seal_of_a_killed_run_is_noted_and_not_shown(
     robot.settle()
     sealed = len(records_in(tmp_path))
     robot.play(samples(WEAK, 0.8))
+    robot.stand(30)
     robot.kill()
     records = records_in(tmp_path)
     records[sealed:] = [each for each in records[sealed:] if each[0] != SEAL]

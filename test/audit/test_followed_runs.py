@@ -78,14 +78,13 @@ def test_replans_and_answers_at_a_higher_drain_pass(rover, assert_passes):
     robot.plan(MILD, LEGS)
     robot.play(drive, slice(175))
     again = robot.plan({"temperature": 15.0}, LEGS[1:])
-    queued = robot.plan(MILD | {"load": 1, "speed": 1.2, "slope": 0}, (), "next", distance_m=100)
-    robot.play(drive, slice(175, None))
-    robot.stand(70)
+    robot.play(drive, slice(175, 200))
+    later = robot.plan(MILD | {"load": 1, "speed": 1.2, "slope": 0}, (), "next", distance_m=100)
     for _ in range(17):
         robot.step(5.0, 1.2)
     robot.stand(70)
-    assert again.drain > 1.2 and queued.drain > 1.2 and "temperature" in robot.debriefs[0].names
-    assert robot.debriefs[1].health == queued.health
+    assert again.drain > 1.2 and later.drain > 1.2 and "temperature" in robot.debriefs[0].names
+    assert robot.debriefs[1].health == later.health
     assert_passes(robot)
 
 

@@ -80,8 +80,10 @@ def test_a_robot_in_trouble_needs_attention_with_its_advice_until_it_is_charged(
     assert state(robot) == ("on a mission", "SHORT", 2) and robot.row["advice"]
     assert robot.shown.detail(robot.seconds)["answer"]["is_rest"]
     robot.go(700, fall=3e-4)
+    robot.stand(30)
     assert state(robot) == ("stranded", "", 2)
     robot.stand(3, charge=0.9)
+    robot.stand(10)
     assert state(robot) == ("idle", "", 1) and "replace the battery" in robot.row["reasons"][0]
 
 

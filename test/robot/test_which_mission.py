@@ -347,6 +347,7 @@ def test_the_doubt_of_a_stuck_gauge_yields(courier, cure):
         robot.responder.follower.reset(is_new_pack=False)
     else:
         robot.stand(2, charge=0.89 if cure == "it falls" else 0.91)
+        robot.stand(1)
     assert ask(robot, NEAR).verdict == Verdict.ENOUGH and robot.batteries_at_end[-1] > 0.8
 
 

@@ -64,7 +64,7 @@ def debrief_faults(debrief: Any) -> Iterator[Difference]:
     """Those that show without a model."""
     yield from _faults_of_amounts(debrief, "minutes", "driven_m")
     yield from _faults_of_the_answer(debrief)
-    if debrief.ending > max(Ending):
+    if debrief.ending > (Ending.OTHER_MISSION if debrief.format_version == 3 else max(Ending)):
         yield "ending", debrief.ending, "one of ENDING_*"
     if not 0 <= debrief.covered <= 1:
         yield "covered", debrief.covered, "a share from 0 to 1"
