@@ -14,14 +14,14 @@ from ..bags.reader import read_bag_file
 from ..bags.records import Damage, Record
 from ..errors import InputError, printable
 from ..formats.decoding import standard_types
-from ..formats.definitions import EXPLANATION, REQUEST
+from ..formats.definitions import DEBRIEF, EXPLANATION, REQUEST
 from ..sensors.imu import ImuTopic, Mounts
 from ..sensors.odometry import OdometryTopic
 from ..sensors.series import Thinning, stamp_of
 from ..sensors.thermometer import TemperatureTopic
 from ..spec.features import Feature
 from .battery_topic import BatteryTopic
-from .plans import RecordedPlan, RecordedPlans
+from .plans import Recorded, RecordedPlans, early_end
 
 BATTERY = "sensor_msgs/msg/BatteryState"
 ODOMETRY = "nav_msgs/msg/Odometry"
@@ -38,7 +38,8 @@ class BagPart:
     def __init__(self, name: str) -> None:
         self.name = name
         self.topics: dict[tuple[str, str], Any] = {}  # by name and type
-        self.plans: defaultdict[str, list[RecordedPlan]] = defaultdict(list)  # by topic
+        self.plans: defaultdict[str, list[Recorded]] = defaultdict(list)  # by topic
+        self.ends: defaultdict[str, list[Recorded]] = defaultdict(list)  # likewise
         self.thinnings: defaultdict[str, Thinning] = defaultdict(Thinning)
         self.last_times: dict[str, float] = {}
 
@@ -89,7 +90,7 @@ class BagParts:
         self.listed.add((topic, kind))
         if kind == _TRANSFORMS:
             return topic.endswith("tf_static")
-        if kind in (REQUEST, EXPLANATION):
+        if kind in (REQUEST, EXPLANATION, DEBRIEF):
             return bool(self.plans.features)
         return kind in self._makers and not topic.endswith("/battery_at_end")  # our own forecast
 
@@ -97,9 +98,11 @@ class BagParts:
         topic, kind, data, time = record.topic, record.type, record.data, record.time / 1e9
         part = self.all[-1]
         if kind == REQUEST:
-            part.plans[topic].append(self.plans.plan_of(data, time))
+            part.plans[topic].append(self.plans.request_of(data, time))
         elif kind == EXPLANATION:
             self.plans.add_answer(data, time)
+        elif kind == DEBRIEF:
+            part.ends[topic] += early_end(data, time)
         elif kind == _TRANSFORMS:
             self.mounts.add(standard_types().deserialize_cdr(data, kind))
         else:

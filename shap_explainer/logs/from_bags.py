@@ -13,9 +13,10 @@ from ..sensors.imu import slope_of
 from ..sensors.series import latest
 from ..spec.features import Feature
 from .bag_parts import BATTERY, IMU, ODOMETRY, TEMPERATURE, BagPart, BagParts
-from .following import planned_columns
+from .plans import Recorded
+from .replay import planned_columns
 from .samples import METERS, Samples
-from .topics import ROLES, choose_requests, choose_topics
+from .topics import ROLES, choose_requests, choose_topics, namespace_of
 
 _LONGEST_STEP = 5.0  # [s] a longer one is a gap
 
@@ -90,18 +91,21 @@ class _Matching:
             columns["elevation"] = motion.elevation
             self.notes.append("The slope is from the odometry's z.")
 
-        sources = [part, *self._beside]
-        plans = [
-            p for each in sources for topic in self._requests for p in each.plans.get(topic, ())
-        ]
-        names = [feature.name for feature in features]
-        columns |= planned_columns(self._bags.plans.as_answered(plans), names, motion)
+        columns |= planned_columns(self._bags.plans, self._recorded(part), motion)
 
         unit = next((each.unit for each in features if each.name == "temperature"), "")
         thermometers = [each.series(unit) for each in self._topics(part, TEMPERATURE)]
         for name, measured in latest(thermometers, motion.log_time).items():
             columns[name] = np.where(np.isnan(measured), columns.get(name, np.nan), measured)
         return Samples(motion.time, columns)
+
+    def _recorded(self, part: BagPart) -> list[Recorded]:
+        """The chosen requests, and the debriefs of the same robot."""
+        spaces, found = {*map(namespace_of, self._requests)}, []
+        for each in (part, *self._beside):
+            found += [each.plans.get(topic, []) for topic in self._requests]
+            found += [ends for topic, ends in each.ends.items() if namespace_of(topic) in spaces]
+        return [sample for samples in found for sample in samples]
 
     def _topics(self, part: BagPart, kind: str) -> list[Any]:
         """The part's own topics of this type, or else those that were recorded beside it."""

@@ -1,111 +1,122 @@
-"""What our own recorded requests planned, and which of them the answers advised against."""
+"""Our own recorded requests, answers and debriefs, as samples for tracking."""
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
-from ..answers.paths import length_of
-from ..codes import Status, Verdict
+from .. import limits
+from ..answers.legs import with_stretches
+from ..battery.outcomes import AnswerSummary
+from ..codes import Ending, Status, Verdict
 from ..errors import InputError
+from ..explainer import Explainer
 from ..formats.decoding import decode_record, decode_request
-from ..formats.definitions import EXPLANATION
+from ..formats.definitions import DEBRIEF, EXPLANATION
+from ..rules.legs import Leg
+from ..rules.requests import Rejection, mission_of
+from ..sensors.odometry import ODOMETRY_ERROR
+from ..sensors.series import LARGEST_READING
 from ..spec.features import Feature
+from ..spec.model import WAITING, ModelSpec, Planning
+from ..tracking.plan import Job
+from ..tracking.samples import Asked, Closed, Rejected
 from .samples import SIGNALS
 
 LOAD = "load"
+UNKNOWN = -LARGEST_READING  # stands for NaN, which the rules reject
 _ANSWER_SECONDS = 5.0  # between a request and its answer, at most
+_OPEN_MINUTES = 60.0  # the longest that a request with no distance or time holds
+_PACE = "nominal pace"  # any speed will do, since the odometry says how far the robot has come
+_BY_A_REQUEST = (Ending.REPLACED, Ending.NEXT_MISSION, Ending.OTHER_MISSION)
 
-
-class PlannedLeg(NamedTuple):
-    values: tuple[float, ...]  # of each feature, or NaN
-    metres: float = 0.0
-    seconds: float = 0.0  # of driving, beyond the metres
-
-
-class RecordedPlan(NamedTuple):
-    log_time: float
-    mission_id: str
-    legs: list[PlannedLeg]  # at least one
-    wait_seconds: float = 0.0
-    is_route: bool = False
+Recorded = tuple[float, Asked | Rejected | Closed]  # with its log time
 
 
 class RecordedPlans:
     def __init__(self, features: Sequence[Feature]) -> None:
-        self.features = [feature for feature in features if feature.name not in SIGNALS]
-        self._known = {feature.name for feature in features}
-        self._unknown = (math.nan,) * len(self.features)
+        planned = [feature for feature in features if feature.name not in SIGNALS]
+        self.features = planned[: limits.FEATURES - 2]  # the stand-in has two of its own
+        self._known = {feature.name for feature in features} | SIGNALS.keys()
+        self._unknown = {feature.name: UNKNOWN for feature in self.features}
         self._refusals: defaultdict[str, list[float]] = defaultdict(list)  # times, by mission id
 
-    def plan_of(self, data: bytes, log_time: float) -> RecordedPlan:
-        """A request that cannot be understood still ends the one before it."""
-        with suppress(InputError):
-            return self._understood(decode_request(data), log_time)
-        return RecordedPlan(log_time, "", [PlannedLeg(self._unknown)])
+    @cached_property
+    def explainer(self) -> Explainer:
+        """A stand-in that takes any values, as the model that is fitted may reject a request."""
+        features = *map(Feature, self._unknown), Feature(_PACE, "m/s"), Feature("slope", "%")
+        # With an idle rate, a stop uses up none of a leg's minutes.
+        planning = Planning(_PACE, slope="slope", idle_minutes=float(WAITING not in self._known))
+        background = np.ones((1, len(features)))
+        return Explainer(
+            ModelSpec("replay", features, "formula", b"60", "mean", background, planning=planning)
+        )
+
+    def request_of(self, data: bytes, log_time: float) -> Recorded:
+        try:
+            return log_time, Asked(self._job(decode_request(data)))
+        except InputError:
+            return log_time, Rejected("", has_need=True)
 
     def add_answer(self, data: bytes, log_time: float) -> None:
         answer = decode_record(data, EXPLANATION)
-        if answer.status == Status.REJECTED or answer.verdict in (Verdict.SHORT, Verdict.MARGINAL):
-            self._refusals[answer.mission_id].append(log_time)
+        has_need = answer.needed_minutes > 0 or answer.required_minutes > 0
+        if answer.status == Status.REJECTED or (has_need and answer.verdict != Verdict.ENOUGH):
+            insort(self._refusals[answer.mission_id], log_time)
 
-    def as_answered(self, plans: list[RecordedPlan]) -> list[RecordedPlan]:
-        """The plans in order. A refused one loses its values, as the load may have been less."""
-        for times in self._refusals.values():
-            times.sort()
-        return [
-            plan._replace(legs=[leg._replace(values=self._unknown) for leg in plan.legs])
-            if self._is_refused(plan)
-            else plan
-            for plan in sorted(plans, key=lambda plan: plan.log_time)
-        ]
+    def as_answered(self, recorded: Iterable[Recorded]) -> list[Recorded]:
+        """In order. A request is approved unless a recorded answer says otherwise."""
+        samples = sorted(recorded, key=itemgetter(0))
+        for index, (time, sample) in enumerate(samples):
+            if isinstance(sample, Asked) and (job := sample.job):
+                times = self._refusals.get(job.mission_id, [])
+                first = bisect_left(times, time - _ANSWER_SECONDS)
+                is_approved = first == len(times) or times[first] > time + _ANSWER_SECONDS
+                name = job.mission_id or f"request {index}"  # so that it can be closed alone
+                samples[index] = time, Asked(job._replace(mission_id=name, is_approved=is_approved))
+        return samples
 
-    def _is_refused(self, plan: RecordedPlan) -> bool:
-        times = self._refusals.get(plan.mission_id, [])
-        first = bisect_left(times, plan.log_time - _ANSWER_SECONDS)
-        return first < len(times) and times[first] <= plan.log_time + _ANSWER_SECONDS
-
-    def _understood(self, request: Any, log_time: float) -> RecordedPlan:
-        mission, route = _given(request), request.legs
+    def _job(self, request: Any) -> Job:
         metres, minutes = request.distance_m, request.required_minutes
-        if route and (metres or minutes):
-            raise InputError("it has legs and a need of its own")
-        whole = PlannedLeg(self._values(mission), metres, 0.0 if metres else 60 * minutes)
-        legs = [self._leg(leg, mission) for leg in route] or [whole]
-        waits = [60 * leg.wait_minutes for leg in route]
-        amounts = [minutes, *waits, *(leg.metres for leg in legs), *(leg.seconds for leg in legs)]
-        if not all(0 <= amount < math.inf for amount in amounts):
-            raise InputError("a distance or a time is negative or not finite")
-        driven = [leg for leg in legs if leg.metres or leg.seconds or not route]
-        legs = driven or [PlannedLeg(self._unknown)]
-        return RecordedPlan(log_time, request.mission_id, legs, sum(waits), bool(route))
+        if (request.legs and (metres or minutes)) or not 0 <= minutes < math.inf:
+            raise InputError("it has a need beside its legs, or minutes that cannot be")
+        # Minutes beside a distance may be spent anywhere, also after unloading.
+        whole = Leg(distance_m=metres, required_minutes=0.0 if metres else minutes or _OPEN_MINUTES)
+        legs = with_stretches(self.explainer.info, [*map(self._leg, request.legs)] or [whole])
+        given = self._unknown | self._given(request) | {_PACE: 1.0, "slope": 0.0}
+        asked = request.mission_id, [*given], [*given.values()], legs, bool(request.legs)
+        return Job(*asked, AnswerSummary(answer_health=1.0), is_approved=True)
 
-    def _leg(self, leg: Any, mission: dict[str, float]) -> PlannedLeg:
-        own, metres = _given(leg), leg.distance_m + float(leg.stretch_m.sum())
-        if leg.points:
-            metres += length_of(np.array([(point.x, point.y) for point in leg.points]))
-        may_be_misspelt = own.keys() - self._known - SIGNALS.keys()
-        values = self._values(own if may_be_misspelt else mission | own)
-        return PlannedLeg(values, metres, 60 * leg.required_minutes)
+    def _leg(self, leg: Any) -> Leg:
+        may_be_misspelt = {*leg.names} - self._known
+        own = (self._unknown if may_be_misspelt else {}) | self._given(leg)
+        amounts = leg.distance_m, leg.required_minutes, leg.wait_minutes
+        stretches = leg.stretch_m.tolist(), leg.stretch_slopes.tolist()
+        return Leg("", [*own], [*own.values()], *amounts, leg.points, *stretches)
 
-    def _values(self, given: dict[str, float]) -> tuple[float, ...]:
-        return tuple(_sound(each, given.get(each.name, math.nan)) for each in self.features)
+    def _given(self, message: Any) -> dict[str, float]:
+        given = mission_of(self.explainer.info.rules, message.names, message.values.tolist())
+        if isinstance(given, Rejection):
+            raise InputError("its names and values are not in pairs")
+        return {f.name: _sound(f, given[f.name]) for f in self.features if f.name in given}
 
 
-def _given(message: Any) -> dict[str, float]:
-    given = dict(zip(message.names, message.values.tolist()))
-    if not len(given) == len(message.names) == len(message.values):
-        raise InputError("its names and values are not in pairs")
-    return given
+def early_end(data: bytes, log_time: float) -> list[Recorded]:
+    """A debrief, if it shows an end that neither the requests nor the odometry do."""
+    debrief = decode_record(data, DEBRIEF)
+    if debrief.ending in _BY_A_REQUEST or debrief.covered >= 1 - ODOMETRY_ERROR:
+        return []
+    return [(log_time, Closed(debrief.mission_id or None, Ending.CANCELLED))]
 
 
 def _sound(feature: Feature, value: float) -> float:
     if feature.categories:
-        return value if feature.word(value) else math.nan
+        return value if feature.word(value) else UNKNOWN
     # A load above the model's range is more likely a slip than a record.
     is_too_heavy = feature.name == LOAD and value > feature.max
-    return value if math.isfinite(value) and not is_too_heavy else math.nan
+    return value if math.isfinite(value) and not is_too_heavy else UNKNOWN

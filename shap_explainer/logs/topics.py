@@ -49,7 +49,7 @@ def choose_requests(
     topics = sorted({topic for each in bags.all for topic in each.plans})
     if named := [topic for topic in topics if _is_chosen(topic, chosen)]:
         return named
-    spaces = {topic: re.sub(r"[^/]+/request$|[^/]+$", "", topic) for topic in topics}
+    spaces = {topic: namespace_of(topic) for topic in topics}
     fitting = [space for topic in own for space in spaces.values() if topic.startswith(space)]
     nearest = max(fitting, key=len, default=None)
     if others := [topic for topic in topics if spaces[topic] != nearest]:
@@ -57,6 +57,11 @@ def choose_requests(
             f"The requests on {_listed(others)} may be another robot's; --topic NAME takes them."
         )
     return [topic for topic in topics if spaces[topic] == nearest]
+
+
+def namespace_of(topic: str) -> str:
+    """The robot's, for a topic of requests or debriefs."""
+    return re.sub(r"[^/]+/(request|debrief)$|[^/]+$", "", topic)
 
 
 def _faults(bags: BagParts, kind: str, chosen: Collection[str]) -> dict[str, str]:

@@ -20,12 +20,14 @@ from rig.log_bags import (
 )
 from rig.model_files import ROOT
 from rig.simulated_robot import Drive, SimulatedRobot
-from rig.synthetic_bags import START, encode, exchange
+from rig.synthetic_bags import START, encode, exchange, message_of
 from shap_explainer import Explainer
+from shap_explainer.codes import Cause, Concern, Ending
 from shap_explainer.errors import InputError
 from shap_explainer.formats.decoding import typestore
-from shap_explainer.formats.definitions import REQUEST
+from shap_explainer.formats.definitions import DEBRIEF, REQUEST, VERSION, record_header
 from shap_explainer.logs.from_bags import read_bags
+from shap_explainer.rules.verdict import BatteryEstimate
 from shap_explainer.shipped import EXAMPLE_MODEL
 from shap_explainer.spec.features import Feature
 
@@ -312,7 +314,8 @@ NAN = math.nan
         ([request(0, load=8), request(70, load=0)], 8, 0),
         ([request(0, load=15), request(0, load=8), request(0, load=12)], 8, NAN),
         ([request(0, load=8, distance_m=50), request(0, load=15, distance_m=100)], 8, NAN),
-        ([request(0, ROUTE, load=8), request(20, load=15, distance_m=60)], 8, 0),
+        ([request(0, ROUTE, load=8), request(70, load=15, distance_m=60)], 8, 0),
+        ([request(0, load=8, distance_m=50), request(0, load=15, distance_m=-1)], NAN, NAN),
         ([request(0, ROUTE, load=8), request(70, load=9, distance_m=-1)], 8, NAN),
         ([request(0, [ROUTE[0], {"distance_m": 50, "laod": 0}], load=8)], 8, NAN),
         ([request(-100, load=15)], NAN, NAN),
@@ -341,11 +344,88 @@ def test_a_request_ends_at_a_gap_and_after_a_long_stop(read):
     assert np.isnan(read(extra=asked, samples=rested).columns["load"][rested.leg == 1]).all()
 
 
-@pytest.mark.parametrize(("minutes", "load"), [(1.0, 8), (9999.0, NAN), (NAN, NAN)])
-def test_the_nodes_bag_gives_the_load_unless_it_advised_against(tmp_path, minutes, load):
+STRAIGHT = ROBOT.drive([BACK._replace(marks=np.array([0, 200]))])
+
+
+def loads_at(log, *metres):
+    return log.columns["load"][STRAIGHT.position.searchsorted(metres)]
+
+
+def debrief(time, mission_id, ending, covered, topic="/shap_explainer/debrief"):
+    fields = {
+        name: [] if isinstance(about[0], tuple) else "" if about[0] == "string" else 0
+        for name, (_, about) in typestore(VERSION).fielddefs[DEBRIEF][1]
+    }
+    fields |= {"header": record_header((START, 0)), "format_version": VERSION}
+    fields |= {"mission_id": mission_id, "ending": int(ending), "covered": covered}
+    return time, topic, *encode(message_of(DEBRIEF, fields))
+
+
+@pytest.mark.parametrize(
+    ("time", "mission_id", "loads"),
+    [(20, "b", [2, 9, 9, 9]), (60, "b", [2, 2, 2, 9]), (60, "a", [2, 2, 9, 9])],
+)
+def test_the_latest_request_counts_unless_the_one_before_may_still_be_driven(
+    read, time, mission_id, loads
+):
+    asked = [
+        request(0, mission_id="a", load=2, distance_m=100),
+        request(time, mission_id=mission_id, load=9, distance_m=140),
+    ]
+    assert_close(loads_at(read(samples=STRAIGHT, extra=asked), 10, 40, 80, 120), loads)
+
+
+def test_a_route_that_was_asked_for_on_the_way_may_have_begun_later(read):
+    route = [{"distance_m": 50, "load": 3}, {"distance_m": 90, "load": 9}]
+    asked = [request(0, load=5, distance_m=100), request(60, route)]
+    assert_close(loads_at(read(samples=STRAIGHT, extra=asked), 80, 140, 160), [3, 3, 9])
+
+
+@pytest.mark.parametrize(
+    ("mission_id", "ended", "load"),
+    [
+        ("a", debrief(30, "a", Ending.CANCELLED, 0.15), NAN),
+        ("", debrief(30, "", Ending.ARRIVED, 0.15), NAN),
+        ("a", debrief(30, "a", Ending.CANCELLED, 0.15, "/r2/shap_explainer/debrief"), 8),
+        ("", debrief(1, "", Ending.REPLACED, 0.15), 8),
+        ("", debrief(1, "", Ending.ARRIVED, 1.0), 8),
+    ],
+)
+def test_a_debrief_ends_the_mission_unless_it_is_about_another(read, mission_id, ended, load):
+    asked = request(0, mission_id=mission_id, load=8, distance_m=200)
+    assert_close(loads_at(read(samples=STRAIGHT, extra=[asked, ended]), 20, 40), [8, load])
+
+
+def test_a_jittering_speed_does_not_hide_the_stop_that_ends_a_request(read):
+    jitter = np.where(TRUTH.speed == 0, 0.05 * (-1) ** ROWS, TRUTH.speed)
+    load = read(samples=TRUTH._replace(speed=jitter), extra=[request(0, load=8)]).columns["load"]
+    assert_close(load[IS_OUT], 8)
+    assert_close(load[IS_BACK], NAN)
+
+
+def test_a_late_start_gives_no_load(read):
+    late = ROBOT.drive([OUT._replace(wait_minutes=13), BACK], step_seconds=4)
+    log = read(samples=late, extra=[request(100, load=8, distance_m=50)])
+    assert np.isnan(log.columns["load"][late.leg == 1]).all()
+
+
+IN_DOUBT = BatteryEstimate(doubts=(Concern(Cause.GAUGE_STUCK, "gauge stuck"),))
+
+
+@pytest.mark.parametrize(
+    ("answered", "load"),
+    [
+        ({"required": 1.0}, 8),
+        ({"required": 9999.0}, NAN),
+        ({"required": NAN}, NAN),
+        ({"required": 0.0}, 8),
+        ({"required": 1.0, "estimate": IN_DOUBT}, NAN),
+    ],
+)
+def test_the_nodes_bag_gives_the_load_unless_it_advised_against(tmp_path, answered, load):
     explainer = Explainer.from_yaml(EXAMPLE_MODEL)
     values = [{"load": 8, "speed": 1, "temperature": 20}.get(n, 0) for n in explainer.spec.names]
-    asked, answer = exchange(explainer, 1, values, required=minutes)
+    asked, answer = exchange(explainer, 1, values, **answered)
     asked.required_minutes = 1.0
     topics = ("/shap_explainer/request", "/shap_explainer/explanation")
     write_messages(
