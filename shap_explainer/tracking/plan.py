@@ -92,7 +92,7 @@ class Plan:
         self.spans = self.rules.needed_minutes(route.inputs, route.need)
         self.ends: list[float] = self.spans.cumsum().tolist()
         self.length = self.ends[-1]
-        if not self.length > 0 or self.inputs.size > limits.FOLLOWED_VALUES:
+        if not self.length > _LAST_BIT or self.inputs.size > limits.FOLLOWED_VALUES:
             raise InputError("it has no driving, or too many stretches and features")
         self._last_row = int(np.flatnonzero(self.spans)[-1])
 

@@ -403,6 +403,11 @@ def test_a_jittering_speed_does_not_hide_the_stop_that_ends_a_request(read):
     assert_close(load[IS_BACK], NAN)
 
 
+def test_a_distance_too_small_to_divide_is_not_followed(read):
+    asked = [request(0, load=8, distance_m=1e-320), request(20, load=3)]
+    assert_close(loads_at(read(samples=STRAIGHT, extra=asked), 10, 40), [NAN, 3])
+
+
 def test_a_late_start_gives_no_load(read):
     late = ROBOT.drive([OUT._replace(wait_minutes=13), BACK], step_seconds=4)
     log = read(samples=late, extra=[request(100, load=8, distance_m=50)])
