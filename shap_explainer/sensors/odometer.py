@@ -37,7 +37,7 @@ class Odometer:
         self._has_stamps = True
         self._rows_read = len(self.odometry.rows)
         self._axes: Array | None = None
-        self._is_moving = False
+        self._last_metres = 0.0  # of the last step, or 0 while it stands
         self._nudges: list[Step] = []
         self._nudge_age, self._nudged = 0.0, 0j
 
@@ -114,13 +114,13 @@ class Odometer:
         return math.nan if slopes is None else slopes
 
     def _without_nudges(self, steps: Iterator[tuple[Step, complex]]) -> Iterator[Step]:
-        """A robot that has stopped stands until it is a metre away, as its speed may jitter."""
+        """After a stop or a reversal it stands until it is a metre away, as a speed may jitter."""
         for step, way in steps:
             if step.is_gap:
                 yield step if step.metres >= SET_OFF_M else step._replace(metres=0.0)
                 continue
-            self._is_moving &= step.metres != 0
-            if self._is_moving or not step.metres:
+            self._last_metres = step.metres if step.metres * self._last_metres > 0 else 0.0
+            if self._last_metres or not step.metres:
                 yield step
             else:
                 self._nudges.append(step)
@@ -128,7 +128,8 @@ class Odometer:
             self._nudge_age += step.seconds if self._nudges else 0.0
             if abs(self._nudged) >= SET_OFF_M:
                 yield from self._nudges
-                self._is_moving, self._nudges, self._nudge_age, self._nudged = True, [], 0.0, 0j
+                self._last_metres = self._nudges[-1].metres
+                self._nudges, self._nudge_age, self._nudged = [], 0.0, 0j
             elif self._nudge_age > _NUDGE_SECONDS:
                 seconds = sum(each.seconds for each in self._nudges)
                 yield Step(seconds, stamp=step.stamp, place=step.place)

@@ -200,6 +200,15 @@ def test_a_replaced_mission_counts_while_the_robot_may_be_driving_it(courier, st
     assert robot.batteries_at_end[-1] > 0 and "may still" not in robot.report("mission").message
 
 
+def test_a_replaced_mission_with_no_id_can_be_ended_after_the_running_one(courier):
+    robot = courier(charge=0.1)
+    robot.plan(MILD, FAR, "")
+    robot.go(100)
+    robot.plan(MILD, NEAR, "")
+    assert robot.end() and robot.batteries_at_end[-1] == 0
+    assert robot.end() and robot.batteries_at_end[-1] > 0 and not robot.end()
+
+
 def test_another_id_does_not_undo_a_warning(courier):
     robot = doomed(courier)
     assert ask(robot, [{"distance_m": 3600}], "again").verdict == Verdict.SHORT
@@ -496,3 +505,12 @@ def test_a_flat_path_whose_goal_has_a_height_keeps_the_legs_slope(courier):
     assert robot.plan(MILD, [{"points": points, "slope": 8}]).verdict == Verdict.SHORT
     degrees = [(48.1372, 11.5756), (48.1500, 11.5800), (48.1641, 11.5756)]
     assert "in metres" in robot.plan(MILD, [{"points": degrees}]).reason
+
+
+def test_a_twist_that_jitters_about_zero_and_is_never_zero_is_a_stop(courier):
+    robot = courier()
+    robot.plan(MILD, NEAR)
+    robot.go(300)
+    for speed in [0.03, -0.03] * 100:
+        robot.step(1.0, speed)
+    assert endings(robot) == [("job", Ending.ARRIVED)]

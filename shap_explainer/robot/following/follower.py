@@ -114,9 +114,11 @@ class Follower:
     def end_mission(self, mission_id: str, is_finished: bool) -> bool:
         """Returns whether there was such a mission. An empty id is for the running one."""
         battery = self._catch_up()
-        if was_open := is_open(self._state, mission_id or None):
+        # With none running, an empty id is that of a replaced mission which had no other.
+        meant = None if not mission_id and is_open(self._state, None) else mission_id
+        if was_open := is_open(self._state, meant):
             ending = Ending.ARRIVED if is_finished else Ending.CANCELLED
-            self._run([Closed(mission_id or None, ending)])
+            self._run([Closed(meant, ending)])
             self._save()
             self._look(battery)
         return was_open
