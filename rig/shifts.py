@@ -14,7 +14,7 @@ from rig import disks, faults
 from rig.board import Board
 from rig.driving import Driver, delivery
 from rig.log_tables import printed
-from rig.robots import PATIENCE, Robot, new_namespace
+from rig.robots import PATIENCE, Robot, new_namespace, request
 from rig.synthetic_bags import records_in
 from shap_explainer import Verdict, msg
 from shap_explainer.audit.auditor import audit
@@ -55,7 +55,7 @@ class Shift(ExitStack):
         self._node = self.enter_context(node)
         driver.wait(lambda: driver.cards[cards:])
         # DDS still counts a dead node as a listener, so only an answer shows that this one hears.
-        driver.wait(lambda: self._ask(msg.MissionFeatures(), 0.3))
+        driver.wait(lambda: self._ask(request(""), 0.3))
 
     def kill_node(self, is_left_dead=False):
         assert self._node.stop(signal.SIGKILL) == -signal.SIGKILL, self._node.log
@@ -99,12 +99,12 @@ class Shift(ExitStack):
         self.waits.append(time.monotonic() - asked)
         self._moments = driver.moments() + driver.moments(30)
 
-    def _ask(self, request, seconds):
+    def _ask(self, message, seconds):
         driver, heard, deadline = self.driver, len(self.driver.answers), time.monotonic() + seconds
-        driver.requests.publish(request)
+        driver.requests.publish(message)
         while time.monotonic() < deadline:
             driver.listen(0.01)
-            if any(each.mission_id == request.mission_id for each in driver.answers[heard:]):
+            if any(each.mission_id == message.mission_id for each in driver.answers[heard:]):
                 return True
         return False
 

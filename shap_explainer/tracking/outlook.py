@@ -66,7 +66,8 @@ def outlook_of(
     verdict = rest.verdict
     if rank > held_rank and poorer.verdict is not verdict:
         is_better = _RANK.get(poorer.verdict, 0) > held_rank
-        rest, verdict = (poorer, poorer.verdict) if is_better else (rest, held)
+        is_change = is_better or mission.verdict != held  # whose record must bear it out
+        rest, verdict = (poorer, poorer.verdict) if is_change else (rest, held)
     # Advice that only just suffices would leave the verdict where it is.
     advice = [*({each.name: each for each in rest.advice + poorer.advice}).values()]
     # On the way, the speed is the easiest to change and the charge the hardest.

@@ -6,11 +6,10 @@ uint8 ENDING_STRANDED=4       # The battery was empty before the route was cover
 uint8 ENDING_NEW_MODEL=6      # A new model cannot explain it.
 uint8 ENDING_CANCELLED=8      # By ~/end_mission.
 uint8 ENDING_REPLACED=9       # By a request with another id.
-# Only bags of format 3 have these.
-uint8 ENDING_CHARGED=1        # It began to charge, or its pack was swapped.
-uint8 ENDING_NEXT_MISSION=2   # It set off on a job that had waited its turn.
-uint8 ENDING_ABANDONED=5      # It had stood for an hour on the way.
-uint8 ENDING_OTHER_MISSION=7  # The fleet sent the outcome of a job that was asked for just before it.
+uint8 ENDING_CHARGED=1        # Only bags of format 3 have this one and the next three.
+uint8 ENDING_NEXT_MISSION=2
+uint8 ENDING_ABANDONED=5
+uint8 ENDING_OTHER_MISSION=7
 
 std_msgs/Header header  # By the node's clock.
 string robot            # As in answers.

@@ -25,8 +25,8 @@ uint8 CAUSE_BATTERY_FAULT=54    # The battery reports that it is faulty or absen
 uint8 CAUSE_ODOMETRY_SILENT=55  # In a Progress: nobody knows how far the robot has come.
 uint8 CAUSE_GAUGE_STUCK=56      # The charge does not fall, though the robot is on a mission.
 uint8 CAUSE_PAST_THE_ROUTE=57   # In a Progress: the robot has driven far more than was planned.
-uint8 CAUSE_REQUEST_REJECTED=58 # In a Progress: the latest request was rejected, so the plan may be old.
-uint8 CAUSE_ODOMETRY_UNSOUND=59 # In a Progress: neither the odometry's twist nor its poses make sense.
+uint8 CAUSE_REQUEST_REJECTED=58 # In a Progress: the latest request was rejected.
+uint8 CAUSE_ODOMETRY_UNSOUND=59 # In a Progress: its twist and poses make no sense.
 # Rejected
 uint8 CAUSE_UNREADABLE=100            # The request does not decode.
 uint8 CAUSE_PAST_LIMIT=101            # Its mission_id or its list of names is too long.
