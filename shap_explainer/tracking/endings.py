@@ -61,7 +61,5 @@ def _ending(mission: Mission, is_topped_up: bool, is_silent: bool) -> Ending | N
         return Ending.STRANDED
     if mission.tracker.is_far_past(mission.plan):
         return Ending.ARRIVED if mission.is_done and has_charged(mission) else None
-    # A stop that would end a warning must be at the very end.
-    is_near = mission.is_approved and mission.is_covered and stood > 0 and mission.has_waited
     is_over = is_topped_up or stood >= ARRIVED_SECONDS
-    return Ending.ARRIVED if (is_near or mission.is_done) and is_over else None
+    return Ending.ARRIVED if mission.is_there and is_over else None

@@ -131,8 +131,14 @@ class Mission:
         return left <= 0 or self.stood >= 60 * (left + self.tracker.waited_here(self.plan))
 
     @property
+    def is_there(self) -> bool:
+        """Nearly will do, unless taking this stop for the end would end a warning."""
+        is_near = self.is_covered and self.stood > 0 and self.has_waited
+        return self.is_done or (is_near and self.is_approved)
+
+    @property
     def is_well_on_its_way(self) -> bool:
-        return not self.is_done and (self.driven_m >= _PARKING_M or self.covered >= 0.5)
+        return not self.is_there and (self.driven_m >= _PARKING_M or self.covered >= 0.5)
 
     @property
     def planned_cost(self) -> float:

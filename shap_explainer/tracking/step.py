@@ -35,8 +35,9 @@ def step(state: Tracking, sample: Sample) -> tuple[Tracking, list[Event]]:
         case Closed():
             return state, [*_close(state, sample)]
         case Reset(is_new_pack):
-            state.latest_gauge.start_afresh()
+            state.gauge.start_afresh()
             for mission in state.missions:
+                mission.gauge.start_afresh()
                 mission.was_reset |= is_new_pack and mission.has_set_off
         case NewModel(explainer):
             new = Tracking.from_json(explainer, state.as_json())
@@ -102,7 +103,7 @@ def _ask(state: Tracking, asked: Asked) -> Iterator[Ended]:
             before.replan(Plan(state.explainer, job))
             return
     if before and before.has_set_off:
-        yield _end(state, Ending.ARRIVED if before.is_done else Ending.REPLACED)
+        yield _end(state, Ending.ARRIVED if before.is_there else Ending.REPLACED)
         if before.is_well_on_its_way:
             before.leave_open(is_replaced=True)
             state.leftovers.append(before)
@@ -115,7 +116,7 @@ def _ask(state: Tracking, asked: Asked) -> Iterator[Ended]:
     state.leftovers = sorted(others, key=lambda each: -each.cost_left)[:_MOST_LEFTOVERS]
     state.gauge = state.latest_gauge.for_next_mission(asked.charge)
     state.mission, state.job, state.explained = None, job, asked.answer
-    if state.has_odometry and (mission := _start(state, job)) and before:
+    if (before or state.has_odometry) and (mission := _start(state, job)) and before:
         mission.succeed(before)
 
 
@@ -125,7 +126,7 @@ def _start(state: Tracking, job: Job) -> Mission | None:
         gauge = state.gauge.for_next_mission(math.nan)
         gauge.highest = gauge.low
         state.mission = Mission.of(Plan(state.explainer, job), gauge, state.health)
-        state.mission.may_flatter = bool(state.leftovers)
+        state.mission.may_flatter = not all(each.is_covered for each in state.leftovers)
         state.job = state.explained = None
     return state.mission
 

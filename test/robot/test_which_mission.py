@@ -252,6 +252,24 @@ def test_a_request_outlives_a_kill_straight_after_its_answer(
     assert (again.progress[-1].mission_id, again.progress[-1].remaining_m) == (mission_id, 16_800)
 
 
+def test_the_drain_outlives_a_kill_straight_after_another_id(courier, state_dir):
+    robot = doomed(courier, state_dir=state_dir)
+    robot.plan(MILD, [{"distance_m": 3000}], "other")
+    robot.kill()
+    again = courier(charge=robot.charge, state_dir=state_dir, stamp=robot.stamp + 9, x=robot.x)
+    assert again.progress[-1].mission_id == "other" and again.progress[-1].drain > 1.35
+
+
+def test_jobs_back_to_back_are_learnt_from_though_the_odometry_falls_short(courier):
+    robot = courier()
+    for name in "ABC":
+        robot.plan(MILD, [{"distance_m": 2000}], name)
+        robot.go(1930)
+        robot.wait(0.2)
+    assert endings(robot) == [("A", Ending.ARRIVED), ("B", Ending.ARRIVED)]
+    assert [each.match for each in robot.outcomes] == [Match.SURE] * 2
+
+
 def test_with_no_odometry_the_latest_request_counts_until_it_is_ended(desk, state_dir):
     def spare(robot):
         robot.seconds += 1

@@ -78,10 +78,10 @@ class Follower:
         self, asked: Request | None, understood: Request | None, result: Explanation, charge: float
     ) -> None:
         """Of the latest answer. Tracking takes it up later, to keep answers quick."""
+        has_need = bool(asked and (asked.legs or asked.distance_m or asked.required_minutes))
         if result.rejection or not (asked and understood):
-            has_need = bool(asked and (asked.legs or asked.distance_m or asked.required_minutes))
             self._requests.append(Rejected(result.mission_id, has_need))
-        elif result.needed_minutes > 0:
+        elif has_need:
             answer = self._learner.summary(result, self._publisher.sequence)
             job = Job.of(understood, result, answer, asked.legs)
             self._requests = [Asked(job, charge, result)]  # it outdates the others
