@@ -29,6 +29,7 @@ _BACKGROUND_ROWS = 40
 def run(arguments: Namespace) -> int:
     with needs_extra("fit", "Fitting to logs"):
         from ..fit import physical_words as words
+        from ..fit.habits import habits_of
         from ..fit.physical import FOLDS, fit_physics
 
     file, physics = _earlier(arguments)
@@ -63,6 +64,7 @@ def run(arguments: Namespace) -> int:
         spec.background,
         method.replace("refit", ""),
         spec.region,
+        habits_of(driving, fit.costs, fit.watt_hours_of_full) or spec.habits,
     )
     text = model.text(words.heading(driving, fit), "of the prediction", "moments from the logs")
     files = {arguments.output: text}

@@ -12,7 +12,14 @@ from ..arrays import Array
 from ..errors import located, quoted
 from ..models import KINDS, OPTIONS, self_contained
 from ..spec.features import Feature
-from ..spec.model import DEFAULT_MARGIN, ModelSpec, Planning, check_background_size, check_features
+from ..spec.model import (
+    DEFAULT_MARGIN,
+    Habits,
+    ModelSpec,
+    Planning,
+    check_background_size,
+    check_features,
+)
 from ..spec.region import Limit
 from . import home_expanded, read_bytes
 from .checks import Check
@@ -42,7 +49,7 @@ class ModelFile:
 def read_model_file(path: Path) -> ModelFile:
     top = read_yaml(path).section(
         ["features", "model", "background"],
-        ["name", "margin_minutes", "planning", "region", "checks"],
+        ["name", "margin_minutes", "planning", "region", "checks", "habits"],
     )
     features, unstated = _features(top["features"])
     units = {feature.name: feature.unit for feature in features}
@@ -69,6 +76,7 @@ def read_model_file(path: Path) -> ModelFile:
     planning = _planning(top["planning"]) if "planning" in top else Planning()
     by_name = {feature.name: feature for feature in features}
     region = [_limit(entry, by_name) for entry in top["region"].items()] if "region" in top else []
+    habits = _habits(top["habits"]) if "habits" in top else None
     with located(path):
         planning = physics.planning(planning, features, rows) if physics else planning
         spec = ModelSpec(
@@ -86,6 +94,7 @@ def read_model_file(path: Path) -> ModelFile:
             planning,
             region=tuple(region),
             margin_share=margin_share,
+            habits=habits,
         )
     return ModelFile(path, spec, unstated, "method" in background, checks, physics)
 
@@ -172,6 +181,14 @@ def _planning(entry: Entry) -> Planning:
     slope = given["slope"].text() if "slope" in given else ""
     idle_minutes = given["idle_minutes"].number() if "idle_minutes" in given else 0.0
     return Planning(speed, tuple(adjustable), reserve, slope, idle_minutes)
+
+
+def _habits(entry: Entry) -> Habits:
+    given = entry.section([*Habits._fields], [])
+    for each in given.values():
+        if not 0 <= each.number() <= 1:
+            raise each.error("it must be a share from 0 to 1; write 0.1 for 10%")
+    return Habits(**{name: each.number() for name, each in given.items()})
 
 
 def _limit(entry: Entry, features: dict[str, Feature]) -> Limit:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..arrays import Array
 from ..spec.features import Feature
-from ..spec.model import Planning
+from ..spec.model import Habits, Planning
 from ..spec.region import Limit
 from .physics import Physics
 from .writing import dumped, limit_keys
@@ -24,6 +24,7 @@ class PhysicalModel:
     background: Array  # shape (rows, features)
     method: str = ""
     region: Sequence[Limit] = ()
+    habits: Habits | None = None
 
     def text(self, heading: str, about_margin: str, about_background: str) -> str:
         by_name = {feature.name: feature for feature in self.features}
@@ -49,6 +50,9 @@ class PhysicalModel:
         ]
         if planning.idle_minutes:
             lines.append(f"  idle_minutes: {planning.idle_minutes!r}")
+        if self.habits:
+            lines.append(_commented("habits:", "how the use varies along a trip, for the drain"))
+            lines += [f"  {name}: {value:.3f}" for name, value in self.habits._asdict().items()]
         if self.region:
             lines.append("region:")
             lines += [f"- {_flow(limit_keys(limit, by_name))}" for limit in self.region]

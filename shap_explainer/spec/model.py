@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -95,6 +96,15 @@ class Planning:
             )
 
 
+class Habits(NamedTuple):
+    """How a robot's use varies about its plans. It decides no answer, so no model's id has it."""
+
+    scatter: float  # the standard deviation of the part that passes, as a share of the use
+    persistence: float  # the share of a battery over which that part fades
+    lasting: float  # the standard deviation of the part that lasts for a mission
+    costly_start: float  # how much more than its mean a mission's first quarter takes
+
+
 @dataclass(frozen=True, eq=False)
 class ModelSpec(WithFeatures):
     name: str
@@ -112,6 +122,7 @@ class ModelSpec(WithFeatures):
     doubts: tuple[Concern, ...] = ()
     region: tuple[Limit, ...] = ()
     margin_share: float = DEFAULT_MARGIN  # of each prediction
+    habits: Habits | None = None
 
     def __post_init__(self) -> None:
         with located("name"):

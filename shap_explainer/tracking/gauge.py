@@ -16,10 +16,7 @@ _PLATEAU = 0.1  # of a battery, for which a sound gauge may hold at full
 _TRICKLE = 0.005 / 60  # of a battery each second: what a slow charger adds
 _STUCK_STEPS = 2.5  # of a coarse gauge, which may rightly stay unmoved for longer
 _LASTS_SECONDS = 10.0  # a jump that lasts this long is no stray value
-# The plan weighs as much as this share of its driving, and more while the gauge agrees with it.
-_LEAST_PRIOR, _AGREED_PRIOR = 0.02, 0.2
 _TIMING = 0.2  # of a step, by which a reading may be early or late
-_USUAL_ERROR = 0.05  # of a sound mission's use, and of the step at which a gauge falls
 
 
 @dataclass
@@ -30,9 +27,11 @@ class Gauge:
     jitter: float = 0.0  # the most that it has risen, short of a top-up
     since_fall: float = 0.0  # expected since it last fell
     driven_since_fall: float = 0.0  # the same, without standing
+    carried: float = 0.0  # of those, from the missions before
     is_at_a_fall: bool = False  # whether those are from the moment of a fall
-    used: float = 0.0  # from one fall to another
+    used: float = 0.0  # by driving, up to the last fall
     expected: float = 0.0  # over the same time
+    fresh_starts: float = 0.0  # how often those were counted from somewhere between two falls
     hidden: float = 0.0  # expected while it stood still, as on a plateau at full or on a dock
     unseen: float = 0.0  # used while the odometry was silent
     was_stuck: bool = False
@@ -70,19 +69,12 @@ class Gauge:
         charge = self.low if math.isnan(charge) else charge
         gauge = Gauge(charge, charge, self.finest, highest=max(self.highest, charge))
         if charge == self.low:  # a gauge can stay stuck through many short missions
-            gauge.since_fall = gauge.driven_since_fall = self.driven_since_fall
+            gauge.since_fall = gauge.driven_since_fall = gauge.carried = self.driven_since_fall
         return gauge
 
     def has_run_down_to(self, charge: float) -> bool:
         """By use, and not by a slip."""
         return self.low <= charge + _EMPTY and self.start > self.low and not self.slipped_from > 0
-
-    def drain(self, planned_use: float) -> float:
-        """The use so far over the plan's, drawn towards 1 while that may be chance."""
-        blur = _USUAL_ERROR * min(self.finest, self.step) + 2 * self.jitter
-        surprise = (self.used - self.expected) / (_USUAL_ERROR * self.expected + blur)
-        prior = planned_use * (_LEAST_PRIOR + _AGREED_PRIOR / (1 + surprise * surprise)) + blur
-        return (self.used + prior) / (self.expected + prior) if prior < math.inf else 1.0
 
     def charge(self, reading: float, drain: float) -> float:
         """At most the reading. It sinks evenly, where the reading falls in steps."""
@@ -102,6 +94,7 @@ class Gauge:
     def start_afresh(self) -> None:
         self.hidden = self.uncredited
         self.since_fall, self.driven_since_fall, self.is_at_a_fall = 0.0, 0.0, False
+        self.carried = 0.0
 
     def see(
         self,
@@ -130,7 +123,7 @@ class Gauge:
         if not (is_odd or is_still):
             self.jitter = max(self.jitter, -fall)
         if fall > 0 and (not is_odd or (has_lasted and is_unseen and charge > _EMPTY)):
-            self._fall_to(charge, fall, is_unseen)
+            self._fall_to(charge, fall, is_unseen, is_still)
             has_lasted = False
         self.was_stuck |= self.is_stuck
         return has_lasted or is_refuted
@@ -150,15 +143,18 @@ class Gauge:
         driving = min(self.driven_since_fall, fall + step)
         return min(self.since_fall, max(driving, fall + _TIMING * step))
 
-    def _fall_to(self, charge: float, fall: float, is_unseen: bool) -> None:
+    def _fall_to(self, charge: float, fall: float, is_unseen: bool, is_still: bool) -> None:
         self.finest = min(self.finest, fall)
         shown = self._shown_by(fall)
         self.hidden += self.since_fall - shown
         if is_unseen:
             self.unseen += max(fall - shown, 0.0)
         else:
-            # The first fall may have been just about to come.
-            known = 1.0 if self.is_at_a_fall else max(1 - min(self.finest, self.step) / fall, 0.0)
-            self.used, self.expected = self.used + known * fall, self.expected + known * shown
+            # A wait says nothing of the driving that is left, so its share is taken out.
+            share = self.driven_since_fall / self.since_fall if self.since_fall else 1 - is_still
+            self.used += share * fall
+            self.expected += share * max(shown - self.carried, 0.0)
+            self.fresh_starts += 0.0 if self.is_at_a_fall else share
         self.low, self.is_at_a_fall, self.odd_seconds = charge, not is_unseen, 0.0
         self.since_fall, self.driven_since_fall, self.slipped_from = 0.0, 0.0, math.nan
+        self.carried = 0.0

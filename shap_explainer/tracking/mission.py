@@ -12,6 +12,7 @@ from ..rules.debrief import Comparison
 from ..rules.legs import Leg
 from ..sensors.odometer import Step
 from ..sensors.odometry import LAPSE_SECONDS, ODOMETRY_ERROR
+from .drain import Drain
 from .gauge import Gauge
 from .locator import Locator
 from .path import Point
@@ -26,7 +27,13 @@ _EASIER = 0.98  # of the cost: more than a planner's paths differ from one secon
 _BLIND_SECONDS = 30.0  # a gap in which the robot may have used anything
 _PARKING_M = 50.0  # a robot that has driven less may only have made way
 _INHERITED_USE = 0.1  # of a battery: the most that the drain of the missions before weighs
-_PARTS = {"gauge": Gauge, "tracker": Tracker, "locator": Locator, "stretches": Stretches}
+_PARTS = {
+    "gauge": Gauge,
+    "own_drain": Drain,
+    "tracker": Tracker,
+    "locator": Locator,
+    "stretches": Stretches,
+}
 
 
 @dataclass
@@ -42,6 +49,7 @@ class Mission:
     tracker: Tracker = field(default_factory=Tracker)
     locator: Locator = field(default_factory=Locator)
     stretches: Stretches = field(default_factory=Stretches)
+    own_drain: Drain = field(default_factory=Drain)
     was_replanned: bool = False
     has_eased: bool = False  # by a new plan or more charge, since the last verdict
     origin: float = 0.0  # where `plan` starts on `first`
@@ -158,11 +166,16 @@ class Mission:
     @property
     def drain(self) -> float:
         """That of the mission before holds until driving shows less."""
-        own, weight = self.gauge.drain(self.first.cost / self._known_health), self.inherited_use
+        own, weight = self.own_drain.value, self.inherited_use
         if not weight:
             return own
         share = weight / (weight + self.gauge.expected)
         return max(own, share * self.inherited_drain + (1 - share) * own)
+
+    @property
+    def planned_driving(self) -> float:
+        """What the first plan's driving takes of this battery."""
+        return float(self.first.spans @ self.first.rates[0]) / self._known_health
 
     @property
     def match(self) -> Match:
@@ -226,6 +239,7 @@ class Mission:
         """What the health of the same pack now allows for is no longer a drain."""
         if is_same_pack and (change := health / self.health) > 0:
             self.gauge.expected /= change
+            self.own_drain.rescale(change)
             self.inherited_drain *= change
         self.health = health
 

@@ -10,6 +10,7 @@ from ..answers.explanation import Explanation
 from ..errors import InputError
 from ..explainer import Explainer
 from .debrief import Tilt
+from .drain import evidence_for
 from .gauge import Gauge
 from .mission import Mission
 from .plan import Job
@@ -28,6 +29,7 @@ class Tracking:
     is_lost: bool = False  # the robot may be on a mission of which nothing is known
     gauge: Gauge = field(default_factory=Gauge)  # between missions
     tilt: Tilt = field(default_factory=Tilt)
+    evidence: list[float] = field(default_factory=list)  # of its habits, from finished missions
     # The rest is not saved.
     explained: Explanation | None = None  # of `job`
     has_odometry: bool = False
@@ -47,6 +49,17 @@ class Tracking:
     def latest_gauge(self) -> Gauge:
         return self.mission.gauge if self.mission else self.gauge
 
+    @property
+    def drain_evidence(self) -> list[float]:
+        """The model file's habits hold until a mission has finished."""
+        return self.evidence or evidence_for(self.explainer.spec.habits)
+
+    def learn_from(self, mission: Mission) -> None:
+        if (drain := mission.own_drain).marks:
+            self.evidence = drain.added_to(
+                self.drain_evidence, mission.gauge, mission.planned_driving
+            )
+
     def as_json(self) -> dict[str, Any]:
         """A copy, which another thread may write."""
         return {
@@ -58,12 +71,14 @@ class Tracking:
             "is_lost": self.is_lost,
             "gauge": {**vars(self.gauge)},
             "tilt": {**vars(self.tilt)},
+            "evidence": self.evidence,
         }
 
     @classmethod
     def from_json(cls, explainer: Explainer, data: dict[str, Any]) -> "Tracking":
         """It is lost if this model cannot follow what the robot was asked to do."""
         state = cls(explainer, gauge=Gauge(**data["gauge"]), tilt=Tilt(**data["tilt"]))
+        state.evidence = data["evidence"]
         state.rejected = data["rejected"] and Rejected(*data["rejected"])
         state.is_lost = any(data[name] for name in ("is_lost", "mission", "job", "leftovers"))
         if data["features"] == features_of(explainer):

@@ -121,6 +121,7 @@ def _start(state: Tracking, job: Job) -> Mission | None:
         gauge = state.gauge.for_next_mission(math.nan)
         gauge.highest = gauge.low
         state.mission = Mission.of(Plan(state.explainer, job), gauge, state.health)
+        state.mission.own_drain.evidence = state.drain_evidence
         state.mission.may_flatter = bool(state.leftovers)
         state.job = state.explained = None
     return state.mission
@@ -144,6 +145,7 @@ def _end(state: Tracking, ending: Ending) -> Ended:
     mission, state.mission = state.mission, None
     assert mission
     mission.finish()
+    state.learn_from(mission)
     mission.may_flatter |= ending is Ending.CANCELLED
     state.gauge = mission.gauge.for_next_mission(math.nan)
     return Ended(mission, ending)

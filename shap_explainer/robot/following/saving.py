@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ...explainer import Explainer
+from ...tracking.drain import Drain
 from ...tracking.plan import Job
 from ...tracking.samples import Asked, Rejected
 from ...tracking.state import Tracking, features_of
@@ -24,6 +25,8 @@ def _without_a_queue(data: dict[str, Any]) -> dict[str, Any]:
         has_rival = any(flatters for _, flatters in mission.pop("rivals"))
         mission["may_flatter"] = mission.pop("has_started_unseen") or has_rival
         mission |= {"held": mission["verdict"], "length_before": mission["origin"], "locator": {}}
+        gauge = mission["gauge"]
+        mission["own_drain"] = vars(Drain.steady(gauge["expected"], gauge["used"]))
     tracking = {
         **{name: data[name] for name in ("features", "tilt")},
         **{name: schedule[name] for name in ("gauge", "is_lost")},
@@ -31,6 +34,7 @@ def _without_a_queue(data: dict[str, Any]) -> dict[str, Any]:
         "job": schedule["waiting"][-1] if schedule["waiting"] and not mission else None,
         "leftovers": [],
         "rejected": None,
+        "evidence": [],
     }
     return {"tracking": tracking, "odometry": data["odometry"], "learnt": data["learnt"]}
 
