@@ -1,28 +1,39 @@
 """Following a mission, beside a fixed threshold of 20% and PX4's filtered drain."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from rig import ageing, alarms, husky
+from rig import ageing, alarms, husky, scooter, street_trips
 from rig.alarms import OTHER_GAUGES, Case
-from rig.trips import fitted_explainer
+from rig.trips import Trip, fitted_explainer
 from shap_explainer import Explainer
+from shap_explainer.arrays import Array
 
 from .measuring import Line
 
 SEED = 2027  # the constants were chosen on other seeds
 MISSIONS, FEWER = 300, 60
+SCATTERED, EARLIER = 180, 30
+STREETS, STREET_ORDERS = 5, 25
+COARSE = ("steps of 5%", "a jitter of 0.5%")  # the gauges that have a target
+BESIDE_PX4 = ("the simulated robot", "the Husky")  # whose errors have that target too
 SHORT_USES = (0.03, 0.1)
 LEAST_WARNED, MOST_FALSE, MOST_TOO_HIGH = 0.95, 0.05, 0.055
 MOST_HELD_BACK, LEAST_APPROVED = 0.07, 0.975
+
+Robots = list[list[tuple[Explainer, Case]]]  # each one's missions
 
 
 def measure(scratch: Path) -> Iterator[Line]:
     explainer = fitted_explainer(scratch)
     yield from _warnings(explainer)
-    yield from _final_use(explainer, scratch)
+    yield from _final_use(explainer)
+    yield from _scattered(explainer, scratch)
+    yield from _other_robots(scratch)
     yield from _ageing(explainer)
     yield from _harder_cases(explainer)
 
@@ -51,25 +62,63 @@ def _alarms(
     return [ours, fixed, filtered], figures
 
 
-def _final_use(explainer: Explainer, scratch: Path) -> Iterator[Line]:
+def _final_use(explainer: Explainer) -> Iterator[Line]:
     for spread, weather in ((3, "changeable"), (1, "steady")):
         cases = (alarms.varied(explainer, r, spread) for r in _randoms(3, MISSIONS))
-        yield from _errors(f"the simulated robot, {weather}", ((explainer, c) for c in cases))
-    if husky.LOG.exists():
-        yield from _errors("the Husky", husky.missions(scratch, np.random.default_rng(SEED)))
-    else:
-        yield "the Husky", f"skipped, as there is no {husky.LOG}", None
+        yield from _errors(f"the simulated robot, {weather}", [[(explainer, c)] for c in cases])
 
 
-def _errors(name: str, missions: Iterable[tuple[Explainer, Case]]) -> Iterator[Line]:
-    ours, filtered, plan = np.mean([alarms.errors(*each) for each in missions], axis=0)
-    what = f"{name}, the final use's error at a quarter"
-    yield (
-        what,
-        f"{ours:.2%} vs the filtered drain {filtered:.2%}, at most half",
-        ours <= filtered / 2,
-    )
-    yield what, f"{ours:.2%} vs the plan alone {plan:.2%}, no worse", ours <= plan
+def _scattered(steady: Explainer, scratch: Path) -> Iterator[Line]:
+    for is_costly, name in ((False, "scattered trips"), (True, "those with a costly start")):
+        cases = [alarms.scattered(steady, r, is_costly) for r in _randoms(7 + is_costly, SCATTERED)]
+        missions = [(steady, case) for case in cases]
+        change = partial(Trip.scattered, has_costly_start=is_costly)
+        fitted = fitted_explainer(scratch, change=change)
+        yield from _robots(f"{name}, after fit", [[(fitted, case)] for case in cases[EARLIER:]])
+        yield from _robots(f"{name}, after {EARLIER} missions", [missions], EARLIER)
+        yield from _robots(f"{name}, with neither", [[each] for each in missions[-FEWER:]])
+
+
+def _other_robots(scratch: Path) -> Iterator[Line]:
+    streets = [[*street_trips.missions(scratch, r, STREET_ORDERS)] for r in _randoms(9, STREETS)]
+    yield from _robots("street robots", streets)
+    for name, real in (("the Husky", husky), ("the scooter", scooter)):
+        if real.LOG.exists():
+            yield from _robots(name, [[*real.missions(scratch, np.random.default_rng(SEED))]])
+        else:
+            yield name, f"skipped, as there is no {real.LOG}", None
+
+
+def _robots(name: str, robots: Robots, earlier: int = 0) -> Iterator[Line]:
+    yield from _errors(name, robots, earlier)
+    random = np.random.default_rng(SEED)
+    sound = [
+        [(model, own) for model, case in robot if (own := alarms.with_spare(model, case, random))]
+        for robot in robots
+    ]
+    found = _in_turn(alarms.alarms, sound, earlier)
+    ours = found[:, 0].mean()
+    figures = f"{ours:.1%} of {len(found)}, at most {MOST_FALSE:.0%}"
+    yield f"{name}, false alarms", figures, ours <= MOST_FALSE
+
+
+def _errors(name: str, robots: Robots, earlier: int = 0) -> Iterator[Line]:
+    errors = _in_turn(alarms.errors, robots, earlier).mean(axis=0)
+    for share, (ours, filtered, plan) in zip(alarms.SHARES, errors):
+        what = f"{name}, the final use's error at {share:.0%} of the way"
+        yield what, f"{ours:.2%} vs the plan alone {plan:.2%}, no worse", ours <= plan
+        if share == alarms.SHARES[0] and name.startswith(BESIDE_PX4):
+            figures = f"{ours:.2%} vs the filtered drain {filtered:.2%}, at most half"
+            yield what, figures, ours <= filtered / 2
+
+
+def _in_turn(judge: Callable[..., Any], robots: Robots, earlier: int) -> Array:
+    """Each robot learns from its missions in turn. Its `earlier` ones are not counted."""
+    found = []
+    for missions in robots:
+        history = alarms.History() if len(missions) > 1 else None
+        found += [judge(*each, history=history) for each in missions][earlier:]
+    return np.array(found)
 
 
 def _ageing(explainer: Explainer) -> Iterator[Line]:
@@ -99,11 +148,17 @@ def _margin(life: ageing.Life) -> str:
 
 
 def _harder_cases(explainer: Explainer) -> Iterator[Line]:
-    options = {
-        f"a gauge with {name} (not tuned on)": {"gauge": g} for name, g in OTHER_GAUGES.items()
-    }
+    options = {f"a gauge with {name}": {"gauge": g} for name, g in OTHER_GAUGES.items()}
     for what, option in ({"missions of 3 to 10%": {"uses": SHORT_USES}} | options).items():
         weak = (alarms.stranding(explainer, r, False, **option) for r in _randoms(5, FEWER))
         yield f"{what}, a weak pack warned of", _alarms(explainer, weak, 1 / 3)[1], None
         sound = (alarms.sound(explainer, r, **option) for r in _randoms(6, FEWER))
-        yield f"{what}, false alarms", _alarms(explainer, sound)[1], None
+        (ours, *_), figures = _alarms(explainer, sound)
+        if what.endswith(COARSE):
+            yield (
+                f"{what}, false alarms",
+                f"{figures}, at most {MOST_FALSE:.0%}",
+                ours <= MOST_FALSE,
+            )
+        else:
+            yield f"{what}, false alarms", figures, None

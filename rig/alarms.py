@@ -1,7 +1,7 @@
 """Whether the node warns on the way and how well it foresees the end, beside two simpler rules."""
 
 import math
-from contextlib import closing
+from contextlib import closing, contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from shap_explainer.codes import Verdict
 
 THRESHOLD, FILTER_SECONDS = 0.2, 50
 MORE, SPARE = 1.4, 1.15
+SHARES = (0.25, 0.5)  # of the way, at which the final use is foreseen
 _MOST_STEPS, _LONGEST_STEP = 400, 10.0
 
 
@@ -76,6 +77,10 @@ class Driver(Rover):
                 self.look()
                 yield self.published[-1]
 
+    @property
+    def tracking(self):
+        return self.responder.follower._state
+
     def close(self):
         self.kill()
 
@@ -111,30 +116,74 @@ def varied(explainer, random, spread, gauge=WHOLE_PER_CENTS):
     return _case(delivery, ordinary_day(delivery, random, spread).trip(), 1.0, gauge, random)
 
 
-def alarms(explainer, case, share=1.0):
+def scattered(explainer, random, has_costly_start=False):
+    """Its kilometres scatter by 30%. It starts at 100%, as `varied` does."""
+    delivery = delivery_using(explainer, random.uniform(*USES), random)
+    trip = ordinary_day(delivery, random).trip().scattered(random, has_costly_start)
+    return case_of(delivery.mission, delivery.legs, trip, random)
+
+
+def with_spare(explainer, case, random):
+    """From a charge at which both the answer and the real trip have 15% to spare, or None."""
+    answer = explainer.explain(case.mission, legs=case.legs, charge=1.0)
+    reserve, step = explainer.info.rules.reserve, WHOLE_PER_CENTS.step
+    need = (1 - reserve) * answer.needed_minutes / answer.safe_minutes
+    first = step * math.ceil((reserve + SPARE * max(need, case.trip.used[-1])) / step)
+    if answer.verdict is not Verdict.ENOUGH or first > 1:
+        return None
+    charge = first + step * random.uniform(-0.5, 0.5)
+    return case._replace(
+        charge=charge, readings=WHOLE_PER_CENTS.readings(case.trip, charge, random)
+    )
+
+
+class History:
+    """What missions teach of a robot's habits. Wear is left out, so that plans stay the same."""
+
+    def __init__(self):
+        self.evidence = []
+
+
+@contextmanager
+def _following(explainer, case, history):
+    """Gives the driver and its answer. With a history, the case must be driven to its end."""
+    with closing(Driver(explainer, case.readings[0], case.trip.seconds[1])) as driver:
+        driver.tracking.evidence = history.evidence if history else []
+        yield driver, driver.plan(case.mission, case.legs)
+        if history:
+            driver.end(is_finished=True)
+            history.evidence = driver.tracking.evidence
+
+
+def alarms(explainer, case, share=1.0, history=None):
     """Whether the node, a threshold and the filtered drain each warn within a share of the way."""
     last = case.row_at(share)
-    with closing(Driver(explainer, case.readings[0], case.trip.seconds[1])) as driver:
-        assert driver.plan(case.mission, case.legs).verdict == Verdict.ENOUGH
+    with _following(explainer, case, history) as (driver, answer):
+        assert answer.verdict == Verdict.ENOUGH
         messages = driver.looks(case, _telling_rows(case, last))
-        ours = any(getattr(each, "verdict", None) != Verdict.ENOUGH for each in messages)
+        is_warned = (getattr(each, "verdict", None) != Verdict.ENOUGH for each in messages)
+        ours = any([*is_warned] if history else is_warned)
     filtered = case.filtered_end()[1 : last + 1].min() < explainer.info.rules.reserve
     return ours, case.readings[last] < THRESHOLD, filtered
 
 
-def errors(explainer, case, share=0.25):
-    """Of the final use at a share of the way: the node's, the filtered drain's and the plan's."""
-    row, use = case.row_at(share), case.trip.used[-1]
-    with closing(Driver(explainer, case.readings[0], case.trip.seconds[1])) as driver:
-        answer = driver.plan(case.mission, case.legs)
-        *_, progress = driver.looks(case, _telling_rows(case, row))
-    ends = progress.charge_at_end, case.filtered_end()[row], answer.charge_at_end
-    return abs((case.charge - np.array(ends)) / use - 1)
+def errors(explainer, case, history=None):
+    """Of the final use at each of `SHARES`: the node's, the filtered drain's and the plan's."""
+    rows = [max(case.row_at(share), 1) for share in SHARES]
+    telling = sorted({*_telling_rows(case, case.row_at(1) if history else rows[-1]), *rows})
+    with _following(explainer, case, history) as (driver, answer):
+        progress = dict(zip(telling, driver.looks(case, telling)))
+    ends = [(progress[r].charge_at_end, case.filtered_end()[r], answer.charge_at_end) for r in rows]
+    return abs((case.charge - np.array(ends)) / case.trip.used[-1] - 1)
+
+
+def case_of(mission, legs, trip, random, charge=1.0, gauge=WHOLE_PER_CENTS):
+    trip = trip.every(np.clip(trip.seconds[-1] // _MOST_STEPS, 1.0, _LONGEST_STEP))
+    return Case(mission, legs, trip, charge, gauge.readings(trip, charge, random))
 
 
 def _case(delivery, trip, charge, gauge, random):
-    trip = trip.every(np.clip(trip.seconds[-1] // _MOST_STEPS, 1.0, _LONGEST_STEP))
-    return Case(delivery.mission, delivery.legs, trip, charge, gauge.readings(trip, charge, random))
+    return case_of(delivery.mission, delivery.legs, trip, random, charge, gauge)
 
 
 def _telling_rows(case, last):

@@ -3,10 +3,8 @@
 import numpy as np
 
 from rig.alarms import FILTER_SECONDS, WHOLE_PER_CENTS, Case
-from rig.log_tables import figures, initial_model
 from rig.model_files import ROOT
-from rig.trips import Trip
-from shap_explainer import Explainer
+from rig.trips import Trip, held_out_trips
 
 LOG = ROOT.parent / "shared/data/husky_log.csv"
 DATASHEET = {"battery-wh": 480, "mass": 70, "idle-watts": 20, "max-load": 20, "max-speed": 1}
@@ -19,26 +17,13 @@ def missions(folder, random, folds=10, uses=(0.1, 0.5)):
     A run lasts about a minute, so its time and the filter's are slowed until its plan takes a share
     of the battery within `uses`.
     """
-    heading, *lines = LOG.read_text(encoding="utf-8").splitlines()
-    log = np.genfromtxt(lines, delimiter=",", names=heading, dtype=None, encoding="utf-8")
-    names, path = np.unique(log["trip"]), folder / "husky.yaml"
-    for fold in range(folds):
-        held_out = names[fold::folds]
-        past = [heading, *np.array(lines)[~np.isin(log["trip"], held_out)]]
-        (folder / "past.csv").write_text("\n".join(past), encoding="utf-8")
-        options = ["--assume", f"voltage={VOLTS}", "--features", "turning", "terrain", "--force"]
-        config = initial_model(folder, DATASHEET)
-        figures("fit", folder / "past.csv", "--config", config, "--output", path, *options)
-        explainer = Explainer.from_yaml(path)
-        for name in held_out:
-            run = log[log["trip"] == name]
-            mission, legs = _plan(explainer, run, 1.0)
-            slowed = random.uniform(*uses) / (
-                1 - explainer.explain(mission, legs=legs).charge_at_end
-            )
-            plan, trip = _plan(explainer, run, slowed), _trip(run, slowed)
-            readings = WHOLE_PER_CENTS.readings(trip, 1.0, random)
-            yield explainer, Case(*plan, trip, 1.0, readings, FILTER_SECONDS * slowed)
+    options = ["--assume", f"voltage={VOLTS}", "--features", "turning", "terrain"]
+    for explainer, run in held_out_trips(LOG, DATASHEET, folder, folds, *options):
+        mission, legs = _plan(explainer, run, 1.0)
+        slowed = random.uniform(*uses) / (1 - explainer.explain(mission, legs=legs).charge_at_end)
+        plan, trip = _plan(explainer, run, slowed), _trip(run, slowed)
+        readings = WHOLE_PER_CENTS.readings(trip, 1.0, random)
+        yield explainer, Case(*plan, trip, 1.0, readings, FILTER_SECONDS * slowed)
 
 
 def _plan(explainer, run, slowed):

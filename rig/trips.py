@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rig.deliveries import Delivery, random_delivery
-from rig.log_tables import WAYWARD, deliveries, figures, initial_model, log_of, write_log
+from rig.log_tables import DATASHEET, WAYWARD, deliveries, figures, initial_model, log_of, write_log
 from shap_explainer import Explainer
 
 USES = (0.03, 0.7)  # of a battery
@@ -31,15 +31,50 @@ class Trip(NamedTuple):
         """On a pack that gives less by this factor."""
         return self._replace(used=self.used * factor)
 
+    def scattered(self, random, has_costly_start=False):
+        """Each kilometre takes 30% more or less. A costly start is as on real trips of a car."""
+        kilometre = (self.metres[1:] // 1000).astype(int)
+        factors = random.normal(1, 0.3, kilometre[-1] + 1).clip(0.1)[kilometre]
+        if has_costly_start:
+            factors *= np.where(self.metres[1:] < self.metres[-1] / 4, 1.3, 0.87)
+        return self._replace(used=np.append(0, (np.diff(self.used) * factors).cumsum()))
 
-def fitted_explainer(folder, reserve=0):
-    """What `fit` makes of 20 deliveries of the wayward robot. `reserve` is in per cent."""
+
+def fitted_explainer(folder, reserve=0, change=None):
+    """What `fit` makes of 20 deliveries of the wayward robot. `reserve` is in per cent.
+
+    `change` takes each logged trip and a generator, and gives the trip as it went instead.
+    """
     random, path = np.random.default_rng(0), folder / "fitted.yaml"
-    log = write_log(folder / "log.csv", log_of(WAYWARD, deliveries(20, random), random))
-    figures("fit", log, "--config", initial_model(folder), "--output", path, "--force")
+    log = log_of(WAYWARD, deliveries(20, random), random)
+    for rows in (log["trip"] == number for number in np.unique(log["trip"]) if change):
+        seconds, charge = log["time"][rows], log["charge (%)"][rows]
+        columns = log["speed"][rows], (log["current"] * log["voltage"])[rows]
+        metres, joules = (np.append(0, (np.diff(seconds) * each[1:]).cumsum()) for each in columns)
+        trip = Trip(seconds, metres, (charge[0] - charge[-1]) * joules / joules[-1])
+        log["charge (%)"][rows] = (charge[0] - change(trip, random).used).round()
+    fitted_to(write_log(folder / "log.csv", log), DATASHEET, folder)
     text = path.read_text(encoding="utf-8").replace("reserve: 10%", f"reserve: {reserve}%")
     path.write_text(text, encoding="utf-8")
     return Explainer.from_yaml(path)
+
+
+def fitted_to(log, datasheet, folder, *options):
+    config, path = initial_model(folder, datasheet), folder / "fitted.yaml"
+    figures("fit", log, "--config", config, "--output", path, "--force", *options)
+    return Explainer.from_yaml(path)
+
+
+def held_out_trips(log, datasheet, folder, folds, *options):
+    """The rows of each trip in a CSV file, with a model that was fitted without it."""
+    heading, *lines = log.read_text(encoding="utf-8").splitlines()
+    rows = np.genfromtxt(lines, delimiter=",", names=heading, dtype=None, encoding="utf-8")
+    for fold in range(folds):
+        held_out = np.unique(rows["trip"])[fold::folds]
+        past = [heading, *np.array(lines)[~np.isin(rows["trip"], held_out)]]
+        (folder / "past.csv").write_text("\n".join(past), encoding="utf-8")
+        explainer = fitted_to(folder / "past.csv", datasheet, folder, *options)
+        yield from ((explainer, rows[rows["trip"] == name]) for name in held_out)
 
 
 def delivery_using(explainer, use, random):
