@@ -11,6 +11,7 @@ from rig.trips import USES, Trip, delivery_using, ordinary_day
 from shap_explainer.codes import Verdict
 
 THRESHOLD, FILTER_SECONDS = 0.2, 50
+START_X = 10.0  # [m] from where the odometry goes along x
 MORE, SPARE = 1.4, 1.15
 SHARES = (0.25, 0.5)  # of the way, at which the final use is foreseen
 _MOST_STEPS, _LONGEST_STEP = 400, 10.0
@@ -62,7 +63,7 @@ class Driver(Rover):
     """It looks only when told to, since a look each second would take too long."""
 
     def __init__(self, explainer, charge, step_seconds, folder=None):
-        super().__init__(explainer, folder, float(charge), look_seconds=math.inf)
+        super().__init__(explainer, folder, float(charge), look_seconds=math.inf, x=START_X)
         for _ in range(10):  # so that the node knows the odometry's rate
             self.step(float(step_seconds), 0.0)
 

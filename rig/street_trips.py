@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rig.alarms import case_of
+from rig.alarms import START_X, case_of
 from rig.log_tables import write_log
 from rig.street_robot import Pack, Robot, Town
 from rig.trips import Trip, fitted_to
@@ -31,7 +31,17 @@ def missions(folder, random, count):
         rows = _delivered(robot, order, lambda now: (now.speed, 1 - now.pack.counted))
         speeds, used = np.array([(0, 0), *rows]).T
         trip = Trip(np.arange(len(used), dtype=float), speeds.cumsum(), used)
-        yield explainer, case_of(mission, robot.town.legs(order), trip, random)
+        yield explainer, case_of(mission, _straightened(robot.town.legs(order)), trip, random)
+
+
+def _straightened(legs):
+    """Along x, where the driver's odometry goes, with the same lengths and heights."""
+    start = START_X
+    for leg in legs:
+        x, y, z = np.array(leg["points"]).T
+        along = start + np.append(0, np.hypot(np.diff(x), np.diff(y)).cumsum())
+        leg["points"], start = np.column_stack([along, 0 * y, z]), along[-1]
+    return legs
 
 
 def _delivered(robot, order, read):

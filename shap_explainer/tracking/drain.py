@@ -31,6 +31,7 @@ _TROUBLE = 0.01  # the chance of the widest lasting part, however steady the rob
 _MEMORY = 0.98  # of the evidence, that outlasts each finished mission
 _MOST_EVIDENCE = 15.0  # in log odds, so that one odd mission is outweighed in time
 _FITTED_EVIDENCE = 4.0  # in log odds, against each step away from what a model file gives
+_MARGIN_DEVIATIONS = 1.645  # a margin covers 95% of missions
 _MOST_MARKS = 16
 _LEAST_PIECE = 0.002  # of a battery, so that a fine gauge costs little time
 _TIMING = 0.05  # of a step, by which a fall is early or late
@@ -61,14 +62,20 @@ class Drain:
         return has_news
 
     @np.errstate(all="ignore")
-    def estimate(self, gauge: Gauge, planned: float, is_still: bool) -> None:
-        """`planned` is the use of all the mission's driving. Only driving can lower the drain."""
+    def estimate(self, gauge: Gauge, planned: float, margin: float, is_still: bool) -> None:
+        """Only driving can lower the drain.
+
+        `planned` is the use of all the mission's driving, and `margin` the share of its minutes
+        that the model holds back.
+        """
         kinds, before = _by_kind(self.marks, gauge, planned), _chances(self.evidence)
         before[:, :, -1] += _TROUBLE * before.sum(axis=2)
         weights = _shares(kinds.likelihood + np.log(before))
         if (excess := float((weights * kinds.excess).sum())) > 0:
-            # The margin allows for the usual scatter, but not for more of it on this mission.
+            # The verdict adds the margin to the drain, so what that is there for must not count
+            # twice: the usual scatter, and the model's error from one mission to the next.
             chance = min(float((each * kinds.chance).sum()) for each in (before, weights))
+            chance = max(chance, float(np.log1p(-margin) / _MARGIN_DEVIATIONS) ** 2)
             excess = max(excess - chance / excess, 0.0)
         if math.isfinite(excess):
             self.value = max(1 + excess, self.value if is_still else _LEAST_DRAIN)
@@ -125,8 +132,9 @@ def _by_kind(marks: list[list[float]], gauge: Gauge, planned: float) -> _Kinds:
     covariance, usual = _covariance(places), _usual_excess(places, planned)
 
     # A count that starts between two falls starts anywhere in a step, and jitter hastens falls.
+    # That start's variance is twice a step's own, since a gauge may also lag.
     excess = used - fresh_starts * (step + gauge.jitter) / 2 - expected
-    noise = np.minimum.outer(fresh_starts, fresh_starts) * (step**2 / 12 + gauge.jitter**2 / 4)
+    noise = np.minimum.outer(fresh_starts, fresh_starts) * (step**2 / 6 + gauge.jitter**2 / 4)
     noise += np.eye(count) * math.hypot(_TIMING * step, gauge.jitter / 4, _LEAST_NOISE) ** 2
 
     seen, surprise = covariance[..., :count, :count] + noise, excess[:, None] - usual[:count]

@@ -178,6 +178,12 @@ class Mission:
         return float(self.first.spans @ self.first.rates[0]) / self._known_health
 
     @property
+    def margin_share(self) -> float:
+        """The model's own, for the first plan's driving."""
+        minutes = self.first.length / (float(self.first.spans @ self.first.rates[0]) or math.nan)
+        return float(self.first.rules.model_margin(minutes) / minutes)
+
+    @property
     def match(self) -> Match:
         if self.covered < _MOST_OF_IT or self.tracker.is_far_past(self.plan):
             return Match.UNSURE

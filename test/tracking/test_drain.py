@@ -25,8 +25,8 @@ TICKS = round(PLANNED / TICK)
 class Run:
     """A gauge and a drain alone, on a mission that is planned to take `PLANNED`."""
 
-    def __init__(self, evidence=(), charge=0.9, step=0.01):
-        self.charge, self.step = charge, step
+    def __init__(self, evidence=(), charge=0.9, step=0.01, margin=0.05):
+        self.charge, self.step, self.margin = charge, step, margin
         self.gauge, self.drain = Gauge(self.reading, self.reading), Drain([*evidence])
 
     @property
@@ -41,7 +41,7 @@ class Run:
             if self.gauge.see(self.reading, 5.0, False, not is_driving):
                 self.gauge.jump_to(self.reading)
             if self.drain.mark(self.gauge):
-                self.drain.estimate(self.gauge, PLANNED, not is_driving)
+                self.drain.estimate(self.gauge, PLANNED, self.margin, not is_driving)
         return self.drain.value
 
 
@@ -72,6 +72,16 @@ def test_a_costly_stretch_counts_where_use_lasts_and_hardly_where_it_scatters():
 def test_a_robot_whose_use_scatters_still_shows_a_drain_that_goes_on():
     rates = np.random.default_rng(1).normal(1.7, 0.3, 6).repeat(80)
     assert Run(evidence_after(15, scatter=0.3)).go(rates) > 1.4
+
+
+@pytest.mark.parametrize("margin", [0.05, 0.2, 0.4, 0.7])
+@pytest.mark.parametrize("rate", [1.1, 1.3, 1.6, 2.5])
+def test_the_drain_and_the_margin_together_cover_a_steady_excess(margin, rate):
+    assert Run(margin=margin).go([rate] * 240) / (1 - margin) > rate
+
+
+def test_what_a_wide_margin_is_there_for_is_not_counted_twice():
+    assert Run(margin=0.4).go([1.25] * 240) == 1
 
 
 def test_a_wind_that_rises_on_the_way_is_not_averaged_with_the_calm_before():
