@@ -127,6 +127,7 @@ def _start(state: Tracking, job: Job) -> Mission | None:
         gauge.highest = gauge.low
         state.mission = Mission.of(Plan(state.explainer, job), gauge, state.health)
         state.mission.may_flatter = not all(each.is_covered for each in state.leftovers)
+        state.mission.own_drain.evidence = state.drain_evidence
         state.job = state.explained = None
     return state.mission
 
@@ -149,6 +150,7 @@ def _end(state: Tracking, ending: Ending) -> Ended:
     mission, state.mission = state.mission, None
     assert mission
     mission.finish()
+    state.learn_from(mission)
     mission.may_flatter |= ending is Ending.CANCELLED
     state.gauge = mission.gauge.for_next_mission(math.nan)
     is_stranded = ending is not Ending.ARRIVED and has_run_out(mission)
