@@ -35,6 +35,7 @@ class Gauge:
     hidden: float = 0.0  # expected while it stood still, as on a plateau at full or on a dock
     unseen: float = 0.0  # used while the odometry was silent
     was_stuck: bool = False
+    was_charging: bool = True  # some drivers always say so, and only a change counts
     odd_seconds: float = 0.0  # for which the reading has been a jump away from `low`
     has_jumped: bool = False  # by a top-up, a swap or a slip
     gained: float = 0.0  # by those jumps, since the robot last drove
@@ -113,9 +114,11 @@ class Gauge:
             return False
         if math.isnan(self.low):
             self.low, self.since_fall, self.driven_since_fall = charge, 0.0, 0.0
-        fall = round(self.low - charge, 9)
+        if is_charging and is_still and not self.was_charging:
+            self.start_afresh()  # a top-up may be too small to show
+        fall, self.was_charging = round(self.low - charge, 9), is_charging
         # In a stop, a rise beyond the jitter is a top-up or a recovery.
-        usual_rise = self.jitter + (0.0 if is_charging else self.step) if is_still else math.inf
+        usual_rise = self.jitter if is_still else math.inf
         usual_fall = 2 * (self.step + self.jitter) + 3 * self.since_fall
         is_odd = -fall >= GAUGE_JUMP or not -usual_rise <= fall <= usual_fall
         is_new = not self.odd_seconds  # nobody knows for how long it had lasted before
@@ -128,14 +131,15 @@ class Gauge:
             self._fall_to(charge, fall, is_unseen, is_still)
             has_lasted = False
         self.was_stuck |= self.is_stuck
-        return has_lasted or is_refuted
+        is_charged = is_odd and is_charging and is_still and -GAUGE_JUMP < fall < 0
+        return has_lasted or is_refuted or is_charged
 
     def jump_to(self, charge: float, is_after_the_end: bool = False) -> None:
         """A jump is no use. One after the mission's end leaves what that showed as it is."""
         rise = charge - self.low
         self.slipped_from = self.low if rise < 0 else math.nan
         self.start, self.low, self.gained = self.start + rise, charge, self.gained + rise
-        self.has_jumped |= not is_after_the_end
+        self.has_jumped |= round(abs(rise), 9) > self.step and not is_after_the_end
         self.odd_seconds = 0.0
         self.start_afresh()
 
