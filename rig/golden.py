@@ -44,6 +44,7 @@ def write_unreleased(folder):
         BatteryEstimate(margin_share=0.005, overrun=1.01, plan_margin=0.005),
     ]
     narrowing = {"margin_share": -0.005, "overrun": 0.99, "plan_margin": -0.005, "drain": 0.99}
+    narrowing["least_margin"] = 0.99
     forged = [BatteryEstimate(**{name: value}) for name, value in narrowing.items()]
     messages, failed = [card(explainer)], []
     for number, estimate in enumerate(honest + forged, 1):

@@ -155,6 +155,7 @@ def explanation_fields(result: Explanation) -> ExplanationBody:
         "keeps_model_margin": estimate.keeps_model_margin,
         "overrun": estimate.overrun,
         "plan_margin": estimate.plan_margin,
+        "least_margin": estimate.least_margin,
     }
 
 

@@ -15,7 +15,7 @@ _LAST_TRIPS = 100  # earlier ones would be forgotten anyway
 def habits_of(driving: Driving, costs: Array, watt_hours_of_full: Array) -> Habits | None:
     """`costs` has each segment's predicted use. None if no trip moves a gauge."""
     used = np.where(np.isnan(driving.used), driving.watt_hours / watt_hours_of_full, driving.used)
-    evidence: list[float] = []
+    evidence = Drain().evidence
     for trip in range(driving.trips)[-_LAST_TRIPS:]:
         rows = (driving.trip == trip) & np.isfinite(used + costs)
         readings = 1 - GAUGE_STEP * (used[rows].cumsum() / GAUGE_STEP).round()
@@ -27,4 +27,4 @@ def habits_of(driving: Driving, costs: Array, watt_hours_of_full: Array) -> Habi
                 gauge.jump_to(reading)
             drain.mark(gauge)
         evidence = drain.added_to(evidence, gauge, float(costs[rows] @ driving.is_moving[rows]))
-    return habits_from(evidence) if evidence else None
+    return habits_from(evidence[0]) if evidence[0] else None

@@ -165,6 +165,7 @@ class ExplanationBody(TypedDict):
     keeps_model_margin: bool
     overrun: float
     plan_margin: float
+    least_margin: float
 
 
 class ExplanationFields(ExplanationBody, RunFields):

@@ -16,6 +16,7 @@ from ..codes import Cause, Concern, Status, Verdict
 from ..spec.model import SECONDS_A_METRE, ModelSpec, speed_unit
 
 _UNKNOWN_CHARGE = (Cause.CHARGE_UNKNOWN, Cause.CHARGE_STALE)
+_UNKNOWN_YET = 0.5  # of a mission's error, once a drain has shown
 _UNKNOWN, _ENOUGH, _MARGINAL, _SHORT = Verdict
 
 
@@ -30,13 +31,17 @@ class BatteryEstimate(NamedTuple):
     overrun: Number = 1.0  # by how much missions outgrow their plans, at least 1
     plan_margin: Number = 0.0  # times the root of a mission's use, for plans that go wrong
     drain: Number = 1.0  # of the running mission, at least 1; `health` already allows for it
+    least_margin: Number = 1.0  # the share of the model's margin that a drain cannot use up
     route_margin: Number = 0.0  # [min] added to the model's margin; see `RouteCost.added_margin`
 
     def draining(self, drain: Number) -> "BatteryEstimate":
         """For a robot that uses `drain` times what was planned. Good news is not counted on."""
         drain = _choose(drain > 1, drain, 1.0)
         return self._replace(
-            health=self.health / drain, margin_share=self.margin_share / drain, drain=drain
+            health=self.health / drain,
+            margin_share=self.margin_share / drain,
+            drain=drain,
+            least_margin=_choose(drain > 1, _UNKNOWN_YET / drain, 1.0),
         )
 
 
@@ -176,7 +181,10 @@ class Rules:
         self, predicted: Number, needed: Number, estimate: BatteryEstimate
     ) -> Number:
         learnt = estimate.margin_share * abs(predicted)
-        stated = self.model_margin(predicted) + estimate.route_margin
+        # The model's margin is there for errors, so the error that a drain has shown comes off it.
+        stated, drained = self.model_margin(predicted), abs(predicted) * estimate.health
+        left, least = stated - drained * (estimate.drain - 1), stated * estimate.least_margin
+        stated = _choose(left > least, left, least) + estimate.route_margin
         is_stated = (learnt != learnt) | (estimate.keeps_model_margin & (stated > learnt))
         margin = _choose(is_stated, stated, learnt)
         has_plans = (estimate.overrun > 1) | (estimate.plan_margin > 0)

@@ -1,9 +1,12 @@
 """How much more than planned the rest of a mission will use, from what its driving has used.
 
-The use over the plan's is 1 plus three parts: one that lasts for the mission, as a weak pack does,
-one that passes, as a rough street does, and what this robot's starts always cost. The first two are
-Gaussian, and the gauge adds noise. How large each is depends on the robot, so the estimate is a
-mean over kinds of robot, each weighed by how well it explains this mission and the finished ones.
+The drain is the product of two ratios. The battery's is the use over the cost of what was really
+driven, with its climbs and speeds. The course's is that cost over the plan's.
+
+Each is 1 plus three parts: one that lasts for the mission, as a weak pack does, one that passes, as
+a rough street does, and what this robot's starts always cost. The first two are Gaussian, and the
+gauge adds noise. How large each is depends on the robot, so the estimate is a mean over kinds of
+robot, each weighed by how well it explains this mission and the finished ones.
 """
 
 import math
@@ -27,11 +30,11 @@ _KINDS = np.ix_(*(np.array([*axis]) for axis in _AXES))
 _PRIOR = np.log(np.einsum("i,j,k,l", *([*axis.values()] for axis in _AXES)))
 
 _START = 0.25  # of a mission
+_TOO_EARLY = 0.2  # of a mission. Little is lost by waiting for more evidence until then.
 _TROUBLE = 0.01  # the chance of the widest lasting part, however steady the robot has been
 _MEMORY = 0.98  # of the evidence, that outlasts each finished mission
 _MOST_EVIDENCE = 15.0  # in log odds, so that one odd mission is outweighed in time
 _FITTED_EVIDENCE = 4.0  # in log odds, against each step away from what a model file gives
-_MARGIN_DEVIATIONS = 1.645  # a margin covers 95% of missions
 _MOST_MARKS = 16
 _LEAST_PIECE = 0.002  # of a battery, so that a fine gauge costs little time
 _TIMING = 0.05  # of a step, by which a fall is early or late
@@ -39,12 +42,24 @@ _LEAST_NOISE = 3e-4  # of a battery
 _LEAST_DRAIN = 0.1
 
 
+class Ratio(NamedTuple):
+    """Running totals at each mark, and the gauge that measured `used`."""
+
+    expected: Array
+    used: Array
+    fresh_starts: Array
+    step: float = 0.0
+    jitter: float = 0.0
+
+
 @dataclass
 class Drain:
     """Plain data. Its lists are replaced and never changed, since another thread may write them."""
 
-    evidence: list[float] = field(default_factory=list)  # for each kind, from earlier missions
-    marks: list[list[float]] = field(default_factory=list)  # the gauge's totals at its falls
+    # From earlier missions, for each kind: that of the battery's ratio, and that of the course's.
+    evidence: list[list[float]] = field(default_factory=lambda: [[], []])
+    # At the gauge's falls: its totals, and the course's ratio so far.
+    marks: list[list[float]] = field(default_factory=list)
     value: float = 1.0
 
     @classmethod
@@ -52,33 +67,25 @@ class Drain:
         """For a mission of which only the totals are known. It gets no benefit of the doubt."""
         if not expected > 0:
             return cls()
-        marks = np.linspace(0, [expected, used, 0], _MOST_MARKS + 1)[1:].tolist()
+        marks = np.linspace([0, 0, 0, 1], [expected, used, 0, 1], _MOST_MARKS + 1)[1:].tolist()
         return cls(marks=marks, value=max(used / expected, 1.0))
 
-    def mark(self, gauge: Gauge) -> bool:
+    def mark(self, gauge: Gauge, course: float = 1.0) -> bool:
         """Returns whether the gauge has shown more driving."""
         if has_news := gauge.used >= (self.marks[-1][1] if self.marks else 0.0) + _LEAST_PIECE:
-            self.marks = _thinned([*self.marks, [gauge.expected, gauge.used, gauge.fresh_starts]])
+            mark = [gauge.expected, gauge.used, gauge.fresh_starts, course]
+            self.marks = _thinned([*self.marks, mark])
         return has_news
 
-    @np.errstate(all="ignore")
-    def estimate(self, gauge: Gauge, planned: float, margin: float, is_still: bool) -> None:
-        """Only driving can lower the drain.
-
-        `planned` is the use of all the mission's driving, and `margin` the share of its minutes
-        that the model holds back.
-        """
-        kinds, before = _by_kind(self.marks, gauge, planned), _chances(self.evidence)
-        before[:, :, -1] += _TROUBLE * before.sum(axis=2)
-        weights = _shares(kinds.likelihood + np.log(before))
-        if (excess := float((weights * kinds.excess).sum())) > 0:
-            # The verdict adds the margin to the drain, so what that is there for must not count
-            # twice: the usual scatter, and the model's error from one mission to the next.
-            chance = min(float((each * kinds.chance).sum()) for each in (before, weights))
-            chance = max(chance, float(np.log1p(-margin) / _MARGIN_DEVIATIONS) ** 2)
-            excess = max(excess - chance / excess, 0.0)
-        if math.isfinite(excess):
-            self.value = max(1 + excess, self.value if is_still else _LEAST_DRAIN)
+    def estimate(self, gauge: Gauge, planned: float, is_still: bool) -> None:
+        """`planned` is the use of all the mission's driving. Only driving can lower the drain."""
+        ratios = zip(self._ratios(gauge), self.evidence)
+        battery, course = (_foreseen(ratio, evidence, planned) for ratio, evidence in ratios)
+        # A tilted IMU shows climbs that the gauge does not bear out.
+        used = gauge.used - gauge.fresh_starts * gauge.step / 2
+        shown = used / gauge.expected if gauge.expected else 1.0
+        if math.isfinite(drain := min(battery * course, max(battery, shown))):
+            self.value = max(drain, self.value if is_still else _LEAST_DRAIN)
 
     def rescale(self, change: float) -> None:
         """For a health that has changed by this factor."""
@@ -86,15 +93,44 @@ class Drain:
             self.marks = [[expected / change, *rest] for expected, *rest in self.marks]
             self.value *= change
 
-    def added_to(self, evidence: list[float], gauge: Gauge, planned: float) -> list[float]:
+    def added_to(
+        self, evidence: list[list[float]], gauge: Gauge, planned: float
+    ) -> list[list[float]]:
         """The evidence with that of this mission, now that it is over."""
         if not self.marks or gauge.was_stuck:
             return evidence
-        likelihood = _by_kind(self.marks, gauge, planned).likelihood.ravel()
-        if not np.isfinite(likelihood).all():
-            return evidence
-        own = np.logaddexp(likelihood - likelihood.max(), -_MOST_EVIDENCE)
-        return [*(_MEMORY * np.array(evidence or 0.0) + own).round(2).tolist()]
+        return [_added(*each, planned) for each in zip(self._ratios(gauge), evidence)]
+
+    def _ratios(self, gauge: Gauge) -> tuple[Ratio, Ratio]:
+        planned, used, fresh_starts, course = np.array(self.marks).T
+        return (
+            Ratio(
+                planned * course, used, fresh_starts, min(gauge.finest, gauge.step), gauge.jitter
+            ),
+            Ratio(planned, planned * course, 0 * fresh_starts),
+        )
+
+
+@np.errstate(all="ignore")
+def _foreseen(ratio: Ratio, evidence: list[float], planned: float) -> float:
+    """For the rest of the mission."""
+    kinds, before = _by_kind(ratio, planned), _chances(evidence)
+    before[:, :, -1] += _TROUBLE * before.sum(axis=2)
+    weights = _shares(kinds.likelihood + np.log(before))
+    if (excess := float((weights * kinds.excess).sum())) > 0:
+        # The verdict adds the margin to the drain, so the usual scatter must not count twice.
+        chance = min(float((each * kinds.chance).sum()) for each in (before, weights))
+        excess = max(excess - chance / excess, 0.0)
+        excess *= min(float(ratio.used[-1] / planned / _TOO_EARLY), 1.0)
+    return 1 + excess
+
+
+def _added(ratio: Ratio, evidence: list[float], planned: float) -> list[float]:
+    likelihood = _by_kind(ratio, planned).likelihood.ravel()
+    if not np.isfinite(likelihood).all():
+        return evidence
+    own = np.logaddexp(likelihood - likelihood.max(), -_MOST_EVIDENCE)
+    return [*(_MEMORY * np.array(evidence or 0.0) + own).round(2).tolist()]
 
 
 def habits_from(evidence: list[float]) -> Habits:
@@ -123,19 +159,19 @@ class _Kinds(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def _by_kind(marks: list[list[float]], gauge: Gauge, planned: float) -> _Kinds:
+def _by_kind(ratio: Ratio, planned: float) -> _Kinds:
     """A Gaussian process regression of the excess use on the expected use."""
-    expected, used, fresh_starts = np.array(marks).T
-    step, count, now = min(gauge.finest, gauge.step), len(marks), expected[-1]
+    expected, used, fresh_starts, step, jitter = ratio
+    count, now = len(expected), expected[-1]
     rest = max(planned - now, _START * max(planned, now))
     places = np.append(expected, now + rest)
     covariance, usual = _covariance(places), _usual_excess(places, planned)
 
     # A count that starts between two falls starts anywhere in a step, and jitter hastens falls.
     # That start's variance is twice a step's own, since a gauge may also lag.
-    excess = used - fresh_starts * (step + gauge.jitter) / 2 - expected
-    noise = np.minimum.outer(fresh_starts, fresh_starts) * (step**2 / 6 + gauge.jitter**2 / 4)
-    noise += np.eye(count) * math.hypot(_TIMING * step, gauge.jitter / 4, _LEAST_NOISE) ** 2
+    excess = used - fresh_starts * (step + jitter) / 2 - expected
+    noise = np.minimum.outer(fresh_starts, fresh_starts) * (step**2 / 6 + jitter**2 / 4)
+    noise += np.eye(count) * math.hypot(_TIMING * step, jitter / 4, _LEAST_NOISE) ** 2
 
     seen, surprise = covariance[..., :count, :count] + noise, excess[:, None] - usual[:count]
     solved = np.linalg.solve(seen, surprise[None, None, None])

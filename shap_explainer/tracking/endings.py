@@ -30,8 +30,8 @@ def take_reading(mission: Mission, reading: Reading) -> Ending | None:
     has_jumped = is_swapped or gauge.see(
         charge, reading.seconds, mission.is_blind, is_still, reading.is_charging
     )
-    if mission.own_drain.mark(gauge):
-        mission.own_drain.estimate(gauge, mission.planned_driving, mission.margin_share, is_still)
+    if mission.own_drain.mark(gauge, mission.stretches.course):
+        mission.own_drain.estimate(gauge, mission.planned_driving, is_still)
     ending = _ending(mission, is_swapped or (has_jumped and charge > gauge.low), is_silent)
     if has_jumped and not math.isnan(charge):
         gauge.jump_to(charge, is_after_the_end=ending is not None)

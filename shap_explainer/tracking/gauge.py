@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from ..battery.wear import GAUGE_STEP
 from ..sensors.charge import GAUGE_JUMP, STUCK_USE
 
-_COARSEST = 0.1
+_COARSE_STEPS = 0.05, 0.1
 _FULL, _EMPTY = 0.995, 0.005
 _PLATEAU = 0.1  # of a battery, for which a sound gauge may hold at full
 _TRICKLE = 0.005 / 60  # of a battery each second: what a slow charger adds
@@ -44,7 +44,9 @@ class Gauge:
 
     @property
     def step(self) -> float:
-        return min(max(self.finest, GAUGE_STEP), _COARSEST) if self.finest < 1 else GAUGE_STEP
+        return (
+            min(max(self.finest, GAUGE_STEP), max(_COARSE_STEPS)) if self.finest < 1 else GAUGE_STEP
+        )
 
     @property
     def is_stuck(self) -> bool:
@@ -68,7 +70,7 @@ class Gauge:
     def for_next_mission(self, charge: float) -> "Gauge":
         """For one that would set off now. NaN is for the charge that was last believed."""
         charge = self.low if math.isnan(charge) else charge
-        gauge = Gauge(charge, charge, self.finest, highest=max(self.highest, charge))
+        gauge = Gauge(charge, charge, self.finest, self.jitter, highest=max(self.highest, charge))
         if charge == self.low:  # a gauge can stay stuck through many short missions
             gauge.since_fall = gauge.driven_since_fall = gauge.carried = self.driven_since_fall
         return gauge
@@ -78,10 +80,14 @@ class Gauge:
         return self.low <= charge + _EMPTY and self.start > self.low and not self.slipped_from > 0
 
     def charge(self, reading: float, drain: float) -> float:
-        """At most the reading. It sinks evenly, where the reading falls in steps."""
+        """It sinks evenly, where the reading falls in steps. An odd fall counts at once."""
         since = drain * min(self.since_fall, self.driven_since_fall + self.step)
-        estimate = self.low - max(since - self.step / 2, 0.0)
-        return max(estimate, 0.0) if estimate < reading else reading
+        estimate = max(self.low - max(since - self.step / 2, 0.0), 0.0)
+        if self.is_at_a_fall and reading >= self.low > 0:
+            # As a coarse gauge falls, the charge is between its readings. Jitter hastens a fall.
+            above = (self.step - GAUGE_STEP + self.jitter) / 2
+            return min(max(self.low + above - max(since - GAUGE_STEP / 2, 0.0), 0.0), 1.0)
+        return estimate if estimate < reading else reading
 
     def expect(self, use: float, is_driving: bool) -> None:
         self.since_fall += use
@@ -120,6 +126,8 @@ class Gauge:
         # In a stop, a rise beyond the jitter is a top-up or a recovery.
         usual_rise = self.jitter if is_still else math.inf
         usual_fall = 2 * (self.step + self.jitter) + 3 * self.since_fall
+        if self.finest == math.inf and fall in _COARSE_STEPS and not round(charge / fall, 6) % 1:
+            usual_fall = fall
         is_odd = -fall >= GAUGE_JUMP or not -usual_rise <= fall <= usual_fall
         is_new = not self.odd_seconds  # nobody knows for how long it had lasted before
         self.odd_seconds = (1e-9 if is_new else self.odd_seconds + seconds) if is_odd else 0.0

@@ -184,12 +184,6 @@ class Mission:
         return float(self.first.spans @ self.first.rates[0]) / self._known_health
 
     @property
-    def margin_share(self) -> float:
-        """The model's own, for the first plan's driving."""
-        minutes = self.first.length / (float(self.first.spans @ self.first.rates[0]) or math.nan)
-        return float(self.first.rules.model_margin(minutes) / minutes)
-
-    @property
     def match(self) -> Match:
         if self.covered < _MOST_OF_IT or self.tracker.is_far_past(self.plan):
             return Match.UNSURE
@@ -257,7 +251,7 @@ class Mission:
 
     def finish(self) -> None:
         if not self.stretches.rows:  # it was not seen to drive
-            self.stretches.go_on(self.first.inputs[:, 0].tolist(), {})
+            self.stretches.start(self.first.inputs[:, 0].tolist(), {})
         self.stretches.stand(self.stood * self.has_set_off)
 
     @property
@@ -298,9 +292,11 @@ class Mission:
         drive = tracker.detour if self.locator.off_path_m else tracker.drive
         for row, is_detour, metres, seconds, cost in drive(plan, step.metres, step.seconds):
             inputs = (plan.detour_inputs if is_detour else plan.inputs)[:, row].tolist()
-            self.stretches.go_on(inputs, sensed)
+            if self.stretches.is_due(inputs):
+                self.stretches.price_last(plan)
+                self.stretches.thin(plan.rules.category_counts)
+                self.stretches.start(inputs, sensed)
             slopes = step.slope, 0.0 if is_detour else plan.slopes.item(row)
-            self.stretches.add(metres, seconds, slopes, self.position_on_first)
+            self.stretches.add(metres, seconds, slopes, self.position_on_first, cost)
             self.gauge.expect(cost / self._known_health, is_driving=True)
         tracker.reached = self.locator.fix(plan, tracker.reached, step, pose_frame)
-        self.stretches.thin(plan.rules.category_counts)

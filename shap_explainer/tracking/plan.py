@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from copy import copy
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -85,7 +86,8 @@ class Plan:
     @np.errstate(all="ignore")
     def __init__(self, explainer: Explainer, job: Job) -> None:
         """Raises `InputError` for a job that this model cannot follow."""
-        self.job, self.rules = job, explainer.info.rules
+        self.job, self.model, self.rules = job, explainer.info, explainer.info.rules
+        self.predict = partial(predictions, explainer.model)
         route, self._legs, self.slopes = _split_route(explainer, job)
         self.inputs, (self.minutes, self.metres) = np.array(route.inputs), route.need
         self.waits = route.wait_minutes
@@ -96,7 +98,7 @@ class Plan:
             raise InputError("it has no driving, or too many stretches and features")
         self._last_row = int(np.flatnonzero(self.spans)[-1])
 
-        predicted = predictions(explainer.model, self.inputs)
+        predicted = self.predict(self.inputs)
         cost = RouteCost(self.rules, route, predicted)
         self._moving_costs = cost.moving()[1]
         self._wait_costs = cost.driving_cost + cost.standing_cost - self._moving_costs
@@ -107,7 +109,7 @@ class Plan:
             level[slope] = min(max(0.0, feature.min), feature.max)
         # A detour climbs as much as it falls, so it is taken as level.
         self.detour_inputs = level
-        rates = 1 / np.array([predicted, predictions(explainer.model, level)])
+        rates = 1 / np.array([predicted, self.predict(level)])
         self.rates = np.where((rates > 0) & (rates < np.inf), rates, 0.0)  # costs of a minute
 
         positions, place = np.unique(np.array(self.ends)[self.waits > 0], return_inverse=True)

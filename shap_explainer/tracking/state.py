@@ -29,7 +29,9 @@ class Tracking:
     is_lost: bool = False  # the robot may be on a mission of which nothing is known
     gauge: Gauge = field(default_factory=Gauge)  # between missions
     tilt: Tilt = field(default_factory=Tilt)
-    evidence: list[float] = field(default_factory=list)  # of its habits, from finished missions
+    evidence: list[list[float]] = field(
+        default_factory=list
+    )  # of its habits, from finished missions
     # The rest is not saved.
     explained: Explanation | None = None  # of `job`
     has_odometry: bool = False
@@ -50,9 +52,9 @@ class Tracking:
         return self.mission.gauge if self.mission else self.gauge
 
     @property
-    def drain_evidence(self) -> list[float]:
+    def drain_evidence(self) -> list[list[float]]:
         """The model file's habits hold until a mission has finished."""
-        return self.evidence or evidence_for(self.explainer.spec.habits)
+        return self.evidence or [evidence_for(self.explainer.spec.habits), []]
 
     def learn_from(self, mission: Mission) -> None:
         if (drain := mission.own_drain).marks:

@@ -20,17 +20,38 @@ class Stretches:
     rows: list[list[float]] = field(default_factory=list)
     span: float = 20.0  # [m] or [s]. Over less, noise in a slope would look like hills.
     planned: list[float] = field(default_factory=list)  # the inputs of the last stretch
+    last_cost: float = 0.0  # as planned
+    planned_cost: float = 0.0  # of the stretches before the last
+    driven_cost: float = 0.0
 
-    def go_on(self, planned: list[float], readings: Mapping[int, float]) -> None:
-        """Start a stretch, if the last is long enough or was planned with other inputs."""
+    @property
+    def course(self) -> float:
+        """What the driving has cost over what the plan gave for it."""
+        return self.driven_cost / self.planned_cost if self.planned_cost else 1.0
+
+    def is_due(self, planned: list[float]) -> bool:
+        """Whether the last stretch is long enough, or was planned with other inputs."""
         last = self.rows[-1] if planned == self.planned else None
-        if not last or min(last[_METRES], last[_SECONDS]) >= self.span:
-            inputs = [readings.get(index, value) for index, value in enumerate(planned)]
-            self.rows.append([0.0] * _INPUTS + inputs)
-            self.planned = planned
+        return not last or min(last[_METRES], last[_SECONDS]) >= self.span
 
-    def add(self, metres: float, seconds: float, slopes: tuple[float, float], end: float) -> None:
+    @np.errstate(all="ignore")
+    def price_last(self, plan: Plan) -> None:
+        if self.last_cost:
+            inputs = _inputs(np.array(self.rows[-1:]).T, plan.model, 0.0)[0]
+            cost = self.rows[-1][_SECONDS] / 60 / plan.predict(inputs)[0]
+            self.driven_cost += float(cost) if 0 < cost < np.inf else self.last_cost
+            self.planned_cost, self.last_cost = self.planned_cost + self.last_cost, 0.0
+
+    def start(self, planned: list[float], readings: Mapping[int, float]) -> None:
+        inputs = [readings.get(index, value) for index, value in enumerate(planned)]
+        self.rows.append([0.0] * _INPUTS + inputs)
+        self.planned = planned
+
+    def add(
+        self, metres: float, seconds: float, slopes: tuple[float, float], end: float, cost: float
+    ) -> None:
         """`slopes` are as measured, or NaN, and as planned. `end` is on the first plan."""
+        self.last_cost += cost
         last = self.rows[-1]
         last[_END] = end
         last[_METRES] += metres
@@ -46,7 +67,7 @@ class Stretches:
 
     def thin(self, categorical: Collection[int]) -> None:
         """Once there are too many, join neighbours into half as many of about equal time."""
-        if len(self.rows) <= _MOST:
+        if len(self.rows) < _MOST:
             return
         table = np.array(self.rows).T
         seconds = table[_SECONDS] + 1e-9

@@ -9,11 +9,12 @@ import pytest
 from rig import alarms
 from rig.courier import MILD, Courier
 from rig.following import Rover
-from rig.model_files import ROOT
+from rig.model_files import ROOT, explainer_for
 from rig.simulated_robot import SimulatedRobot
 from rig.trips import fitted_explainer
 from shap_explainer import Explainer, Verdict
 from shap_explainer.errors import InputError
+from shap_explainer.rules.verdict import BatteryEstimate
 from shap_explainer.spec.model import Habits
 from shap_explainer.tracking.drain import Drain, evidence_for, habits_from
 from shap_explainer.tracking.gauge import Gauge
@@ -25,9 +26,9 @@ TICKS = round(PLANNED / TICK)
 class Run:
     """A gauge and a drain alone, on a mission that is planned to take `PLANNED`."""
 
-    def __init__(self, evidence=(), charge=0.9, step=0.01, margin=0.05):
-        self.charge, self.step, self.margin = charge, step, margin
-        self.gauge, self.drain = Gauge(self.reading, self.reading), Drain([*evidence])
+    def __init__(self, evidence=(), charge=0.9, step=0.01):
+        self.charge, self.step = charge, step
+        self.gauge, self.drain = Gauge(self.reading, self.reading), Drain([*evidence] or [[], []])
 
     @property
     def reading(self):
@@ -41,12 +42,12 @@ class Run:
             if self.gauge.see(self.reading, 5.0, False, not is_driving):
                 self.gauge.jump_to(self.reading)
             if self.drain.mark(self.gauge):
-                self.drain.estimate(self.gauge, PLANNED, self.margin, not is_driving)
+                self.drain.estimate(self.gauge, PLANNED, not is_driving)
         return self.drain.value
 
 
 def evidence_after(missions, scatter=0.0, lasting=0.0):
-    random, evidence = np.random.default_rng(0), []
+    random, evidence = np.random.default_rng(0), [[], []]
     for _ in range(missions):
         run = Run(evidence)
         run.go(random.normal(random.normal(1, lasting), scatter, 10).clip(0.5).repeat(TICKS // 10))
@@ -74,14 +75,21 @@ def test_a_robot_whose_use_scatters_still_shows_a_drain_that_goes_on():
     assert Run(evidence_after(15, scatter=0.3)).go(rates) > 1.4
 
 
+def safe_use(margin, drain):
+    """The share of the plan's use that the verdict allows for."""
+    rules = explainer_for("x0", [[1]], margin_minutes=100 * margin).info.rules
+    return 100 / rules.safe_minutes(100.0, 1.0, BatteryEstimate().draining(drain))
+
+
 @pytest.mark.parametrize("margin", [0.05, 0.2, 0.4, 0.7])
 @pytest.mark.parametrize("rate", [1.1, 1.3, 1.6, 2.5])
 def test_the_drain_and_the_margin_together_cover_a_steady_excess(margin, rate):
-    assert Run(margin=margin).go([rate] * 240) / (1 - margin) > rate
+    assert safe_use(margin, Run().go([rate] * 240)) > rate
 
 
 def test_what_a_wide_margin_is_there_for_is_not_counted_twice():
-    assert Run(margin=0.4).go([1.25] * 240) == 1
+    assert safe_use(0.4, 1.25) == pytest.approx(1 / 0.6)
+    assert safe_use(0.4, 2.0) == pytest.approx(2 / 0.8)
 
 
 def test_a_wind_that_rises_on_the_way_is_not_averaged_with_the_calm_before():
@@ -118,6 +126,31 @@ def test_driving_that_is_harder_than_planned_is_warned_of(model_file, change):
     robot.go(1500, **change)
     robot.kill()
     assert robot.progress[-1].verdict != Verdict.ENOUGH
+
+
+def test_an_imu_that_is_tilted_shows_no_drain(model_file):
+    robot = Courier(Explainer.from_yaml(model_file), tilt=3.0)
+    robot.plan(MILD, [{"distance_m": 6000}])
+    robot.go(4000)
+    robot.kill()
+    assert max(each.drain for each in robot.progress) < 1.1
+
+
+def test_a_robot_used_to_hills_that_no_plan_has_still_sees_a_weak_pack(model_file):
+    def drain_after(hunger):
+        robot.recharge()
+        robot.hunger = hunger
+        robot.plan(MILD, [{"distance_m": 9000}], f"m{len(robot.published)}")
+        for slope in random.normal(0, 3, 6):
+            robot.go(500, slope=slope)
+        drain = robot.progress[-1].drain
+        robot.end()
+        return drain
+
+    random, robot = np.random.default_rng(0), Courier(Explainer.from_yaml(model_file), tilt=0.0)
+    usual = [drain_after(1.0) for _ in range(10)][5:]
+    assert drain_after(1.4) > 1.3 > max(usual)
+    robot.kill()
 
 
 def test_what_missions_taught_outlives_a_restart(model_file, state_dir):

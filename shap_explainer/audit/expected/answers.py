@@ -107,6 +107,7 @@ def _of_model(rules: Rules, predicted: Number, needed: Number, estimate: Battery
         "margin_share": estimate.margin_share,
         "overrun": estimate.overrun,
         "plan_margin": estimate.plan_margin,
+        "least_margin": estimate.least_margin,
     }
 
 
@@ -257,6 +258,7 @@ def estimate_of(answer: Any) -> BatteryEstimate:
         overrun=np.fmax(answer.overrun, 1.0),
         plan_margin=np.fmax(answer.plan_margin, 0.0),
         drain=np.fmax(answer.drain, 1.0),
+        least_margin=np.where(answer.drain > 1, np.clip(answer.least_margin, 0.0, 1.0), 1.0)[()],
     )
 
 

@@ -14,6 +14,7 @@ from ..differences import Difference
 
 # A plan's row may be cut in two and have a wait, and each driven stretch cuts one more.
 MOST_PIECES = 3 * (MOST_LEGS + MOST_STRETCHES) + 1_000
+_HALF_A_STEP = 0.075  # of the coarsest gauge and its jitter: the charge may be so far above it
 
 
 def progress_faults(progress: Any) -> Iterator[Difference]:
@@ -26,7 +27,8 @@ def progress_faults(progress: Any) -> Iterator[Difference]:
         yield "rest", f"{len(progress.rest):,} answers", "one"
         return
     reading, charge = progress.charge, progress.rest[0].charge
-    if not (charge <= reading <= 1 or (math.isnan(charge) and math.isnan(reading))):
+    most = reading + (_HALF_A_STEP if progress.format_version > 3 else 0.0)
+    if not ((charge <= most and reading <= 1) or (math.isnan(charge) and math.isnan(reading))):
         yield "charge", reading, f"a reading that allows for rest.charge, which is {charge}"
 
 

@@ -17,7 +17,7 @@ _WEIGHT_FOR_A_MARGIN = 10.0  # up to this weight of outcomes, the model's margin
 
 def _upgrade(kind: str, record: Any) -> None:
     if kind == EXPLANATION:
-        vars(record).update(_NOTHING_LEARNT)
+        vars(record).update(_NOTHING_LEARNT, least_margin=1.0)
     elif kind == PROGRESS:
         for rest in record.rest:
             _upgrade(EXPLANATION, rest)

@@ -94,3 +94,4 @@ float64 margin_share          # The learnt margin as a share of the prediction, 
 bool keeps_model_margin true  # The model's margin is still the least, beside the learnt one.
 float64 overrun 1.0           # By how much missions outgrow their plans. At least 1.
 float64 plan_margin           # Times the root of a mission's use, what is kept for plans that go wrong.
+float64 least_margin 1.0      # The share of the model's margin that is kept, however much of it `drain` uses up.
