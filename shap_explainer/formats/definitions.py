@@ -40,7 +40,8 @@ def definition(message_type: str, folder: Path = MESSAGES) -> str:
     """The `ros2msg` text of a type, followed by that of each type inside it."""
 
     def source(name: str) -> str:
-        return (folder / f"{name}.msg").read_text(encoding="utf-8")
+        text = (folder / f"{name}.msg").read_text(encoding="utf-8")
+        return re.sub(" +#", " #", text)  # each bag holds it several times
 
     text = source(message_type.rpartition("/")[2])
     parts, unread = {}, [text]

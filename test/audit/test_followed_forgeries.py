@@ -111,7 +111,7 @@ OF_PROGRESS = [
     ("rest.0.verdict", Verdict.ENOUGH, "rest.verdict"),
     ("rest.0.predicted_minutes", more, "rest.predicted_minutes"),
     ("rest.0.safe_minutes", more, "rest.safe_minutes"),
-    ("rest.0.health", more, "rest.legs[0].charge_used"),
+    ("rest.0.health", more, "rest.runs_out_m"),
     ("rest.0.overrun", 2.0, "rest.margin_minutes"),
     ("rest.0.legs.0.distance_m", 1.0, "rest."),
     ("advice.0.value", 14.0, "advice["),
@@ -164,7 +164,8 @@ def test_a_change_must_be_one_and_go_on_from_the_one_before(day, audit_of):
     def is_second(progress):
         return progress.number == 3
 
-    for verdict in (Verdict.SHORT, Verdict.UNKNOWN):
+    changes = (decode(data, PROGRESS, VERSION) for kind, data in day.unsigned if kind == PROGRESS)
+    for verdict in (next(filter(is_second, changes)).verdict, Verdict.UNKNOWN):
         records, _ = forged(day.unsigned, PROGRESS, setting("earlier_verdict", verdict), is_second)
         assert faults(audit_of(records)) == [("mismatched", "earlier_verdict")]
 

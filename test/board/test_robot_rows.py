@@ -76,7 +76,7 @@ def test_a_mission_goes_from_asked_to_running_to_idle(robot):
 
 def test_a_robot_in_trouble_needs_attention_with_its_advice_until_it_is_charged(robot):
     robot.plan(MILD, LEGS)
-    robot.go(200, fall=1.15e-4)
+    robot.go(300, fall=1.15e-4)
     assert state(robot) == ("on a mission", "SHORT", 2) and robot.row["advice"]
     assert robot.shown.detail(robot.seconds)["answer"]["is_rest"]
     robot.go(700, fall=3e-4)
@@ -91,7 +91,7 @@ def test_a_plan_that_is_heard_late_does_not_replace_the_verdict_on_the_way(robot
     robot.is_cut_off = True
     plan = robot.responder.answer(robot.request(distance_m=2000.0, **MILD))
     robot.is_cut_off = False
-    robot.go(200, fall=1.15e-4)
+    robot.go(300, fall=1.15e-4)
     robot.shown.hear(messages.ReceivedAnswer(robot.shown.node, plan), robot.seconds)
     robot.go(1)
     shown = robot.shown.detail(robot.seconds)["answer"]
