@@ -15,7 +15,7 @@ _CHARGING, _DISCHARGING = 1, 2
 _STEPS_A_LOOK = 4
 
 
-def _fill(message, speed, place, heading):
+def filled_odometry(message, speed, place, heading):
     pose = message.pose.pose
     pose.position.x, pose.position.y, message.twist.twist.linear.x = place.real, place.imag, speed
     pose.orientation.z, pose.orientation.w = math.sin(heading / 2), math.cos(heading / 2)
@@ -23,7 +23,7 @@ def _fill(message, speed, place, heading):
     return message
 
 
-class _QuickRover(Rover):
+class QuickRover(Rover):
     """It encodes nothing, unless that is for the record."""
 
     def __init__(self, *arguments, **options):
@@ -71,7 +71,7 @@ class DeskRobot(ExitStack):
         rover.charge, self._steps = charge, self._steps + 1
         rover.battery_fields = {"serial_number": serial, "power_supply_status": status}
         if is_heard:
-            message = _fill(odometry(self._stamp, speed), speed, place, heading)
+            message = filled_odometry(odometry(self._stamp, speed), speed, place, heading)
             rover.motion.append(("odometry", message, rover.seconds))
         if must_look or not self._steps % _STEPS_A_LOOK:
             rover.look()
@@ -100,7 +100,7 @@ class DeskRobot(ExitStack):
         return self._rover.batteries_at_end[-1]
 
     def _start(self, charge):
-        self._rover = _QuickRover(self._explainer, self._bags, charge, state_dir=self._state_dir)
+        self._rover = QuickRover(self._explainer, self._bags, charge, state_dir=self._state_dir)
 
 
 class RealRobot(ExitStack):
@@ -145,7 +145,7 @@ class RealRobot(ExitStack):
         )
         messages = {"battery_state": battery}
         if is_heard:
-            messages["odom"] = _fill(Odometry(), speed, place, heading)
+            messages["odom"] = filled_odometry(Odometry(), speed, place, heading)
         for topic, message in messages.items():
             message.header.stamp.sec = int(self._stamp)
             self._driver.drivers.publishers[topic].publish(message)

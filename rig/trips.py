@@ -56,13 +56,18 @@ def fitted_explainer(folder, reserve=0, change=None):
     fitted_to(write_log(folder / "log.csv", log), DATASHEET, folder)
     text = path.read_text(encoding="utf-8").replace("reserve: 10%", f"reserve: {reserve}%")
     path.write_text(text, encoding="utf-8")
-    return Explainer.from_yaml(path)
+    return _with_no_cut_out(path)
+
+
+def _with_no_cut_out(path):
+    """These trips strand at 0%, so a cut-out would only make warnings easy."""
+    return Explainer(replace(Explainer.from_yaml(path).spec, battery=None))
 
 
 def fitted_to(log, datasheet, folder, *options):
     config, path = initial_model(folder, datasheet), folder / "fitted.yaml"
     figures("fit", log, "--config", config, "--output", path, "--force", *options)
-    return Explainer.from_yaml(path)
+    return _with_no_cut_out(path)
 
 
 def held_out_trips(log, datasheet, folder, folds, *options):

@@ -26,10 +26,12 @@ from .answers.missions import (
 from .answers.model_info import ModelInfo
 from .answers.wording import leg_label
 from .arrays import Array, Number
+from .battery.state import Datasheet, Estimator
 from .codes import Cause, Concern, RejectionError, Verdict
 from .errors import InputError, located, quoted
 from .files.checks import settled
 from .files.defaults import flags, with_ranges
+from .files.header import same_unit
 from .files.model_file import ModelFile, read_model_file
 from .games.enumerated import EnumeratedGame
 from .games.refit import RefitGame
@@ -65,6 +67,8 @@ class Explainer:
             spec.doubts,
             Rules(spec),
             spec.region,
+            _temperature(spec),
+            Estimator(Datasheet.of(spec.battery, game.base)).pack if spec.battery else None,
         )
 
     @classmethod
@@ -235,6 +239,11 @@ class Explainer:
         if result.verdict in (Verdict.SHORT, Verdict.MARGINAL):
             result.advice = self.advisor.advise(result)
         return result
+
+
+def _temperature(spec: ModelSpec) -> int | None:
+    places = (at for at, feature in enumerate(spec.features) if same_unit(feature.unit, "°C"))
+    return min(places, key=lambda at: spec.names[at] != "temperature", default=None)
 
 
 def load(file: ModelFile) -> Explainer:

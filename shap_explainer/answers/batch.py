@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Array
 from ..codes import Concern, Status, Verdict
 from ..rules.verdict import BatteryEstimate, Need
+from . import cut_out
 from .decision import FULL_AND_NEW, NOTHING
 from .explanation import Explanation
 from .model_info import ModelInfo
@@ -55,6 +56,10 @@ class Explanations:
     def needed_minutes(self) -> Array:
         return np.where(self._is_rejected, np.nan, self._decision.needed_minutes)
 
+    @property
+    def cut_out(self) -> Array:
+        return np.where(self._is_rejected, np.nan, self._whole_estimate.cut_out)
+
     def __len__(self) -> int:
         return len(self.predicted_minutes)
 
@@ -78,9 +83,16 @@ class Explanations:
 
     @cached_property
     @np.errstate(all="ignore")
+    def _whole_estimate(self) -> BatteryEstimate:
+        model, columns = self.model, [*self.columns]
+        needed = model.rules.needed_minutes(columns, self.need)
+        return cut_out.for_mission(model, self.estimate, columns, self.predicted_minutes, needed)
+
+    @cached_property
+    @np.errstate(all="ignore")
     def _decision(self) -> Any:
         columns, predicted = [*self.columns], self.predicted_minutes
-        return self.model.rules.decide(columns, predicted, self.need, self.estimate)
+        return self.model.rules.decide(columns, predicted, self.need, self._whole_estimate)
 
 
 def one_of(need: Need, estimate: BatteryEstimate, index: int) -> tuple[Need, BatteryEstimate]:

@@ -12,13 +12,12 @@ from ..rules.route import ExplainedRoute, LegResult
 from ..rules.verdict import (
     BatteryEstimate,
     Need,
-    battery_steps,
     charge_at_end,
     reach_m,
     spare_charge,
 )
 from ..spec.model import WAITING
-from . import wording
+from . import cut_out, wording
 from .decision import FULL_AND_NEW, NOTHING, Decision, decide, decide_route
 from .model_info import ModelInfo
 
@@ -34,6 +33,7 @@ class Advice:
     unit: str
     text: str
     bound: int = 0  # on a route, each leg's value is raised (1) or lowered (-1) to it, or set (0)
+    minutes: float = math.nan  # on the charger, for the charge
 
 
 @dataclass(repr=False)
@@ -85,27 +85,33 @@ class Explanation:
         return _largest_first([(pair, effect) for pair, effect in effects if effect])
 
     @cached_property
-    def estimate_with_route_margin(self) -> BatteryEstimate:
-        if not self.route:
-            return self.estimate
-        return self.estimate._replace(
-            route_margin=float(self.route.added_margin(self.estimate.health))
-        )
+    def whole_estimate(self) -> BatteryEstimate:
+        """With what follows from the mission itself."""
+        model, estimate, route = self.model, self.estimate, self.route
+        if route:
+            estimate = estimate._replace(route_margin=float(route.added_margin(estimate.health)))
+            return cut_out.for_route(model, estimate, route)
+        if self.rejection or not (estimate.pack or model.pack):
+            return estimate
+        needed = model.rules.needed_minutes(self.inputs, self.need)
+        return cut_out.for_mission(model, estimate, self.inputs, self.predicted_minutes, needed)
 
     @cached_property
     def decision(self) -> Decision:
         if self.rejection:
             return Decision(Status.REJECTED, Verdict.UNKNOWN, (), (self.rejection,))
         if self.route:
-            return decide_route(self.model, self.route, self.estimate_with_route_margin)
-        return decide(self.model, self.inputs, self.predicted_minutes, self.need, self.estimate)
+            return decide_route(self.model, self.route, self.whole_estimate)
+        predicted, estimate = self.predicted_minutes, self.whole_estimate
+        return decide(self.model, self.inputs, predicted, self.need, estimate)
 
     @property
     def battery(self) -> dict[str, float]:
-        """What health, charge and reserve add, from the predicted minutes to the available."""
+        """What health, charge, reserve and cut-out add, from the predicted to the available."""
         if self.rejection:
             return {}
-        return battery_steps(self.predicted_minutes, self.decision.available_minutes, self.estimate)
+        steps = self.model.rules.battery_steps(self.predicted_minutes, self.whole_estimate)
+        return {name: minutes for name, (_, minutes) in steps.items()}
 
     @property
     def values(self) -> dict[str, float]:
@@ -140,7 +146,7 @@ class Explanation:
     def runs_out(self) -> tuple[int, float] | None:
         """For a SHORT route: the leg, from 0, on which only the reserve is left, and the metres."""
         is_short = self.route and self.verdict is Verdict.SHORT
-        return self.route.runs_out(self.estimate) if self.route and is_short else None
+        return self.route.runs_out(self.whole_estimate) if self.route and is_short else None
 
     @property
     def words(self) -> dict[str, str]:
@@ -178,6 +184,10 @@ class Explanation:
         return self.estimate.health
 
     @property
+    def cut_out(self) -> float:
+        return self.whole_estimate.cut_out
+
+    @property
     def low_minutes(self) -> float:
         return self.predicted_minutes - self.model.rules.model_margin(self.predicted_minutes)
 
@@ -188,7 +198,7 @@ class Explanation:
     @property
     def margin_minutes(self) -> float:
         return self.model.rules.margin_minutes(
-            self.predicted_minutes, self.needed_minutes, self.estimate_with_route_margin
+            self.predicted_minutes, self.needed_minutes, self.whole_estimate
         )
 
     @property

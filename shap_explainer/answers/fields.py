@@ -111,7 +111,7 @@ def _terms(names: list[str], numbers: Any) -> Terms:
 
 
 def explanation_fields(result: Explanation) -> ExplanationBody:
-    model, estimate, units = result.model, result.estimate_with_route_margin, result.model.units
+    model, estimate, units = result.model, result.whole_estimate, result.model.units
     runs_out_leg, runs_out_m = result.runs_out or (-1, 0.0)
     status, verdict, _, concerns, available, safe, needed = result.decision
     return {
@@ -156,6 +156,7 @@ def explanation_fields(result: Explanation) -> ExplanationBody:
         "overrun": estimate.overrun,
         "plan_margin": estimate.plan_margin,
         "least_margin": estimate.least_margin,
+        "cut_out": estimate.cut_out,
     }
 
 
@@ -166,6 +167,7 @@ def advice_fields(advice: Advice) -> AdviceFields:
         "unit": advice.unit,
         "text": advice.text,
         "bound": advice.bound,
+        "minutes": advice.minutes,
     }
 
 
@@ -201,8 +203,8 @@ def _words(result: Explanation) -> list[str]:
 
 
 def _battery(result: Explanation) -> list[ContributionFields]:
-    shares = (result.estimate.health, result.estimate.charge, result.model.planning.reserve)
+    steps = result.model.rules.battery_steps(result.predicted_minutes, result.whole_estimate)
     return [
         {"name": name, "value": value, "unit": "", "minutes": minutes}
-        for (name, minutes), value in zip(result.battery.items(), shares)
+        for name, (value, minutes) in ({} if result.rejection else steps).items()
     ]

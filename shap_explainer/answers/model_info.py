@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from ..codes import Concern
-from ..rules.verdict import Rules
+from ..rules.verdict import KnownPack, Rules
 from ..spec.features import Feature
 from ..spec.model import Planning, WithFeatures
 from ..spec.region import Limit
@@ -21,3 +21,5 @@ class ModelInfo(WithFeatures):
     doubts: tuple[Concern, ...]
     rules: Rules = field(compare=False)
     region: tuple[Limit, ...] = ()
+    temperature: int | None = None  # the place of the feature that gives it in °C
+    pack: KnownPack | None = field(default=None, compare=False)  # as the model file has it

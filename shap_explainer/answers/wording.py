@@ -1,5 +1,6 @@
 """The words of `summary` and `reason`. No stored format depends on them."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 
@@ -124,6 +125,10 @@ def change(feature: Feature, value: float, side: int, is_speed: bool) -> str:
     if _CARRIED.fullmatch(feature.name) and feature.unit in _MASSES:
         return f"carry {bound}{amount}"
     return f"set {_short(feature.name)} to {bound}{amount}"
+
+
+def charging(charge: float, minutes: float) -> str:
+    return f"charge to {charge:.0%}" + (f": {math.ceil(minutes)} min" if minutes > 0 else "")
 
 
 def prediction(predicted: float, base: float, method: str) -> str:

@@ -97,7 +97,8 @@ class Robot:
         if not (self._progress and self.model):
             return None
         spare, is_fresh = self._progress["spare_charge"], now - self._progress_at <= SILENT_SECONDS
-        return min(spare + self.model.reserve, 1.0) if is_fresh and spare > 0 else 0.0
+        kept = self.model.reserve + self._progress["cut_out"]
+        return min(spare + kept, 1.0) if is_fresh and spare > 0 else 0.0
 
     def row(self, now: float) -> dict[str, Any]:
         is_silent, seen = self.is_silent(now), self._situation(now)
@@ -134,6 +135,7 @@ class Robot:
             "row": self.row(now),
             "answer": self._shown and shown_answer(self._shown),
             "reserve": self.model.reserve if self.model else 0.0,
+            "cut_out": self._progress["cut_out"] if self._progress else 0.0,
             "trail": self._trail and self._trail.as_json(self._followed),
             "debriefs": debriefs,
         }

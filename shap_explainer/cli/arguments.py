@@ -56,6 +56,13 @@ def parse_arguments(argv: list[str]) -> Namespace:
         ("--max-speed", "M/S", "the fastest that it drives"),
     ):
         init.add_argument(option, required=True, metavar=unit, help=about)
+    for option, unit, about in (
+        ("--chemistry", "KIND", "of the pack: nmc for the nickel-based kinds, or lfp"),
+        ("--cells", "COUNT", "in series; with them, the node needs no gauge"),
+        ("--cut-off-volts", "V", "of the whole pack, at which the robot stops"),
+        ("--charger-watts", "W", "the charger's power, for the minutes that charging takes"),
+    ):
+        init.add_argument(option, default="", metavar=unit, help=f"optional, {about}")
     init.add_argument("--output", required=True, type=Path, metavar="FILE")
     init.add_argument("--force", action="store_true", help="overwrite the output")
 

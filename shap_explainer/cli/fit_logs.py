@@ -65,6 +65,7 @@ def run(arguments: Namespace) -> int:
         method.replace("refit", ""),
         spec.region,
         habits_of(driving, fit.costs, fit.watt_hours_of_full) or spec.habits,
+        spec.battery and replace(spec.battery, measured=driving.of_the_pack),
     )
     text = model.text(words.heading(driving, fit), "of the prediction", "moments from the logs")
     files = {arguments.output: text}

@@ -12,7 +12,6 @@ from ..fit.missions import read_missions
 from ..fit.reporting import are_few, held_out_settings, warnings_about, where_the_earlier_stands
 from ..fit.selection import FOLDS
 from ..fit.writing import model_files
-from ..spec.model import Planning
 from . import FINE
 from .outputs import trial_load, write_models
 
@@ -26,8 +25,7 @@ def run(arguments: Namespace) -> int:
     allowance, draft = drafted(missions, earlier)
     missions, chosen = allowance.missions, allowance.fitted.fit
     mean_mae, warnings = chosen.mean_mae, warnings_about(allowance, draft)
-    planning = template.planning if template else Planning()
-    files = model_files(arguments.output, missions, chosen, draft, planning)
+    files = model_files(arguments.output, missions, chosen, draft, template)
     loaded = trial_load(files, arguments.output).spec
     share = draft.margin_share
     margin = loaded.margin_minutes if share is None else None

@@ -10,6 +10,7 @@ from ..errors import InputError, located
 from ..files.numbers import parse_number
 from ..files.physics import MILD, UNITS, ConstantKey, Physics
 from ..files.physics_file import PhysicalModel
+from ..spec.battery import BatterySpec
 from ..spec.features import Feature
 from ..spec.model import Planning
 from . import FINE
@@ -20,6 +21,7 @@ _TEMPERATURES, _SLOPES = (-10.0, 40.0), (-15.0, 15.0)
 _SLOWEST = 0.05  # of the top speed
 _MOST_SPEED = 40  # [m/s]
 _MOST_LOAD = 25  # times the robot's mass, which a small tug can pull
+_OF_THE_PACK = ("cells", "cut_off_volts", "charger_watts")
 _HEADING = """From a datasheet. The first three constants are yours, and the rest are usual ones.
 After some deliveries, `shap-explainer fit BAG... --config THIS_FILE` measures them."""
 
@@ -38,6 +40,10 @@ def run(arguments: Namespace) -> int:
     if not 0.01 <= speed <= _MOST_SPEED:
         raise InputError(f"--max-speed: {speed:g} is no robot's top speed; give it in m/s")
 
+    given = [name for name in _OF_THE_PACK if getattr(arguments, name)]
+    numbers = {name: _number(arguments, name) for name in given}
+    battery = BatterySpec.of(arguments.chemistry, numbers, battery_wh, {})
+
     ranges = (0.0, load), (float(f"{_SLOWEST * speed:.2g}"), speed), _TEMPERATURES, _SLOPES
     usual = sorted({0, load}), (speed / 2, speed), (MILD - 10, MILD), (-2, 2)
     model = PhysicalModel(
@@ -47,6 +53,7 @@ def run(arguments: Namespace) -> int:
         _MARGIN,
         Planning(adjustable=("load", "speed") if load else ("speed",), reserve=_RESERVE),
         np.array([*product(*usual)]),
+        battery=battery,
     )
     about_margin = "of the prediction; finished missions narrow it"
     text = model.text(_HEADING, about_margin, "synthetic missions to compare a prediction with")
@@ -56,11 +63,13 @@ def run(arguments: Namespace) -> int:
 
     mission = {"load": load, "speed": speed, "temperature": MILD, "slope": 0}
     result = explainer.explain(mission, distance_m=1)
+    result = explainer.explain(mission, distance_m=max(result.reach_m, 1))
     print(f"Wrote {arguments.output}.")
     print(
         f"With {load:g} kg at {speed:g} m/s, on the flat at {MILD} °C, a full battery lasts "
-        f"{minutes(result.predicted_minutes)} minutes.\nLess the margin of {_MARGIN:.0%} and the "
-        f"reserve of {_RESERVE:.0%}, it safely reaches {result.reach_m // 1:,.0f} m."
+        f"{minutes(result.predicted_minutes)} minutes.\nLess the margin of {_MARGIN:.0%}, the "
+        f"cut-out of {result.cut_out:.0%} and the reserve of {_RESERVE:.0%}, "
+        f"it safely reaches {result.reach_m // 1:,.0f} m."
     )
     return FINE
 

@@ -11,6 +11,7 @@ from .. import limits
 from ..arrays import Array
 from ..errors import located, quoted
 from ..models import KINDS, OPTIONS, self_contained
+from ..spec.battery import BatterySpec
 from ..spec.features import Feature
 from ..spec.model import (
     DEFAULT_MARGIN,
@@ -22,6 +23,7 @@ from ..spec.model import (
 )
 from ..spec.region import Limit
 from . import home_expanded, read_bytes
+from .battery import read_battery
 from .checks import Check
 from .defaults import Unstated
 from .header import folded
@@ -49,7 +51,7 @@ class ModelFile:
 def read_model_file(path: Path) -> ModelFile:
     top = read_yaml(path).section(
         ["features", "model", "background"],
-        ["name", "margin_minutes", "planning", "region", "checks", "habits"],
+        ["name", "margin_minutes", "planning", "region", "checks", "habits", "battery"],
     )
     features, unstated = _features(top["features"])
     units = {feature.name: feature.unit for feature in features}
@@ -77,6 +79,9 @@ def read_model_file(path: Path) -> ModelFile:
     by_name = {feature.name: feature for feature in features}
     region = [_limit(entry, by_name) for entry in top["region"].items()] if "region" in top else []
     habits = _habits(top["habits"]) if "habits" in top else None
+    watt_hours = physics["battery_wh"] if physics else 0.0
+    battery = BatterySpec(watt_hours=watt_hours) if physics else None
+    battery = read_battery(top["battery"], watt_hours) if "battery" in top else battery
     with located(path):
         planning = physics.planning(planning, features, rows) if physics else planning
         spec = ModelSpec(
@@ -95,6 +100,7 @@ def read_model_file(path: Path) -> ModelFile:
             region=tuple(region),
             margin_share=margin_share,
             habits=habits,
+            battery=battery,
         )
     return ModelFile(path, spec, unstated, "method" in background, checks, physics)
 

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..arrays import Array
+from ..spec.battery import BatterySpec
 from ..spec.features import Feature
 from ..spec.model import Habits, Planning
 from ..spec.region import Limit
+from .battery import battery_text
 from .physics import Physics
 from .writing import dumped, limit_keys
 
@@ -25,6 +27,7 @@ class PhysicalModel:
     method: str = ""
     region: Sequence[Limit] = ()
     habits: Habits | None = None
+    battery: BatterySpec | None = None
 
     def text(self, heading: str, about_margin: str, about_background: str) -> str:
         by_name = {feature.name: feature for feature in self.features}
@@ -50,6 +53,7 @@ class PhysicalModel:
         ]
         if planning.idle_minutes:
             lines.append(f"  idle_minutes: {planning.idle_minutes!r}")
+        lines += battery_text(self.battery).splitlines()
         if self.habits:
             lines.append(_commented("habits:", "how the use varies along a trip, for the drain"))
             lines += [f"  {name}: {value:.3f}" for name, value in self.habits._asdict().items()]

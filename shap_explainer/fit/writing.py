@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from ..files.battery import battery_text
 from ..files.escapes import escaped
 from ..files.quantities import heading_of_minutes
 from ..files.writing import dumped, limit_keys
 from ..spec.features import Feature
-from ..spec.model import DEFAULT_MARGIN, Planning
+from ..spec.model import DEFAULT_MARGIN, ModelSpec, Planning
 from ..spec.region import Limit
 from .cover import Cover
 from .draft import Draft
@@ -24,7 +25,7 @@ _INLINE_CELLS = 10_000
 
 
 def model_files(
-    output: Path, missions: Missions, fit: Fit, draft: Draft, planning: Planning
+    output: Path, missions: Missions, fit: Fit, draft: Draft, earlier: ModelSpec | None
 ) -> dict[Path, str]:
     """The text of the model file and, for a large background, of a table beside it."""
     ranges = {feature.name: _feature(feature) for feature in draft.cover.features}
@@ -56,7 +57,8 @@ def model_files(
         + dumped({"name": output.stem, "features": ranges})
         + f"model:\n  formula: >-\n{formula}"
         + _margin(draft)
-        + _planning(planning, missions.names)
+        + _planning(earlier.planning if earlier else Planning(), missions.names)
+        + battery_text(earlier.battery if earlier else None)
         + _region(draft.cover)
         + dumped({"background": background})
     )

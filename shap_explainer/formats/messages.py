@@ -111,6 +111,7 @@ class AdviceFields(TypedDict):
     unit: str
     text: str
     bound: int
+    minutes: float
 
 
 class LegResultFields(TypedDict):
@@ -166,6 +167,7 @@ class ExplanationBody(TypedDict):
     overrun: float
     plan_margin: float
     least_margin: float
+    cut_out: float
 
 
 class ExplanationFields(ExplanationBody, RunFields):
@@ -198,6 +200,7 @@ class ProgressBody(TypedDict):
     reason: str
     drain: float
     spare_charge: float
+    cut_out: float
     answer_run_id: str
     answer_sequence: int
     earlier_verdict: int

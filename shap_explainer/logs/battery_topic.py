@@ -14,7 +14,7 @@ import numpy as np
 from ..arrays import Array
 from ..battery.wear import GAUGE_STEP
 from ..sensors.battery_state import DISAGREEMENT, OVERSHOOT, PER_CENT, Names, state_of
-from ..sensors.charge import MOST_OVER_NOMINAL, charge_of
+from ..sensors.charge import MOST_OVER_NOMINAL, Charge, charge_of
 from ..sensors.packs import HeardPack, Packs
 from ..sensors.series import Rows, Series, Thinning, fresh_stamps, spread
 from .samples import METERS
@@ -45,7 +45,7 @@ class BatteryTopic:
         if not pack:
             return
         # The scale is known only at the end, so the message is judged on both.
-        is_share, is_per_cent = (not isinstance(charge_of(pack, full, 0), str) for full in _SCALES)
+        is_share, is_per_cent = (_is_known(charge_of(pack, full, 0)) for full in _SCALES)
         if self._last and self._last is not pack and pack.longest_gap is not None:
             self._side_by_side.add(frozenset({state.names, self._last.state.names}))
         self._last, number = pack, self.packs.setdefault(state.names, len(self.packs))
@@ -63,7 +63,7 @@ class BatteryTopic:
     def why_unusable(self) -> str:
         if self.rival_packs or self.series.columns.keys() & METERS:
             return ""
-        return "it has no current, and its percentage is unknown or no share of a charge"
+        return "it has no current or voltage, and its percentage is unknown or no share of a charge"
 
     @cached_property
     def series(self) -> Series:
@@ -94,6 +94,10 @@ class BatteryTopic:
     @property
     def _taken(self) -> set[Names]:
         return {names for names in self.packs if self._chosen & {*names}} or {*self.packs}
+
+
+def _is_known(charge: Charge | str) -> bool:
+    return not (isinstance(charge, str) or math.isnan(charge.share))
 
 
 def _charge(percentage: Array, amp_hours: Array, is_share: Array, is_per_cent: Array) -> Array:

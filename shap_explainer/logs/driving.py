@@ -1,5 +1,6 @@
 """The segments of some logs as a model takes them, with careful values for what is unknown."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,12 +8,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array, Number
+from ..battery.state import Datasheet
 from ..errors import InputError
 from ..files.physics import further_numbers
 from ..sensors.charge import STUCK_USE
 from ..spec.features import Feature
 from ..spec.model import SECONDS_A_METRE, ModelSpec, speed_unit
-from .faults import runs
+from .battery import estimate
+from .faults import runs, without_strays
 from .samples import Samples
 from .segments import segments_of
 
@@ -38,6 +41,7 @@ class Driving:
     notes: list[str]
     left_out: Counter[str]
     is_voltage_guessed: bool
+    of_the_pack: Mapping[str, tuple[float, float]]  # as a model file's `battery.measured`
 
     @property
     def trips(self) -> int:
@@ -71,10 +75,22 @@ def driving_of(
             "give your battery's with --assume voltage=V."
         )
     categorical = spec.categorical_by_name
-    parts = [segments_of(log, categorical, volts, left_out) for log in logs if len(log.time) > 1]
+    logs = [
+        replace(log, columns=without_strays(log.time, log.columns, left_out))
+        for log in logs
+        if len(log.time) > 1
+    ]
+    with np.errstate(all="ignore"):
+        usual_minutes = float(np.median(predict(spec.reference_rows())))
+    battery = estimate(logs, Datasheet.of(spec.battery, usual_minutes))
+    if battery.source and math.isnan(battery.gauge):
+        notes.append(f"There is no sound gauge, so the charge is from the {battery.source}.")
+    parts = [segments_of(log, categorical, volts, left_out) for log in logs]
     parts = [part for part in parts if len(part.trip)]
     if not any(part.features["speed"].any() for part in parts):
         text = "the logs hold no driving with a battery reading; check the speed and time"
+        if not battery.cells and any("voltage" in log.columns for log in logs):
+            text += ", or state battery.cells in --config to go by the voltage"
         raise InputError(" ".join([f"{text}.", *notes]) if notes else text)
 
     def joined(name: str) -> Array:
@@ -104,6 +120,7 @@ def driving_of(
         notes,
         left_out,
         is_voltage_guessed,
+        battery.measured(),
     )
     _fill_unknown(driving, spec, predict, assumed)
     return _without_dead_readings(driving, predict)

@@ -18,6 +18,7 @@ _SWAP_FALL = 0.2  # of the charge, from one row to the next
 _STUCK_SECONDS = 60
 
 
+@np.errstate(invalid="ignore")
 def without_strays(
     time: Array, columns: dict[str, Array], left_out: Counter[str]
 ) -> dict[str, Array]:

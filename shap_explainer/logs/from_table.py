@@ -18,7 +18,7 @@ from ..sensors.series import LARGEST_READING
 from ..spec.features import Feature
 from .samples import METERS, Samples
 
-_MEASURED = ("time", "speed", *METERS, "voltage", "elevation")
+_MEASURED = ("time", "speed", *METERS, "elevation")
 _TRIPS = ("trip", "trip_id", "mission_id")
 _HELD_SECONDS = 30  # a logger may leave a cell empty until its value is measured again
 _GAUGE_HELD_SECONDS = 90  # some report once a minute

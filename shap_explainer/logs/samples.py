@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..arrays import Array
 
-METERS = ("power", "current", "charge")  # a log needs one of these
+METERS = ("power", "current", "charge", "voltage")  # a log needs one of these
 # What a log may hold besides its time and the model's features, each with its unit.
 SIGNALS = {
     "speed": "m/s",  # negative when reversing

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array
 from ..sensors.odometry import STANDING
 from .charging import charging_spells
-from .faults import breaks, runs, stuck_spells, without_strays
+from .faults import breaks, runs, stuck_spells
 from .samples import SIGNALS, Samples
 
 _SECONDS = 10  # of a segment
@@ -37,7 +37,7 @@ def segments_of(
 
     A step lasts from one row to the next, and has the values of the later one.
     """
-    time, columns = samples.time, without_strays(samples.time, samples.columns, left_out)
+    time, columns = samples.time, samples.columns
     unknown = np.full(len(time), np.nan)
     is_new_trip = np.diff(np.zeros(len(time)) if samples.trips is None else samples.trips) != 0
     is_kept = ~breaks(time, columns, is_new_trip, left_out) & np.isfinite(columns["speed"][1:])

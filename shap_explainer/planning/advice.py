@@ -3,12 +3,13 @@
 A model may step or turn back, so each range is swept whole, and nothing is assumed of its shape.
 """
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
 
-from ..answers import wording
+from ..answers import cut_out, wording
 from ..answers.explanation import Advice, Explanation
 from ..arrays import Curve
 from ..codes import RejectionError, Status, Verdict
@@ -44,7 +45,8 @@ class Advisor:
         found = [_for_charge(result)]
         with suppress(InputError):  # the model's runtime fails somewhere in a range
             if result.route:
-                advisor = RouteAdvisor(result.model, self._solver, result.route, result.estimate)
+                estimate = result.whole_estimate
+                advisor = RouteAdvisor(result.model, self._solver, result.route, estimate)
                 found += advisor.advise(self._adjustable)
             else:
                 found += self._for_features(result)
@@ -62,7 +64,8 @@ class Advisor:
         is_speed = feature.name == model.planning.speed
         swept = [probes if index == varied.index else value for index, value in enumerate(inputs)]
         needed = model.rules.needed_minutes(swept, result.need)
-        is_enough = model.rules.safe_minutes(predicted, needed, result.estimate) >= needed
+        estimate = cut_out.for_mission(model, result.whole_estimate, swept, predicted, needed)
+        is_enough = model.rules.safe_minutes(predicted, needed, estimate) >= needed
         if is_speed:
             is_enough &= probes > 0
         for is_past in model.rules.past_limits(swept):
@@ -89,13 +92,14 @@ class Advisor:
 
     def _is_enough(self, result: Explanation, inputs: list[float]) -> bool:
         """Whether the changed mission would get ENOUGH if it were sent."""
-        rules, need = result.model.rules, result.need
+        model, rules, need = result.model, result.model.rules, result.need
         if not all(is_met for is_met, _, _ in rules.conditions(inputs, need, result.estimate)):
             return False
 
         def is_enough(predicted: float) -> bool:
-            decision = rules.decide(inputs, float(predicted), need, result.estimate)
-            return decision.verdict is Verdict.ENOUGH
+            minutes = float(predicted), rules.needed_minutes(inputs, need)
+            estimate = cut_out.for_mission(model, result.whole_estimate, inputs, *minutes)
+            return rules.decide(inputs, minutes[0], need, estimate).verdict is Verdict.ENOUGH
 
         if is_enough_unexplained(self._model, inputs, is_enough):
             return True
@@ -116,7 +120,7 @@ def _for_charge(result: Explanation) -> Advice | None:
     model, predicted, estimate = (
         result.model,
         result.predicted_minutes,
-        result.estimate_with_route_margin,
+        result.whole_estimate,
     )
     safe = model.rules.safe_minutes(
         predicted, result.needed_minutes, estimate._replace(charge=WHOLE_PER_CENTS)
@@ -124,4 +128,8 @@ def _for_charge(result: Explanation) -> Advice | None:
     percent = int(safe.searchsorted(result.needed_minutes))
     if percent > 100 or result.status is not Status.OK:
         return None
-    return Advice("charge", percent / 100, "", f"charge to {percent}%", 1)
+    charge, minutes = percent / 100, math.nan
+    if pack := estimate.pack or model.pack:
+        celsius = cut_out.celsius_of(model, result.inputs)
+        charge, minutes = pack.charging(estimate.charge, charge, celsius)
+    return Advice("charge", charge, "", wording.charging(charge, minutes), 1, minutes)

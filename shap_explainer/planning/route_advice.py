@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..answers import wording
+from ..answers import cut_out, wording
 from ..answers.explanation import Advice
 from ..answers.model_info import ModelInfo
 from ..arrays import Array, Number
@@ -79,7 +79,8 @@ class RouteAdvisor:
     def _are_enough(self, cost: RouteCost) -> Number:
         route, rules = cost.route, self._model.rules
         can_move = np.all(rules.can_cover(route.inputs, route.need.distance_m), axis=-1)
-        return can_move & (cost.verdict(self._estimate) == Verdict.ENOUGH)
+        estimate = cut_out.for_route(self._model, self._estimate, cost)
+        return can_move & (cost.verdict(estimate) == Verdict.ENOUGH)
 
     def _is_enough(self, route: Route) -> bool:
         """Whether the changed route would get ENOUGH if it were sent."""

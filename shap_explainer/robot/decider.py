@@ -84,10 +84,15 @@ class Decider:
             result = replace(result, rejection=why)
         return request, result
 
+    def estimate(self, battery: BatteryReading, wear: Wear) -> BatteryEstimate:
+        estimate = wear.estimate(battery.charge, self.doubts + battery.doubts)
+        return estimate._replace(pack=battery.pack)
+
     def _estimate(self, own_charge: float, battery: BatteryReading, wear: Wear) -> BatteryEstimate:
         if own_charge == NOT_GIVEN:
-            return wear.estimate(battery.charge, self.doubts + battery.doubts)
-        return wear.estimate(own_charge, self.doubts + battery.faults)
+            return self.estimate(battery, wear)
+        pack = battery.pack and replace(battery.pack, gauge_excess=0.0)  # it is a gauge's reading
+        return wear.estimate(own_charge, self.doubts + battery.faults)._replace(pack=pack)
 
     def _with_readings(self, request: Request) -> tuple[Request, list[str]]:
         """The request with sensor values added, and why each missing one could not be."""

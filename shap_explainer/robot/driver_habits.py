@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from .. import limits
 from ..sensors.battery_state import DISAGREEMENT, OVERSHOOT, PER_CENT, BatteryState, Place
-from .disk import Disk
 from .state import StateFile, StateFolder
 
-_FILE = StateFile("battery.json")
+HABITS_FILE = StateFile("battery.json")
 
 
 class Habits(NamedTuple):
@@ -30,32 +29,8 @@ class Habits(NamedTuple):
         return Habits(peak, places)
 
 
-class SavedHabits:
-    def __init__(self, folder: StateFolder | None) -> None:
-        self._folder, self._is_saving = folder, False
-        self.current = self._saved = _read(folder) if folder else Habits()
-        self.fault = ""  # why they could not be saved
-
-    def save(self, disk: Disk) -> None:
-        """Hand any change to the writing thread. Call it often, since it also retries."""
-        folder, habits = self._folder, self.current
-        if not folder or self._is_saving or (habits == self._saved and not self.fault):
-            return
-
-        def write() -> None:
-            try:
-                folder.replace(_FILE, [habits._asdict()])
-                self._saved, self.fault = habits, ""
-            except OSError as error:
-                self.fault = str(error)
-            self._is_saving = False
-
-        self._is_saving = True
-        disk.later(write)
-
-
-def _read(folder: StateFolder) -> Habits:
-    lines = folder.read(_FILE)
+def read_habits(folder: StateFolder) -> Habits:
+    lines = folder.read(HABITS_FILE)
     if lines.is_damaged:
         return Habits(PER_CENT)  # the worst that it may have said
     if not lines.data:

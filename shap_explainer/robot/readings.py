@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..battery.pack import Pack
 from ..codes import Cause, Concern
 from .diagnostics import Clock
 
@@ -21,6 +22,11 @@ class ReadingRules:
     battery_id: str = ""
     assume_full_battery: bool = False
     max_reading_age: float = 10.0
+    max_battery_age: float = 0.0  # 0 for the same
+
+    @property
+    def battery_age(self) -> float:
+        return self.max_battery_age or self.max_reading_age
 
 
 class Sensor:
@@ -61,11 +67,12 @@ class BatteryReading(NamedTuple):
     serials: tuple[str, ...] = ()  # of the packs in use, sorted; empty if they are unknown
     capacity_share: float = math.nan  # capacity over design_capacity
     top_ups: int = 0  # how often this run has seen the charge rise
-    source: str = ""  # of the charge: "percentage", "amp-hours", "assumed", or "" for none
-    is_charging: bool = False  # whether any pack says so
+    source: str = ""  # of the charge, such as "percentage", "voltage" or "assumed"; "" for none
+    is_charging: bool = False
     current: float = math.nan  # of all packs, in A; negative while discharging, 0 if left unset
     stamp: float = 0.0  # of the lowest pack's message, in seconds on its driver's clock; 0 is unset
     age: float = math.inf  # seconds since the oldest of the packs' readings arrived
+    pack: Pack | None = None
 
     @property
     def faults(self) -> tuple[Concern, ...]:
@@ -73,9 +80,9 @@ class BatteryReading(NamedTuple):
         return tuple(each for each in self.doubts if each.cause is Cause.BATTERY_FAULT)
 
 
-def why_stale(topic: str, age: float, max_age: float) -> str:
+def why_stale(topic: str, age: float, max_age: float, limit: str = "max_reading_age") -> str:
     if age <= max_age:
         return ""
     if age == math.inf:
         return f"nothing heard on {topic}"
-    return f"the reading on {topic} is stale: {age:.1f} s old, and max_reading_age is {max_age:g}"
+    return f"the reading on {topic} is stale: {age:.1f} s old, and {limit} is {max_age:g}"

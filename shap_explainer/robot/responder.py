@@ -3,9 +3,11 @@
 import time
 from collections.abc import Iterable
 
+from ..answers.cut_out import celsius_of
 from ..answers.explanation import Explanation
 from ..bags.series import Recording
 from ..battery.outcomes import Outcome
+from ..battery.state import Datasheet
 from ..codes import Concern
 from ..explainer import Explainer
 from ..formats.messages import ExplanationFields
@@ -78,6 +80,10 @@ class Responder:
             battery = self._battery()
             request, result = self._decide(asked, battery, refusal)
             decided.append((result, started))
+            if result.inputs:
+                self._decider.battery.estimating.air_celsius = celsius_of(
+                    result.model, result.inputs
+                )
             answers.append(publisher.answer(request, result))
             self._learner.remember(result, publisher.sequence, battery, publisher.seconds)
             self.follower.note(asked, request, result, battery.charge)
@@ -108,6 +114,7 @@ class Responder:
         """Forget the learnt wear. Returns why the reset could not be saved, or "" if it was."""
         self._battery()
         self.follower.reset(is_new_pack=True)
+        self._decider.battery.forget_pack()
         self._publisher.wear([self._learner.reset()])
         if self._state and not self._learner.has_chosen_model:
             return "no model is chosen, so the robot's own state is left alone"
@@ -139,6 +146,7 @@ class Responder:
         self._publisher.card(explainer.spec)
         if decider.is_chosen:
             self._categories.remember(explainer.spec)
+            decider.battery.use(Datasheet.of(explainer.spec.battery, explainer.info.base_minutes))
         self._publisher.wear(self._learner.use(explainer, decider.is_chosen))
         self.follower.use(decider)
 

@@ -21,7 +21,8 @@ _READING_RULES = {
     "battery_full": "The percentage that means full: 1, or 100 for some drivers.",
     "battery_id": "Of several packs, the location, serial_number or frame_id of the one to use.",
     "assume_full_battery": "Take the battery as full, whatever charge it reports.",
-    "max_reading_age": "Seconds after which a battery or sensor reading is stale.",
+    "max_reading_age": "Seconds after which a sensor's reading, or the odometry, is stale.",
+    "max_battery_age": "The same for the battery. 0: as max_reading_age.",
 }
 
 
@@ -58,7 +59,7 @@ def declare_reading_rules(node: Node, changes: Changes) -> ReadingRules:
 
     def prepare(name: str, value: object) -> Commit:
         value = _checked(getattr(rules, name), name, value)
-        if value == 0 and not isinstance(value, bool):
+        if value == 0 and not isinstance(value, bool) and getattr(ReadingRules, name):
             raise InputError(f"{name} is 0; give a number above zero")
         return partial(setattr, rules, name, value)
 

@@ -177,10 +177,8 @@ class ExplainedRoute(RouteCost):
     @np.errstate(all="ignore")
     def runs_out(self, estimate: BatteryEstimate) -> tuple[int, float]:
         """For a SHORT route: the leg on which the reserve is reached, and the metres so far."""
-        usable = (
-            max((1.0 if math.isnan(estimate.charge) else estimate.charge) - self.rules.reserve, 0.0)
-            * estimate.health
-        )
+        charge = 1.0 if math.isnan(estimate.charge) else estimate.charge
+        usable = max(charge - estimate.cut_out - self.rules.reserve, 0.0) * estimate.health
         costs, metres = self.driving_cost + self.standing_cost, self.route.need.distance_m
         row = min(int(costs.cumsum().searchsorted(usable, "right")), len(costs) - 1)
         left, driving = usable - costs[:row].sum(), self.moving()[1][row]

@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 from functools import reduce
 from operator import or_
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -20,8 +20,16 @@ _UNKNOWN_YET = 0.5  # of a mission's error, once a drain has shown
 _UNKNOWN, _ENOUGH, _MARGINAL, _SHORT = Verdict
 
 
+class KnownPack(Protocol):
+    """What an estimator knows of a pack, whatever the mission is."""
+
+    def cut_out(self, celsius: Number, when_full: Number, uses: Number) -> Number: ...
+
+    def charging(self, start: float, end: float, celsius: float) -> tuple[float, float]: ...
+
+
 class BatteryEstimate(NamedTuple):
-    """What is known of the robot's battery. Each answer records all of it."""
+    """What is known of the robot's battery. Each answer records all that the rules use."""
 
     charge: Number = 1.0  # NaN when it is unknown, and a doubt then says why
     health: Number = 1.0
@@ -33,6 +41,8 @@ class BatteryEstimate(NamedTuple):
     drain: Number = 1.0  # of the running mission, at least 1; `health` already allows for it
     least_margin: Number = 1.0  # the share of the model's margin that a drain cannot use up
     route_margin: Number = 0.0  # [min] added to the model's margin; see `RouteCost.added_margin`
+    cut_out: Number = 0.0  # the charge at which the pack would stop on this mission
+    pack: KnownPack | None = None  # from which `cut_out` is worked out; no rule reads it
 
     def draining(self, drain: Number) -> "BatteryEstimate":
         """For a robot that uses `drain` times what was planned. Good news is not counted on."""
@@ -145,8 +155,8 @@ class Rules:
             causes[doubt.cause] = True
 
         when_full, charge = predicted * estimate.health, estimate.charge
-        available = self._usable(when_full, charge)
-        at_best = self._usable(when_full, _choose(charge == charge, charge, 1.0))
+        available = self._usable(when_full, charge - estimate.cut_out)
+        at_best = self._usable(when_full, _choose(charge == charge, charge, 1.0) - estimate.cut_out)
         safe = self.safe_minutes(predicted, needed, estimate)
         verdict = _choose(safe >= needed, _ENOUGH, _MARGINAL)
         verdict = _choose(reduce(or_, causes.values()), _UNKNOWN, verdict)
@@ -175,7 +185,7 @@ class Rules:
 
     def safe_minutes(self, predicted: Number, needed: Number, estimate: BatteryEstimate) -> Number:
         when_full = predicted * estimate.health - self.margin_minutes(predicted, needed, estimate)
-        return self._usable(when_full, estimate.charge)
+        return self._usable(when_full, estimate.charge - estimate.cut_out)
 
     def margin_minutes(
         self, predicted: Number, needed: Number, estimate: BatteryEstimate
@@ -200,20 +210,25 @@ class Rules:
     def model_margin(self, predicted: Number) -> Number:
         return self._margin_share * abs(predicted) if math.isnan(self._margin) else self._margin
 
+    def battery_steps(
+        self, predicted: Number, estimate: BatteryEstimate
+    ) -> dict[str, tuple[Number, Number]]:
+        """Each step's value, and what it adds on the way from the predicted to the available."""
+        charge, health, cut_out = estimate.charge, estimate.health, estimate.cut_out
+        when_full = _positive(predicted * health)
+        now, unreserved = when_full * charge, self._usable(when_full, charge)
+        return {
+            "health": (health, when_full - predicted),
+            "charge": (charge, now - when_full),
+            "reserve": (self.reserve, unreserved - now),
+            "cut_out": (cut_out, self._usable(when_full, charge - cut_out) - unreserved),
+        }
+
     def _by_index(self, terms: Sequence[tuple[str, float]]) -> list[tuple[int, float]]:
         return [(self.names.index(name), number) for name, number in terms]
 
     def _usable(self, when_full: Number, charge: Number) -> Number:
         return _positive(when_full) * _positive(charge - self.reserve)
-
-
-def battery_steps(
-    predicted: Number, available: Number, estimate: BatteryEstimate
-) -> dict[str, Number]:
-    """What health, charge and reserve each add, from the predicted minutes to the available."""
-    when_full = _positive(predicted * estimate.health)
-    now = when_full * estimate.charge
-    return {"health": when_full - predicted, "charge": now - when_full, "reserve": available - now}
 
 
 def charge_at_end(predicted: Number, needed: Number, estimate: BatteryEstimate) -> Number:

@@ -11,6 +11,7 @@ PER_CENT = 100.0
 OVERSHOOT = 1.05  # a gauge may read a little over full
 DISAGREEMENT = 0.1  # of a full battery: more than lies between two sound measures of one charge
 _CHARGING = 1
+_COLDEST, _HOTTEST = -60, 100  # [°C]
 _LAST_SOUND_HEALTH = 1  # after UNKNOWN and GOOD, every code is a fault
 _FAULTS = {
     2: "is overheated",
@@ -71,6 +72,12 @@ class BatteryState(NamedTuple):
     @property
     def is_charging(self) -> bool:
         return self.power_supply_status == _CHARGING
+
+    @property
+    def celsius(self) -> float:
+        """NaN if it is unset, or no temperature at which a pack could work."""
+        is_measured = self.temperature and _COLDEST <= self.temperature <= _HOTTEST
+        return self.temperature if is_measured else math.nan
 
     @property
     def fault(self) -> str:

@@ -10,14 +10,15 @@ _NEARLY_EMPTY = 0.2  # from here, a gauge's next step may be to 0
 MOST_OVER_NOMINAL = 1.5  # no pack's voltage is further over its nominal one
 _TURTLEBOT_VOLTS = 11.1  # some TurtleBot3 firmware sends the voltage over this as the percentage
 _VOLTS_FIX = "have the driver send the share of the charge that is left"
+_BY_VOLTS = "state battery.cells in the model file to go by the voltage"
 
 STUCK_USE = 0.05  # of a battery: a gauge that this much use leaves nearly unmoved is not working
 GAUGE_JUMP = 0.05  # no sound gauge moves so far from one reading to the next
 
 
 class Charge(NamedTuple):
-    share: float  # from 0 to 1
-    source: str
+    share: float  # from 0 to 1, or NaN from a driver that has no gauge
+    source: str  # or else why there is none
 
 
 def charge_of(pack: HeardPack, full: float, peak: float) -> Charge | str:
@@ -30,11 +31,12 @@ def charge_of(pack: HeardPack, full: float, peak: float) -> Charge | str:
         return "every field is 0; check the driver"
     if not 0 <= value < math.inf:
         if math.isnan(by_amp_hours):
-            fix = "have the driver fill it in, or send a charge with the request"
-            return f"the percentage is {value:g}; {fix}"
+            fix = f"have the driver fill it in, {_BY_VOLTS}, or send a charge with the request"
+            return Charge(math.nan, f"the percentage is {value:g}; {fix}")
         return Charge(min(by_amp_hours, 1.0), "amp-hours")
     if 0 < value != 1 and math.isclose(value * _TURTLEBOT_VOLTS, state.voltage, rel_tol=1e-6):
-        return f"the percentage is {value:g}, which is volts over nominal volts; {_VOLTS_FIX}"
+        why = f"the percentage is {value:g}, which is volts over nominal volts"
+        return Charge(math.nan, f"{why}; {_VOLTS_FIX}, or {_BY_VOLTS}")
     if value > OVERSHOOT * full:
         return f"the percentage is {value:g}, over full; {_scale_fix(max(value, peak), full)}"
     if peak > OVERSHOOT * full:

@@ -14,6 +14,7 @@ from .. import limits
 from ..arrays import Array
 from ..codes import Concern
 from ..errors import InputError, located, quoted, suggestion
+from .battery import BatterySpec
 from .features import Feature, check_label
 from .region import Limit
 
@@ -123,6 +124,7 @@ class ModelSpec(WithFeatures):
     region: tuple[Limit, ...] = ()
     margin_share: float = DEFAULT_MARGIN  # of each prediction
     habits: Habits | None = None
+    battery: BatterySpec | None = None
 
     def __post_init__(self) -> None:
         with located("name"):

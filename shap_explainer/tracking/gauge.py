@@ -51,7 +51,7 @@ class Gauge:
     @property
     def is_stuck(self) -> bool:
         allowed = max(STUCK_USE, _STUCK_STEPS * self.step) + _PLATEAU * self.is_full
-        return self.driven_since_fall > allowed
+        return self.driven_since_fall > allowed and not math.isnan(self.low)
 
     @property
     def is_full(self) -> bool:
@@ -82,7 +82,7 @@ class Gauge:
     def charge(self, reading: float, drain: float) -> float:
         """It sinks evenly, where the reading falls in steps. An odd fall counts at once."""
         since = drain * min(self.since_fall, self.driven_since_fall + self.step)
-        estimate = max(self.low - max(since - self.step / 2, 0.0), 0.0)
+        estimate = max(self.low - max(since - self.step / 2, 0.0), 0.0)  # NaN if it was never read
         if self.is_at_a_fall and reading >= self.low > 0:
             # As a coarse gauge falls, the charge is between its readings. Jitter hastens a fall.
             above = (self.step - GAUGE_STEP + self.jitter) / 2

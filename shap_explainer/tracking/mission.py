@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..answers.model_info import ModelInfo
-from ..codes import Match
+from ..battery.outcomes import safe_when_full
+from ..codes import Cause, Match
 from ..explainer import Explainer
 from ..rules.debrief import Comparison
 from ..rules.legs import Leg
+from ..rules.verdict import BatteryEstimate
 from ..sensors.odometer import Step
 from ..sensors.odometry import LAPSE_SECONDS, ODOMETRY_ERROR
 from .drain import Drain
@@ -57,6 +59,7 @@ class Mission:
     length_before: float = 0.0  # likewise
     inherited_drain: float = 1.0  # of the mission that it replaced
     inherited_use: float = 0.0  # over which that was seen
+    reckoned_cost: float = 0.0  # of all that it has done since the latest request
     driven_m: float = 0.0
     seconds: float = 0.0  # since it set off
     stood: float = 0.0  # [s] of the stop that it is in
@@ -178,6 +181,19 @@ class Mission:
         share = weight / (weight + self.gauge.expected)
         return max(own, share * self.inherited_drain + (1 - share) * own)
 
+    def known_battery(self, pack: BatteryEstimate) -> BatteryEstimate:
+        """With no gauge, the request's own charge less all that its margin allows for so far."""
+        job = self.plan.job
+        if math.isnan(job.own_charge) or not (math.isnan(self.gauge.low) and pack.doubts):
+            return pack
+        minutes, safe = (
+            self.reckoned_cost * job.answer.predicted_minutes,
+            safe_when_full(job.answer),
+        )
+        charge = max(job.own_charge - minutes / safe, 0.0) if safe > 0 else 0.0
+        doubts = tuple(each for each in pack.doubts if each.cause is not Cause.CHARGE_UNKNOWN)
+        return pack._replace(charge=charge, doubts=doubts) if doubts != pack.doubts else pack
+
     @property
     def planned_driving(self) -> float:
         """What the first plan's driving takes of this battery."""
@@ -214,6 +230,7 @@ class Mission:
         self.length_before += self.position
         self.tracker = Tracker(has_skipped_a_stop=self.tracker.has_skipped_a_stop)
         self.plan, self.locator, self.was_replanned = plan, Locator(), True
+        self.reckoned_cost = 0.0
 
     def leave_open(self, is_replaced: bool) -> None:
         """Make it a leftover. One that is planned in minutes lapses at the pace so far."""
@@ -228,6 +245,8 @@ class Mission:
             planned_wait = 60 * sum(stop.minutes for stop in self.plan.stops if not stop.position)
             self.may_flatter |= self.stood > LAPSE_SECONDS + planned_wait
             self.stood, self.set_off_at = 0.0, step.place
+        idle_cost = step.seconds / 60 / (self.plan.rules.idle_minutes or math.inf)
+        self.reckoned_cost += 0.0 if step.metres else idle_cost
         if not (step.metres or self.has_set_off):
             self.stood += step.seconds
         elif step.is_gap:
@@ -238,8 +257,7 @@ class Mission:
         else:
             self.seconds, self.stood = self.seconds + step.seconds, self.stood + step.seconds
             self.tracker.stand(self.plan, step.seconds, self.stood)
-            idle_minutes = self.plan.rules.idle_minutes or math.inf
-            self.gauge.expect(step.seconds / 60 / idle_minutes / self._known_health, False)
+            self.gauge.expect(idle_cost / self._known_health, False)
 
     def take_health(self, health: float, is_same_pack: bool) -> None:
         """What the health of the same pack now allows for is no longer a drain."""
@@ -299,4 +317,5 @@ class Mission:
             slopes = step.slope, 0.0 if is_detour else plan.slopes.item(row)
             self.stretches.add(metres, seconds, slopes, self.position_on_first, cost)
             self.gauge.expect(cost / self._known_health, is_driving=True)
+            self.reckoned_cost += cost
         tracker.reached = self.locator.fix(plan, tracker.reached, step, pose_frame)

@@ -48,6 +48,7 @@ def outlook_of(
 ) -> Outlook:
     """A verdict gets worse at once, and better only if it would hold on a little less charge."""
     gauge, legs, drain = mission.gauge, mission.rest(), mission.drain
+    pack = mission.known_battery(pack)
     is_past = mission.tracker.is_far_past(mission.plan)
     doubts = odometry_doubts + (STUCK,) * gauge.is_stuck + (_PAST,) * is_past
     pack = pack._replace(charge=gauge.charge(pack.charge, drain), doubts=pack.doubts + doubts)
@@ -108,6 +109,7 @@ def progress_fields(mission: Mission, outlook: Outlook, reading: float) -> Progr
         "reason": rest.reason,
         "drain": drain,
         "spare_charge": outlook.spare_charge,
+        "cut_out": rest.cut_out,
         "answer_run_id": answer.answer_run_id,
         "answer_sequence": answer.answer_sequence,
         "earlier_verdict": mission.verdict,

@@ -19,7 +19,7 @@ from ..errors import InputError
 from ..explainer import Explainer
 from ..planning.debrief import predictions
 from ..rules.legs import Leg, Route, route_of
-from ..rules.requests import Rejection
+from ..rules.requests import NOT_GIVEN, Rejection
 from ..rules.route import RouteCost
 from ..rules.verdict import Need
 from .path import Path, Point
@@ -41,6 +41,7 @@ class Job(NamedTuple):
     is_approved: bool
     paths: Sequence[Sequence[Point]] = ()  # for each leg, if any has points
     frame: str = ""  # of those
+    own_charge: float = math.nan  # that the request has stated
 
     @classmethod
     def of(
@@ -55,7 +56,8 @@ class Job(NamedTuple):
         asked = request.mission_id, [*request.names], [*request.values], legs, bool(request.legs)
         stride = math.ceil(sum(len(leg.points) for leg in given) / _MOST_POINTS)
         paths = [_thinned(leg.points, stride) for leg in given] if stride else []
-        return cls(*asked, answer, approves(result), paths, request.header[2])
+        own_charge = math.nan if request.charge == NOT_GIVEN else request.charge
+        return cls(*asked, answer, approves(result), paths, request.header[2], own_charge)
 
     @classmethod
     def from_json(cls, fields: list[Any]) -> "Job":

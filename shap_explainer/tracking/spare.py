@@ -1,8 +1,10 @@
 """The charge that is safely left, after whatever the robot may be driving."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ..answers.cut_out import for_mission
 from ..answers.decision import NOTHING
 from ..codes import Cause, Concern
 from ..errors import quoted
@@ -24,7 +26,7 @@ def look(state: Tracking, sample: Look) -> Iterator[Progressed | Spare]:
         pack = pack._replace(doubts=(*pack.doubts, _REJECTED))
     if mission:
         outlook = outlook_of(state.explainer, mission, pack, sample.odometry_doubts)
-        fields = progress_fields(mission, outlook, pack.charge)
+        fields = progress_fields(mission, outlook, mission.known_battery(pack).charge)
         yield Progressed(fields, outlook.rest if outlook.verdict != mission.verdict else None)
         note_verdict(mission, outlook)
         spare = Spare(outlook.spare_charge)
@@ -44,7 +46,10 @@ def _unfollowed(state: Tracking, pack: BatteryEstimate) -> float:
     """After the whole of the latest job, or as the battery is if there is none."""
     explainer, job = state.explainer, state.job
     if not job:
-        return 0.0 if pack.doubts else max(pack.charge - explainer.info.rules.reserve, 0.0)
+        model = explainer.info
+        unknown = [math.nan] * len(model.names)
+        cut_out = for_mission(model, pack, unknown, model.base_minutes, 0.0).cut_out
+        return 0.0 if pack.doubts else max(pack.charge - cut_out - model.rules.reserve, 0.0)
     if not state.explained:
         state.explained = explainer.answer(job.names, job.values, NOTHING, "", pack, job.legs)
     return replace(state.explained, estimate=pack).spare_charge

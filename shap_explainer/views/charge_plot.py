@@ -34,12 +34,15 @@ def draw_charge(axes: Any, result: Explanation, cost: RouteCost) -> None:
         label = f"safe line, {safe:.1%}: ENOUGH ends above it"
         axes.axhline(100 * safe, color=NEUTRAL, linestyle="--", linewidth=1, label=label)
     label = f"reserve, {100 * reserve:g}%" if reserve else "empty (no reserve)"
-    axes.axhline(100 * reserve, color=LOSS, linewidth=1, label=label)
+    if result.cut_out:
+        label = f"cut-out, {result.cut_out:.0%}" + (f", and {label}" if reserve else "")
+    floor = 100 * (result.cut_out + reserve)
+    axes.axhline(floor, color=LOSS, linewidth=1, label=label)
     if result.runs_out:
         leg, metres = result.runs_out
         label = runs_out(leg_label(leg, route.legs[leg].name), metres, reserve)
-        place = np.interp(-100 * reserve, -charge[known], along[known])
-        axes.plot(place, 100 * reserve, "X", color=LOSS, markersize=10, label=plain(label))
+        place = np.interp(-floor, -charge[known], along[known])
+        axes.plot(place, floor, "X", color=LOSS, markersize=10, label=plain(label))
     _mark_legs(axes, [leg.name for leg in route.legs], along[2 * np.array(route.starts)])
 
     axes.legend(loc="upper left", bbox_to_anchor=(0, -0.16), ncol=2, frameon=False, borderpad=0)
@@ -55,7 +58,8 @@ def safe_line(result: Explanation) -> float | None:
     when_full = result.predicted_minutes * result.health
     if not when_full > 0:
         return None
-    return max(result.charge - result.safe_minutes / when_full, result.model.planning.reserve)
+    floor = result.cut_out + result.model.planning.reserve
+    return max(result.charge - result.safe_minutes / when_full, floor)
 
 
 def plain(text: str) -> str:

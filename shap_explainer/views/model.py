@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import limits
 from ..answers.wording import minutes
+from ..battery.cell import COLD, MILD
 from ..errors import plural, printable
 from ..explainer import Explainer
 from ..files.defaults import ROWS_FOR_A_RANGE, flags
@@ -46,6 +47,7 @@ def _facts(file: ModelFile, explainer: Explainer) -> list[tuple[str, str]]:
         ("interactions", pairs or "none"),
         ("margin", _margin(spec)),
         ("reserve", f"{100 * spec.planning.reserve:g}% of a full battery"),
+        *_battery(explainer),
         (
             "distances",
             f"by {spec.planning.speed}" if spec.planning.speed else "need planning.speed",
@@ -53,6 +55,21 @@ def _facts(file: ModelFile, explainer: Explainer) -> list[tuple[str, str]]:
         ("paths", _paths(explainer)),
         ("waits", _waits(spec)),
         ("advice on", ", ".join(["the charge", *spec.planning.adjustable])),
+    ]
+
+
+def _battery(explainer: Explainer) -> list[tuple[str, str]]:
+    if not ((battery := explainer.spec.battery) and (pack := explainer.info.pack)):
+        return []
+    usual = np.array([explainer.info.base_minutes])
+    mild, cold = (pack.cut_out(celsius, usual, 0 * usual) for celsius in (MILD, COLD))
+    basis = (
+        "from the logs" if "sag" in battery.measured else "a cautious guess until it is measured"
+    )
+    _, full = pack.charging(0.0, 1.0, MILD)
+    return [
+        ("cut-out", f"{mild:.0%} at {MILD:g} °C and {cold:.0%} at {COLD:g} °C, {basis}"),
+        ("charging", f"{full:.0f} min from empty" if full > 0 else "needs battery.charger_watts"),
     ]
 
 

@@ -57,7 +57,7 @@ def waterfall_rows(answer: ExplanationBody, outside: Collection[str] = ()) -> li
     taken = [i for i in answer["battery"] if abs(i["minutes"]) > 0 or math.isnan(i["value"])]
     if taken and answer["predicted_minutes"] > 0:
         for item in taken:
-            add_effect(item["name"] + _share(item["value"]), item["minutes"])
+            add_effect(item["name"].replace("_", "-") + _share(item["value"]), item["minutes"])
         add_level("available minutes", answer["available_minutes"])
     return rows
 

@@ -47,7 +47,7 @@ def test_the_minutes_and_the_verdict_follow_the_formulas(
     found = (result.available_minutes, result.safe_minutes, result.needed_minutes)
     assert found == pytest.approx((available, safe, needed))
     assert predicted + sum(result.battery.values()) == pytest.approx(available, abs=1e-9)
-    assert list(result.battery) == ["health", "charge", "reserve"]
+    assert list(result.battery) == ["health", "charge", "reserve", "cut_out"]
     if result.verdict is Verdict.ENOUGH:
         assert safe >= needed and temperature <= 40
     assert (result.verdict is Verdict.SHORT) == (found[0] < found[2])

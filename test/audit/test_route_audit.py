@@ -293,6 +293,8 @@ def answer_edits(answer):
     for path, value in edits(answer):
         if path[0] in SEALED_ONLY or path == ("advice",) or path[-1] == "text":
             continue
+        if path[::2] == ("advice", "minutes"):  # an estimate of the charger
+            continue
         if path[0] == "advice" and path[-1] == "value" and abs(value) < 10:
             value = {"charge": 0.76, "load": 8.0, "speed": 1.61}[answer.advice[path[1]].name]
         yield path, value

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import oracle
 import pytest
@@ -66,7 +68,8 @@ def test_further_features_add_their_terms_and_are_explained_exactly(tmp_path):
 def test_a_margin_may_be_a_share_and_is_part_of_the_id(tmp_path):
     wide, narrow = edited(tmp_path, {}), edited(tmp_path, {"40%": "25 %"})
     result = narrow.explain(MISSION, 60)
-    assert result.safe_minutes == pytest.approx(0.75 * 0.9 * result.predicted_minutes)
+    usable = 0.9 - result.cut_out
+    assert result.safe_minutes == pytest.approx(0.75 * usable * result.predicted_minutes)
     assert result.high_minutes == pytest.approx(1.25 * result.predicted_minutes)
     assert wide.spec.model_id != narrow.spec.model_id
 
@@ -122,7 +125,9 @@ def test_init_takes_a_robot_with_no_load_and_overwrites_nothing(cli, tmp_path):
 
 
 def test_the_first_model_gives_a_go_and_strands_no_hungrier_robot(tmp_path):
-    explainer, random, verdicts = edited(tmp_path, {}), np.random.default_rng(0), []
+    # That robot has no cut-out, so the margin alone must hold.
+    explainer = Explainer(replace(edited(tmp_path, {}).spec, battery=None))
+    random, verdicts = np.random.default_rng(0), []
     for _ in range(150):
         delivery, charge = random_delivery(random, (500, 4000), 0), random.uniform(0.2, 1)
         result = explainer.explain(delivery.mission, legs=delivery.legs, charge=charge)

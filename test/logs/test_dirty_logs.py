@@ -21,6 +21,7 @@ from shap_explainer.errors import InputError
 from shap_explainer.explainer import load
 from shap_explainer.files.model_file import read_model_file
 from shap_explainer.logs.driving import driving_of
+from shap_explainer.logs.faults import without_strays
 from shap_explainer.logs.from_table import read_log_table
 from shap_explainer.logs.samples import Samples
 from shap_explainer.logs.segments import segments_of
@@ -41,7 +42,7 @@ def columns(*without):
 
 def totals(log, time=TRUTH.time):
     left_out = Counter()
-    found = segments_of(Samples(time, log), (), 24, left_out)
+    found = segments_of(Samples(time, without_strays(time, log, left_out)), (), 24, left_out)
     metres, slope = found.features["speed"] * found.seconds, found.features["slope"] / 100
     rise = metres * np.sin(np.arctan(slope))
     sums = map(np.nansum, (found.seconds, metres, rise, found.watt_hours, found.used))

@@ -265,7 +265,7 @@ def test_zeros_are_no_measurements(read):
     assert log.columns.keys() == {"speed", "charge"} and log.columns["charge"].min() > 0.5
     assert log.left_out == {"battery messages of zeros": 1}
     with pytest.raises(InputError, match="/battery_state is not used, as it has no current"):
-        read(edit=battery(percentage=math.nan))
+        read(edit=battery(percentage=math.nan, voltage=0))
 
 
 def test_charging_and_swaps_are_marked(read):

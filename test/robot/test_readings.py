@@ -24,7 +24,7 @@ def test_the_latest_reading_is_the_charge(desk, full, percentage, charge):
     ("readings", "age", "cause", "fix"),
     [
         ([], 0, Cause.CHARGE_UNKNOWN, "assume_full_battery:=true"),
-        ([1], 10.1, Cause.CHARGE_STALE, "max_reading_age is 10"),
+        ([1], 10.1, Cause.CHARGE_STALE, "max_battery_age is 10"),
         ([1, math.nan], 0, Cause.CHARGE_UNKNOWN, "is nan; have the driver"),
         ([-0.01], 0, Cause.CHARGE_UNKNOWN, "is -0.01; have the driver"),
         ([math.inf], 0, Cause.CHARGE_UNKNOWN, "is inf"),

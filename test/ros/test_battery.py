@@ -39,7 +39,7 @@ def test_the_reference_values(tmp_path, case):
         (taught + 2, True),
         (0, False),
     ]
-    assert operator.answers[1] == answers[1]  # what `decide` returns is what it publishes
+    assert repr(operator.answers[1]) == repr(answers[1])  # `decide` returns what it publishes
     assert audit([tmp_path]).counts["verified"] == taught + 2
 
 

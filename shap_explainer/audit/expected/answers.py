@@ -29,7 +29,6 @@ from ...rules.verdict import (
     Judgement,
     Need,
     Rules,
-    battery_steps,
     charge_at_end,
     reach_m,
 )
@@ -77,8 +76,6 @@ def decided_fields(
     metres: Number,
     estimate: BatteryEstimate,
 ) -> Fields:
-    steps = battery_steps(predicted, decision.available_minutes, estimate)
-    shares = (estimate.health, estimate.charge, rules.reserve)
     return _of_model(rules, predicted, decision.needed_minutes, estimate) | {
         "status": np.where(is_accepted, decision.status, Status.REJECTED)[()],
         "causes": decision.causes,
@@ -88,7 +85,7 @@ def decided_fields(
         "needed_minutes": decision.needed_minutes,
         "battery": [
             {"name": name, "value": value, "unit": "", "minutes": minutes}
-            for (name, minutes), value in zip(steps.items(), shares)
+            for name, (value, minutes) in rules.battery_steps(predicted, estimate).items()
         ],
         "charge_at_end": charge_at_end(predicted, decision.needed_minutes, estimate),
         "reach_m": reach_m(decision.safe_minutes, decision.needed_minutes, metres),
@@ -108,6 +105,7 @@ def _of_model(rules: Rules, predicted: Number, needed: Number, estimate: Battery
         "overrun": estimate.overrun,
         "plan_margin": estimate.plan_margin,
         "least_margin": estimate.least_margin,
+        "cut_out": estimate.cut_out,
     }
 
 
@@ -259,6 +257,7 @@ def estimate_of(answer: Any) -> BatteryEstimate:
         plan_margin=np.fmax(answer.plan_margin, 0.0),
         drain=np.fmax(answer.drain, 1.0),
         least_margin=np.where(answer.drain > 1, np.clip(answer.least_margin, 0.0, 1.0), 1.0)[()],
+        cut_out=np.fmax(answer.cut_out, 0.0),
     )
 
 

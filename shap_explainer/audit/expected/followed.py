@@ -51,6 +51,7 @@ def expected_progress(progress: Any) -> tuple[Fields, Fields]:
         "causes": dict.fromkeys(rest.causes.tolist(), True),
         "remaining_minutes": rest.needed_minutes,
         "reach_m": rest.reach_m,
+        "cut_out": rest.cut_out,
         "spare_charge": spare_charge(*minutes, BatteryEstimate(health=rest.health))
         if is_enough
         else 0.0,

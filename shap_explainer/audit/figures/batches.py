@@ -19,7 +19,7 @@ from ..messages import Messages
 from ..remarks import SEAL_STATES, Fault, node_of, robot_name
 from .legs import Legs
 
-BATTERY_STEPS = ("health", "charge", "reserve")
+BATTERY_STEPS = ("health", "charge", "reserve", "cut_out")
 _MINUTES = ["predicted", "base", "required", "low", "high", "available", "safe", "needed", "margin"]
 _FIGURES = [f"{which}_minutes" for which in _MINUTES] + ["distance_m", "charge", "health"]
 _FIGURES += ["charge_at_end", "reach_m", "runs_out_leg", "runs_out_m"]

@@ -41,9 +41,9 @@ function drawRobot() {
   byId("robot-detail").hidden = !row || !shown.detail;
   if (row) updateRow(robotRow, row);
   if (!row || !shown.detail) return;
-  const { answer, trail, reserve, debriefs } = shown.detail;
+  const { answer, trail, reserve, cut_out: cutOut, debriefs } = shown.detail;
   redrawIfChanged(byId("robot-answer"), [answer, isHeard(row)], (parent) => drawLatestAnswer(parent, answer, isHeard(row)));
-  redrawIfChanged(byId("trail"), [trail, reserve], (parent) => (trail ? drawTrail(parent, trail, reserve) : add(parent, "p", "aside", "It follows no mission.")));
+  redrawIfChanged(byId("trail"), [trail, reserve, cutOut], (parent) => (trail ? drawTrail(parent, trail, reserve, cutOut) : add(parent, "p", "aside", "It follows no mission.")));
   byId("no-debriefs").hidden = debriefs.length > 0;
   debriefList.show(debriefs.map((each, index) => ({ ...each, id: `${shown.id} ${each.seconds} ${each.mission_id}`, isNewest: index === 0 })));
 }

@@ -7,7 +7,8 @@ function addShape(parent, tag, attributes) {
   return shape;
 }
 
-function drawTrail(parent, trail, reserve) {
+function drawTrail(parent, trail, reserve, cutOut) {
+  const floor = reserve + cutOut;
   const known = (line) => line.filter((point) => !point.includes(null));
   const [planned, measured] = [known(trail.planned), known(trail.measured)];
   const length = Math.max(trail.length, ...measured.map(([along]) => along)) || 1;
@@ -22,7 +23,7 @@ function drawTrail(parent, trail, reserve) {
     add(levels, "span", "", percent(charge));
     drawLine("grid", [[0, charge], [length, charge]]);
   }
-  if (reserve) drawLine("reserve", [[0, reserve], [length, reserve]]);
+  if (floor) drawLine("reserve", [[0, floor], [length, floor]]);
   drawLine("planned", planned);
   drawLine("measured", measured);
   const latest = measured.at(-1);
@@ -34,5 +35,5 @@ function drawTrail(parent, trail, reserve) {
   const end = planned.at(-1)?.[1];
   add(keys, "li", "measured", latest ? `Measured: ${percent(latest[1])} at ${place(latest[0])}` : "Not measured yet");
   if (planned.length) add(keys, "li", "planned", `Planned: ${end < 0 ? "empty before" : `${percent(end)} at`} the end`);
-  if (reserve) add(keys, "li", "reserve", `Reserve: ${percent(reserve)}`);
+  if (floor) add(keys, "li", "reserve", `${cutOut ? "Cut-out and reserve" : "Reserve"}: ${percent(floor)}`);
 }

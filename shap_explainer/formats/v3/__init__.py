@@ -1,6 +1,7 @@
 """Format 3, as release 0.3.0 wrote it. A part of an answer's estimate is in a wear message."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from ...codes import Cause, Status
@@ -17,8 +18,16 @@ _WEIGHT_FOR_A_MARGIN = 10.0  # up to this weight of outcomes, the model's margin
 
 def _upgrade(kind: str, record: Any) -> None:
     if kind == EXPLANATION:
-        vars(record).update(_NOTHING_LEARNT, least_margin=1.0)
+        vars(record).update(_NOTHING_LEARNT, least_margin=1.0, cut_out=0.0)
+        for advice in record.advice:
+            advice.minutes = math.nan
+        if record.battery:
+            step = {"name": "cut_out", "value": 0.0, "unit": "", "minutes": 0 * record.charge}
+            record.battery.append(replace(record.battery[0], **step))
     elif kind == PROGRESS:
+        record.cut_out = 0.0
+        for advice in record.advice:
+            advice.minutes = math.nan
         for rest in record.rest:
             _upgrade(EXPLANATION, rest)
 

@@ -169,11 +169,11 @@ class Follower:
 
     def _look(self, battery: BatteryReading) -> None:
         self._use_wear_of(battery)  # a mission that has just ended may have been another pack's
-        senses, doubts = self._senses, self._decider.doubts + battery.doubts
+        senses = self._senses
         if not self._state.mission:
             self._tally.idle(senses.pulse.has_heard, is_empty=not battery.charge > NEARLY_EMPTY)
         self._tally.sensor_fault = senses.odometer.fault
-        pack = self._learner.wear.estimate(battery.charge, doubts)
+        pack = self._decider.estimate(battery, self._learner.wear)
         self._run([Look(pack, senses.odometry_doubts)])
         senses.pulse.rest()
 

@@ -57,8 +57,11 @@ class Senses:
         """The steps since the last call, and the reading that follows them."""
         steps = self.odometer.steps(_top_speed(decider.explainer.info))
         seen = [step.seconds for step in steps if not step.is_gap]
-        patience = max(decider.battery.max_age, self.odometer.longest_step)
+        patience = max(decider.battery.odometry_age, self.odometer.longest_step)
         seconds = max(self.pulse.look(bool(seen), battery.stamp, patience), sum(seen))
+        if seen or self.pulse.is_silent:
+            is_moving = any(step.metres for step in steps if not step.is_gap)
+            decider.battery.estimating.is_moving = is_moving if seen else None
         return steps, Reading(
             battery.charge,
             seconds,

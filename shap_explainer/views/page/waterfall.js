@@ -41,9 +41,10 @@ function barsOf(figures, compared, isRoute) {
   level("predicted minutes", figures.predicted);
   // As in the text, a step is shown if it takes minutes or its value is unknown. Format 1 has no steps.
   const hasBattery = !Number.isNaN(figures.battery[0].value) && figures.predicted > 0;
-  const steps = hasBattery ? figures.battery.filter((each) => Math.abs(each.minutes) > 0 || Number.isNaN(each.value)) : [];
+  const isShown = ({ name, value, minutes }) => Math.abs(minutes) > 0 || (name === "charge" && Number.isNaN(value));
+  const steps = hasBattery ? figures.battery.filter(isShown) : [];
   for (const { name, value, minutes } of steps) {
-    step(name + (Number.isNaN(value) ? "" : ` = ${Number((100 * value).toPrecision(3))}%`), minutes);
+    step(name.replace("_", "-") + (Number.isNaN(value) ? "" : ` = ${Number((100 * value).toPrecision(3))}%`), minutes);
   }
   if (steps.length) level("available minutes", figures.available);
   return bars;

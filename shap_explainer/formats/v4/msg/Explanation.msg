@@ -19,7 +19,7 @@ uint8 CAUSE_AMBIGUOUS_MODEL=21  # The trained file can be read in two ways.
 uint8 CAUSE_FLAG_AVERAGED=22    # A flag is compared with its mean, since method marginal cannot be used.
 uint8 CAUSE_EXAMPLE_MODEL=50    # Nobody chose a model, so the example runs.
 uint8 CAUSE_CHARGE_UNKNOWN=51   # The battery's reading is absent, NaN or off the scale.
-uint8 CAUSE_CHARGE_STALE=52     # It is older than max_reading_age.
+uint8 CAUSE_CHARGE_STALE=52     # It is older than max_battery_age.
 uint8 CAUSE_WEAR_LOST=53        # What had been learnt of the battery's health is lost.
 uint8 CAUSE_BATTERY_FAULT=54    # The battery reports that it is faulty or absent.
 uint8 CAUSE_ODOMETRY_SILENT=55  # In a Progress: nobody knows how far the robot has come.
@@ -73,10 +73,10 @@ string robot                  # The node's `robot` parameter.
 float64 distance_m            # [m] From the request. 0 means not given.
 float64 charge                # 0 to 1. NaN when it is unknown.
 float64 health                # What the battery delivers over what the model predicts, at most 1.
-float64 available_minutes     # [min] predicted x health x (charge - reserve). NaN when the charge is unknown.
+float64 available_minutes     # [min] predicted x health x (charge - cut_out - reserve). NaN when the charge is unknown.
 float64 safe_minutes          # [min] The same after the margin.
 float64 needed_minutes        # [min] required_minutes plus the time for distance_m, or that of all legs.
-Contribution[] battery        # health, charge and reserve, which add up from predicted to available.
+Contribution[] battery        # health, charge, reserve and cut_out, which add up from predicted to available.
 Advice[] advice               # For SHORT and MARGINAL: changes that each give ENOUGH.
 float64 margin_minutes        # [min] The model's margin, or the one learnt from outcomes.
 uint64 wear_number            # The run's latest Wear message. 0 for none.
@@ -95,3 +95,4 @@ bool keeps_model_margin true  # The model's margin is still the least, beside th
 float64 overrun 1.0           # By how much missions outgrow their plans. At least 1.
 float64 plan_margin           # Times the root of a mission's use, what is kept for plans that go wrong.
 float64 least_margin 1.0      # The share of the model's margin that is kept, however much of it `drain` uses up.
+float64 cut_out               # 0 to 1. The charge at which the pack would stop, for this temperature and load.

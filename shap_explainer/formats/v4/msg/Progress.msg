@@ -35,3 +35,5 @@ uint8 earlier_verdict      # That of the Progress before it, or of the answer.
 uint64 number              # Counts a run's changes of verdict and debriefs together, from 1. Else 0.
 bool recorded              # True when it was synced to the node's bag before it was sent.
 Explanation[] rest         # One answer with sequence 0, for the legs that are left.
+
+float64 cut_out            # As in answers, for the rest of the route.

@@ -1,0 +1,119 @@
+"""The voltage of one cell under load, and what is believed of a cell before it is measured.
+
+A load is in batteries an hour. It lowers the voltage at once, through a resistance that grows in
+the cold and near empty. Over minutes it lowers it further, and empties the electrodes' surface
+before their bulk, as in a single-particle model.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Number
+from ..spec.battery import CURVE_CHARGES, BatterySpec, Chemistry
+from .belief import Belief
+
+MILD, COLD = 20.0, -10.0  # [°C]
+SLOW_SECONDS = 120.0  # over which a load takes its full effect
+_BEND = 0.8  # the power of the load to which the sag rises
+_KNEE_WIDTH = 0.1  # of a battery
+_MOST_USUAL_SAG = 0.1  # [V] nobody builds a robot whose usual load takes more from a cell
+_CHARGES = np.array([-0.05, *CURVE_CHARGES, 1.05])
+
+
+class Trait(NamedTuple):
+    usual: float
+    deviation: float  # as a share, for one that is believed by its logarithm
+    wander: float  # the deviation that it gains while one battery is used, as by ageing
+    is_logarithm: bool
+    meaning: str
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """Far beyond any real cell."""
+        if self.is_logarithm:
+            return 1e-4 * self.usual, 1e5 * self.usual
+        return -20 * self.deviation, 25 * self.deviation
+
+
+TRAITS = {
+    "charge": Trait(0.5, 0.3, 0.01, False, "the true share of its amp-hours"),
+    "drift": Trait(0.0, 0.04, 0.0, False, "by how much the gauge reads too high just now"),
+    "hidden": Trait(0.0, 0.03, 0.02, False, "of the charge is left when the gauge shows 0"),
+    "amp_hours": Trait(1.0, 0.15, 0.02, True, "from full to empty"),
+    "sag": Trait(0.12, 0.45, 0.15, True, f"V a cell, at a battery an hour and {MILD:g} °C"),
+    "cold_sag": Trait(0.3, 0.5, 0.15, True, f"the same at {COLD:g} °C"),
+    "slow_sag": Trait(0.4, 0.6, 0.1, True, "times the sag, is added within minutes"),
+    "depletion": Trait(0.5, 0.6, 0.1, True, "of the charge is out of reach, for each V of sag"),
+    "knee": Trait(1.0, 0.5, 0.1, True, "times the sag, is added when it is empty"),
+    "low_curve": Trait(0.0, 1.0, 0.1, False, "spreads over the usual curve, at 10%"),
+    "middle_curve": Trait(0.0, 1.0, 0.1, False, "the same at 50%"),
+    "high_curve": Trait(0.0, 1.0, 0.1, False, "the same at 80%"),
+}
+CHARGE, DRIFT, HIDDEN, AMP_HOURS, SAG, COLD_SAG, _SLOW, _DEPLETION, _KNEE, _CURVE = range(10)
+_NODES, _ALIKE_IN_THE_COLD = (0.1, 0.5, 0.8, 1.0), 0.8  # the latter correlates the two sags
+WANDER = np.diag([each.wander**2 for each in TRAITS.values()])
+WANDER[SAG, COLD_SAG] = WANDER[COLD_SAG, SAG] = _ALIKE_IN_THE_COLD * WANDER[SAG, SAG]
+
+
+def first_belief(spec: BatterySpec, usual_load: float, amp_hours: tuple[float, float]) -> Belief:
+    """`amp_hours` is a first guess, with its deviation as a share."""
+    lighter = min(_MOST_USUAL_SAG / (TRAITS["sag"].usual * usual_load), 1.0)
+    rows = []
+    for name, trait in TRAITS.items():
+        value, deviation = amp_hours if name == "amp_hours" else trait[:2]
+        value *= lighter if name in ("sag", "cold_sag") else 1.0
+        if name in spec.measured:
+            value, deviation = spec.measured[name]
+            deviation = math.hypot(deviation / (value if trait.is_logarithm else 1), trait.wander)
+        rows.append((math.log(value) if trait.is_logarithm else value, deviation))
+    mean, deviations = np.array(rows).T
+    covariance = np.diag(deviations**2)
+    alike = _ALIKE_IN_THE_COLD * deviations[[SAG, COLD_SAG]].min() ** 2
+    covariance[SAG, COLD_SAG] = covariance[COLD_SAG, SAG] = alike
+    return Belief(mean, covariance)
+
+
+def measured_in(belief: Belief) -> dict[str, tuple[float, float]]:
+    """As a model file has it: each lasting unknown, with its deviation."""
+    found = {}
+    for index, (name, trait) in [*enumerate(TRAITS.items())][HIDDEN:]:
+        value, deviation = belief.mean[index], math.sqrt(belief.covariance[index, index])
+        value = math.exp(value) if trait.is_logarithm else float(value)
+        found[name] = value, deviation * (value if trait.is_logarithm else 1)
+    return found
+
+
+def resting_volts(chemistry: Chemistry, charge: Number) -> Number:
+    ends = chemistry.volts[0] - 0.5, chemistry.volts[-1] + 0.2
+    return np.interp(charge, _CHARGES, [ends[0], *chemistry.volts, ends[1]])
+
+
+def volts(
+    chemistry: Chemistry, cell: Array, charge: Number, celsius: Number, slow_load: Number
+) -> tuple[Number, Number]:
+    """With no load at this instant, and what a `bent` load of 1 takes off that.
+
+    `cell` has a row for each of the `TRAITS`.
+    """
+    coldness = (MILD - celsius) / (MILD - COLD)
+    sag = np.exp(cell[SAG] + coldness * (cell[COLD_SAG] - cell[SAG]))
+    slow, depletion, knee = np.exp(cell[_SLOW : _KNEE + 1])
+    surface = charge - depletion * sag * slow_load
+    own = sum(
+        cell[_CURVE + node] * np.interp(surface, _NODES, np.arange(len(_NODES)) == node)
+        for node in range(len(_NODES) - 1)
+    )
+    resting = resting_volts(chemistry, surface) + chemistry.spread * own
+    steep = 1 + knee * np.exp(-np.maximum(surface, 0.0) / _KNEE_WIDTH)
+    return resting - slow * sag * slow_load, sag * steep
+
+
+def bent(load: Number) -> Number:
+    """A cell's resistance falls as its load rises, most of all in the cold."""
+    return np.sign(load) * abs(load) ** _BEND
+
+
+def gauge_reading(cell: Array, charge: Number, drift: Number) -> Number:
+    return (charge - cell[HIDDEN]) / (1 - cell[HIDDEN]) + drift

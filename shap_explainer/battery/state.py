@@ -1,0 +1,202 @@
+"""All that is known of the robot's battery, and its form as plain data."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..spec.battery import CHEMISTRIES, BatterySpec
+from .belief import Belief
+from .cell import AMP_HOURS, CHARGE, DRIFT, MILD, TRAITS, first_belief, measured_in
+from .charger import Charger
+from .charging import Charging
+from .driver import Driver
+from .pack import Pack
+from .stops import Stops
+from .window import Window
+
+PEAKS = 3  # the hardest loads that are kept. The mildest counts, as the others may be stalls.
+_FIRST_PEAK = 3.0  # times the usual load, until a meter has shown the peaks
+_FAMILIAR = 0.1  # of a battery, by which it has shown them
+_FEWEST_MINUTES, _MOST_MINUTES = 5.0, 1e5  # of a full battery
+_FITTED = "peak_load", "charger_minutes", "taper_minutes"
+MEASURED = (*[*TRAITS][DRIFT + 1 :], *_FITTED)  # the keys that a model file may have
+
+
+class Datasheet(NamedTuple):
+    """What a model says of the battery and its use."""
+
+    spec: BatterySpec | None = None  # for one that says nothing of the pack
+    usual_load: float = 0.5  # batteries an hour
+
+    @classmethod
+    def of(cls, spec: BatterySpec | None, usual_minutes: float) -> "Datasheet":
+        return cls(spec, 60 / min(max(usual_minutes, _FEWEST_MINUTES), _MOST_MINUTES))
+
+
+@dataclass
+class Estimator:
+    """Its containers are replaced and never changed, since another thread may write them."""
+
+    datasheet: Datasheet = field(default_factory=Datasheet)
+    driver: Driver = field(default_factory=Driver)
+    stops: Stops = field(default_factory=Stops)
+    own_charger: Charger = field(default_factory=Charger)
+    charger_watts: float = 0.0  # as the model stated them when that was learnt
+    belief: Belief | None = None
+    chemistry: str = "nmc"
+    believed_cells: int = 0  # that the belief is of
+    cells: int = 0  # the same, or 0 while the volts fit no pack
+    serial: str = ""
+    gauge: float = math.nan  # NaN while there is none, or it is only a voltage
+    gauge_excess: float = 0.0  # over the evidence, once that is clearly lower
+    celsius: float = math.nan  # of the pack
+    air_celsius: float = math.nan
+    peaks: list[float] = field(default_factory=list)  # [A] the hardest first
+    used: float = 0.0  # batteries, by the meter
+    outlived: float = math.inf  # [V] the lowest of a cell
+    # The rest is not saved.
+    charge: float = math.nan  # the one that counts
+    slow_load: float = 0.0
+    is_flowing_in: bool = False  # by the meter, while the robot stands
+    window: Window = field(default_factory=Window)
+    charging: Charging = field(default_factory=Charging)
+    cached_pack: Pack | None = None
+    pack_seconds: float = 0.0  # for which that has been used
+
+    @property
+    def spec(self) -> BatterySpec:
+        return self.datasheet.spec or BatterySpec()
+
+    @property
+    def source(self) -> str:
+        """Of the charge, or nothing if that is the gauge's."""
+        if not (self.cells and (math.isnan(self.gauge) or self.gauge_excess)):
+            return ""
+        return "voltage and current" if self.driver.has_meter else "voltage"
+
+    def charge_for(self, gauge: float) -> float:
+        """The charge that counts while the gauge shows this."""
+        if self.cells and math.isnan(self.gauge):
+            return self.charge
+        return round(max(gauge - self.gauge_excess, 0.0), 6) if self.gauge_excess else gauge
+
+    @property
+    def usual_cut_out(self) -> float:
+        minutes = np.array([60 / self.datasheet.usual_load])
+        return float(self.pack.cut_out(self.known_celsius, minutes, 0 * minutes))
+
+    @property
+    def deviation(self) -> float:
+        """Of the charge. NaN while there is no evidence beside the gauge."""
+        index = CHARGE if math.isnan(self.gauge) else DRIFT
+        has_evidence = self.belief and self.cells
+        return (
+            math.sqrt(self.belief.covariance[index, index])
+            if self.belief and has_evidence
+            else math.nan
+        )
+
+    @property
+    def known_celsius(self) -> float:
+        return next((each for each in (self.celsius, self.air_celsius) if each == each), MILD)
+
+    @property
+    def cut_off(self) -> float:
+        """[V] of a cell. One that is assumed yields to what the robot has outlived."""
+        chemistry = CHEMISTRIES[self.chemistry]
+        if self.spec.cut_off_volts and (cells := self.spec.cells or self.cells):
+            return self.spec.cut_off_volts / cells
+        return max(min(chemistry.cut_off, self.outlived), chemistry.volts[0])
+
+    @property
+    def charger(self) -> Charger:
+        measured, spec = self.spec.measured, self.spec
+        if self.own_charger.is_measured:
+            return self.own_charger
+        if "charger_minutes" in measured:
+            taper = measured.get("taper_minutes", [Charger().taper])[0]
+            return Charger(measured["charger_minutes"][0], taper)
+        return Charger.of(spec.charger_watts, spec.watt_hours)
+
+    @property
+    def hardest_load(self) -> float:
+        """The first guess holds until a meter has seen some driving."""
+        guess = self.spec.measured.get("peak_load", [_FIRST_PEAK * self.datasheet.usual_load])[0]
+        seen = (
+            self.peaks[-1] / math.exp(self.belief.mean[AMP_HOURS])
+            if self.belief and self.peaks
+            else 0.0
+        )
+        return max(seen, guess * math.exp(-self.used / _FAMILIAR))
+
+    @property
+    def pack(self) -> Pack:
+        if not self.cached_pack:
+            is_heard = bool(self.belief and self.cells)
+            belief = self.belief if is_heard else None
+            self.cached_pack = Pack(
+                CHEMISTRIES[self.chemistry if is_heard else self.spec.chemistry or "nmc"],
+                belief or first_belief(self.spec, self.datasheet.usual_load, (1.0, 1.0)),
+                self.cut_off,
+                self.datasheet.usual_load,
+                self.hardest_load,
+                self.charger,
+                self.celsius,
+                not (is_heard and math.isnan(self.gauge)),
+                (self.stops.reading, self.stops.celsius),
+                self.gauge_excess,
+                bool(self.datasheet.spec or is_heard or self.stops.reading),
+            )
+        return self.cached_pack
+
+    @property
+    def version(self) -> object:
+        """It changes when there is something to save, which is about once for each per cent."""
+        stops = self.stops
+        dying_at = stops.last if stops.may_be_dying else None
+        known = self.driver.has_gauge and bool(self.belief), self.own_charger.is_measured
+        charge = round(self.belief.mean[CHARGE], 2) if self.belief else None
+        return known, charge, dying_at, stops.reading, self.own_charger.taper
+
+    def measured(self) -> dict[str, tuple[float, float]]:
+        """For a model file."""
+        found = dict(self.spec.measured)
+        if self.belief and self.cells and self.used:
+            found |= measured_in(self.belief) | {"peak_load": (self.hardest_load, 0.0)}
+        spell = self.charging.spell
+        if (charger := self.charger.after(*spell) if spell else self.charger).is_measured:
+            found |= {
+                "charger_minutes": (charger.minutes, 0.0),
+                "taper_minutes": (charger.taper, 0.0),
+            }
+        return found
+
+    def use(self, datasheet: Datasheet) -> None:
+        """For another model. Other cells or another charger outdate what was learnt of them."""
+        new = datasheet.spec or BatterySpec()
+        if new.chemistry not in ("", self.chemistry) or new.cells not in (0, self.believed_cells):
+            self.belief, self.cells = None, 0
+        if new.charger_watts != self.charger_watts:
+            self.own_charger, self.charger_watts = Charger(), new.charger_watts
+        self.datasheet, self.cached_pack = datasheet, None
+
+    def as_json(self) -> dict[str, Any]:
+        names = [*vars(self)]
+        saved = {name: getattr(self, name) for name in names[1 : names.index("charge")]}
+        return saved | {
+            "driver": {**vars(self.driver)},
+            "stops": {**vars(self.stops)},
+            "belief": self.belief and [each.tolist() for each in self.belief],
+        }
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Estimator":
+        parts: dict[str, Any] = {
+            "driver": Driver(**data["driver"]),
+            "stops": Stops(**data["stops"]),
+            "own_charger": Charger(*data["own_charger"]),
+            "belief": data["belief"] and Belief(*map(np.array, data["belief"])),
+        }
+        return cls(**data | parts)

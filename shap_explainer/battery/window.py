@@ -1,0 +1,57 @@
+"""The battery's readings of a few seconds, as one step of the filter takes them."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+SECONDS = 10.0
+
+
+class BatterySample(NamedTuple):
+    """One message, with NaN for what it does not say."""
+
+    seconds: float  # since the one before
+    gauge: float = math.nan
+    volts: float = math.nan
+    amps: float = math.nan  # with the driver's own sign
+    celsius: float = math.nan  # of the pack
+    air_celsius: float = math.nan
+    says_charging: bool = False
+    is_moving: bool | None = None  # None with no odometry
+    serial: str = ""
+    amp_hours: float = math.nan  # of a new pack, by its driver
+
+
+@dataclass
+class Window:
+    seconds: float = 0.0
+    volt_seconds: float = 0.0
+    amp_seconds: float = 0.0
+    gauge_seconds: float = 0.0
+    moving_seconds: float = 0.0
+    lowest_volts: float = math.inf
+    lowest_amps: float = math.inf
+    highest_amps: float = -math.inf
+
+    def add(self, sample: BatterySample) -> None:
+        seconds = max(sample.seconds, 1e-3)
+        self.seconds += seconds
+        self.volt_seconds += seconds * sample.volts
+        self.amp_seconds += seconds * sample.amps
+        self.gauge_seconds += seconds * sample.gauge
+        self.moving_seconds += seconds if sample.is_moving else 0.0
+        self.lowest_volts = min(self.lowest_volts, sample.volts)
+        self.lowest_amps = min(self.lowest_amps, sample.amps)
+        self.highest_amps = max(self.highest_amps, sample.amps)
+
+    @property
+    def volts(self) -> float:
+        return self.volt_seconds / self.seconds
+
+    @property
+    def amps(self) -> float:
+        return self.amp_seconds / self.seconds
+
+    @property
+    def gauge(self) -> float:
+        return self.gauge_seconds / self.seconds
