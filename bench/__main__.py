@@ -6,6 +6,7 @@ import warnings
 
 from . import (
     audits,
+    battery,
     board,
     fitting,
     following,
@@ -30,6 +31,7 @@ GROUPS = {
     "planning": node.measure_planning,
     "load": following_node.measure_load,
     "routes": routes.measure,
+    "battery": battery.measure,
     "wear": wear.measure,
     "following": following.measure,
     "board": board.measure,

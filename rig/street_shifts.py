@@ -4,6 +4,7 @@ import math
 from collections import Counter
 
 from rig.shift_robots import QuickRover, filled_odometry
+from rig.street_robot import Pack, Robot
 from rig.street_trips import DATASHEET
 from rig.trips import initial_model
 from shap_explainer import Explainer, Verdict
@@ -14,16 +15,26 @@ PACKS = {
     "nmc": {"chemistry": "nmc", "cells": 7, "cut-off-volts": 21, "charger-watts": 300},
     "lfp": {"chemistry": "lfp", "cells": 8, "cut-off-volts": 20, "charger-watts": 300},
 }
-_LOOK_SECONDS, _LONGEST_CHARGE = 10, 3 * 3600
+# The pack of each kind of driver, and the fields that it leaves out.
+GAUGES = {
+    "a counting gauge": ({}, ()),
+    "only a percentage": ({}, ("voltage", "current")),
+    "a gauge by voltage": ({"gauge": "voltage"}, ()),
+    "no gauge": ({"gauge": "none"}, ()),
+    "only a voltage": ({"gauge": "none"}, ("current",)),
+    "LFP and a gauge that drifts": (
+        {"chemistry": "lfp", "series": 8, "parallel": 6.4, "cut_off": 2.5, "missed_amps": 0.25},
+        (),
+    ),
+}
+_LOOK_SECONDS = 10
 
 
 class StreetShift:
-    """With no `pack` stated, the model has only the five numbers that `init` needs."""
-
-    def __init__(self, robot, explainer, folder=None, state_dir=None, has_meter=True):
-        self.robot, self.explainer, self.has_meter = robot, explainer, has_meter
+    def __init__(self, robot, explainer, folder=None, state_dir=None, unsent=()):
+        self.robot, self.explainer, self._unsent = robot, explainer, unsent
         self.rover = QuickRover(explainer, folder, math.nan, state_dir=state_dir)
-        self.counts, self.advised, self.rows = Counter(), [], []
+        self.counts, self.advised = Counter(), []
         robot.each_second = self._sense
         robot.stand(120)
 
@@ -75,9 +86,8 @@ class StreetShift:
         place = complex(*robot.position[:2])
         message = filled_odometry(rover.odometry(robot.speed), robot.speed, place, robot.yaw)
         rover.motion.append(("odometry", message, rover.seconds))
-        amps = -pack.amps if self.has_meter else math.nan
-        rover.hear(pack.percentage, voltage=pack.volts, current=amps, stamp=rover.stamp)
-        self.rows.append(robot.log_row())
+        fields = {"voltage": pack.volts, "current": -pack.amps} | dict.fromkeys(self._unsent, 0.0)
+        rover.hear(pack.percentage, stamp=rover.stamp, **fields)
         if not robot.seconds % _LOOK_SECONDS:
             rover.responder.follow()
 
@@ -85,3 +95,10 @@ class StreetShift:
 def datasheet_model(folder, pack="nmc"):
     """As `init` writes it. With no `pack`, it has only the five numbers."""
     return Explainer.from_yaml(initial_model(folder, DATASHEET | PACKS.get(pack, {})))
+
+
+def street_shift(folder, gauge, celsius, **changes):
+    """The usual body with one of the `GAUGES`, and a model from `init`."""
+    fields, unsent = GAUGES[gauge]
+    robot = Robot(Pack(celsius=celsius, **fields | changes))
+    return StreetShift(robot, datasheet_model(folder, robot.pack.chemistry), unsent=unsent)

@@ -68,7 +68,7 @@ class Explainer:
             Rules(spec),
             spec.region,
             _temperature(spec),
-            Estimator(Datasheet.of(spec.battery, game.base)).pack if spec.battery else None,
+            Estimator(Datasheet.of(spec, game.base)).pack if spec.battery else None,
         )
 
     @classmethod

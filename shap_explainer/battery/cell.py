@@ -16,7 +16,7 @@ from .belief import Belief
 
 MILD, COLD = 20.0, -10.0  # [°C]
 SLOW_SECONDS = 120.0  # over which a load takes its full effect
-_BEND = 0.8  # the power of the load to which the sag rises
+_BEND, _BENDS_AT = 0.75, 0.7  # above this load, the sag rises only with that power of it
 _KNEE_WIDTH = 0.1  # of a battery
 _MOST_USUAL_SAG = 0.1  # [V] nobody builds a robot whose usual load takes more from a cell
 _CHARGES = np.array([-0.05, *CURVE_CHARGES, 1.05])
@@ -52,9 +52,13 @@ TRAITS = {
     "high_curve": Trait(0.0, 1.0, 0.1, False, "the same at 80%"),
 }
 CHARGE, DRIFT, HIDDEN, AMP_HOURS, SAG, COLD_SAG, _SLOW, _DEPLETION, _KNEE, _CURVE = range(10)
-_NODES, _ALIKE_IN_THE_COLD = (0.1, 0.5, 0.8, 1.0), 0.8  # the latter correlates the two sags
-WANDER = np.diag([each.wander**2 for each in TRAITS.values()])
-WANDER[SAG, COLD_SAG] = WANDER[COLD_SAG, SAG] = _ALIKE_IN_THE_COLD * WANDER[SAG, SAG]
+_NODES = (0.1, 0.5, 0.8, 1.0)
+# A cell that sags when mild sags in the cold, and one whose curve lies high does so throughout.
+_CORRELATIONS = np.eye(len(TRAITS))
+_CORRELATIONS[SAG : COLD_SAG + 1, SAG : COLD_SAG + 1] = [[1, 0.8], [0.8, 1]]
+_CORRELATIONS[_CURVE:, _CURVE:] = [[1, 0.6, 0.55], [0.6, 1, 0.92], [0.55, 0.92, 1]]
+_WANDERS = np.array([each.wander for each in TRAITS.values()])
+WANDER = _CORRELATIONS * np.outer(_WANDERS, _WANDERS)
 
 
 def first_belief(spec: BatterySpec, usual_load: float, amp_hours: tuple[float, float]) -> Belief:
@@ -69,10 +73,9 @@ def first_belief(spec: BatterySpec, usual_load: float, amp_hours: tuple[float, f
             deviation = math.hypot(deviation / (value if trait.is_logarithm else 1), trait.wander)
         rows.append((math.log(value) if trait.is_logarithm else value, deviation))
     mean, deviations = np.array(rows).T
-    covariance = np.diag(deviations**2)
-    alike = _ALIKE_IN_THE_COLD * deviations[[SAG, COLD_SAG]].min() ** 2
-    covariance[SAG, COLD_SAG] = covariance[COLD_SAG, SAG] = alike
-    return Belief(mean, covariance)
+    # What is known better than the rest of its kind no longer moves with it.
+    alike = np.minimum.outer(deviations, deviations) ** 2
+    return Belief(mean, _CORRELATIONS * alike)
 
 
 def measured_in(belief: Belief) -> dict[str, tuple[float, float]]:
@@ -112,7 +115,7 @@ def volts(
 
 def bent(load: Number) -> Number:
     """A cell's resistance falls as its load rises, most of all in the cold."""
-    return np.sign(load) * abs(load) ** _BEND
+    return load * (1 + (load / _BENDS_AT) ** 2) ** ((_BEND - 1) / 2)
 
 
 def gauge_reading(cell: Array, charge: Number, drift: Number) -> Number:

@@ -9,17 +9,20 @@ import numpy as np
 from ..arrays import Number
 from .cell import MILD
 
-_TOP = 1.005  # towards which the taper tends, so that a charge does end
-_COLD_TAPER = 0.02  # by which each degree of cold lengthens it
-_EFFICIENCY = 0.9
-_TRIED = np.exp(np.linspace(-0.8, 0.8, 81))  # times a first guess
-_INERTIA = 0.3  # [min] of error that a change by the factor e must save
+LOWEST_TOP = 1.001
+_TOPS = np.array([LOWEST_TOP, 1.002, 1.004, 1.007, 1.012, 1.025])
+_COLD_TAPER = 0.022  # by which each degree of cold lengthens it
+_EFFICIENCY = 0.85
+_SLOW, _STEP = 0.25, 0.01
+_TRIED = np.exp(np.linspace(-0.6, 0.6, 31))  # times a first guess
+_INERTIA = 0.3, 0.3, 0.03  # [min] of error that changing each number by the factor e must save
 _NEWS = 0.6  # the weight of the latest spell
 
 
 class Charger(NamedTuple):
     minutes: float = math.nan  # that a whole battery would take at the steady rate
     taper: float = 15.0  # [min] in which the rate falls by the factor e, when it is mild
+    top: float = 1.005  # the charge towards which it tends, so that a charge does end
     is_measured: bool = False
 
     @classmethod
@@ -27,27 +30,35 @@ class Charger(NamedTuple):
         return cls(60 * watt_hours / watts / _EFFICIENCY) if watts and watt_hours else cls()
 
     def minutes_between(self, start: float, end: float, celsius: float) -> float:
-        return float(_minutes(self.minutes, self.taper, start, end, celsius))
+        return float(_minutes(self.minutes, self.taper, self.top, start, end, celsius))
+
+    def rate(self, charge: float, celsius: float) -> float:
+        """In batteries an hour. An unknown charger is taken for a slow one."""
+        start = min(charge, 1 - _STEP)
+        minutes = self.minutes_between(start, start + _STEP, celsius)
+        return 60 * _STEP / minutes if minutes > 0 else _SLOW
 
     def after(self, marks: Sequence[tuple[float, float]], celsius: float) -> "Charger":
         """`marks` has the charge and the minutes at each rise of one spell on the charger."""
         charge, minutes = np.array(marks).T
         steady = (np.diff(minutes) / np.diff(charge))[: max(len(marks) // 3, 1)].mean()
         before = steady if math.isnan(self.minutes) else self.minutes
-        rates, tapers = np.meshgrid(np.append(before, steady * _TRIED), self.taper * _TRIED**2)
-        tried = _minutes(rates[..., None], tapers[..., None], charge[0], charge, celsius)
-        errors = abs(tried - (minutes - minutes[0])).mean(axis=-1)
-        # A spell that lies wholly on one side of the knee leaves the other number as it was.
-        changes = abs(np.log(rates / before)) + abs(np.log(tapers / self.taper))
-        best, news = (errors + _INERTIA * changes).argmin(), _NEWS if self.is_measured else 1.0
-        return Charger(
-            float(before + news * (rates.item(best) - before)),
-            self.taper + news * (tapers.item(best) - self.taper),
-            is_measured=True,
-        )
+        old = np.array([before, self.taper, self.top])
+        rates = np.append(before, steady * _TRIED**0.3)
+        tried = np.reshape(np.meshgrid(rates, self.taper * _TRIED**2, [self.top, *_TOPS]), (3, -1))
+        rate, taper, top = tried[..., None]
+        foreseen = _minutes(rate, taper, top, charge[0], charge, celsius)
+        errors = abs(foreseen - (minutes - minutes[0])).mean(axis=-1)
+        # A spell that lies wholly on one side of the knee leaves the other numbers as they were.
+        changes = abs(np.log((tried.T - [0, 0, 1]) / (old - [0, 0, 1]))) @ _INERTIA
+        best, news = tried[:, (errors + changes).argmin()], _NEWS if self.is_measured else 1.0
+        new_minutes, new_taper, new_top = (old + news * (best - old)).tolist()
+        return Charger(new_minutes, new_taper, new_top, is_measured=True)
 
 
-def _minutes(steady: Number, taper: Number, start: float, end: Number, celsius: float) -> Number:
+def _minutes(
+    steady: Number, taper: Number, top: Number, start: float, end: Number, celsius: float
+) -> Number:
     taper, end = taper * math.exp(_COLD_TAPER * (MILD - celsius)), np.maximum(start, end)
-    knee = np.clip(_TOP - taper / steady, start, end)
-    return steady * (knee - start) + taper * np.log((_TOP - knee) / (_TOP - end))
+    knee = np.clip(top - taper / steady, start, end)
+    return steady * (knee - start) + taper * np.log((top - knee) / (top - end))

@@ -40,14 +40,12 @@ def advanced(belief: Belief, chemistry: Chemistry, seen: Observation, may_be_oth
     belief = _counted(belief, seen)
     expected, _, reading = map(float, _predicted(chemistry, seen, belief.mean))
     sag = abs(sag_of(belief, chemistry, seen))
-    is_surprised = abs(seen.volts - expected) > _SURPRISE + sag
+    miss = abs(seen.volts - expected) - sag  # which may all be wrong
     jump = seen.gauge - min(max(reading, 0.0), 1.0)
     if math.isnan(seen.gauge):
-        is_elsewhere = is_surprised or (may_be_other and abs(seen.volts - expected) > _VOLTS_ERROR)
+        is_elsewhere = miss > (_VOLTS_ERROR if may_be_other else _SURPRISE)
     else:
-        is_elsewhere = abs(jump) > _JUMP and (
-            is_surprised or may_be_other or math.isnan(seen.volts)
-        )
+        is_elsewhere = abs(jump) > _JUMP and (may_be_other or not miss <= _SURPRISE)
     if is_elsewhere:
         belief = placed(belief, chemistry, seen)
     elif abs(jump) > _JUMP or (seen.gauge >= 1 and reading > 1):

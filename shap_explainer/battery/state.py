@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..spec.battery import CHEMISTRIES, BatterySpec
+from ..spec.model import ModelSpec
 from .belief import Belief
 from .cell import AMP_HOURS, CHARGE, DRIFT, MILD, TRAITS, first_belief, measured_in
-from .charger import Charger
+from .charger import LOWEST_TOP, Charger
 from .charging import Charging
 from .driver import Driver
 from .pack import Pack
@@ -20,8 +21,12 @@ PEAKS = 3  # the hardest loads that are kept. The mildest counts, as the others 
 _FIRST_PEAK = 3.0  # times the usual load, until a meter has shown the peaks
 _FAMILIAR = 0.1  # of a battery, by which it has shown them
 _FEWEST_MINUTES, _MOST_MINUTES = 5.0, 1e5  # of a full battery
-_FITTED = "peak_load", "charger_minutes", "taper_minutes"
-MEASURED = (*[*TRAITS][DRIFT + 1 :], *_FITTED)  # the keys that a model file may have
+_OF_THE_CHARGER = "charger_minutes", "taper_minutes", "taper_top"
+MEASURED = (
+    *[*TRAITS][DRIFT + 1 :],
+    "peak_load",
+    *_OF_THE_CHARGER,
+)  # the keys that a model file may have
 
 
 class Datasheet(NamedTuple):
@@ -29,10 +34,13 @@ class Datasheet(NamedTuple):
 
     spec: BatterySpec | None = None  # for one that says nothing of the pack
     usual_load: float = 0.5  # batteries an hour
+    idle_load: float = 0.0
 
     @classmethod
-    def of(cls, spec: BatterySpec | None, usual_minutes: float) -> "Datasheet":
-        return cls(spec, 60 / min(max(usual_minutes, _FEWEST_MINUTES), _MOST_MINUTES))
+    def of(cls, model: ModelSpec, usual_minutes: float) -> "Datasheet":
+        minutes = min(usual_minutes, _MOST_MINUTES) if usual_minutes > 0 else _MOST_MINUTES
+        idle_minutes = model.planning.idle_minutes or math.inf
+        return cls(model.battery, 60 / max(minutes, _FEWEST_MINUTES), 60 / idle_minutes)
 
 
 @dataclass
@@ -116,19 +124,17 @@ class Estimator:
         if self.own_charger.is_measured:
             return self.own_charger
         if "charger_minutes" in measured:
-            taper = measured.get("taper_minutes", [Charger().taper])[0]
-            return Charger(measured["charger_minutes"][0], taper)
+            fields = zip(_OF_THE_CHARGER, Charger())
+            minutes, taper, top = (measured.get(name, [usual])[0] for name, usual in fields)
+            return Charger(minutes, taper, max(top, LOWEST_TOP))
         return Charger.of(spec.charger_watts, spec.watt_hours)
 
     @property
     def hardest_load(self) -> float:
         """The first guess holds until a meter has seen some driving."""
         guess = self.spec.measured.get("peak_load", [_FIRST_PEAK * self.datasheet.usual_load])[0]
-        seen = (
-            self.peaks[-1] / math.exp(self.belief.mean[AMP_HOURS])
-            if self.belief and self.peaks
-            else 0.0
-        )
+        amp_hours = math.exp(self.belief.mean[AMP_HOURS]) if self.belief else math.inf
+        seen = min(self.peaks, default=0.0) / amp_hours
         return max(seen, guess * math.exp(-self.used / _FAMILIAR))
 
     @property
@@ -167,10 +173,7 @@ class Estimator:
             found |= measured_in(self.belief) | {"peak_load": (self.hardest_load, 0.0)}
         spell = self.charging.spell
         if (charger := self.charger.after(*spell) if spell else self.charger).is_measured:
-            found |= {
-                "charger_minutes": (charger.minutes, 0.0),
-                "taper_minutes": (charger.taper, 0.0),
-            }
+            found |= {name: (value, 0.0) for name, value in zip(_OF_THE_CHARGER, charger)}
         return found
 
     def use(self, datasheet: Datasheet) -> None:

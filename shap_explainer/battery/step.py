@@ -9,7 +9,7 @@ from enum import Enum, auto
 from ..spec.battery import CHEMISTRIES
 from . import window as windows
 from .belief import Belief
-from .cell import AMP_HOURS, CHARGE, DRIFT, SLOW_SECONDS, TRAITS, WANDER, first_belief
+from .cell import AMP_HOURS, CHARGE, DRIFT, SLOW_SECONDS, TRAITS, WANDER, first_belief, volts
 from .filter import Observation, advanced, placed, sag_of
 from .state import PEAKS, Estimator
 from .wear import GAUGE_STEP
@@ -17,8 +17,9 @@ from .window import BatterySample, Window
 
 _OFF_SECONDS = 120.0  # of silence, in which the robot may have been switched off
 _PEAK_LIFE = 4.0  # batteries, over which a peak fades by the factor e
+_HIDDEN_PEAK = 1.0  # times the load: how far over it the peaks lie that a lone reading hides
 _INFLOW = 0.02  # batteries an hour, from which a current is a charger's
-_USUAL_CHARGER = 0.7  # batteries an hour
+_LIFT = 0.08  # [V] of a cell, from which the same holds for the volts
 _CLEARLY = 0.05  # of a battery, by which the evidence must differ to be counted in its place
 _LOW = 0.6  # [V] over a cell's cut-off, within which a silence may be a cut-out
 _CREDIBLE = 0.25  # of a battery over the foreseen cut-out; a higher stop is another kind of fault
@@ -82,18 +83,38 @@ def _close_window(state: Estimator, sample: BatterySample, may_be_other: bool) -
             math.inf,
         )
     assert state.belief
+    if is_new or (may_be_other and not driver.has_meter):
+        state.belief = placed(
+            state.belief, CHEMISTRIES[chemistry], _observation(state, sample, window)
+        )
+    was_flowing_in, state.is_flowing_in = state.is_flowing_in, _is_flowing_in(state, sample, window)
     seen = _observation(state, sample, window)
-    if is_new:
-        state.belief = placed(state.belief, CHEMISTRIES[chemistry], seen)
+    if seen.load_error and seen.load < 0:  # an unmetered charger lifts the volts by any amount
+        seen = seen._replace(volts=math.nan)
+    may_be_other |= was_flowing_in and not (state.is_flowing_in or driver.has_meter)
     state.belief = advanced(state.belief, CHEMISTRIES[chemistry], seen, may_be_other)
     state.slow_load = seen.slow_load
-    state.is_flowing_in = driver.has_meter and seen.load < -_INFLOW and not window.moving_seconds
     state.outlived = min(state.outlived, window.lowest_volts / cells + _LOW / 10)
     if driver.has_meter and seen.load > 0:
         fading = math.exp(-seen.load * seen.hours / _PEAK_LIFE)
-        peaks = [driver.drawn(window, sample.says_charging)[1], *(p * fading for p in state.peaks)]
+        amps, highest = driver.drawn(window, sample.says_charging)
+        peak = max(highest, amps * (1 + _HIDDEN_PEAK / window.samples))
+        peaks = [peak, *(each * fading for each in state.peaks)]
         state.peaks = sorted(peaks, reverse=True)[:PEAKS]
         state.used += seen.load * seen.hours
+
+
+def _is_flowing_in(state: Estimator, sample: BatterySample, window: Window) -> bool:
+    """By the meter, or else by volts above those of the charge at rest."""
+    assert state.belief
+    if state.driver.has_meter:
+        return not window.moving_seconds and _observation(state, sample, window).load < -_INFLOW
+    if not math.isnan(state.gauge) or (state.is_flowing_in and sample.is_moving):
+        return False
+    cell, chemistry = state.belief.mean, CHEMISTRIES[state.chemistry]
+    resting, _ = volts(chemistry, cell, cell[CHARGE], state.known_celsius, 0.0)
+    lift = window.volts / state.cells - resting
+    return bool(lift > (0.0 if state.is_flowing_in else _LIFT))
 
 
 def _first_belief(state: Estimator, sample: BatterySample) -> Belief:
@@ -109,14 +130,16 @@ def _first_belief(state: Estimator, sample: BatterySample) -> Belief:
 
 
 def _observation(state: Estimator, sample: BatterySample, window: Window) -> Observation:
-    """With no meter, the load is the model's usual one while the robot moves."""
+    """With no meter, the load is the model's usual one, for driving or for standing."""
     amp_hours = math.exp(state.belief.mean[AMP_HOURS]) if state.belief else math.inf
     amps, hardest = state.driver.drawn(window, sample.says_charging)
     load, error, usual = amps / amp_hours, 0.0, state.datasheet.usual_load
     if math.isnan(load):
-        load, error = usual * window.moving_seconds / window.seconds, 3 * usual
-        if state.charging.is_charging and not window.moving_seconds:
-            load = -(60 / state.charger.minutes if state.charger.minutes > 0 else _USUAL_CHARGER)
+        moving = window.moving_seconds / window.seconds
+        load, error = moving * usual + (1 - moving) * state.datasheet.idle_load, 2 * usual
+        is_charging = state.is_flowing_in if math.isnan(state.gauge) else state.charging.is_charging
+        if is_charging and state.belief:
+            load = -state.charger.rate(state.belief.mean[CHARGE], state.known_celsius)
     slow = load + (state.slow_load - load) * math.exp(-window.seconds / SLOW_SECONDS)
     cells = state.cells or math.nan
     return Observation(
@@ -149,8 +172,8 @@ def _charge(state: Estimator, sample: BatterySample, is_fresh: bool) -> float:
 
 def _has_cut_out(state: Estimator, sample: BatterySample, was_off: bool) -> bool:
     stops, before, is_moving = state.stops, state.stops.reading, bool(sample.is_moving)
-    volts = sample.volts / state.cells if state.cells else math.nan
-    headroom = volts - state.cut_off if volts > state.cut_off - _LOW else math.nan
+    headroom = sample.volts / state.cells - state.cut_off if state.cells else math.nan
+    headroom = headroom if headroom > -_LOW else math.nan
     reading = state.charge + state.gauge_excess
     celsius, stop = state.known_celsius, stops.see(reading, headroom, is_moving, was_off)
     if has_cut_out := stop > stops.reading and stop <= state.pack.modelled(celsius)[0] + _CREDIBLE:
@@ -163,8 +186,9 @@ def _has_cut_out(state: Estimator, sample: BatterySample, was_off: bool) -> bool
 
 def _is_topped_up(state: Estimator, sample: BatterySample) -> bool:
     charging, is_moving = state.charging, bool(sample.is_moving)
-    state.is_flowing_in &= not is_moving
-    is_top_up = charging.see(state.charge, sample.says_charging or state.is_flowing_in)
+    is_top_up = charging.see(
+        state.charge, sample.says_charging or (state.is_flowing_in and not is_moving)
+    )
     if spell := charging.time(state.charge, sample.seconds, state.known_celsius, is_moving):
         state.own_charger, state.cached_pack = state.charger.after(*spell), None
     return is_top_up

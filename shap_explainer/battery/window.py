@@ -24,6 +24,7 @@ class BatterySample(NamedTuple):
 
 @dataclass
 class Window:
+    samples: int = 0
     seconds: float = 0.0
     volt_seconds: float = 0.0
     amp_seconds: float = 0.0
@@ -35,6 +36,7 @@ class Window:
 
     def add(self, sample: BatterySample) -> None:
         seconds = max(sample.seconds, 1e-3)
+        self.samples += 1
         self.seconds += seconds
         self.volt_seconds += seconds * sample.volts
         self.amp_seconds += seconds * sample.amps

@@ -10,8 +10,8 @@ from ..arrays import Number
 from ..errors import InputError, needs_extra
 from ..explainer import load
 from ..files.model_file import read_model_file
-from ..files.physics import when_mild
 from ..logs.trips import trips_of
+from ..models.formula.parser import parse
 from ..views import logs as views
 from . import FINE
 from .logs import assumed_values, read_driving
@@ -32,8 +32,8 @@ def run(arguments: Namespace) -> int:
     costs = driving.costs(predict)
     watt_hours_of_full: Number = assumed_values(arguments.assume, spec).get("battery_wh", math.nan)
     if file.physics:
-        mild = driving.costs(lambda columns: predict(when_mild(spec.names, columns)))
-        watt_hours_of_full = file.physics["battery_wh"] * mild / costs
+        lossless = parse(file.physics.without_losses().formula(spec.features), spec.features)
+        watt_hours_of_full = file.physics["battery_wh"] * driving.costs(lossless.evaluate) / costs
     elif rules.idle_minutes:
         costs = np.where(driving.is_moving, costs, driving.seconds / 60 / rules.idle_minutes)
 

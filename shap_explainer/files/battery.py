@@ -39,6 +39,9 @@ def battery_text(battery: BatterySpec | None) -> str:
         f"  {name}: {value:.15g}" for name in _STATED[1:] if (value := getattr(battery, name))
     ]
     if battery.measured:
-        lines.append("  measured:  # by `fit`, each with its standard deviation")
-        lines += [f"    {name}: [{v:.4g}, {sd:.2g}]" for name, (v, sd) in battery.measured.items()]
+        lines.append("  measured:  # by `fit`, most with their standard deviations")
+        lines += [
+            f"    {name}: " + (f"[{v:.4g}, {sd:.2g}]" if sd else f"{v:.5g}")
+            for name, (v, sd) in battery.measured.items()
+        ]
     return "".join(f"{line}\n" for line in lines) if len(lines) > 1 else ""

@@ -40,6 +40,7 @@ CONSTANTS = {
     "rolling": Constant(0.03, 0, 1, "rolling resistance, as a share of the weight"),
     "efficiency": Constant(0.65, 0.05, 1, "the share of the motors' energy that moves the robot"),
     "drag": Constant(0.5, 0, 1e3, "N at 1 m/s, growing with the square of the speed"),
+    "cold_watts": Constant(0, 0, 1e4, f"W more for each °C under {MILD}, as for a heater"),
     "cold": Constant(0.01, 0, 0.05, f"the share of the battery lost for each °C under {MILD}"),
     "heat": Constant(0.005, 0, 0.05, f"the same for each °C over {HOT}"),
 }
@@ -65,6 +66,9 @@ class ConstantKey(NamedTuple):
         return f"{self.name} on {self.category} {self.word}" if self.word else self.name
 
 
+LOSSES = ConstantKey("cold"), ConstantKey("heat")
+
+
 @dataclass(frozen=True)
 class Physics:
     values: dict[ConstantKey, float]
@@ -83,6 +87,10 @@ class Physics:
 
     def __getitem__(self, name: str) -> float:
         return self.values[ConstantKey(name)]
+
+    def without_losses(self) -> "Physics":
+        """Cold and heat take from the battery, and add nothing to the power that a meter sees."""
+        return Physics(self.values | dict.fromkeys(LOSSES, 0.0))
 
     def formula(
         self, features: Sequence[Feature], spell: Callable[[ConstantKey], str] | None = None
@@ -113,6 +121,8 @@ class Physics:
         watts = [total("idle_watts"), f"{force}*speed/{total('efficiency')}"]
         factors = {each.name: f"abs({spelled(each.name)})" for each in further_numbers(features)}
         factors["moving_watts"] = f"({' + '.join(['speed', *factors.values()])} > 0)"
+        if "temperature" in names:
+            factors["cold_watts"] = f"max({MILD} - temperature, 0)"
         watts += [f"{total(name)}*{by}" for name, by in factors.items() if total(name) != "0"]
         return f"60*{energy}/({' + '.join(watts)})"
 
@@ -159,13 +169,6 @@ class Physics:
 
 def further_numbers(features: Sequence[Feature]) -> list[Feature]:
     return [f for f in features if not f.categories and f.name not in {*UNITS, *CONSTANTS}]
-
-
-def when_mild(names: Sequence[str], columns: Array) -> Array:
-    """Cold and heat take from the battery, and add nothing to the power that a meter sees."""
-    mild = columns.copy()
-    mild[[name == "temperature" for name in names]] = MILD
-    return mild
 
 
 def read_physics(entry: Entry, features: Sequence[Feature]) -> Physics:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from ..arrays import Array, Number
-from ..files.physics import ConstantKey, Physics, further_numbers, when_mild
+from ..files.physics import LOSSES, ConstantKey, Physics, further_numbers
 from ..logs.driving import Driving
 from ..models.formula.parser import parse
 from ..spec.features import Feature
@@ -45,7 +45,6 @@ class Constants:
     """The model as a function of its constants, each counted in spreads from its earlier value."""
 
     def __init__(self, physics: Physics, spec: ModelSpec, driving: Driving) -> None:
-        self._names = spec.names
         self.unknowns = [*_unknowns(physics, spec, driving)]
         keys = [*(physics.values | {each.key: each.earlier for each in self.unknowns})]
         self._places = [keys.index(each.key) for each in self.unknowns]
@@ -74,8 +73,9 @@ class Constants:
         return seconds / 60 / self._formula.evaluate([*columns, *self.values(shifts).tolist()])
 
     def watt_hours(self, shifts: Array, driving: Driving) -> Array:
-        costs = self.costs(shifts, when_mild(self._names, driving.columns), driving.seconds)
-        return costs * self.values(shifts)[self._keys.index(ConstantKey("battery_wh"))]
+        values = self.values(shifts) * [key not in LOSSES for key in self._keys]
+        minutes = self._formula.evaluate([*driving.columns, *values.tolist()])
+        return driving.seconds / 60 / minutes * values[self._keys.index(ConstantKey("battery_wh"))]
 
 
 class Solution(NamedTuple):
@@ -193,6 +193,8 @@ def _unknowns(physics: Physics, spec: ModelSpec, driving: Driving) -> list[Unkno
             unknown(ConstantKey("cold"), 0.004, high=0.025),
             unknown(ConstantKey("heat"), 0.004, high=0.025),
         ]
+        if np.isfinite(driving.watt_hours).any():  # only a meter can tell them from a loss
+            found.append(unknown(ConstantKey("cold_watts"), watts / 100))
     # A gauge alone cannot tell a small battery from a hungry robot.
     if np.isfinite(driving.used).any() and np.isfinite(driving.watt_hours).any():
         found.append(

@@ -82,9 +82,9 @@ def driving_of(
     ]
     with np.errstate(all="ignore"):
         usual_minutes = float(np.median(predict(spec.reference_rows())))
-    battery = estimate(logs, Datasheet.of(spec.battery, usual_minutes))
+    battery = estimate(logs, Datasheet.of(spec, usual_minutes))
     if battery.source and math.isnan(battery.gauge):
-        notes.append(f"There is no sound gauge, so the charge is from the {battery.source}.")
+        notes.append(f"There is no sound gauge, so the use is from the {battery.source}.")
     parts = [segments_of(log, categorical, volts, left_out) for log in logs]
     parts = [part for part in parts if len(part.trip)]
     if not any(part.features["speed"].any() for part in parts):

@@ -14,7 +14,7 @@ _SPIKE = 0.75  # of the top speed, away from the values on both sides
 _ABSURD = 20  # times a meter's highest ordinary value
 _JUMPS = {"charge": GAUGE_JUMP, "elevation": 8.0}  # no sound reading jumps so far and comes back
 _STRAY_ROWS, _STRAY_SECONDS, _EDGE_ROWS = 2000, 120, 3
-_SWAP_FALL = 0.2  # of the charge, from one row to the next
+_SWAP_FALL = 0.11  # of the charge from one row to the next, which is more than any gauge steps
 _STUCK_SECONDS = 60
 
 

@@ -58,6 +58,7 @@ def segments_of(
         if "elevation" in columns and "slope" not in columns:
             metres = speed[part] * seconds[part]
             slope[part] = _slopes(metres, as_driven(metres, columns["elevation"][rows], left_out))
+    used *= columns.get("energy", np.ones(len(time)))[1:]
     features |= {"speed": speed, "slope": slope}
 
     if samples.trips is None:

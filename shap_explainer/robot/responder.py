@@ -146,7 +146,7 @@ class Responder:
         self._publisher.card(explainer.spec)
         if decider.is_chosen:
             self._categories.remember(explainer.spec)
-            decider.battery.use(Datasheet.of(explainer.spec.battery, explainer.info.base_minutes))
+            decider.battery.use(Datasheet.of(explainer.spec, explainer.info.base_minutes))
         self._publisher.wear(self._learner.use(explainer, decider.is_chosen))
         self.follower.use(decider)
 
