@@ -14,7 +14,8 @@ from ..arrays import Array, Number
 from ..spec.battery import CURVE_CHARGES, BatterySpec, Chemistry
 from .belief import Belief
 
-MILD, COLD = 20.0, -10.0  # [°C]
+MILD, COLD, COLDEST, HOTTEST = 20.0, -10.0, -40.0, 45.0  # [°C]
+MOST_LOAD = 30.0
 SLOW_SECONDS = 120.0  # over which a load takes its full effect
 _BEND, _BENDS_AT = 0.75, 0.7  # above this load, the sag rises only with that power of it
 _KNEE_WIDTH = 0.1  # of a battery
@@ -26,30 +27,30 @@ class Trait(NamedTuple):
     usual: float
     deviation: float  # as a share, for one that is believed by its logarithm
     wander: float  # the deviation that it gains while one battery is used, as by ageing
+    widest: float  # the factor, or the amount, by which no real cell differs
     is_logarithm: bool
     meaning: str
 
     @property
     def bounds(self) -> tuple[float, float]:
-        """Far beyond any real cell."""
         if self.is_logarithm:
-            return 1e-4 * self.usual, 1e5 * self.usual
-        return -20 * self.deviation, 25 * self.deviation
+            return self.usual / self.widest, self.usual * self.widest
+        return -self.widest, self.widest
 
 
 TRAITS = {
-    "charge": Trait(0.5, 0.3, 0.01, False, "the true share of its amp-hours"),
-    "drift": Trait(0.0, 0.04, 0.0, False, "by how much the gauge reads too high just now"),
-    "hidden": Trait(0.0, 0.03, 0.02, False, "of the charge is left when the gauge shows 0"),
-    "amp_hours": Trait(1.0, 0.15, 0.02, True, "from full to empty"),
-    "sag": Trait(0.12, 0.45, 0.15, True, f"V a cell, at a battery an hour and {MILD:g} °C"),
-    "cold_sag": Trait(0.3, 0.5, 0.15, True, f"the same at {COLD:g} °C"),
-    "slow_sag": Trait(0.4, 0.6, 0.1, True, "times the sag, is added within minutes"),
-    "depletion": Trait(0.5, 0.6, 0.1, True, "of the charge is out of reach, for each V of sag"),
-    "knee": Trait(1.0, 0.5, 0.1, True, "times the sag, is added when it is empty"),
-    "low_curve": Trait(0.0, 1.0, 0.1, False, "spreads over the usual curve, at 10%"),
-    "middle_curve": Trait(0.0, 1.0, 0.1, False, "the same at 50%"),
-    "high_curve": Trait(0.0, 1.0, 0.1, False, "the same at 80%"),
+    "charge": Trait(0.5, 0.3, 0.01, 1, False, "the true share of its amp-hours"),
+    "drift": Trait(0.0, 0.04, 0.0, 1, False, "by how much the gauge reads too high just now"),
+    "hidden": Trait(0.0, 0.03, 0.02, 0.7, False, "of the charge is left when the gauge shows 0"),
+    "amp_hours": Trait(1.0, 0.15, 0.02, 1e5, True, "from full to empty"),
+    "sag": Trait(0.15, 0.45, 0.15, 100, True, f"V a cell, at a battery an hour and {MILD:g} °C"),
+    "cold_sag": Trait(0.38, 0.5, 0.15, 100, True, f"the same at {COLD:g} °C"),
+    "slow_sag": Trait(0.4, 0.6, 0.1, 30, True, "times the sag, is added within minutes"),
+    "depletion": Trait(0.5, 0.6, 0.1, 30, True, "of the charge is out of reach, for each V of sag"),
+    "knee": Trait(1.0, 0.5, 0.1, 30, True, "times the sag, is added when it is empty"),
+    "low_curve": Trait(0.0, 1.0, 0.1, 6, False, "spreads over the usual curve, at 10%"),
+    "middle_curve": Trait(0.0, 1.0, 0.1, 6, False, "the same at 50%"),
+    "high_curve": Trait(0.0, 1.0, 0.1, 6, False, "the same at 80%"),
 }
 CHARGE, DRIFT, HIDDEN, AMP_HOURS, SAG, COLD_SAG, _SLOW, _DEPLETION, _KNEE, _CURVE = range(10)
 _NODES = (0.1, 0.5, 0.8, 1.0)
@@ -57,6 +58,8 @@ _NODES = (0.1, 0.5, 0.8, 1.0)
 _CORRELATIONS = np.eye(len(TRAITS))
 _CORRELATIONS[SAG : COLD_SAG + 1, SAG : COLD_SAG + 1] = [[1, 0.8], [0.8, 1]]
 _CORRELATIONS[_CURVE:, _CURVE:] = [[1, 0.6, 0.55], [0.6, 1, 0.92], [0.55, 0.92, 1]]
+BOUNDS = np.array([np.log(t.bounds) if t.is_logarithm else t.bounds for t in TRAITS.values()]).T
+BOUNDS[:, CHARGE] = 0.0, 1.0
 _WANDERS = np.array([each.wander for each in TRAITS.values()])
 WANDER = _CORRELATIONS * np.outer(_WANDERS, _WANDERS)
 

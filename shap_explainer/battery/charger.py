@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Number
-from .cell import MILD
+from .cell import COLDEST, MILD
 
 LOWEST_TOP = 1.001
 _TOPS = np.array([LOWEST_TOP, 1.002, 1.004, 1.007, 1.012, 1.025])
 _COLD_TAPER = 0.022  # by which each degree of cold lengthens it
 _EFFICIENCY = 0.85
 _SLOW, _STEP = 0.25, 0.01
-_TRIED = np.exp(np.linspace(-0.6, 0.6, 31))  # times a first guess
+_RATES, _TAPERS = np.geomspace(0.85, 1 / 0.85, 17), np.geomspace(0.2, 5, 51)  # times a first guess
 _INERTIA = 0.3, 0.3, 0.03  # [min] of error that changing each number by the factor e must save
 _NEWS = 0.6  # the weight of the latest spell
 
@@ -44,8 +44,8 @@ class Charger(NamedTuple):
         steady = (np.diff(minutes) / np.diff(charge))[: max(len(marks) // 3, 1)].mean()
         before = steady if math.isnan(self.minutes) else self.minutes
         old = np.array([before, self.taper, self.top])
-        rates = np.append(before, steady * _TRIED**0.3)
-        tried = np.reshape(np.meshgrid(rates, self.taper * _TRIED**2, [self.top, *_TOPS]), (3, -1))
+        rates = np.append(before, steady * _RATES)
+        tried = np.reshape(np.meshgrid(rates, self.taper * _TAPERS, [self.top, *_TOPS]), (3, -1))
         rate, taper, top = tried[..., None]
         foreseen = _minutes(rate, taper, top, charge[0], charge, celsius)
         errors = abs(foreseen - (minutes - minutes[0])).mean(axis=-1)
@@ -59,6 +59,9 @@ class Charger(NamedTuple):
 def _minutes(
     steady: Number, taper: Number, top: Number, start: float, end: Number, celsius: float
 ) -> Number:
-    taper, end = taper * math.exp(_COLD_TAPER * (MILD - celsius)), np.maximum(start, end)
+    taper, end = (
+        taper * math.exp(_COLD_TAPER * (MILD - max(celsius, COLDEST))),
+        np.maximum(start, end),
+    )
     knee = np.clip(top - taper / steady, start, end)
     return steady * (knee - start) + taper * np.log((top - knee) / (top - end))

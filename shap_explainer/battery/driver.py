@@ -11,6 +11,7 @@ _VARIES = 0.002  # of the volts: more than a placeholder, and less than any load
 _MISFIT = 0.04  # of the volts, by which a known chemistry misses its curve
 _PLAUSIBLE = 0.7, 1.07  # times an empty and a full cell's volts
 _MEMORY = 0.002  # of the evidence on the sign and the cells, which each window replaces
+_STEP = 0.2  # of the current: a smaller change may only follow the volts
 _NOISE, _RECOVERY = 0.004, 0.02  # of a battery: the least and most that a window's rise counts
 _UNSTEADY, _FORGIVEN = 0.05, 0.1  # such rises in all, and what using one battery takes off them
 
@@ -64,8 +65,11 @@ class Driver:
         self.recovered = max(self.recovered - _FORGIVEN * max(used, 0.0), 0.0)
         self.is_gauge_a_voltage = self.recovered > (0.0 if self.is_gauge_a_voltage else _UNSTEADY)
         # A robot that drives draws current, and the volts fall as more is drawn.
-        sign = math.copysign(abs(volts * amps) ** 0.5, volts * amps)
-        if math.isfinite(sign := -window.amps if window.moving_seconds else sign):
+        is_a_step = abs(amps) > _STEP * abs(window.amps)
+        sign = math.copysign(abs(volts * amps) ** 0.5, volts * amps) * is_a_step
+        if self.has_meter and math.isfinite(
+            sign := -window.amps if window.moving_seconds else sign
+        ):
             self.polarity += _MEMORY * (sign - self.polarity)
         if self.has_gauge and 0 < window.gauge <= 1 and window.volts > 0:
             self.windows += 1

@@ -9,7 +9,7 @@ from ..arrays import Array
 from ..spec.battery import Chemistry
 from . import cell as model
 from .belief import Belief
-from .cell import AMP_HOURS, CHARGE, DRIFT, HIDDEN, TRAITS, WANDER, gauge_reading
+from .cell import AMP_HOURS, BOUNDS, CHARGE, DRIFT, HIDDEN, TRAITS, WANDER, gauge_reading
 
 _VOLTS_ERROR, _DIP_ERROR = 0.03, 0.01  # [V] of the model and the meter, with no load
 _SAG_ERROR = 0.4  # of the sag, beside those
@@ -61,9 +61,7 @@ def advanced(belief: Belief, chemistry: Chemistry, seen: Observation, may_be_oth
         np.array(measured),
         staleness * np.array(errors),
     )
-    belief.mean[CHARGE] = min(max(belief.mean[CHARGE], 0.0), 1.0)
-    belief.mean[HIDDEN] = min(max(belief.mean[HIDDEN], -1.0), 0.7)
-    return belief
+    return belief._replace(mean=belief.mean.clip(*BOUNDS))
 
 
 def placed(belief: Belief, chemistry: Chemistry, seen: Observation) -> Belief:

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array, Number
 from ..spec.battery import Chemistry
 from .belief import Belief, upper_bound
-from .cell import CHARGE, DRIFT, MILD, bent, gauge_reading, resting_volts, volts
+from .cell import CHARGE, COLDEST, DRIFT, HOTTEST, MILD, bent, gauge_reading, resting_volts, volts
 from .charger import Charger
 
 _CAUTION = 1.3  # deviations, which nine packs in ten stay within
@@ -18,7 +18,6 @@ _LOADS = np.array([0, 0.5, 1, 1.5, 2, 3, 5, 9, 20])  # times the usual one
 _CHARGES = np.array([0, 0.02, 0.05, 0.075, *np.arange(0.1, 1.01, 0.05)])
 _STARTS = np.append(_CHARGES, 2.0)  # a mission may need more than a full battery
 _UPPER = 0.75
-_COLDEST, _HOTTEST = -40, 45  # [°C]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +46,7 @@ class Pack:
         uses = np.fmin(np.fmax(uses, 0.0), 1.0)
         # A cold pack warms slowly, so the lower of its own and the mission's temperature counts.
         coldest = np.fmin(celsius, self.celsius)
-        degrees = np.floor(np.where(coldest == coldest, coldest, MILD).clip(_COLDEST, _HOTTEST))
+        degrees = np.floor(np.where(coldest == coldest, coldest, MILD).clip(COLDEST, HOTTEST))
         if degrees.ndim:
             by_row = sum(
                 (degrees == each)[..., None] * np.interp(loads, _LOADS, self._by_load(each))
@@ -85,7 +84,7 @@ class Pack:
 
     def modelled(self, celsius: float) -> Array:
         """The cut-out for each of the `_LOADS`, by the belief alone."""
-        celsius = math.floor(min(max(celsius, _COLDEST), _HOTTEST))
+        celsius = math.floor(min(max(celsius, COLDEST), HOTTEST))
         if celsius not in self._by_celsius:
             cell, steady = self.belief.probes(_CAUTION), self.usual_load * _LOADS[:, None]
             hardest = _SURGE * np.maximum(steady, self.hardest_load / _SURGE**0.5)

@@ -9,7 +9,17 @@ import numpy as np
 from ..spec.battery import CHEMISTRIES, BatterySpec
 from ..spec.model import ModelSpec
 from .belief import Belief
-from .cell import AMP_HOURS, CHARGE, DRIFT, MILD, TRAITS, first_belief, measured_in
+from .cell import (
+    AMP_HOURS,
+    CHARGE,
+    COLDEST,
+    DRIFT,
+    HOTTEST,
+    MILD,
+    TRAITS,
+    first_belief,
+    measured_in,
+)
 from .charger import LOWEST_TOP, Charger
 from .charging import Charging
 from .driver import Driver
@@ -66,6 +76,7 @@ class Estimator:
     outlived: float = math.inf  # [V] the lowest of a cell
     # The rest is not saved.
     charge: float = math.nan  # the one that counts
+    ceiling: float = math.nan  # of one that is worked out, so that it does not wander up
     slow_load: float = 0.0
     is_flowing_in: bool = False  # by the meter, while the robot stands
     window: Window = field(default_factory=Window)
@@ -108,7 +119,8 @@ class Estimator:
 
     @property
     def known_celsius(self) -> float:
-        return next((each for each in (self.celsius, self.air_celsius) if each == each), MILD)
+        known = next((each for each in (self.celsius, self.air_celsius) if each == each), MILD)
+        return min(max(known, COLDEST), HOTTEST)
 
     @property
     def cut_off(self) -> float:

@@ -9,7 +9,17 @@ from enum import Enum, auto
 from ..spec.battery import CHEMISTRIES
 from . import window as windows
 from .belief import Belief
-from .cell import AMP_HOURS, CHARGE, DRIFT, SLOW_SECONDS, TRAITS, WANDER, first_belief, volts
+from .cell import (
+    AMP_HOURS,
+    CHARGE,
+    DRIFT,
+    MOST_LOAD,
+    SLOW_SECONDS,
+    TRAITS,
+    WANDER,
+    first_belief,
+    volts,
+)
 from .filter import Observation, advanced, placed, sag_of
 from .state import PEAKS, Estimator
 from .wear import GAUGE_STEP
@@ -18,8 +28,10 @@ from .window import BatterySample, Window
 _OFF_SECONDS = 120.0  # of silence, in which the robot may have been switched off
 _PEAK_LIFE = 4.0  # batteries, over which a peak fades by the factor e
 _HIDDEN_PEAK = 1.0  # times the load: how far over it the peaks lie that a lone reading hides
+_MOST_AMP_HOURS = 1e4
 _INFLOW = 0.02  # batteries an hour, from which a current is a charger's
 _LIFT = 0.08  # [V] of a cell, from which the same holds for the volts
+_LEAST_FALL = 0.5  # of the use, by which the charge falls while the evidence is still rising
 _CLEARLY = 0.05  # of a battery, by which the evidence must differ to be counted in its place
 _LOW = 0.6  # [V] over a cell's cut-off, within which a silence may be a cut-out
 _CREDIBLE = 0.25  # of a battery over the foreseen cut-out; a higher stop is another kind of fault
@@ -44,6 +56,8 @@ def step(state: Estimator, sample: BatterySample) -> tuple[Estimator, list[Batte
     gauge = sample.gauge if has_gauge else math.nan
     is_fresh = was_off or is_swapped or math.isnan(gauge) != math.isnan(state.gauge)
     is_fresh |= math.isnan(state.charge) and state.driver.has_voltmeter
+    if state.driver.is_gauge_a_voltage and math.isnan(gauge) and not math.isnan(state.gauge):
+        state.belief = None  # it was learnt by trusting that gauge
     state.gauge, state.celsius = gauge, sample.celsius
     if not math.isnan(sample.air_celsius):
         state.air_celsius = sample.air_celsius
@@ -68,7 +82,7 @@ def _close_window(state: Estimator, sample: BatterySample, may_be_other: bool) -
         return
     seen = _observation(state, sample, window)
     sag = sag_of(state.belief, CHEMISTRIES[state.chemistry], seen) if state.belief else 0.0
-    is_discharging = seen.load > 0 if driver.has_meter else window.moving_seconds >= window.seconds
+    is_discharging = seen.load > 0 if driver.polarity else window.moving_seconds >= window.seconds
     driver.learn(window, sag, seen.load * seen.hours, is_discharging)
     chemistry, cells = driver.cells(state.spec, window.volts)
     if not cells:
@@ -78,7 +92,7 @@ def _close_window(state: Estimator, sample: BatterySample, may_be_other: bool) -
     state.chemistry, state.cells, state.believed_cells = chemistry, cells, cells
     if is_new:
         state.belief, state.cached_pack, state.outlived = (
-            _first_belief(state, sample),
+            _first_belief(state, sample, window),
             None,
             math.inf,
         )
@@ -94,6 +108,7 @@ def _close_window(state: Estimator, sample: BatterySample, may_be_other: bool) -
     may_be_other |= was_flowing_in and not (state.is_flowing_in or driver.has_meter)
     state.belief = advanced(state.belief, CHEMISTRIES[chemistry], seen, may_be_other)
     state.slow_load = seen.slow_load
+    state.ceiling -= _LEAST_FALL * max(seen.load, 0.0) * seen.hours
     state.outlived = min(state.outlived, window.lowest_volts / cells + _LOW / 10)
     if driver.has_meter and seen.load > 0:
         fading = math.exp(-seen.load * seen.hours / _PEAK_LIFE)
@@ -117,15 +132,13 @@ def _is_flowing_in(state: Estimator, sample: BatterySample, window: Window) -> b
     return bool(lift > (0.0 if state.is_flowing_in else _LIFT))
 
 
-def _first_belief(state: Estimator, sample: BatterySample) -> Belief:
+def _first_belief(state: Estimator, sample: BatterySample, window: Window) -> Belief:
     nominal = state.cells * CHEMISTRIES[state.chemistry].nominal_volts
     amp_hours = state.spec.watt_hours / nominal or sample.amp_hours
     guess = amp_hours, TRAITS["amp_hours"].deviation
-    if not amp_hours > 0:
-        guess = (
-            (abs(sample.amps) if abs(sample.amps) > 0 else 1.0) / state.datasheet.usual_load,
-            1.0,
-        )
+    if not 0.01 < amp_hours < _MOST_AMP_HOURS:
+        amps = abs(window.amps) if abs(window.amps) > 0.01 else 1.0
+        guess = amps / state.datasheet.usual_load, 1.0
     return first_belief(state.spec, state.datasheet.usual_load, guess)
 
 
@@ -133,7 +146,8 @@ def _observation(state: Estimator, sample: BatterySample, window: Window) -> Obs
     """With no meter, the load is the model's usual one, for driving or for standing."""
     amp_hours = math.exp(state.belief.mean[AMP_HOURS]) if state.belief else math.inf
     amps, hardest = state.driver.drawn(window, sample.says_charging)
-    load, error, usual = amps / amp_hours, 0.0, state.datasheet.usual_load
+    load, peak = (min(max(each / amp_hours, -MOST_LOAD), MOST_LOAD) for each in (amps, hardest))
+    error, usual = 0.0, state.datasheet.usual_load
     if math.isnan(load):
         moving = window.moving_seconds / window.seconds
         load, error = moving * usual + (1 - moving) * state.datasheet.idle_load, 2 * usual
@@ -147,7 +161,7 @@ def _observation(state: Estimator, sample: BatterySample, window: Window) -> Obs
         load,
         error,
         slow,
-        hardest / amp_hours if not error else load,
+        load if error else peak,
         state.known_celsius,
         window.volts / cells,
         (window.volts - window.lowest_volts) / cells if hardest > amps else math.nan,
@@ -161,9 +175,10 @@ def _charge(state: Estimator, sample: BatterySample, is_fresh: bool) -> float:
         state.gauge_excess = 0.0
         return sample.gauge
     if math.isnan(state.gauge):
-        evidence = round(GAUGE_STEP * round(state.belief.mean[CHARGE] / GAUGE_STEP), 6)
-        may_rise = is_fresh or state.charging.is_plugged_in or evidence >= state.charge + _CLEARLY
-        return evidence if may_rise or state.charging.is_charging else min(evidence, state.charge)
+        evidence, is_charging = state.belief.mean[CHARGE], state.charging.is_charging
+        if is_fresh or is_charging or not state.ceiling < evidence < state.ceiling + _CLEARLY:
+            state.ceiling = float(evidence)
+        return round(GAUGE_STEP * round(max(state.ceiling, 0.0) / GAUGE_STEP), 6)
     drift = max(state.belief.mean[DRIFT] - state.deviation, 0.0)
     if abs(drift - state.gauge_excess) >= _CLEARLY or (state.gauge_excess and not drift):
         state.gauge_excess, state.cached_pack = round(float(drift), 2), None

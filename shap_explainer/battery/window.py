@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 SECONDS = 10.0
+_MOST_VOLTS, _MOST_AMPS = 2e3, 1e4  # beyond which a number is no measurement
 
 
 class BatterySample(NamedTuple):
@@ -38,13 +39,15 @@ class Window:
         seconds = max(sample.seconds, 1e-3)
         self.samples += 1
         self.seconds += seconds
-        self.volt_seconds += seconds * sample.volts
-        self.amp_seconds += seconds * sample.amps
+        volts = sample.volts if 0 < sample.volts < _MOST_VOLTS else math.nan
+        amps = sample.amps if abs(sample.amps) < _MOST_AMPS else math.nan
+        self.volt_seconds += seconds * volts
+        self.amp_seconds += seconds * amps
         self.gauge_seconds += seconds * sample.gauge
         self.moving_seconds += seconds if sample.is_moving else 0.0
-        self.lowest_volts = min(self.lowest_volts, sample.volts)
-        self.lowest_amps = min(self.lowest_amps, sample.amps)
-        self.highest_amps = max(self.highest_amps, sample.amps)
+        self.lowest_volts = min(self.lowest_volts, volts)
+        self.lowest_amps = min(self.lowest_amps, amps)
+        self.highest_amps = max(self.highest_amps, amps)
 
     @property
     def volts(self) -> float:
