@@ -47,7 +47,7 @@ def write_export(path: Path, audited: Audited) -> None:
             name for name in record.names[: limits.FEATURES + 1] if len(name) <= limits.NAME_LENGTH
         )
     headings = [*_COLUMNS, *feature_headings(sorted(names)[: 10 * limits.FEATURES]), *ROUTE_COLUMNS]
-    headings += followed_headings(audited.findings.followed.measured)
+    headings += [*followed_headings(audited.findings.followed.measured), "cut_out"]
     with path.open("w", encoding=spreadsheet.ENCODING, newline="") as file:
         file.write(spreadsheet.heading(headings))
         file.writelines(audited.map(partial(_rows, headings, shown), range(shown.batches.count)))
@@ -63,7 +63,7 @@ def _rows(headings: list[str], shown: Shown, number: int) -> str:
     constant = {"node": source.node, "model_id": source.model_id, "run_id": source.run_id}
     constant |= {"file": str(shown.paths[batch.file]), "robot": source.robot or source.node}
     cells: dict[str, Cells] = {name: [text(words)] * count for name, words in constant.items()}
-    cells |= {name: numbers(column[name]) for name in ("sequence", *MINUTES, *BATTERY)}
+    cells |= {name: numbers(column[name]) for name in ("sequence", *MINUTES, *BATTERY, "cut_out")}
     cells |= {name: texts([own[row] for row in chosen]) for name, own in batch.texts.items()}
     cells["time_utc"] = times(column["milliseconds"])
     cells["status"] = labels(Status, column["status"])

@@ -22,7 +22,7 @@ _COLUMNS = ["mission_id", "status", "verdict", *MINUTES, "method", "model_id", *
 
 
 def headings(model: ModelInfo) -> list[str]:
-    return [*_COLUMNS, *feature_headings(sorted(model.names))]
+    return [*_COLUMNS, *feature_headings(sorted(model.names)), "cut_out"]
 
 
 def rows(ids: list[str], found: Explanations) -> str:
@@ -32,6 +32,7 @@ def rows(ids: list[str], found: Explanations) -> str:
         "health": found.estimate.health,
     }
     figures |= {name: getattr(found, name) for name in (*MINUTES, *BATTERY) if hasattr(found, name)}
+    figures["cut_out"] = found.cut_out
     figures["low_minutes"] = predicted - model.rules.model_margin(predicted)
     figures["high_minutes"] = predicted + model.rules.model_margin(predicted)
     figures["margin_minutes"] = model.rules.margin_minutes(

@@ -63,7 +63,7 @@ def test_a_missions_row_has_its_debrief_and_its_worst_verdict(rover, export):
         ("enough", "short", "stranded"),
     ]
     shares = ["share_distance", "share_waiting", "share_of_speed", "share_unexplained"]
-    assert [*rows[0]][-4:] == shares and len(rows) == 3
+    assert [*rows[0]][-5:] == [*shares, "cut_out"] and len(rows) == 3
     for row, debrief in zip(rows, robot.debriefs):
         figures = [float(row[name]) for name in ("planned_use", *shares, "actual_use")]
         assert figures == [debrief.planned_use, *debrief.shares, debrief.actual_use]

@@ -22,7 +22,7 @@ from .legs import Legs
 BATTERY_STEPS = ("health", "charge", "reserve", "cut_out")
 _MINUTES = ["predicted", "base", "required", "low", "high", "available", "safe", "needed", "margin"]
 _FIGURES = [f"{which}_minutes" for which in _MINUTES] + ["distance_m", "charge", "health"]
-_FIGURES += ["charge_at_end", "reach_m", "runs_out_leg", "runs_out_m"]
+_FIGURES += ["charge_at_end", "reach_m", "runs_out_leg", "runs_out_m", "cut_out"]
 _TEXTS = ("mission_id", "summary", "reason", "method")
 
 
