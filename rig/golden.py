@@ -40,12 +40,12 @@ def write_unreleased(folder):
     explainer = explainer_for("x0", [[1]], margin_minutes=8.0)
     honest = [
         BatteryEstimate(),
-        BatteryEstimate(cut_out=0.005),
+        BatteryEstimate(cut_out=0.005, far_margin=0.005),
         BatteryEstimate(margin_share=0.005, keeps_model_margin=False),
         BatteryEstimate(margin_share=0.005, overrun=1.01, plan_margin=0.005),
     ]
     narrowing = {"margin_share": -0.005, "overrun": 0.99, "plan_margin": -0.005, "drain": 0.99}
-    narrowing |= {"least_margin": 0.99, "cut_out": -0.005}
+    narrowing |= {"least_margin": 0.99, "cut_out": -0.005, "far_margin": -0.005}
     forged = [BatteryEstimate(**{name: value}) for name, value in narrowing.items()]
     messages, failed = [card(explainer)], []
     for number, estimate in enumerate(honest + forged, 1):

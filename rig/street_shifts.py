@@ -34,7 +34,7 @@ class StreetShift:
     def __init__(self, robot, explainer, folder=None, state_dir=None, unsent=()):
         self.robot, self.explainer, self._unsent = robot, explainer, unsent
         self.rover = QuickRover(explainer, folder, math.nan, state_dir=state_dir)
-        self.counts, self.advised = Counter(), []
+        self.counts, self.advised, self._was_moving = Counter(), [], False
         robot.each_second = self._sense
         robot.stand(120)
 
@@ -57,18 +57,21 @@ class StreetShift:
         return answer
 
     def work(self, orders):
-        """A robot that strands is carried to its dock, and charged."""
         for order in orders:
             if self.prepare(order)["verdict"] != Verdict.ENOUGH:
                 self.counts["refused"] += 1
-                continue
-            has_held = self.robot.deliver(order)
-            self.counts["delivered" if has_held else "stranded"] += 1
-            self.rover.end(order.name, is_finished=has_held)
-            if not has_held:
-                self.robot.position = (0.0, 0.0, self.robot.town.height(0, 0))
-                self.robot.charge_to(0.5)
+            else:
+                self.counts["delivered" if self.deliver(order) else "stranded"] += 1
         return self.counts
+
+    def deliver(self, order):
+        """A robot that strands is carried to its dock, and charged."""
+        has_held = self.robot.deliver(order)
+        self.rover.end(order.name, is_finished=has_held)
+        if not has_held:
+            self.robot.position = (0.0, 0.0, self.robot.town.height(0, 0))
+            self.robot.charge_to(0.5)
+        return has_held
 
     def _charge_to(self, reading):
         """By the gauge if it counts, and else by the charge that the node gives."""
@@ -88,7 +91,8 @@ class StreetShift:
         rover.motion.append(("odometry", message, rover.seconds))
         fields = {"voltage": pack.volts, "current": -pack.amps} | dict.fromkeys(self._unsent, 0.0)
         rover.hear(pack.percentage, stamp=rover.stamp, **fields)
-        if not robot.seconds % _LOOK_SECONDS:
+        if not robot.seconds % (_LOOK_SECONDS if robot.speed or self._was_moving else 60):
+            self._was_moving = robot.speed > 0
             rover.responder.follow()
 
 

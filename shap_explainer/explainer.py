@@ -69,6 +69,8 @@ class Explainer:
             spec.region,
             _temperature(spec),
             Estimator(Datasheet.of(spec, game.base)).pack if spec.battery else None,
+            spec.unplanned,
+            tuple((spec.names.index(name), each) for name, each in spec.driven.items()),
         )
 
     @classmethod
@@ -225,6 +227,7 @@ class Explainer:
         for row, why in sorted(rejections.items()):
             leg = route.leg_of(row)
             raise RejectionError(*why).at(leg_label(leg, route.legs[leg].name))
+        route = route._replace(unplanned=estimate.unplanned or info.unplanned)
         explained = ExplainedRoute(info.rules, route, predicted, shares, info.base_minutes)
         inputs, means = explained.mean()
         minutes = float(explained.predicted_minutes), info.base_minutes

@@ -10,8 +10,8 @@ import numpy as np
 from ..arrays import Array
 from ..codes import Concern, Status, Verdict
 from ..rules.verdict import BatteryEstimate, Need
-from . import cut_out
 from .decision import FULL_AND_NEW, NOTHING
+from .estimate import for_mission
 from .explanation import Explanation
 from .model_info import ModelInfo
 
@@ -58,7 +58,7 @@ class Explanations:
 
     @property
     def cut_out(self) -> Array:
-        return np.where(self._is_rejected, np.nan, self._whole_estimate.cut_out)
+        return np.where(self._is_rejected, np.nan, self.whole_estimate.cut_out)
 
     def __len__(self) -> int:
         return len(self.predicted_minutes)
@@ -83,16 +83,15 @@ class Explanations:
 
     @cached_property
     @np.errstate(all="ignore")
-    def _whole_estimate(self) -> BatteryEstimate:
-        model, columns = self.model, [*self.columns]
-        needed = model.rules.needed_minutes(columns, self.need)
-        return cut_out.for_mission(model, self.estimate, columns, self.predicted_minutes, needed)
+    def whole_estimate(self) -> BatteryEstimate:
+        columns, predicted = [*self.columns], self.predicted_minutes
+        return for_mission(self.model, self.estimate, columns, predicted, self.need)
 
     @cached_property
     @np.errstate(all="ignore")
     def _decision(self) -> Any:
         columns, predicted = [*self.columns], self.predicted_minutes
-        return self.model.rules.decide(columns, predicted, self.need, self._whole_estimate)
+        return self.model.rules.decide(columns, predicted, self.need, self.whole_estimate)
 
 
 def one_of(need: Need, estimate: BatteryEstimate, index: int) -> tuple[Need, BatteryEstimate]:

@@ -16,9 +16,9 @@ from ..rules.verdict import (
     reach_m,
     spare_charge,
 )
-from ..spec.model import WAITING
-from . import cut_out, wording
+from . import wording
 from .decision import FULL_AND_NEW, NOTHING, Decision, decide, decide_route
+from .estimate import for_mission, for_route
 from .model_info import ModelInfo
 
 Key = TypeVar("Key")
@@ -74,8 +74,8 @@ class Explanation:
     def contributions(self) -> dict[str, float]:
         """Largest effect first. With the base, they add up to the prediction."""
         effects = dict(zip(self.model.names, self.shares))
-        if self._waiting:
-            effects[WAITING] = self._waiting[1]
+        if self.route:
+            effects |= {name: effect for name, (_, effect) in self._stops.items()}
         return _largest_first(effects.items())
 
     @cached_property
@@ -90,11 +90,10 @@ class Explanation:
         model, estimate, route = self.model, self.estimate, self.route
         if route:
             estimate = estimate._replace(route_margin=float(route.added_margin(estimate.health)))
-            return cut_out.for_route(model, estimate, route)
-        if self.rejection or not (estimate.pack or model.pack):
+            return for_route(model, estimate, route)
+        if self.rejection:
             return estimate
-        needed = model.rules.needed_minutes(self.inputs, self.need)
-        return cut_out.for_mission(model, estimate, self.inputs, self.predicted_minutes, needed)
+        return for_mission(model, estimate, self.inputs, self.predicted_minutes, self.need)
 
     @cached_property
     def decision(self) -> Decision:
@@ -116,7 +115,7 @@ class Explanation:
     @property
     def values(self) -> dict[str, float]:
         values = dict(zip(self.model.names, self.inputs))
-        return values | {WAITING: self._waiting[0]} if self._waiting else values
+        return values | {name: minutes for name, (minutes, _) in self._stops.items()}
 
     @cached_property
     def legs(self) -> list[LegResult]:
@@ -248,8 +247,8 @@ class Explanation:
         return wording.with_largest_effects(line, self.contributions)
 
     @cached_property
-    def _waiting(self) -> tuple[float, float] | None:
-        return self.route.waiting() if self.route else None
+    def _stops(self) -> dict[str, tuple[float, float]]:
+        return self.route.stops() if self.route else {}
 
 
 def _largest_first(effects: Iterable[tuple[Key, float]]) -> dict[Key, float]:

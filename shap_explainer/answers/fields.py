@@ -17,7 +17,7 @@ from ..formats.messages import (
 )
 from ..rules.route import LegResult
 from ..spec.features import Feature
-from ..spec.model import ModelSpec, Planning
+from ..spec.model import ModelSpec, Planning, Unplanned
 from ..spec.region import Limit, Terms
 from .explanation import Advice, Explanation
 
@@ -62,6 +62,7 @@ def card_fields(spec: ModelSpec) -> CardBody:
         ],
         "slope": spec.planning.slope,
         "idle_minutes": spec.planning.idle_minutes,
+        "idle_by_temperature": [*spec.planning.idle_by_temperature],
         "margin_share": spec.margin_share,
     }
 
@@ -90,6 +91,7 @@ def spec_of_card(card: Any) -> ModelSpec:
             card.reserve,
             card.slope,
             card.idle_minutes,
+            tuple(map(float, card.idle_by_temperature)),
         ),
         tuple(map(Concern, doubts)),
         tuple(
@@ -112,6 +114,7 @@ def _terms(names: list[str], numbers: Any) -> Terms:
 
 def explanation_fields(result: Explanation) -> ExplanationBody:
     model, estimate, units = result.model, result.whole_estimate, result.model.units
+    stops, slowing = estimate.unplanned or Unplanned()
     runs_out_leg, runs_out_m = result.runs_out or (-1, 0.0)
     status, verdict, _, concerns, available, safe, needed = result.decision
     return {
@@ -157,6 +160,9 @@ def explanation_fields(result: Explanation) -> ExplanationBody:
         "plan_margin": estimate.plan_margin,
         "least_margin": estimate.least_margin,
         "cut_out": estimate.cut_out,
+        "unplanned_stops": stops,
+        "unplanned_slowing": slowing,
+        "far_margin": estimate.far_margin,
     }
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ..codes import Concern
 from ..rules.verdict import KnownPack, Rules
 from ..spec.features import Feature
-from ..spec.model import Planning, WithFeatures
+from ..spec.model import Driven, Planning, Unplanned, WithFeatures
 from ..spec.region import Limit
 
 
@@ -23,3 +23,5 @@ class ModelInfo(WithFeatures):
     region: tuple[Limit, ...] = ()
     temperature: int | None = None  # the place of the feature that gives it in °C
     pack: KnownPack | None = field(default=None, compare=False)  # as the model file has it
+    unplanned: Unplanned | None = None
+    driven: tuple[tuple[int, Driven], ...] = ()  # each with its feature's place

@@ -12,9 +12,10 @@ import numpy as np
 
 from ..arrays import Array, Number
 from ..spec.battery import CURVE_CHARGES, BatterySpec, Chemistry
+from ..spec.model import MILD as MILD
 from .belief import Belief
 
-MILD, COLD, COLDEST, HOTTEST = 20.0, -10.0, -40.0, 45.0  # [°C]
+COLD, COLDEST, HOTTEST = -10.0, -40.0, 45.0  # [°C]
 MOST_LOAD = 30.0
 SLOW_SECONDS = 120.0  # over which a load takes its full effect
 _BEND, _BENDS_AT = 0.75, 0.7  # above this load, the sag rises only with that power of it

@@ -17,7 +17,6 @@ _SURGE = 1.25  # times a steady load, for what a model's mean and a meter's samp
 _LOADS = np.array([0, 0.5, 1, 1.5, 2, 3, 5, 9, 20])  # times the usual one
 _CHARGES = np.array([0, 0.02, 0.05, 0.075, *np.arange(0.1, 1.01, 0.05)])
 _STARTS = np.append(_CHARGES, 2.0)  # a mission may need more than a full battery
-_UPPER = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +34,7 @@ class Pack:
     stopped: tuple[float, float] = (0.0, MILD)  # the reading and the °C at which it has cut out
     gauge_excess: float = 0.0  # over the charge that counts
     cuts_out: bool = True  # false while nothing speaks for a cut-out
+    calibrated_at: float = 1.0  # the charge at which a per cent holds what the model takes it to
     _by_celsius: dict[int, Array] = field(default_factory=dict)
 
     def cut_out(self, celsius: Number, when_full: Number, uses: Number) -> Number:
@@ -71,10 +71,10 @@ class Pack:
 
     @cached_property
     def _energies(self) -> Array:
-        """Up to each of the `_STARTS`. A model may know only the upper half, which is the unit."""
+        """Up to each of the `_STARTS`."""
         starts = (_STARTS[1:] + _STARTS[:-1]).clip(max=2) / 2
-        middles = resting_volts(self.chemistry, starts) / resting_volts(self.chemistry, _UPPER)
-        return np.append(0, (middles * np.diff(_STARTS)).cumsum())
+        unit, *middles = resting_volts(self.chemistry, [self.calibrated_at, *starts])
+        return np.append(0, (middles * np.diff(_STARTS) / unit).cumsum())
 
     def _by_load(self, celsius: float) -> Array:
         modelled, (reading, when) = self.modelled(celsius), self.stopped

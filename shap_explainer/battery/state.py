@@ -32,9 +32,12 @@ _FIRST_PEAK = 3.0  # times the usual load, until a meter has shown the peaks
 _FAMILIAR = 0.1  # of a battery, by which it has shown them
 _FEWEST_MINUTES, _MOST_MINUTES = 5.0, 1e5  # of a full battery
 _OF_THE_CHARGER = "charger_minutes", "taper_minutes", "taper_top"
+CALIBRATED_AT = "calibrated_at"  # the charge by whose per cent the model's minutes go
+_UPPER_HALF = 0.75  # which is all that a model may know of
 MEASURED = (
     *[*TRAITS][DRIFT + 1 :],
     "peak_load",
+    CALIBRATED_AT,
     *_OF_THE_CHARGER,
 )  # the keys that a model file may have
 
@@ -166,6 +169,7 @@ class Estimator:
                 (self.stops.reading, self.stops.celsius),
                 self.gauge_excess,
                 bool(self.datasheet.spec or is_heard or self.stops.reading),
+                self.spec.measured.get(CALIBRATED_AT, [_UPPER_HALF])[0],
             )
         return self.cached_pack
 

@@ -66,13 +66,15 @@ def run(arguments: Namespace) -> int:
         spec.region,
         habits_of(driving, fit.costs, fit.watt_hours_of_full) or spec.habits,
         spec.battery and replace(spec.battery, measured=driving.of_the_pack),
+        fit.unplanned,
+        fit.driven,
     )
     text = model.text(words.heading(driving, fit), "of the prediction", "moments from the logs")
     files = {arguments.output: text}
     trial_load(files, arguments.output)
     write_models(files, arguments.inputs, arguments.force)
     if arguments.plot:
-        save_log_plot(arguments.plot, driving, fit.costs, fit.watt_hours_of_full)
+        save_log_plot(arguments.plot, driving, fit.costs, fit.watt_hours_of_full, fit.held_out)
     if arguments.json:
         print(json.dumps(words.fit_figures(driving, fit)))
     else:

@@ -8,11 +8,11 @@ import numpy as np
 from ..answers.wording import minutes
 from ..errors import InputError, located
 from ..files.numbers import parse_number
-from ..files.physics import MILD, UNITS, ConstantKey, Physics
+from ..files.physics import UNITS, ConstantKey, Physics
 from ..files.physics_file import PhysicalModel
 from ..spec.battery import BatterySpec
 from ..spec.features import Feature
-from ..spec.model import Planning
+from ..spec.model import MILD, Planning
 from . import FINE
 from .outputs import trial_load, write_models
 

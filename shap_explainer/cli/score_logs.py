@@ -6,12 +6,16 @@ from argparse import Namespace
 
 import numpy as np
 
+from ..answers.estimate import far_margin
 from ..arrays import Number
 from ..errors import InputError, needs_extra
 from ..explainer import load
 from ..files.model_file import read_model_file
+from ..logs.planned import Planned
 from ..logs.trips import trips_of
 from ..models.formula.parser import parse
+from ..rules.verdict import BatteryEstimate
+from ..spec.model import Unplanned
 from ..views import logs as views
 from . import FINE
 from .logs import assumed_values, read_driving
@@ -37,7 +41,11 @@ def run(arguments: Namespace) -> int:
     elif rules.idle_minutes:
         costs = np.where(driving.is_moving, costs, driving.seconds / 60 / rules.idle_minutes)
 
-    trips = trips_of(driving, costs, watt_hours_of_full)
+    planned = costs
+    if rules.idle_minutes:  # else the model's minutes have its stops in them
+        idle_rates = rules.standing_cost([*driving.columns], 1.0)
+        planned = Planned(driving, rules).costs(predict, idle_rates, spec.unplanned or Unplanned())
+    trips = trips_of(driving, planned, watt_hours_of_full)
     if not len(trips.measured):
         raise InputError("the logs show no fall of the charge; give --assume battery_wh=WH")
     if not np.isfinite(trips.predicted).all():
@@ -45,9 +53,12 @@ def run(arguments: Namespace) -> int:
             f"{arguments.config} predicts no minutes for parts of the logs; fit it again"
         )
     when_full = trips.minutes / trips.predicted
-    is_too_high = when_full - rules.model_margin(when_full) > trips.minutes / trips.measured
+    far = driving.by_trip(planned * far_margin(explainer.info, [*driving.columns]))
+    far = (far / driving.by_trip(planned))[trips.numbers]
+    safe = when_full - rules.margin_minutes(when_full, 0.0, BatteryEstimate(far_margin=far))
+    is_too_high = safe > trips.minutes / trips.measured
     figures = views.log_figures(driving, trips) | {"too_high": float(is_too_high.mean())}
     if arguments.plot:
-        save_log_plot(arguments.plot, driving, costs, watt_hours_of_full)
+        save_log_plot(arguments.plot, driving, costs, watt_hours_of_full, trips)
     print(json.dumps(figures) if arguments.json else views.scored(driving, trips, is_too_high))
     return FINE

@@ -9,15 +9,17 @@ import numpy as np
 
 from .. import limits
 from ..arrays import Array
-from ..errors import located, quoted
+from ..errors import located, quoted, suggestion
 from ..models import KINDS, OPTIONS, self_contained
 from ..spec.battery import BatterySpec
 from ..spec.features import Feature
 from ..spec.model import (
     DEFAULT_MARGIN,
+    Driven,
     Habits,
     ModelSpec,
     Planning,
+    Unplanned,
     check_background_size,
     check_features,
 )
@@ -33,6 +35,7 @@ from .table import Categorical, read_table
 from .yaml_tree import Entry, read_yaml
 
 _CHECK_TOLERANCE = 1e-4  # relative; float32 models differ by about 1e-6
+_LARGEST_AMOUNT = 1e6
 _NO_BOUND = re.compile(r"([+-]?)\.?inf(inity)?", re.IGNORECASE)
 
 
@@ -51,7 +54,17 @@ class ModelFile:
 def read_model_file(path: Path) -> ModelFile:
     top = read_yaml(path).section(
         ["features", "model", "background"],
-        ["name", "margin_minutes", "planning", "region", "checks", "habits", "battery"],
+        [
+            "name",
+            "margin_minutes",
+            "planning",
+            "region",
+            "checks",
+            "habits",
+            "battery",
+            "unplanned",
+            "driven",
+        ],
     )
     features, unstated = _features(top["features"])
     units = {feature.name: feature.unit for feature in features}
@@ -75,15 +88,19 @@ def read_model_file(path: Path) -> ModelFile:
         if "checks" in top
         else []
     )
-    planning = _planning(top["planning"]) if "planning" in top else Planning()
+    planning, by_temperature = _planning(top.get("planning"), bool(physics))
     by_name = {feature.name: feature for feature in features}
     region = [_limit(entry, by_name) for entry in top["region"].items()] if "region" in top else []
     habits = _habits(top["habits"]) if "habits" in top else None
+    unplanned = _unplanned(top["unplanned"]) if "unplanned" in top else None
+    driven = _driven(top["driven"], by_name) if "driven" in top else {}
     watt_hours = physics["battery_wh"] if physics else 0.0
     battery = BatterySpec(watt_hours=watt_hours) if physics else None
     battery = read_battery(top["battery"], watt_hours) if "battery" in top else battery
     with located(path):
-        planning = physics.planning(planning, features, rows) if physics else planning
+        planning = (
+            physics.planning(planning, features, rows, by_temperature) if physics else planning
+        )
         spec = ModelSpec(
             name,
             features,
@@ -101,6 +118,8 @@ def read_model_file(path: Path) -> ModelFile:
             margin_share=margin_share,
             habits=habits,
             battery=battery,
+            unplanned=unplanned,
+            driven=driven,
         )
     return ModelFile(path, spec, unstated, "method" in background, checks, physics)
 
@@ -173,8 +192,10 @@ def _model(
         return self_contained(kind, source, path.parent, read_bytes), inputs, options
 
 
-def _planning(entry: Entry) -> Planning:
-    given = entry.section([], ["speed", "adjustable", "reserve", "slope", "idle_minutes"])
+def _planning(entry: Entry | None, is_physical: bool) -> tuple[Planning, bool]:
+    """With whether the physics is to price a wait at each leg's own temperature."""
+    keys = ["speed", "adjustable", "reserve", "slope", "idle_minutes"]
+    given = entry.section([], keys) if entry else {}
     speed = given["speed"].text() if "speed" in given else ""
     adjustable = []
     if listed := given.get("adjustable"):
@@ -185,8 +206,32 @@ def _planning(entry: Entry) -> Planning:
         with located(share.where):
             reserve = parse_share(text)
     slope = given["slope"].text() if "slope" in given else ""
-    idle_minutes = given["idle_minutes"].number() if "idle_minutes" in given else 0.0
-    return Planning(speed, tuple(adjustable), reserve, slope, idle_minutes)
+    idle = given.get("idle_minutes")
+    by_temperature = bool(is_physical and idle and idle.text().lower() == "physics")
+    idle_minutes = idle.number() if idle and not by_temperature else 0.0
+    return Planning(speed, tuple(adjustable), reserve, slope, idle_minutes), by_temperature
+
+
+def _unplanned(entry: Entry) -> Unplanned:
+    given = entry.section([], Unplanned._fields)
+    return Unplanned(**{name: _amount(each) for name, each in given.items()})
+
+
+def _driven(entry: Entry, features: dict[str, Feature]) -> dict[str, Driven]:
+    found = {}
+    for name, each in entry.mapping().items():
+        if name not in features or features[name].categories:
+            raise each.error(f"this is no feature with a range; {suggestion(name, features)}")
+        given = each.section(Driven._fields)
+        low, high = given["min"].number(), given["max"].number()
+        found[name] = Driven(low, high, _amount(given["below"]), _amount(given["above"]))
+    return found
+
+
+def _amount(entry: Entry) -> float:
+    if not 0 <= (number := entry.number()) <= _LARGEST_AMOUNT:
+        raise entry.error(f"it must be from 0 to {_LARGEST_AMOUNT:g}; remove it, and fit again")
+    return number
 
 
 def _habits(entry: Entry) -> Habits:

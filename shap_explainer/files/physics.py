@@ -11,7 +11,7 @@ from ..arrays import Array
 from ..errors import InputError, located, quoted, suggestion
 from ..models.formula.parser import in_quotes, parse, spelled
 from ..spec.features import Feature
-from ..spec.model import Planning
+from ..spec.model import HOT, MILD, Planning
 from .header import same_unit
 from .yaml_tree import Entry
 
@@ -22,7 +22,6 @@ _OTHER_NAMES = {
     "temperature": "temp",
     "slope": "slope|grad|incline|pitch",
 }
-MILD, HOT = 20, 30  # [°C] the battery gives its whole capacity between these
 
 
 class Constant(NamedTuple):
@@ -41,6 +40,7 @@ CONSTANTS = {
     "efficiency": Constant(0.65, 0.05, 1, "the share of the motors' energy that moves the robot"),
     "drag": Constant(0.5, 0, 1e3, "N at 1 m/s, growing with the square of the speed"),
     "cold_watts": Constant(0, 0, 1e4, f"W more for each °C under {MILD}, as for a heater"),
+    "cold_rolling": Constant(0, 0, 0.1, "the share by which each such °C stiffens the tyres"),
     "cold": Constant(0.01, 0, 0.05, f"the share of the battery lost for each °C under {MILD}"),
     "heat": Constant(0.005, 0, 0.05, f"the same for each °C over {HOT}"),
 }
@@ -112,6 +112,8 @@ class Physics:
             cold = f"{total('cold')}*max({MILD} - temperature, 0)"
             heat = f"{total('heat')}*max(temperature - {HOT}, 0)"
             energy += f"*max(1 - {cold} - {heat}, {_LEAST_CAPACITY})"
+            if (stiffer := total("cold_rolling")) != "0":
+                resistance = f"{resistance}*(1 + {stiffer}*max({MILD} - temperature, 0))"
         if "load" in names:
             mass = f"({mass} + load)"
         if "slope" in names:
@@ -126,22 +128,32 @@ class Physics:
         watts += [f"{total(name)}*{by}" for name, by in factors.items() if total(name) != "0"]
         return f"60*{energy}/({' + '.join(watts)})"
 
-    def planning(self, stated: Planning, features: Sequence[Feature], rows: Array) -> Planning:
-        """`stated` with its defaults filled in. A wait is priced for the worst temperature."""
+    def planning(
+        self,
+        stated: Planning,
+        features: Sequence[Feature],
+        rows: Array,
+        by_temperature: bool = False,
+    ) -> Planning:
+        """`stated` with its defaults. Its `idle_minutes` are for the worst temperature."""
         names = [feature.name for feature in features]
         for key in ("speed", "slope"):
             if getattr(stated, key) not in ("", key):
                 raise InputError(f"planning.{key}: model.physics takes it from {key}; remove this")
-        standing = np.zeros((len(names), 2))
-        if "temperature" in names:
+        standing, low, high = np.zeros((len(names), 3)), float(MILD), float(HOT)
+        if has_temperature := "temperature" in names:
             at = names.index("temperature")
-            standing[at] = features[at].finite_range(rows[:, at])
-        idle_minutes = float(np.min(parse(self.formula(features), features).evaluate(standing)))
+            low, high = features[at].finite_range(rows[:, at])
+            standing[at] = low, high, MILD
+        minutes = parse(self.formula(features), features).evaluate(standing) + np.zeros(3)
+        cold, hot, mild = minutes.tolist()
+        rises = (mild / cold - 1) / max(MILD - low, 1), (mild / hot - 1) / max(high - HOT, 1)
         return replace(
             stated,
             speed=stated.speed or "speed",
             slope=stated.slope or ("slope" if "slope" in names else ""),
-            idle_minutes=stated.idle_minutes or idle_minutes,
+            idle_minutes=stated.idle_minutes or min(cold, hot),
+            idle_by_temperature=(mild, *rises) if by_temperature and has_temperature else (),
         )
 
     def _check(self) -> None:

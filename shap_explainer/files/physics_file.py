@@ -1,13 +1,13 @@
 """Writes a physical model as a commented model file, for `init` and `fit`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..arrays import Array
 from ..spec.battery import BatterySpec
 from ..spec.features import Feature
-from ..spec.model import Habits, Planning
+from ..spec.model import Driven, Habits, Planning, Unplanned
 from ..spec.region import Limit
 from .battery import battery_text
 from .physics import Physics
@@ -28,6 +28,8 @@ class PhysicalModel:
     region: Sequence[Limit] = ()
     habits: Habits | None = None
     battery: BatterySpec | None = None
+    unplanned: Unplanned | None = None
+    driven: Mapping[str, Driven] = field(default_factory=dict)
 
     def text(self, heading: str, about_margin: str, about_background: str) -> str:
         by_name = {feature.name: feature for feature in self.features}
@@ -53,6 +55,16 @@ class PhysicalModel:
         ]
         if planning.idle_minutes:
             lines.append(f"  idle_minutes: {planning.idle_minutes!r}")
+        elif self.unplanned:
+            lines.append(_commented("  idle_minutes: physics", "at each leg's temperature"))
+        if self.unplanned:
+            stops, slowing = self.unplanned
+            lines.append(_commented("unplanned:", "what a planned distance really takes"))
+            lines.append(_commented(f"  stops: {stops:.3g}", "minutes for each km"))
+            lines.append(_commented(f"  slowing: {slowing:.3g}", "a share of the planned minutes"))
+        if self.driven:
+            lines.append(_commented("driven:", "beyond, each unit widens the margin by this share"))
+            lines += [f"  {_pair(name, each._asdict())}" for name, each in self.driven.items()]
         lines += battery_text(self.battery).splitlines()
         if self.habits:
             lines.append(_commented("habits:", "how the use varies along a trip, for the drain"))

@@ -69,8 +69,11 @@ class Constants:
             values[place] *= each.low > 0 or values[place] > _NEGLIGIBLE * each.spread
         return Physics(dict(zip(self._keys, values.tolist())))
 
+    def minutes(self, shifts: Array, columns: Array) -> Array:
+        return self._formula.evaluate([*columns, *self.values(shifts).tolist()])
+
     def costs(self, shifts: Array, columns: Array, seconds: Number) -> Array:
-        return seconds / 60 / self._formula.evaluate([*columns, *self.values(shifts).tolist()])
+        return seconds / 60 / self.minutes(shifts, columns)
 
     def watt_hours(self, shifts: Array, driving: Driving) -> Array:
         values = self.values(shifts) * [key not in LOSSES for key in self._keys]
@@ -195,6 +198,7 @@ def _unknowns(physics: Physics, spec: ModelSpec, driving: Driving) -> list[Unkno
         ]
         if np.isfinite(driving.watt_hours).any():  # only a meter can tell them from a loss
             found.append(unknown(ConstantKey("cold_watts"), watts / 100))
+            found.append(unknown(ConstantKey("cold_rolling"), 0.005))
     # A gauge alone cannot tell a small battery from a hungry robot.
     if np.isfinite(driving.used).any() and np.isfinite(driving.watt_hours).any():
         found.append(

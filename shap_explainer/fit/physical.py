@@ -3,26 +3,27 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import stats
 
 from ..arrays import Array
 from ..errors import InputError
-from ..files.physics import ConstantKey, Physics
+from ..files.physics import ConstantKey, Physics, further_numbers
 from ..logs.driving import Driving
+from ..logs.planned import Planned
 from ..logs.trips import Trips, trips_of
-from ..spec.features import Feature
-from ..spec.model import ModelSpec
-from .constants import Constants, Solution, solve
+from ..rules.verdict import Rules
+from ..spec.model import Driven, ModelSpec, Unplanned
+from .constants import Constants, solve
+from .doubt import COVERAGE, Doubt
 
 FOLDS = 10
-COVERAGE = 0.95  # of trips, for which the safe minutes are not too high
 FEWEST_TRIPS = 5  # that can narrow the earlier margin
 _LEAST_MARGIN, _MOST_MARGIN = 0.05, 0.95
 _SETTLED = 0.5  # of a constant's earlier spread
 _MOST_SURPRISE = 20  # times the earlier model's use, or that much less
-_PROBES = 500
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,9 @@ class PhysicalFit:
     unsettled: list[ConstantKey]
     margin_share: float
     trips_margin: float  # enough for trips like those in the logs
-    held_out: Trips  # each by a model that was fitted without it
+    unplanned: Unplanned
+    driven: dict[str, Driven]
+    held_out: Trips  # each as it would have been planned, by a model that was fitted without it
     costs: Array  # of each segment, by a model that was fitted without its trip
     watt_hours_of_full: Array  # at each segment's temperature
 
@@ -45,7 +48,9 @@ def fit_physics(
     progress: Callable[[int], object] = lambda _: None,
 ) -> PhysicalFit:
     """`progress` hears of each of the `FOLDS` + 1 fits."""
-    constants = Constants(physics, spec, driving)
+    constants, planned = Constants(physics, spec, driving), Planned(driving, Rules(spec))
+    motions = {"speed", *(each.name for each in further_numbers(spec.features))}
+    standing = driving.columns * [[name not in motions] for name in spec.names]
 
     def predicted(shifts: Array, part: Driving) -> Array:
         costs = constants.costs(shifts, part.columns, part.seconds)
@@ -54,16 +59,19 @@ def fit_physics(
     surprise = _surprise(trips_of(driving, *predicted(np.zeros(len(constants.unknowns)), driving)))
     solution = solve(constants, driving)
     progress(1)
-    held_out, fold = np.empty((2, len(driving.trip))), driving.trip % FOLDS
+    held_out, fold = np.empty((3, len(driving.trip))), driving.trip % FOLDS
     for number in range(min(FOLDS, driving.trips)):
         is_out = fold == number
         shifts = np.zeros_like(solution.shifts)  # a lone trip is judged by the earlier model
         if not is_out.all():
             shifts = solve(constants, driving.only(~is_out), solution).shifts
-        held_out[:, is_out] = predicted(shifts, driving.only(is_out))
+        minutes, rates = partial(constants.minutes, shifts), planned.unplanned(~is_out)
+        held_out[:2, is_out] = predicted(shifts, driving.only(is_out))
+        held_out[2, is_out] = planned.costs(minutes, 1 / minutes(standing), rates)[is_out]
         progress(1)
 
-    trips = trips_of(driving, *held_out)
+    costs, watt_hours_of_full, planned_costs = held_out
+    trips = trips_of(driving, planned_costs, watt_hours_of_full)
     excess, least = _excess(trips), _LEAST_MARGIN
     is_settled = np.sqrt(np.diag(solution.covariance)) < _SETTLED
     settled = [each.key for each, flag in zip(constants.unknowns, is_settled) if flag]
@@ -73,9 +81,8 @@ def fit_physics(
     if driving.is_voltage_guessed and ConstantKey("battery_wh") not in settled:
         # With no gauge to correct it, a guess must not lengthen the earlier safe minutes.
         margin_for_guess = _as_margin(-math.log(surprise * (1 - earlier_margin)))
-    elsewhere = math.hypot(
-        max(excess, 0), stats.norm.ppf(COVERAGE) * _doubt(constants, solution, spec)
-    )
+    doubt = Doubt(constants, solution, spec, driving.columns[:, driving.is_moving])
+    elsewhere = math.hypot(max(excess, 0), doubt.within)
     trips_margin = max(_as_margin(excess), least)
     return PhysicalFit(
         _rounded(_with_undriven(constants.physics(solution.shifts), physics, spec, driving)),
@@ -83,8 +90,11 @@ def fit_physics(
         [each.key for each in constants.unknowns if each.key not in settled],
         max(trips_margin, min(_as_margin(elsewhere), earlier_margin), margin_for_guess),
         trips_margin,
+        planned.unplanned(),
+        doubt.driven(),
         trips,
-        *held_out,
+        costs,
+        watt_hours_of_full,
     )
 
 
@@ -111,23 +121,6 @@ def _excess(trips: Trips) -> float:
     # A few trips have not shown their worst, so the bound of a normal distribution counts too.
     spread = stats.t.ppf(COVERAGE, count - 1) * ratios.std(ddof=1) * math.sqrt(1 + 1 / count)
     return max(by_rank, float(ratios.mean() + spread))
-
-
-def _doubt(constants: Constants, solution: Solution, spec: ModelSpec) -> float:
-    """The error, as a share, that the unsettled constants leave on round trips over the ranges."""
-    random = np.random.RandomState(0)
-    ranges = map(Feature.finite_range, spec.features, spec.background.T)
-    out = np.array([random.uniform(low, high, _PROBES) for low, high in ranges])
-    for index, feature in spec.categorical.items():
-        out[index] = random.randint(len(feature.categories), size=_PROBES)
-    back = out * np.array([[-1 if name == "slope" else 1] for name in spec.names])
-
-    def log_use(shifts: Array) -> Array:
-        return np.log(constants.costs(shifts, out, 1) + constants.costs(shifts, back, 1))
-
-    steps, at_solution = 1e-4 * np.eye(len(solution.shifts)), log_use(solution.shifts)
-    slopes = np.array([log_use(solution.shifts + step) - at_solution for step in steps]) / 1e-4
-    return math.sqrt(np.mean((slopes * (solution.covariance @ slopes)).sum(axis=0)))
 
 
 def _as_margin(excess: float) -> float:

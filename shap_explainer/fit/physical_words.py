@@ -21,6 +21,7 @@ def heading(driving: Driving, fit: PhysicalFit) -> str:
 def fit_figures(driving: Driving, fit: PhysicalFit) -> dict[str, Any]:
     return log_figures(driving, fit.held_out) | {
         "margin_share": fit.margin_share,
+        "unplanned": fit.unplanned._asdict(),
         "constants": {str(key): value for key, value in fit.physics.values.items()},
         "settled": [*map(str, fit.settled)],
     }
@@ -39,8 +40,10 @@ def fitted(driving: Driving, fit: PhysicalFit, earlier: Physics) -> str:
     elif fit.margin_share > fit.trips_margin:
         margin += f": {fit.trips_margin:.0%} for trips like these, and more for what is not settled"
     lines = [f"Fitted to {extent(driving, fit.held_out)}.", "", *table(rows, "<>><"), ""]
+    stops, slowing = fit.unplanned
+    lines.append(f"A planned km takes {stops:.1f} min of stops, and {slowing:.0%} longer to drive.")
     return "\n".join([*lines, f"{_error(fit)} {margin}.", *remarks(driving)])
 
 
 def _error(fit: PhysicalFit) -> str:
-    return f"Mean error of a held-out trip's use: {fit.held_out.error:.1%}."
+    return f"Mean error of a held-out trip's use, as planned: {fit.held_out.error:.1%}."

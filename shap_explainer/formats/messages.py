@@ -76,6 +76,7 @@ class CardBody(TypedDict):
     region: list[LimitFields]
     slope: str
     idle_minutes: float
+    idle_by_temperature: list[float]
     margin_share: float
 
 
@@ -168,6 +169,9 @@ class ExplanationBody(TypedDict):
     plan_margin: float
     least_margin: float
     cut_out: float
+    unplanned_stops: float
+    unplanned_slowing: float
+    far_margin: float
 
 
 class ExplanationFields(ExplanationBody, RunFields):

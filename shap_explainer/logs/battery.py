@@ -37,9 +37,9 @@ def estimate(logs: Sequence[Samples], datasheet: Datasheet) -> Estimator:
             log.columns.pop("charge", None)
     if state.cells and (is_by_volts or _counts_amp_hours(logs)):
         chemistry = CHEMISTRIES[state.chemistry]
-        mean = np.mean(resting_volts(chemistry, np.linspace(0, 1)))
         for log in logs:
-            log.columns["energy"] = resting_volts(chemistry, _column(log, "charge")) / mean
+            volts = resting_volts(chemistry, _column(log, "charge"))
+            log.columns["energy"] = volts / chemistry.nominal_volts
     return state
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import Array
+from ..battery.wear import GAUGE_STEP
 from .faults import runs
 
 _NUDGE = 0.5  # [m] that odometry may show of a parked robot
@@ -14,9 +15,12 @@ _FULL, _DOCKED_SECONDS = 0.99, 1800
 
 
 def charging_spells(
-    seconds: Array, speed: Array, watts: Array, charge: Array, says_so: Array
+    seconds: Array, speed: Array, watts: Array, charge: Array, says_so: Array, idle_load: float
 ) -> list[slice]:
-    """The steps of each spell. `charge` and `says_so` are by row; `seconds` is NaN at a break."""
+    """The steps of each spell. `charge` and `says_so` are by row; `seconds` is NaN at a break.
+
+    `idle_load` is what the model gives for standing, in batteries an hour.
+    """
     is_parked = np.isfinite(seconds)
     for move in runs(is_parked & (speed > 0)):
         is_parked[move] = speed[move] @ seconds[move] < _NUDGE
@@ -31,13 +35,13 @@ def charging_spells(
         gauge = charge[spell.start : spell.stop + 1]
         if (says_so[stop.start : stop.stop + 1] == 1).any() or (
             seconds[stop].sum() > _BRAKING_SECONDS
-            and _is_charging(seconds[stop], watts[stop], gauge[np.isfinite(gauge)])
+            and _is_charging(seconds[stop], watts[stop], gauge[np.isfinite(gauge)], idle_load)
         ):
             spells.append(spell)
     return spells
 
 
-def _is_charging(seconds: Array, watts: Array, gauge: Array) -> bool:
+def _is_charging(seconds: Array, watts: Array, gauge: Array, idle_load: float) -> bool:
     """A docked robot that is full, or at its dock's limit, draws nothing and says nothing."""
     is_metered = np.isfinite(watts)
     if is_metered.any() and watts[is_metered] @ seconds[is_metered] <= 0:
@@ -47,5 +51,7 @@ def _is_charging(seconds: Array, watts: Array, gauge: Array) -> bool:
     if not len(gauge):
         return False
     fall, rise = gauge[0] - gauge[-1], (gauge - np.minimum.accumulate(gauge)).max()
+    expected = idle_load * seconds.sum() / 3600
     is_held = seconds.sum() > _DOCKED_SECONDS and fall < _FLICKER
+    is_held |= not is_metered.any() and fall < expected / 2 - GAUGE_STEP / 2
     return bool(fall < -_RISE or rise > _FLICKER or gauge[0] > _FULL or is_held)

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array, Number
-from ..battery.state import Datasheet
+from ..battery.state import CALIBRATED_AT, Datasheet
 from ..errors import InputError
 from ..files.physics import further_numbers
 from ..sensors.charge import STUCK_USE
+from ..spec.battery import NOMINAL_CHARGE
 from ..spec.features import Feature
 from ..spec.model import SECONDS_A_METRE, ModelSpec, speed_unit
 from .battery import estimate
@@ -85,7 +86,13 @@ def driving_of(
     battery = estimate(logs, Datasheet.of(spec, usual_minutes))
     if battery.source and math.isnan(battery.gauge):
         notes.append(f"There is no sound gauge, so the use is from the {battery.source}.")
-    parts = [segments_of(log, categorical, volts, left_out) for log in logs]
+    of_the_pack = battery.measured()
+    of_the_pack.pop(CALIBRATED_AT, None)
+    if any("energy" in log.columns for log in logs):
+        of_the_pack[CALIBRATED_AT] = NOMINAL_CHARGE, 0.0
+    parts = [
+        segments_of(log, categorical, volts, left_out, battery.datasheet.idle_load) for log in logs
+    ]
     parts = [part for part in parts if len(part.trip)]
     if not any(part.features["speed"].any() for part in parts):
         text = "the logs hold no driving with a battery reading; check the speed and time"
@@ -120,7 +127,7 @@ def driving_of(
         notes,
         left_out,
         is_voltage_guessed,
-        battery.measured(),
+        of_the_pack,
     )
     _fill_unknown(driving, spec, predict, assumed)
     return _without_dead_readings(driving, predict)

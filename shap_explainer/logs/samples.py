@@ -16,7 +16,7 @@ SIGNALS = {
     "elevation": "m",
     "slope": "%",  # positive when the robot climbs
     "charging": "",  # 1 while the battery says so
-    "energy": "",  # of a per cent of the charge, over that of the mean one
+    "energy": "",  # of a per cent of the charge, over that at the nominal voltage
     "pack": "",  # a number that changes when the battery is swapped
 }
 

@@ -31,7 +31,11 @@ class Segments(NamedTuple):
 
 @np.errstate(invalid="ignore", divide="ignore")
 def segments_of(
-    samples: Samples, categorical: Collection[str], volts: float, left_out: Counter[str]
+    samples: Samples,
+    categorical: Collection[str],
+    volts: float,
+    left_out: Counter[str],
+    idle_load: float = 0.0,
 ) -> Segments:
     """`volts` stands in for a voltage that was not measured. Faults are counted in `left_out`.
 
@@ -46,7 +50,7 @@ def segments_of(
     charge, says_charging = columns.get("charge", unknown), columns.get("charging", unknown)
     watts = _watts(columns, volts, seconds, speed, left_out)
     unbroken = np.where(is_kept, seconds, np.nan)
-    for spell in charging_spells(unbroken, speed, watts, charge, says_charging):
+    for spell in charging_spells(unbroken, speed, watts, charge, says_charging, idle_load):
         left_out["spells of charging"] += 1
         is_kept[spell] = False
 

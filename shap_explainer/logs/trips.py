@@ -16,6 +16,7 @@ class Trips(NamedTuple):
     predicted: Array
     measured: Array
     minutes: Array
+    numbers: Array
 
     @property
     def error(self) -> float:
@@ -36,4 +37,4 @@ def trips_of(driving: Driving, costs: Array, watt_hours_of_full: Array | float) 
     by_gauge = (gauged_costs >= _LONG) | (metered_costs == 0)
     predicted, measured, minutes = np.where(by_gauge, gauge, meter)
     counts = (measured > 0) & (driving.by_trip(driving.is_moving) > 0)
-    return Trips(predicted[counts], measured[counts], minutes[counts])
+    return Trips(predicted[counts], measured[counts], minutes[counts], np.flatnonzero(counts))

@@ -9,7 +9,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from ..answers import cut_out, wording
+from ..answers import wording
+from ..answers.estimate import celsius_of, for_mission
 from ..answers.explanation import Advice, Explanation
 from ..arrays import Curve
 from ..codes import RejectionError, Status, Verdict
@@ -63,8 +64,8 @@ class Advisor:
         probes, predicted = curve
         is_speed = feature.name == model.planning.speed
         swept = [probes if index == varied.index else value for index, value in enumerate(inputs)]
-        needed = model.rules.needed_minutes(swept, result.need)
-        estimate = cut_out.for_mission(model, result.whole_estimate, swept, predicted, needed)
+        estimate = for_mission(model, result.whole_estimate, swept, predicted, result.need)
+        needed = model.rules.needed_minutes(swept, predicted, result.need, estimate)
         is_enough = model.rules.safe_minutes(predicted, needed, estimate) >= needed
         if is_speed:
             is_enough &= probes > 0
@@ -97,9 +98,8 @@ class Advisor:
             return False
 
         def is_enough(predicted: float) -> bool:
-            minutes = float(predicted), rules.needed_minutes(inputs, need)
-            estimate = cut_out.for_mission(model, result.whole_estimate, inputs, *minutes)
-            return rules.decide(inputs, minutes[0], need, estimate).verdict is Verdict.ENOUGH
+            estimate = for_mission(model, result.whole_estimate, inputs, float(predicted), need)
+            return rules.decide(inputs, float(predicted), need, estimate).verdict is Verdict.ENOUGH
 
         if is_enough_unexplained(self._model, inputs, is_enough):
             return True
@@ -130,6 +130,6 @@ def _for_charge(result: Explanation) -> Advice | None:
         return None
     charge, minutes = percent / 100, math.nan
     if pack := estimate.pack or model.pack:
-        celsius = cut_out.celsius_of(model, result.inputs)
+        celsius = celsius_of(model, result.inputs)
         charge, minutes = pack.charging(estimate.charge, charge, celsius)
     return Advice("charge", charge, "", wording.charging(charge, minutes), 1, minutes)

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..answers import cut_out, wording
+from ..answers import wording
+from ..answers.estimate import for_route
 from ..answers.explanation import Advice
 from ..answers.model_info import ModelInfo
 from ..arrays import Array, Number
@@ -79,7 +80,7 @@ class RouteAdvisor:
     def _are_enough(self, cost: RouteCost) -> Number:
         route, rules = cost.route, self._model.rules
         can_move = np.all(rules.can_cover(route.inputs, route.need.distance_m), axis=-1)
-        estimate = cut_out.for_route(self._model, self._estimate, cost)
+        estimate = for_route(self._model, self._estimate, cost)
         return can_move & (cost.verdict(estimate) == Verdict.ENOUGH)
 
     def _is_enough(self, route: Route) -> bool:

@@ -12,7 +12,7 @@ from ..audit.figures.batches import Batch
 from ..audit.figures.outcomes import RobotWear
 from ..audit.times import moment, widened
 from ..codes import Status
-from ..spec.model import WAITING
+from ..spec.model import UNPLANNED, WAITING
 
 _BINS = 160
 
@@ -61,7 +61,11 @@ class Charts:
         rows = batch.believed[is_shown[batch.believed]]
         self.missions += len(rows)
         for place, (name, minutes) in enumerate(zip(batch.units, numbers["minutes"][:, rows])):
-            if name == WAITING and batch.legs and np.isnan(batch.legs.values[place]).all():
+            if (
+                name in (WAITING, UNPLANNED)
+                and batch.legs
+                and np.isnan(batch.legs.values[place]).all()
+            ):
                 # A battery lasts longer standing still, but no wait gains a robot anything.
                 self.waited_minutes += np.nansum(numbers["values"][place, rows])
             elif not np.isnan(minutes).all():

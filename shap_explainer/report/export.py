@@ -44,7 +44,7 @@ def write_export(path: Path, audited: Audited) -> None:
     names = {*words}
     for record in shown.outcomes.lone():
         names.update(
-            name for name in record.names[: limits.FEATURES + 1] if len(name) <= limits.NAME_LENGTH
+            name for name in record.names[: limits.FEATURES + 2] if len(name) <= limits.NAME_LENGTH
         )
     headings = [*_COLUMNS, *feature_headings(sorted(names)[: 10 * limits.FEATURES]), *ROUTE_COLUMNS]
     headings += [*followed_headings(audited.findings.followed.measured), "cut_out"]

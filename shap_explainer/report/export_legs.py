@@ -14,7 +14,7 @@ from ..audit.figures.batches import Batch
 from ..audit.figures.legs import LEG_FIGURES, Legs
 from ..audit.remarks import VERIFIED
 from ..files.observed import ROUTE_LEGS
-from ..spec.model import WAITING
+from ..spec.model import UNPLANNED, WAITING
 from ..views import spreadsheet
 from ..views.spreadsheet import EMPTY, Cells, feature_cells, numbers, text, texts
 
@@ -55,7 +55,7 @@ def _in_words(legs: Legs, first: int, count: int) -> Iterator[str]:
 
 def write_legs(path: Path, audited: Audited) -> None:
     shown = audited.shown
-    names = sorted(shown.batches.features.keys() - {WAITING})[: 10 * limits.FEATURES]
+    names = sorted(shown.batches.features.keys() - {WAITING, UNPLANNED})[: 10 * limits.FEATURES]
     headings = [*_LEG_COLUMNS, *spreadsheet.feature_headings(names)]
     with path.open("w", encoding=spreadsheet.ENCODING, newline="") as file:
         file.write(spreadsheet.heading(headings))

@@ -11,6 +11,7 @@ from ..codes import Cause, Concern, RejectionError
 from ..explainer import Explainer
 from ..rules.requests import NOT_GIVEN
 from ..rules.verdict import BatteryEstimate, Need
+from ..spec.model import Unplanned
 from .battery import Battery
 from .link import Request
 from .readings import BatteryReading, Sensor
@@ -29,6 +30,7 @@ class Underway(NamedTuple):
 
     drain: float
     doubts: tuple[Concern, ...]  # about the gauge
+    unplanned: Unplanned | None = None  # as finished missions have shown
 
 
 class Decider:
@@ -65,7 +67,7 @@ class Decider:
             is_gauged = request.charge == NOT_GIVEN and battery.source != "assumed"
             if is_gauged:
                 estimate = estimate._replace(doubts=estimate.doubts + underway.doubts)
-            estimate = estimate.draining(underway.drain)
+            estimate = estimate.draining(underway.drain)._replace(unplanned=underway.unplanned)
         if request.legs and not refusal:
             try:
                 request = replace(request, legs=with_stretches(info, request.legs))

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 
-from ..answers.cut_out import celsius_of
+from ..answers.estimate import celsius_of
 from ..answers.explanation import Explanation
 from ..bags.series import Recording
 from ..battery.outcomes import Outcome

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arrays import Number
 from ..codes import Cause
+from ..spec.model import Unplanned
 from .requests import MISSION_ID_LENGTH, Rejection, inputs_of, mission_of
 from .verdict import Need, Rules
 
@@ -40,6 +41,7 @@ class Route(NamedTuple):
     inputs: Sequence[Number]  # for each feature
     need: Need
     wait_minutes: Number
+    unplanned: Unplanned | None = None
 
     def leg_of(self, row: int) -> int:
         return int(np.searchsorted(self.starts, row, "right")) - 1

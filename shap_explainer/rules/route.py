@@ -14,6 +14,7 @@ import numpy as np
 
 from ..arrays import Number
 from ..codes import Cause
+from ..spec.model import UNPLANNED, WAITING
 from .legs import Route
 from .verdict import BatteryEstimate, Judgement, Rules
 
@@ -43,16 +44,17 @@ class RouteCost:
     @np.errstate(all="ignore")
     def __init__(self, rules: Rules, route: Route, predicted: Number) -> None:
         self.rules, self.route, self.predicted = rules, route, predicted
-        self.driving, self.standing = (
-            rules.needed_minutes(route.inputs, route.need),
-            route.wait_minutes,
-        )
+        self.driving = rules.planned_minutes(route.inputs, route.need)
+        self.standing, self.unplanned = route.wait_minutes, 0.0
+        if route.unplanned and rules.idle_minutes:
+            self.unplanned = rules.unplanned_minutes(route.inputs, route.need, route.unplanned)
+            self.standing = self.standing + self.unplanned
         self.counts = route.need.required_minutes + route.need.distance_m > 0
         if not rules.idle_minutes:  # a wait then costs as much as driving that leg
             self.counts = self.counts | (self.standing > 0)
             self.driving, self.standing = self.driving + self.standing, 0 * self.standing
         self.driving_cost = np.where(self.counts, self.driving / np.maximum(predicted, 0.0), 0.0)
-        self.standing_cost = self.standing / (rules.idle_minutes or 1.0)
+        self.standing_cost = rules.standing_cost(route.inputs, self.standing)
         self.total = (self.driving_cost + self.standing_cost).sum(axis=-1)
         self.needed_minutes = (self.driving + self.standing).sum(axis=-1)
         # A leg whose prediction is not above 0 costs infinitely much, and stands for the route.
@@ -63,8 +65,10 @@ class RouteCost:
     @np.errstate(all="ignore")
     def moving(self) -> tuple[Number, Number]:
         """Each row's minutes and cost before its wait, even where a wait counts as driving."""
-        minutes = self.rules.needed_minutes(self.route.inputs, self.route.need)
-        return minutes, np.where(minutes > 0, minutes / np.maximum(self.predicted, 0.0), 0.0)
+        rules, inputs = self.rules, self.route.inputs
+        minutes = rules.planned_minutes(inputs, self.route.need)
+        cost = np.where(minutes > 0, minutes / np.maximum(self.predicted, 0.0), 0.0)
+        return minutes + self.unplanned, cost + rules.standing_cost(inputs, self.unplanned)
 
     @np.errstate(all="ignore")
     def added_margin(self, health: float) -> Number:
@@ -79,7 +83,7 @@ class RouteCost:
 
         # Only a row above health * mean² / margin can lower the need, and most routes have none.
         lowest = max(self.predicted.min(initial=np.inf), 0.0)
-        highest = self.predicted.max(initial=self.rules.idle_minutes)
+        highest = self.predicted.max(initial=self.rules.longest_idle_minutes)
         if highest * self.rules.model_margin(lowest) < health * lowest * lowest:
             return 0.0
         order = self.predicted.argsort(axis=-1)
@@ -127,12 +131,15 @@ class ExplainedRoute(RouteCost):
         return self._mean(slice(None), self.total)
 
     @np.errstate(all="ignore")
-    def waiting(self) -> tuple[float, float] | None:
-        """The minutes of standing still and their contribution, if there are any."""
-        if not (minutes := float(self.standing.sum())):
-            return None
-        share = self.standing_cost.sum() / self.total if self.total else 0.0
-        return minutes, float(share * (self.rules.idle_minutes - self._base))
+    def stops(self) -> dict[str, tuple[float, float]]:
+        """For each kind of standing still that it has, the minutes and their contribution."""
+        found, route = {}, self.route
+        for name, by_row in ((WAITING, route.wait_minutes), (UNPLANNED, self.unplanned)):
+            if self.rules.idle_minutes and (minutes := float(np.sum(by_row))):
+                cost = self.rules.standing_cost(route.inputs, by_row).sum()
+                effect = (minutes - cost * self._base) / self.total if self.total else 0.0
+                found[name] = minutes, float(effect)
+        return found
 
     @np.errstate(all="ignore")
     def legs(self, estimate: BatteryEstimate) -> list[LegResult]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..arrays import Number
 from ..codes import Cause, Concern, Status, Verdict
-from ..spec.model import SECONDS_A_METRE, ModelSpec, speed_unit
+from ..spec.model import HOT, MILD, SECONDS_A_METRE, ModelSpec, Unplanned, speed_unit
 
 _UNKNOWN_CHARGE = (Cause.CHARGE_UNKNOWN, Cause.CHARGE_STALE)
 _UNKNOWN_YET = 0.5  # of a mission's error, once a drain has shown
@@ -42,6 +42,8 @@ class BatteryEstimate(NamedTuple):
     least_margin: Number = 1.0  # the share of the model's margin that a drain cannot use up
     route_margin: Number = 0.0  # [min] added to the model's margin; see `RouteCost.added_margin`
     cut_out: Number = 0.0  # the charge at which the pack would stop on this mission
+    unplanned: Unplanned | None = None  # until the node's own or the model's is filled in
+    far_margin: Number = 0.0  # the share more use that is allowed for, far from what was driven
     pack: KnownPack | None = None  # from which `cut_out` is worked out; no rule reads it
 
     def draining(self, drain: Number) -> "BatteryEstimate":
@@ -97,7 +99,8 @@ class Rules:
             self.seconds_a_metre = SECONDS_A_METRE[speed_unit(features[self.speed].unit)]
         self.slope = self.names.index(planning.slope) if planning.slope else None
         self.descents_are_flat = self.slope is not None and features[self.slope].min == 0
-        self.idle_minutes = planning.idle_minutes
+        self.idle_minutes, self._idle = planning.idle_minutes, planning.idle_by_temperature
+        self.longest_idle_minutes = max((self.idle_minutes, *self._idle[:1]))
 
     def conditions(
         self, inputs: Sequence[Number], need: Need, estimate: BatteryEstimate
@@ -120,9 +123,8 @@ class Rules:
         """For missions that meet the `conditions`."""
         is_outside, causes = self.range_causes(inputs, predicted)
         is_needed = (need.required_minutes != 0) | (need.distance_m != 0)
-        return self.judge(
-            is_outside, causes, predicted, self.needed_minutes(inputs, need), is_needed, estimate
-        )
+        needed = self.needed_minutes(inputs, predicted, need, estimate)
+        return self.judge(is_outside, causes, predicted, needed, is_needed, estimate)
 
     def can_cover(self, inputs: Sequence[Number], distance: Number) -> Number:
         return (distance == 0) | (self.speed is not None and inputs[self.speed] > 0)
@@ -177,7 +179,33 @@ class Rules:
             found.append(is_past)
         return found
 
-    def needed_minutes(self, inputs: Sequence[Number], need: Need) -> Number:
+    def needed_minutes(
+        self, inputs: Sequence[Number], predicted: Number, need: Need, estimate: BatteryEstimate
+    ) -> Number:
+        """With no legs, unplanned stops count as the minutes of driving that cost as much."""
+        planned = self.planned_minutes(inputs, need)
+        if not (estimate.unplanned and self.idle_minutes):
+            return planned
+        stops = self.unplanned_minutes(inputs, need, estimate.unplanned)
+        return planned + self.standing_cost(inputs, stops) * _positive(predicted)
+
+    def unplanned_minutes(self, inputs: Sequence[Number], need: Need, rates: Unplanned) -> Number:
+        cruising = self.planned_minutes(inputs, Need(0.0, need.distance_m))
+        slowed = rates.slowing * _choose(rates.slowing > 0, cruising, 0.0)  # which may be infinite
+        return rates.stops * need.distance_m / 1000 + slowed
+
+    def standing_cost(self, inputs: Sequence[Number], minutes: Number) -> Number:
+        """As a share of a full, new battery. It is 0 for a model that has no `idle_minutes`."""
+        if not self._idle:
+            return minutes / (self.idle_minutes or math.inf)
+        (mild, cold, heat), celsius = self._idle, inputs[self.names.index("temperature")]
+        return (
+            minutes
+            * (1 + cold * _positive(MILD - celsius) + heat * _positive(celsius - HOT))
+            / mild
+        )
+
+    def planned_minutes(self, inputs: Sequence[Number], need: Need) -> Number:
         if self.speed is None:
             return need.required_minutes
         speed = _choose(need.distance_m == 0, math.inf, inputs[self.speed])
@@ -197,6 +225,9 @@ class Rules:
         stated = _choose(left > least, left, least) + estimate.route_margin
         is_stated = (learnt != learnt) | (estimate.keeps_model_margin & (stated > learnt))
         margin = _choose(is_stated, stated, learnt)
+        if (is_far := estimate.far_margin > 0) is not False:
+            safe = _positive(drained - margin)
+            margin = _choose(is_far, margin + safe - safe / (1 + estimate.far_margin), margin)
         has_plans = (estimate.overrun > 1) | (estimate.plan_margin > 0)
         if has_plans is False:
             return margin

@@ -21,9 +21,10 @@ class Chemistry(NamedTuple):
 
     @property
     def nominal_volts(self) -> float:
-        return self.volts[CURVE_CHARGES.index(0.4)]
+        return self.volts[CURVE_CHARGES.index(NOMINAL_CHARGE)]
 
 
+NOMINAL_CHARGE = 0.4  # at which a cell has the volts by which datasheets work out its energy
 CURVE_CHARGES = (0.0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.98, 1.0)
 CHEMISTRIES = {
     "nmc": Chemistry(

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import limits
-from ..arrays import Array
+from ..arrays import Array, Number
 from ..codes import Concern
 from ..errors import InputError, located, quoted, suggestion
 from .battery import BatterySpec
@@ -21,6 +21,8 @@ from .region import Limit
 DEFAULT_MARGIN = 0.1  # of the prediction
 SECONDS_A_METRE = {"m/s": 1.0, "mps": 1.0, "km/h": 3.6, "kmh": 3.6, "kph": 3.6}  # at a speed of 1
 WAITING = "waiting"  # the contribution of standing still
+UNPLANNED = "unplanned stops"  # and that of the stops and slowing that no plan has
+MILD, HOT = 20, 30  # [°C] the battery gives its whole capacity between these
 # What the base value is under each method.
 COMPARED_WITH = {
     "mean": "average mission",
@@ -61,6 +63,8 @@ class Planning:
     reserve: float = 0.0  # the share of a full battery that is never planned
     slope: str = ""  # the feature that a leg's points fill
     idle_minutes: float = 0.0  # of a full, new battery that stands still; 0 if unknown
+    # The same when it is mild, and the shares that each °C of cold and of heat add to its cost.
+    idle_by_temperature: tuple[float, ...] = ()
 
     def check(self, units: dict[str, str]) -> None:
         for key, names in (
@@ -86,6 +90,10 @@ class Planning:
             )
         if not 0 <= self.idle_minutes < math.inf:
             raise InputError("planning.idle_minutes: give the minutes of a full battery, above 0")
+        if (idle := self.idle_by_temperature) and not (
+            len(idle) == 3 and idle[0] > 0 and self.idle_minutes and "temperature" in units
+        ):
+            raise InputError("planning.idle_minutes: it has no temperature to go by; remove it")
         if self.idle_minutes and WAITING in units:
             raise InputError(
                 f"planning.idle_minutes: answers call its effect {quoted(WAITING)}, "
@@ -106,6 +114,22 @@ class Habits(NamedTuple):
     costly_start: float  # how much more than its mean a mission's first quarter takes
 
 
+class Unplanned(NamedTuple):
+    """What a planned distance takes beyond its cruising speed. It costs as much as standing."""
+
+    stops: Number = 0.0  # [min] for each km
+    slowing: Number = 0.0  # as a share of the planned minutes
+
+
+class Driven(NamedTuple):
+    """The values of a feature that logs have shown, and by how much the use may grow beyond."""
+
+    min: float
+    max: float
+    below: float  # as a share of the use, for each unit
+    above: float
+
+
 @dataclass(frozen=True, eq=False)
 class ModelSpec(WithFeatures):
     name: str
@@ -124,7 +148,10 @@ class ModelSpec(WithFeatures):
     region: tuple[Limit, ...] = ()
     margin_share: float = DEFAULT_MARGIN  # of each prediction
     habits: Habits | None = None
+    # These start the estimate that each answer records, so no model's id has them.
     battery: BatterySpec | None = None
+    unplanned: Unplanned | None = None
+    driven: dict[str, Driven] = field(default_factory=dict)  # by feature
 
     def __post_init__(self) -> None:
         with located("name"):
@@ -143,6 +170,8 @@ class ModelSpec(WithFeatures):
         if not 0 <= self.margin_share < 1:
             raise InputError("margin_minutes: a share must be from 0% to under 100%")
         self.planning.check(self.units)
+        if self.unplanned and not (self.planning.speed and self.planning.idle_minutes):
+            raise InputError("unplanned: it needs planning.speed and planning.idle_minutes")
         with located("region"):
             limits.enforce(len(self.region), limits.REGION_LIMITS, "limits", "keep the widest cuts")
             for limit in self.region:
@@ -230,6 +259,8 @@ def model_id(spec: ModelSpec) -> str:
             json.dumps({"slope": planning.slope}).encode(),
             bytes_of([planning.idle_minutes]),
         ]
+    if planning.idle_by_temperature:
+        parts += [b"idle_by_temperature", bytes_of(planning.idle_by_temperature)]
     if spec.margin_share != DEFAULT_MARGIN:
         parts += [b"margin_share", bytes_of([spec.margin_share])]
     for limit in spec.region:

@@ -84,7 +84,7 @@ def outcome_of(
     match = Match.STRANDED if ending is Ending.STRANDED else mission.match
     used = gauge.fall if match is Match.SURE else max(gauge.fall - gauge.unseen, 0.0)
     # The minute that shows its arrival is no fault of the plan's.
-    closing = min(mission.stood, ARRIVED_SECONDS) / 60 / (model.rules.idle_minutes or math.inf)
+    closing = mission.standing_cost(min(mission.stood, ARRIVED_SECONDS))
     planned = first.cost if mission.is_covered else first.cost_up_to(mission.position_on_first)
     seen = Circumstances(
         is_other_pack=mission.was_reset,

@@ -14,6 +14,7 @@ from ..rules.legs import Leg
 from ..rules.verdict import BatteryEstimate
 from ..sensors.odometer import Step
 from ..sensors.odometry import LAPSE_SECONDS, ODOMETRY_ERROR
+from .delays import LONGEST_STOP_SECONDS, Delays
 from .drain import Drain
 from .gauge import Gauge
 from .locator import Locator
@@ -60,6 +61,11 @@ class Mission:
     inherited_drain: float = 1.0  # of the mission that it replaced
     inherited_use: float = 0.0  # over which that was seen
     reckoned_cost: float = 0.0  # of all that it has done since the latest request
+    # On the rows that are planned by their distance:
+    paced_m: float = 0.0
+    paced_seconds: float = 0.0  # of driving
+    paced_minutes: float = 0.0  # that the plan gives for those metres
+    stopped_seconds: float = 0.0  # in short stops
     driven_m: float = 0.0
     seconds: float = 0.0  # since it set off
     stood: float = 0.0  # [s] of the stop that it is in
@@ -161,6 +167,17 @@ class Mission:
     def cost_left(self) -> float:
         return self.plan.cost - (self.planned_cost - self.cost_before)
 
+    @property
+    def delays(self) -> Delays:
+        """A planned wait that is as short as an unplanned stop is not counted twice."""
+        waits = [stop.minutes for stop in self.first.stops if 0 < stop.position < self.first.length]
+        short = sum(each for each in waits if 60 * each < LONGEST_STOP_SECONDS)
+        stopped = self.stopped_seconds / 60 - short
+        return Delays.of(self.paced_m, stopped, self.paced_seconds / 60, self.paced_minutes)
+
+    def standing_cost(self, seconds: float) -> float:
+        return seconds / 60 * self.plan.idle_rates.item(self.plan.row_before(self.position))
+
     def rest(self) -> list[Leg]:
         plan, position = self.plan, self.position
         legs = plan.rest(position, self.tracker.waited_here(plan))
@@ -245,8 +262,8 @@ class Mission:
             planned_wait = 60 * sum(stop.minutes for stop in self.plan.stops if not stop.position)
             self.may_flatter |= self.stood > LAPSE_SECONDS + planned_wait
             self.stood, self.set_off_at = 0.0, step.place
-        idle_cost = step.seconds / 60 / (self.plan.rules.idle_minutes or math.inf)
-        self.reckoned_cost += 0.0 if step.metres else idle_cost
+        idle_cost = 0.0 if step.metres else self.standing_cost(step.seconds)
+        self.reckoned_cost += idle_cost
         if not (step.metres or self.has_set_off):
             self.stood += step.seconds
         elif step.is_gap:
@@ -287,6 +304,8 @@ class Mission:
         stood, self.stood = self.stood, 0.0
         if not self.plan.rules.idle_minutes and stood < ARRIVED_SECONDS:
             return stood
+        if stood < LONGEST_STOP_SECONDS and self.plan.pace(self.plan.row_before(self.position)):
+            self.stopped_seconds += stood
         self.stretches.stand(stood)
         return 0.0
 
@@ -318,4 +337,10 @@ class Mission:
             self.stretches.add(metres, seconds, slopes, self.position_on_first, cost)
             self.gauge.expect(cost / self._known_health, is_driving=True)
             self.reckoned_cost += cost
+            if pace := plan.pace(row):
+                self.paced_m, self.paced_seconds = (
+                    self.paced_m + metres,
+                    self.paced_seconds + seconds,
+                )
+                self.paced_minutes += metres * pace
         tracker.reached = self.locator.fix(plan, tracker.reached, step, pose_frame)

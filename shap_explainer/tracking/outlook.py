@@ -48,7 +48,7 @@ def outlook_of(
 ) -> Outlook:
     """A verdict gets worse at once, and better only if it would hold on a little less charge."""
     gauge, legs, drain = mission.gauge, mission.rest(), mission.drain
-    pack = mission.known_battery(pack)
+    pack = mission.known_battery(pack)._replace(unplanned=mission.plan.job.unplanned)
     is_past = mission.tracker.is_far_past(mission.plan)
     doubts = odometry_doubts + (STUCK,) * gauge.is_stuck + (_PAST,) * is_past
     pack = pack._replace(charge=gauge.charge(pack.charge, drain), doubts=pack.doubts + doubts)

@@ -22,6 +22,7 @@ from ..rules.legs import Leg, Route, route_of
 from ..rules.requests import NOT_GIVEN, Rejection
 from ..rules.route import RouteCost
 from ..rules.verdict import Need
+from ..spec.model import Unplanned
 from .path import Path, Point
 
 _MOST_POINTS = 2_000  # that are kept of a route's paths
@@ -42,6 +43,7 @@ class Job(NamedTuple):
     paths: Sequence[Sequence[Point]] = ()  # for each leg, if any has points
     frame: str = ""  # of those
     own_charge: float = math.nan  # that the request has stated
+    unplanned: Unplanned | None = None  # as the answer allowed for
 
     @classmethod
     def of(
@@ -57,13 +59,15 @@ class Job(NamedTuple):
         stride = math.ceil(sum(len(leg.points) for leg in given) / _MOST_POINTS)
         paths = [_thinned(leg.points, stride) for leg in given] if stride else []
         own_charge = math.nan if request.charge == NOT_GIVEN else request.charge
-        return cls(*asked, answer, approves(result), paths, request.header[2], own_charge)
+        frame, unplanned = request.header[2], result.whole_estimate.unplanned
+        return cls(*asked, answer, approves(result), paths, frame, own_charge, unplanned)
 
     @classmethod
     def from_json(cls, fields: list[Any]) -> "Job":
         job = cls(*fields)
         legs = [*map(Leg._make, job.legs)]
-        return job._replace(legs=legs, answer=AnswerSummary._make(job.answer))
+        unplanned = job.unplanned and Unplanned(*job.unplanned)
+        return job._replace(legs=legs, answer=AnswerSummary._make(job.answer), unplanned=unplanned)
 
 
 def _thinned(points: Any, stride: int) -> list[Point]:
@@ -93,7 +97,7 @@ class Plan:
         route, self._legs, self.slopes = _split_route(explainer, job)
         self.inputs, (self.minutes, self.metres) = np.array(route.inputs), route.need
         self.waits = route.wait_minutes
-        self.spans = self.rules.needed_minutes(route.inputs, route.need)
+        self.spans = self.rules.planned_minutes(route.inputs, route.need)
         self.ends: list[float] = self.spans.cumsum().tolist()
         self.length = self.ends[-1]
         if not self.length > _LAST_BIT or self.inputs.size > limits.FOLLOWED_VALUES:
@@ -101,7 +105,9 @@ class Plan:
         self._last_row = int(np.flatnonzero(self.spans)[-1])
 
         predicted = self.predict(self.inputs)
-        cost = RouteCost(self.rules, route, predicted)
+        cost = RouteCost(self.rules, route._replace(unplanned=job.unplanned), predicted)
+        self.unplanned = cost.unplanned + 0 * self.spans  # [min]
+        self.idle_rates = self.rules.standing_cost(route.inputs, np.ones(len(self.spans)))
         self._moving_costs = cost.moving()[1]
         self._wait_costs = cost.driving_cost + cost.standing_cost - self._moving_costs
         self.cost = float(cost.total)
@@ -113,6 +119,8 @@ class Plan:
         self.detour_inputs = level
         rates = 1 / np.array([predicted, self.predict(level)])
         self.rates = np.where((rates > 0) & (rates < np.inf), rates, 0.0)  # costs of a minute
+        if job.unplanned:  # or the usual slowing would pass for a drain
+            self.rates += job.unplanned.slowing * self.idle_rates * (self.metres > 0)
 
         positions, place = np.unique(np.array(self.ends)[self.waits > 0], return_inverse=True)
         minutes = np.bincount(place, self.waits[self.waits > 0])

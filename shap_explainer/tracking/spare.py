@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..answers.cut_out import for_mission
 from ..answers.decision import NOTHING
+from ..answers.estimate import for_mission
 from ..codes import Cause, Concern
 from ..errors import quoted
 from ..rules.verdict import BatteryEstimate
@@ -48,8 +48,9 @@ def _unfollowed(state: Tracking, pack: BatteryEstimate) -> float:
     if not job:
         model = explainer.info
         unknown = [math.nan] * len(model.names)
-        cut_out = for_mission(model, pack, unknown, model.base_minutes, 0.0).cut_out
+        cut_out = for_mission(model, pack, unknown, model.base_minutes, NOTHING).cut_out
         return 0.0 if pack.doubts else max(pack.charge - cut_out - model.rules.reserve, 0.0)
+    pack = pack._replace(unplanned=job.unplanned)
     if not state.explained:
         state.explained = explainer.answer(job.names, job.values, NOTHING, "", pack, job.legs)
     return replace(state.explained, estimate=pack).spare_charge

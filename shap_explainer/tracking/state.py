@@ -9,7 +9,9 @@ from typing import Any
 from ..answers.explanation import Explanation
 from ..errors import InputError
 from ..explainer import Explainer
+from ..spec.model import Unplanned
 from .debrief import Tilt
+from .delays import Delays
 from .drain import evidence_for
 from .gauge import Gauge
 from .mission import Mission
@@ -29,9 +31,8 @@ class Tracking:
     is_lost: bool = False  # the robot may be on a mission of which nothing is known
     gauge: Gauge = field(default_factory=Gauge)  # between missions
     tilt: Tilt = field(default_factory=Tilt)
-    evidence: list[list[float]] = field(
-        default_factory=list
-    )  # of its habits, from finished missions
+    evidence: list[list[float]] = field(default_factory=list)  # of its habits
+    delays: Delays = field(default_factory=Delays)
     # The rest is not saved.
     explained: Explanation | None = None  # of `job`
     has_odometry: bool = False
@@ -56,7 +57,13 @@ class Tracking:
         """The model file's habits hold until a mission has finished."""
         return self.evidence or [evidence_for(self.explainer.spec.habits), []]
 
+    @property
+    def unplanned(self) -> Unplanned | None:
+        return self.delays.unplanned(self.explainer.info.unplanned) if self.delays.km else None
+
     def learn_from(self, mission: Mission) -> None:
+        if mission.is_covered and self.explainer.info.rules.idle_minutes:
+            self.delays = self.delays.after(mission.delays)
         if (drain := mission.own_drain).marks:
             self.evidence = drain.added_to(
                 self.drain_evidence, mission.gauge, mission.planned_driving
@@ -74,13 +81,14 @@ class Tracking:
             "gauge": {**vars(self.gauge)},
             "tilt": {**vars(self.tilt)},
             "evidence": self.evidence,
+            "delays": self.delays,
         }
 
     @classmethod
     def from_json(cls, explainer: Explainer, data: dict[str, Any]) -> "Tracking":
         """It is lost if this model cannot follow what the robot was asked to do."""
         state = cls(explainer, gauge=Gauge(**data["gauge"]), tilt=Tilt(**data["tilt"]))
-        state.evidence = data["evidence"]
+        state.evidence, state.delays = data["evidence"], Delays(*data["delays"])
         state.rejected = data["rejected"] and Rejected(*data["rejected"])
         state.is_lost = any(data[name] for name in ("is_lost", "mission", "job", "leftovers"))
         if data["features"] == features_of(explainer):

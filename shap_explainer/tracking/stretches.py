@@ -118,8 +118,8 @@ class Stretches:
         stretch = np.r_[stretch, detours, 0 * waits]
         planned_share = np.r_[planned_share, 0 * detours, 0 * waits]
         driven_share = np.r_[np.where(is_driven, driven_share, 0), 1 + 0 * detours, 0 * waits]
-        amounts = plan.minutes[row] * planned_share, plan.metres[row] * planned_share, 0.0 * row
-        planned = np.array([*plan.inputs[:, row], *amounts])
+        amounts = plan.minutes[row] * planned_share, plan.metres[row] * planned_share
+        planned = np.array([*plan.inputs[:, row], *amounts, plan.unplanned[row] * planned_share])
         of_detours = slice(len(widths), len(widths) + len(detours))
         planned[:MINUTES, of_detours] = plan.detour_inputs[:, row[of_detours]]
         planned[WAIT, len(row) - len(waits) :] = plan.waits[waits]

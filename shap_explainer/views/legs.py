@@ -7,7 +7,7 @@ from itertools import groupby
 from ..answers.wording import leg_label, minutes, runs_out
 from ..errors import printable
 from ..formats.messages import ExplanationBody, LegResultFields
-from ..spec.model import WAITING
+from ..spec.model import UNPLANNED, WAITING
 
 _ALL_SHOWN = 15
 _ENDS_SHOWN, _COSTLIEST_SHOWN, _EFFECTS_SHOWN = 2, 5, 2
@@ -60,6 +60,9 @@ def route_notes(answer: ExplanationBody) -> Iterator[str]:
     gains = [item["name"] for item in answer["contributions"] if item["minutes"] > 0]
     if WAITING in gains and not has_feature:
         yield "Waiting uses charge too, but slowly, so it adds to the minutes that a battery lasts."
+    for item in answer["contributions"]:
+        if item["name"] == UNPLANNED:
+            yield f"The minutes include {minutes(item['value'])} for unplanned stops and slowing."
 
 
 def metres_of(answer: ExplanationBody) -> float:

@@ -8,14 +8,16 @@ from matplotlib.figure import Figure
 
 from ..arrays import Array, Number
 from ..logs.driving import Driving
-from ..logs.trips import trips_of
+from ..logs.trips import Trips
 from .plot import STYLE
 from .waterfall import GAIN, NEUTRAL
 
 _TRIPS_DRAWN = 8
 
 
-def save_log_plot(path: Path, driving: Driving, costs: Array, watt_hours_of_full: Number) -> None:
+def save_log_plot(
+    path: Path, driving: Driving, costs: Array, watt_hours_of_full: Number, trips: Trips
+) -> None:
     figure = Figure(figsize=(11, 3.8))
     course, totals = figure.subplots(1, 2, gridspec_kw={"width_ratios": [2, 1]})
     metered = driving.watt_hours / watt_hours_of_full
@@ -30,7 +32,6 @@ def save_log_plot(path: Path, driving: Driving, costs: Array, watt_hours_of_full
     course.legend(["measured", "predicted"], frameon=False, ncol=2, loc=(0, 1.0))
     course.set(xlabel="minutes of the latest trips", ylabel="charge since the trip's start (%)")
 
-    trips = trips_of(driving, costs, watt_hours_of_full)
     most = 105 * max(trips.predicted.max(), trips.measured.max())
     totals.plot([0, most], [0, most], color=NEUTRAL, linewidth=0.8)
     totals.plot(100 * trips.predicted, 100 * trips.measured, "o", color=GAIN, markersize=4)

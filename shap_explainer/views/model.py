@@ -54,6 +54,7 @@ def _facts(file: ModelFile, explainer: Explainer) -> list[tuple[str, str]]:
         ),
         ("paths", _paths(explainer)),
         ("waits", _waits(spec)),
+        *_unplanned(spec),
         ("advice on", ", ".join(["the charge", *spec.planning.adjustable])),
     ]
 
@@ -81,7 +82,15 @@ def _paths(explainer: Explainer) -> str:
     return f"their heights fill {slope}"
 
 
+def _unplanned(spec: ModelSpec) -> list[tuple[str, str]]:
+    if not (rates := spec.unplanned):
+        return []
+    return [("unplanned", f"{rates.stops:g} min of stops a km, and {rates.slowing:.0%} of slowing")]
+
+
 def _waits(spec: ModelSpec) -> str:
+    if by_temperature := spec.planning.idle_by_temperature:
+        return f"a full battery lasts {by_temperature[0]:.0f} min standing still, when it is mild"
     if idle := spec.planning.idle_minutes:
         return f"a full battery lasts {idle:g} min standing still"
     return "cost as much as driving, without planning.idle_minutes"

@@ -36,7 +36,7 @@ def rows(ids: list[str], found: Explanations) -> str:
     figures["low_minutes"] = predicted - model.rules.model_margin(predicted)
     figures["high_minutes"] = predicted + model.rules.model_margin(predicted)
     figures["margin_minutes"] = model.rules.margin_minutes(
-        predicted, found.needed_minutes, found.estimate
+        predicted, found.needed_minutes, found.whole_estimate
     )
     cells: dict[str, Cells] = {
         name: numbers(np.broadcast_to(own, count)) for name, own in figures.items()

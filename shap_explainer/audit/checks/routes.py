@@ -10,9 +10,8 @@ from ...arrays import Array, Number
 from ...explainer import Explainer
 from ...rules.requests import Rejection
 from ...rules.route import ExplainedRoute
-from ...spec.model import WAITING
 from ..differences import ROUNDING, Difference, apart, differences_in, unsound_advice
-from ..expected.answers import route_of_answer
+from ..expected.answers import estimate_of, route_of_answer
 from ..expected.routes import expected_of_route, is_sound_route_advice
 from .minutes import precision_of
 
@@ -31,12 +30,13 @@ def of_route(
     predicted, shares, rejections = explainer.solver.many(np.array(route.inputs), pairs=True)
     if rejections:
         return [("status", answer.status, "a rejection, as the model fails on a leg")]
+    route = route._replace(unplanned=estimate_of(answer).unplanned)
     explained = ExplainedRoute(rules, route, predicted, shares, model.base_minutes)
     exact, close = expected_of_route(explained, answer)
     inputs, means = explained.mean()
     values, effects = dict(zip(model.names, inputs)), dict(zip(model.names, means))
-    if waiting := explained.waiting():
-        values[WAITING], effects[WAITING] = waiting
+    for name, stops in explained.stops().items():
+        values[name], effects[name] = stops
 
     size = abs(shares).sum(axis=0).max() + abs(predicted).max() + abs(model.base_minutes) + 1
     compare = _Comparison(explainer, explained, size)

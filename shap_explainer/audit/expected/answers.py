@@ -33,6 +33,7 @@ from ...rules.verdict import (
     reach_m,
 )
 from ...spec.features import is_code
+from ...spec.model import Unplanned
 
 # These are a part of the estimate, so they are taken as recorded.
 _ROBOT_DOUBTS = [cause for cause in Cause if 50 <= cause < 100]
@@ -94,6 +95,7 @@ def decided_fields(
 
 
 def _of_model(rules: Rules, predicted: Number, needed: Number, estimate: BatteryEstimate) -> Fields:
+    stops, slowing = estimate.unplanned or Unplanned()
     return {
         "method": rules.method,
         "low_minutes": predicted - rules.model_margin(predicted),
@@ -106,6 +108,9 @@ def _of_model(rules: Rules, predicted: Number, needed: Number, estimate: Battery
         "plan_margin": estimate.plan_margin,
         "least_margin": estimate.least_margin,
         "cut_out": estimate.cut_out,
+        "unplanned_stops": stops,
+        "unplanned_slowing": slowing,
+        "far_margin": estimate.far_margin,
     }
 
 
@@ -258,6 +263,8 @@ def estimate_of(answer: Any) -> BatteryEstimate:
         drain=np.fmax(answer.drain, 1.0),
         least_margin=np.where(answer.drain > 1, np.clip(answer.least_margin, 0.0, 1.0), 1.0)[()],
         cut_out=np.fmax(answer.cut_out, 0.0),
+        unplanned=Unplanned(*np.fmax([answer.unplanned_stops, answer.unplanned_slowing], 0.0)),
+        far_margin=np.fmax(answer.far_margin, 0.0),
     )
 
 

@@ -124,7 +124,7 @@ def _add_detail(batch: Batch, answers: Messages, context: Context) -> None:
     source, numbers, items = batch.source, batch.numbers, answers.items("contributions")
     units = dict(zip(items.values("name"), items.values("unit")))
     names = sorted(name for name in units if len(name) <= limits.NAME_LENGTH)
-    del names[limits.FEATURES + 1 :]  # the one more is a route's waiting
+    del names[limits.FEATURES + 2 :]  # beside them, a route's waiting and unplanned stops
     batch.units = {name: units[name] for name in names}
     recorded, absent = FORMATS[source.version].answer_fields, np.full(len(answers), np.nan)
     numbers |= {name: answers.numbers(name) if name in recorded else absent for name in _FIGURES}

@@ -36,7 +36,7 @@ def _upgrade(kind: str, record: Any) -> None:
 
 
 def _known_part(spec: ModelSpec) -> ModelSpec:
-    planning = replace(spec.planning, slope="", idle_minutes=0.0)
+    planning = replace(spec.planning, slope="", idle_minutes=0.0, idle_by_temperature=())
     return replace(spec, planning=planning, region=(), margin_share=DEFAULT_MARGIN)
 
 

@@ -6,24 +6,27 @@ from typing import Any
 
 from ...codes import Cause, Status
 from ...rules.verdict import BatteryEstimate
-from ..definitions import EXPLANATION, PROGRESS, Fields
+from ..definitions import CARD, EXPLANATION, PROGRESS, Fields
 from ..format import Format
 
 _NOTHING_LEARNT = {
     **{"margin_share": 0.0, "keeps_model_margin": True},
     **{"overrun": 1.0, "plan_margin": 0.0},
 }
+_ADDED = "cut_out", "unplanned_stops", "unplanned_slowing", "far_margin"
 _WEIGHT_FOR_A_MARGIN = 10.0  # up to this weight of outcomes, the model's margin was the least
 
 
 def _upgrade(kind: str, record: Any) -> None:
     if kind == EXPLANATION:
-        vars(record).update(_NOTHING_LEARNT, least_margin=1.0, cut_out=0.0)
+        vars(record).update(_NOTHING_LEARNT, least_margin=1.0, **dict.fromkeys(_ADDED, 0.0))
         for advice in record.advice:
             advice.minutes = math.nan
         if record.battery:
             step = {"name": "cut_out", "value": 0.0, "unit": "", "minutes": 0 * record.charge}
             record.battery.append(replace(record.battery[0], **step))
+    elif kind == CARD:
+        record.idle_by_temperature = ()
     elif kind == PROGRESS:
         record.cut_out = 0.0
         for advice in record.advice:

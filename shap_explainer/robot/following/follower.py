@@ -199,7 +199,8 @@ class Follower:
             self._save()
         state = self._state
         drain = state.mission.drain if state.mission else 1.0
-        self.underway = Underway(drain, (STUCK,) if state.latest_gauge.is_stuck else ())
+        doubts = (STUCK,) if state.latest_gauge.is_stuck else ()
+        self.underway = Underway(drain, doubts, state.unplanned)
 
     def _conclude(self, mission: Mission, ending: Ending) -> None:
         explainer, learner = self._decider.explainer, self._learner

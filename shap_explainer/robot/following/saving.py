@@ -35,6 +35,7 @@ def _without_a_queue(data: dict[str, Any]) -> dict[str, Any]:
         "leftovers": [],
         "rejected": None,
         "evidence": [],
+        "delays": [],
     }
     return {"tracking": tracking, "odometry": data["odometry"], "learnt": data["learnt"]}
 

@@ -57,7 +57,7 @@ string reason                 # The causes in words, each with its fix. Empty wh
 bool recorded                 # True when this answer was synced to the node's bag before it was sent.
 float64 predicted_minutes     # [min] The model's prediction, for a full and new battery.
 float64 base_minutes          # [min] What the prediction is compared with. See `method`.
-Contribution[] contributions  # Every feature, and a route's waiting, largest effect first.
+Contribution[] contributions  # Every feature, and a route's waiting and unplanned stops, largest effect first.
 Interaction[] interactions    # Pairs with an effect, largest first. None for trees of over 20 features.
 float64 required_minutes      # [min] From the request. 0 means not given.
 uint8 verdict                 # One of VERDICT_*.
@@ -96,3 +96,6 @@ float64 overrun 1.0           # By how much missions outgrow their plans. At lea
 float64 plan_margin           # Times the root of a mission's use, what is kept for plans that go wrong.
 float64 least_margin 1.0      # The share of the model's margin that is kept, however much of it `drain` uses up.
 float64 cut_out               # 0 to 1. The charge at which the pack would stop, for this temperature and load.
+float64 unplanned_stops       # [min] For each planned km. They are in needed_minutes.
+float64 unplanned_slowing     # The same for slow stretches, as a share of a distance's planned minutes.
+float64 far_margin            # The share more use that the margin allows for, far from what was driven.

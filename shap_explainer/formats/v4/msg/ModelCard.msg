@@ -24,3 +24,4 @@ Limit[] region          # The combinations of values that are trusted. Empty if 
 string slope            # The feature that a leg's points fill. May be empty.
 float64 idle_minutes    # [min] How long a full, new battery lasts standing still. 0 if unknown.
 float64 margin_share    # The margin as a share of each prediction, where margin_minutes is NaN.
+float64[] idle_by_temperature  # Those minutes at 20 to 30 °C, and the share more use for each °C under and over. Or empty.
