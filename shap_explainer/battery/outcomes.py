@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..codes import Match, OutcomeStatus, Status, Verdict
-from .wear import GAUGE_STEP, Wear
+from .level import GAUGE_STEP, MOST_LEVEL
+from .wear import Wear
 
-_PLAUSIBLE = (1e-6, 5.0)  # of the prediction; seconds sent as minutes would be 60
+POOL_CHARGE = 0.125  # reports judge short missions together, until they have used this much
+_PLAUSIBLE = (1e-6, MOST_LEVEL)  # of the prediction
 # The most that one mission, and a series, can be expected to use while the gauge shows no fall.
 _UNSEEN_USE, _UNSEEN_SERIES = 2 * GAUGE_STEP, 5 * GAUGE_STEP
 _MOST_OF_A_ROUTE = 0.9  # of its driving minutes
@@ -122,24 +124,27 @@ def learn(
         status = OutcomeStatus.CHARGED if seen.was_charged else OutcomeStatus.AMBIGUOUS
         lowest = seen.lowest_predicted
         expected = minutes / lowest if lowest > 0 and is_comparable else math.inf
-        return status, _after_bad_news(wear, expected, used, wear.stretch * wear.scatter)
+        return status, _after_bad_news(wear, expected, used, wear.plausible_level)
     if not is_in_range:
         return OutcomeStatus.OUT_OF_RANGE if used else OutcomeStatus.BAD_CHARGE, wear
 
-    minutes = counted_minutes(answer, minutes, seen)
-    expected = minutes / answer.predicted_minutes
-    safe = minutes / max(safe_when_full(answer), minutes)
-    if expected <= _PLAUSIBLE[0] * used:
-        return OutcomeStatus.IMPLAUSIBLE, wear
-    if expected > _PLAUSIBLE[1] * used:
-        status = OutcomeStatus.IMPLAUSIBLE if used else OutcomeStatus.BAD_CHARGE
-        return (
-            _after_no_fall(wear, expected, safe, used, status) if is_comparable else (status, wear)
-        )
+    expected = counted_minutes(answer, minutes, seen) / answer.predicted_minutes
+    may_be_unseen = is_comparable and expected <= _UNSEEN_USE * wear.level
+    if not used and may_be_unseen:
+        return _after_no_fall(wear, expected)
+    if expected <= _PLAUSIBLE[0] * used or (expected > _PLAUSIBLE[1] * used and not may_be_unseen):
+        return OutcomeStatus.IMPLAUSIBLE if used else OutcomeStatus.BAD_CHARGE, wear
     if not is_comparable:
         return OutcomeStatus.OTHER_MODEL, wear
-    confirmed = wear.unconfirmed if wear.unconfirmed <= _UNSEEN_SERIES * wear.level else 0.0
-    return OutcomeStatus.LEARNT, wear.after(expected + confirmed, safe, used)
+    if wear.unconfirmed <= _UNSEEN_SERIES * wear.level:
+        expected += wear.unconfirmed
+    return OutcomeStatus.LEARNT, wear.after(expected, _allowed(answer, expected), used)
+
+
+def _allowed(answer: AnswerSummary, cost: float) -> float:
+    """The share of the battery that the answer's safe minutes allowed for this cost."""
+    minutes = cost * answer.predicted_minutes
+    return minutes / max(safe_when_full(answer), minutes)
 
 
 def _after_following(
@@ -149,8 +154,7 @@ def _after_following(
     driven, planned = seen.driven_cost, seen.planned_cost
     if not all(_PLAUSIBLE[0] < cost < _PLAUSIBLE[1] for cost in (driven, planned)):
         return OutcomeStatus.IMPLAUSIBLE, wear
-    minutes = planned * answer.predicted_minutes
-    safe = minutes / max(safe_when_full(answer), minutes)
+    safe = _allowed(answer, planned)
     is_worse = answer.verdict == Verdict.ENOUGH and used > planned / wear.health
     planning = wear.after_plan(planned, driven, safe, used) if is_worse else wear
     if seen.match == Match.SURE:
@@ -159,28 +163,22 @@ def _after_following(
         )
     if seen.match == Match.STRANDED and driven < wear.level * used:
         return OutcomeStatus.LEARNT, planning.after_stranding(driven, safe, used)
-    slack = wear.stretch * wear.scatter * (seen.match == Match.UNSURE)
+    lowest = wear.plausible_level if seen.match == Match.UNSURE else wear.level
     # The battery ran out, so this was the mission's true end, whatever it says of the health.
     status = OutcomeStatus.LEARNT if seen.match == Match.STRANDED else OutcomeStatus.AMBIGUOUS
-    return status, _after_bad_news(planning, driven, used, slack)
+    return status, _after_bad_news(planning, driven, used, lowest)
 
 
-def _after_no_fall(
-    wear: Wear, expected: float, safe: float, used: float, otherwise: OutcomeStatus
-) -> tuple[OutcomeStatus, Wear]:
+def _after_no_fall(wear: Wear, expected: float) -> tuple[OutcomeStatus, Wear]:
     """It counts once the gauge does fall, as a sender may never fill `charge_used` at all."""
-    if expected > _UNSEEN_USE * wear.level:
-        return otherwise, wear
     wear = wear._replace(unconfirmed=wear.unconfirmed + expected)
     if wear.unconfirmed > _UNSEEN_SERIES * wear.level:
-        return otherwise, wear
-    wear = wear._replace(pool_safe=wear.pool_safe + safe, pool_used=wear.pool_used + used)
+        return OutcomeStatus.BAD_CHARGE, wear
     return OutcomeStatus.LEARNT, wear._replace(outcomes=wear.outcomes + 1)
 
 
-def _after_bad_news(wear: Wear, expected: float, used: float, slack: float) -> Wear:
-    """The outcome counts only if its most hopeful reading shows a battery weaker by `slack`."""
-    lowest = wear.level * (1 - slack)
+def _after_bad_news(wear: Wear, expected: float, used: float, lowest: float) -> Wear:
+    """The outcome counts only if its most hopeful reading shows a level below `lowest`."""
     if _PLAUSIBLE[0] * used < expected < lowest * (used - GAUGE_STEP) and used > GAUGE_STEP:
         return wear.after(expected, 0.0, used)
     return wear

@@ -7,8 +7,15 @@ from statistics import harmonic_mean
 from typing import NamedTuple
 
 from ..answers.explanation import Explanation
-from ..battery.outcomes import AnswerSummary, Circumstances, Outcome, learn, safe_when_full
-from ..battery.wear import NEW, POOL_CHARGE
+from ..battery.outcomes import (
+    POOL_CHARGE,
+    AnswerSummary,
+    Circumstances,
+    Outcome,
+    learn,
+    safe_when_full,
+)
+from ..battery.wear import NEW
 from ..codes import OutcomeStatus, Status
 
 

@@ -194,7 +194,7 @@ def test_random_days_pass(rover, assert_passes, tmp_path_factory, seed):
         robot.stand(random.choice([5, 70]))
         if random.random() < 0.3:
             robot.tell(f"m{number % 5}", drive.time[-1] / 60, charge - drive.gauge[-1])
-    assert any(each.plan_scatter > 0 for each in robot.outcomes[:-1])
+    assert any(each.plan_margin > 0 for each in robot.outcomes[:-1])
     assert len({each.verdict for each in robot.progress if each.number}) > 1
     assert_passes(robot)
 

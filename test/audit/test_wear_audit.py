@@ -118,7 +118,7 @@ def test_no_number_in_an_unsealed_wear_message_stops_the_audit(cli, tmp_path, me
     assert json.loads(cli("audit", bag, "--json")[1], parse_constant=pytest.fail)["verified"] == 16
 
 
-@pytest.mark.parametrize("field", ["level", "health", "margin_share", "minutes", "stretch"])
+@pytest.mark.parametrize("field", ["level", "health", "margin_share", "minutes", "scatter"])
 def test_a_forged_wear_message_fails_its_seal(run, trusting, field):
     bag = rewrite(run(), lambda records: edit(records, WEAR, {"number": 3}, **{field: 0.99}))
     findings = audit([bag], trust=trusting())

@@ -2,13 +2,15 @@
 
 import sys
 
+from shap_explainer.battery.level import Hypothesis
 from shap_explainer.battery.wear import Wear
 from shap_explainer.cli import main
 from shap_explainer.rules.verdict import BatteryEstimate
 
 
 def after(wear, expected, safe, used):
-    return wear._replace(level=(wear.level + expected / used) / 2, outcomes=wear.outcomes + 1)
+    mean = Hypothesis.at((wear.level + expected / used) / 2)
+    return wear._replace(hypotheses=(mean,), outcomes=wear.outcomes + 1)
 
 
 def estimate(wear, charge=1.0, doubts=()):

@@ -183,7 +183,7 @@ def test_answers_under_a_learnt_margin_pass_the_audit(tmp_path):
     explainer = fitted_explainer(tmp_path)
     robot = Driver(explainer, 1.0, ageing.STEP_SECONDS, tmp_path / "bags")
     ageing.missions_of(robot, np.random.default_rng(7), 12)
-    assert robot.outcomes[-1].plan_scatter > 0 and robot.outcomes[-1].overrun > 1
+    assert robot.outcomes[-1].plan_margin > 0 and robot.outcomes[-1].overrun > 1
     mission = {"load": 10, "speed": 1.0, "temperature": 20, "slope": 0}
     answers = [robot.plan(mission, distance_m=metres) for metres in range(0, 20_000, 500)]
     assert {Verdict(each.verdict) for each in answers} == {*Verdict}

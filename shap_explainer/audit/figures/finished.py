@@ -4,8 +4,8 @@ import math
 from typing import Any, NamedTuple
 
 from ...answers.wording import minutes
-from ...battery.outcomes import MEASURED, safe_when_full
-from ...battery.wear import GAUGE_STEP, POOL_CHARGE
+from ...battery.outcomes import MEASURED, POOL_CHARGE, safe_when_full
+from ...battery.wear import GAUGE_STEP
 from ...codes import Event, Match, OutcomeStatus, Verdict
 from ...errors import printable
 from ..remarks import ID_LENGTH

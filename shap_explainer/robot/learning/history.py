@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ... import limits
+from ...battery.conformal import Conformal
+from ...battery.level import Hypothesis
 from ...battery.outcomes import AnswerSummary
 from ...battery.wear import NEW, Wear
 from ...codes import Status
@@ -41,7 +43,7 @@ class History:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "History":
         packs = {
-            name: PackWear(Wear(**wear), *rest) for name, (wear, *rest) in data["packs"].items()
+            name: PackWear(_wear(**wear), *rest) for name, (wear, *rest) in data["packs"].items()
         }
         examples = [Example(*each) for each in data["examples"]]
         return cls(
@@ -117,6 +119,12 @@ class History:
 
     def _doubt(self, name: str) -> None:
         self.packs[name] = (self.packs.get(name) or PackWear())._replace(rescale=math.nan)
+
+
+def _wear(hypotheses: list[Any], errors: list[Any], plan_errors: list[Any], **rest: Any) -> Wear:
+    """JSON has made lists of the tuples."""
+    use, plans = (Conformal(share, tuple(window)) for share, window in (errors, plan_errors))
+    return Wear(tuple(Hypothesis(*each) for each in hypotheses), use, plans, **rest)
 
 
 def _example(explainer: Explainer, mission: dict[str, float]) -> Example | None:

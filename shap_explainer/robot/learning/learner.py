@@ -25,6 +25,8 @@ _LEAVES_IT_OPEN = (OutcomeStatus.BAD_MINUTES, OutcomeStatus.BAD_CHARGE, OutcomeS
 # These only take up a saved state, and must not replace it before what follows them is applied.
 _TELL_NOTHING_NEW = (Event.START, Event.KNOWN_PACK)
 _CAPACITY_STEP = 0.02  # a smaller change is the driver's noise
+_PUBLISHED = ["health", "margin_share", "level", "scatter", "weight", "short_share", "outcomes"]
+_PUBLISHED += ["is_lost", "margin_hold", "reported_capacity", "overrun", "plan_margin"]
 # The fields of a Wear message that only some events fill.
 _BLANK: dict[str, object] = {"earlier_run_id": "", "earlier_number": 0, "lesson": 0}
 _BLANK |= {"rescale": 1.0, "counted_minutes": math.nan} | Outcome("", 0.0, 0.0)._asdict()
@@ -206,8 +208,8 @@ class Learner:
             "event": int(event),
         }
         about |= {"model_id": history.model_id, "pack": history.pack}
-        about |= {"health": wear.health, "margin_share": wear.margin_share}
-        return WearBody(_BLANK | about | wear._asdict() | details)
+        about |= {name: getattr(wear, name) for name in _PUBLISHED}
+        return WearBody(_BLANK | about | details)
 
 
 def _earlier(state: PackWear) -> dict[str, object]:

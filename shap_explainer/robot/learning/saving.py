@@ -8,19 +8,13 @@ from typing import Any
 from ..disk import Disk
 from ..state import StateFile, StateFolder
 from .history import History
+from .migrations import with_filters, with_packs
 from .open_missions import OpenMissions
 
 # Empty files, which outlast a deleted wear.json and fit on a full disk.
 _HAS_LEARNT, _IS_OUTDATED = "has_learnt", "wear_is_outdated"
 
-
-def _with_packs(old: dict[str, Any]) -> dict[str, Any]:
-    examples = [[*each, 0.0, old["model_id"]] for each in old["examples"]]
-    packs = {"": [old["wear"], old["run_id"], old["number"], None]}
-    return {"model_id": old["model_id"], "pack": "", "packs": packs, "examples": examples}
-
-
-_FILE = StateFile("wear.json", [_with_packs])
+_FILE = StateFile("wear.json", [with_packs, with_filters])
 
 
 class Saved:

@@ -13,7 +13,7 @@ from .saving import Saved
 _UNDERRATED = 1.1  # a level
 _TOO_OFTEN_SHORT = 0.2
 _ONE_MISS = 1.1  # the weight of missions that may fall short by chance
-_TOO_SCATTERED = 0.15  # the mean error of an outcome
+_TOO_SCATTERED = 0.15  # the standard deviation of an outcome
 _AS_MEANT = (OutcomeStatus.LEARNT, OutcomeStatus.FOLLOWED)
 _IGNORED = [status.words for status in OutcomeStatus if status not in _AS_MEANT]
 _REFIT = "fit the model again"
@@ -71,8 +71,7 @@ class WearTally:
 def _drift(wear: Wear) -> list[str]:
     if wear.level < wording.WORN:
         return [f"health is {wear.health:.0%}; replace the battery, or if it is sound {_REFIT}"]
-    # A low outcome that awaits another is not yet in the level, and speaks against it.
-    if wear.level > _UNDERRATED and wear.suspect_weight >= 0:
+    if wear.cautious_level > _UNDERRATED:
         return [
             f"the model has drifted: missions deliver {wear.level:.0%} of its minutes; {_REFIT}"
         ]

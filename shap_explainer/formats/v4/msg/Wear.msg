@@ -42,16 +42,11 @@ string model_id         # The model that `level` is measured against.
 float64 health          # `level`, but at most 1.
 float64 margin_share    # The margin as a share of the prediction. NaN while outcomes have said nothing of it.
 
-# The state. docs/following.md says how an outcome changes it. An audit checks only its seal.
+# What is known. docs/following.md says how an outcome changes it. An audit checks only its seal.
 float64 level           # What the battery delivers over what the model predicts.
-float64 scatter         # The recent mean size of an outcome's error, as a share of `level`.
-float64 stretch         # How many times `scatter` the margin is.
-float64 trend           # The recent mean error with its sign, in units of `scatter`.
-float64 weight          # Of the outcomes so far; a pool of missions that used 20% or more weighs 1.
-float64 level_weight    # Of those since `level` last jumped.
-float64 suspect_weight  # Of the outliers that wait to be confirmed. Negative when they are low.
-float64 suspect_level   # The mildest of them.
-float64 short_share     # The recent share of pools that delivered less than their safe minutes.
+float64 scatter         # The standard deviation of a mission's use, as a share of it.
+float64 weight          # Of the outcomes so far; a mission that used 20% or more weighs 1.
+float64 short_share     # The recent share of missions that delivered less than their safe minutes.
 uint64 outcomes         # How many have been learnt from.
 bool is_lost            # The health is in doubt, and too little has been learnt since.
 
@@ -82,14 +77,8 @@ float64[] values
 
 string pack             # The serial numbers of the packs in use, joined by +. Empty if there are none.
 
-# More of the state. The first four are shares of a battery, for missions that are not yet learnt from.
-float64 pool_expected      # What the model predicted that they would use.
-float64 pool_safe          # The most that their safe minutes allowed.
-float64 pool_used          # What they used.
-float64 unconfirmed        # As pool_expected, for those since the gauge last fell.
-float64 usual_pool         # The recent mean of what a finished pool used.
+# More of what is known.
 float64 margin_hold        # The weight of outcomes for which the model's margin is still the least.
-float64 used_since_loss    # Shares of a battery, while is_lost.
 float64 reported_capacity  # The driver's capacity over its design_capacity. 1 if it gives none.
 
 # EVENT_OUTCOME: what the node saw between the answer and the outcome.
@@ -101,11 +90,9 @@ float64 standing_minutes   # [min] A route's planned waits at the idle rate. NaN
 float64 standing_cost      # Their share of a full, new battery.
 float64 counted_minutes    # [min] `minutes`, or for a route those that its plan gives for what was done.
 
-# More of the state: how the plans of followed missions go wrong.
-float64 overrun       # The recent mean of what was driven over what was planned, by cost.
-float64 plan_scatter  # The recent mean of what was driven beyond that, over the root of the planned use.
-float64 plan_stretch  # How many times `plan_scatter` the plan's margin is.
-float64 plan_weight   # How many missions these are from.
+# How the plans of followed missions go wrong.
+float64 overrun      # The recent mean of what was driven over what was planned, by cost.
+float64 plan_margin  # Times the root of a mission's use, it is the charge that is allowed beyond that.
 
 # EVENT_OUTCOME of a followed mission. Costs are shares of a full, new battery.
 uint8 match           # One of MATCH_*.
