@@ -1,29 +1,30 @@
 """Adaptive conformal inference (Gibbs and Candès 2021): a bound on the next error."""
 
-import math
+from collections.abc import Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
-_WINDOW = 198  # errors
-_STEP = 0.007
-# Quantiles of the normal distribution, in an order in which any last part of them is normal too.
-_NORMAL = [NormalDist().inv_cdf(123 * n % (_WINDOW + 1) / (_WINDOW + 1)) for n in range(1, _WINDOW + 1)]
+AIM = 0.05  # the share of errors that may exceed the bound
+WINDOW = 150  # the number of errors that are kept
+_STEP = 0.01  # by which one miss moves the quantile
 
 
 class Conformal(NamedTuple):
-    share: float  # of errors that may lie above the bound; it moves to keep misses at their aim
+    bound: float = 0.0
+    share: float = AIM  # of the errors that lie above the bound; it moves to keep misses at the aim
     errors: tuple[float, ...] = ()  # the oldest first
 
-    def bound(self, scatter: float = 0.0) -> float:
+    @classmethod
+    def of(cls, errors: Sequence[float], scatter: float, share: float = AIM) -> "Conformal":
         """Until the window is full, normal errors of this standard deviation fill it up."""
-        errors = [*self.errors]
-        if scatter:
-            errors += (scatter * each for each in _NORMAL[len(errors) :])
-        rank = math.ceil((1 - self.share) * (len(errors) + 1))
-        return sorted(errors)[min(rank, len(errors)) - 1] if errors else 0.0
+        kept = tuple(errors[-WINDOW:])
+        missing, quantile = WINDOW - len(kept), NormalDist().inv_cdf
+        normal = (scatter * quantile((n + 0.5) / missing) for n in range(missing))
+        rank = min(round((1 - share) * (WINDOW + 1)), WINDOW)
+        return cls(max(sorted([*kept, *normal])[rank - 1], 0.0), share, kept)
 
-    def after(self, error: float, aim: float, scatter: float = 0.0) -> "Conformal":
-        error = round(error, 4)  # which keeps the saved state small
-        share = self.share + _STEP * (aim - (error > self.bound(scatter)))
-        # A long calm must not save up misses for later.
-        return Conformal(min(share, 2 * aim), (*self.errors, error)[-_WINDOW:])
+    def after(self, error: float, scatter: float, is_miss: bool) -> "Conformal":
+        # The limit keeps a long calm from saving up misses for later.
+        share = min(self.share + _STEP * (AIM - is_miss), 2 * AIM)
+        # Rounding keeps the saved state small.
+        return self.of([*self.errors, round(error, 4)], scatter, share)

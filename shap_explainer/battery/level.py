@@ -13,10 +13,9 @@ MOST_LEVEL = 5.0  # seconds that were sent as minutes would give 60
 
 # Shares of the level: the doubt at the start, the drift over one battery, and a typical jump.
 _DOUBT, _DRIFT, _JUMP = 0.015, 0.007, 0.4
-# The chances of a jump before a full outcome. Beside the chance of an outlier, they make a fall
-# take two outcomes to be believed, and a rise or a collapse three.
-_FALL, _RISE = 0.008, 1e-5
-_COLLAPSE = 4.0  # a fall by this factor is as rare as a rise, and is more often a wrong unit
+# The chances that an outcome is an outlier, and that the level has jumped before a full one.
+# Together they make a fall take two outcomes to be believed, and a rise three.
+_OUTLIER, _FALL, _RISE = 0.03, 0.008, 1e-5
 _HYPOTHESES = 6
 
 
@@ -82,18 +81,19 @@ class Hypothesis(NamedTuple):
 
 
 def filtered(
-    hypotheses: Sequence[Hypothesis], measured: Measurement, weight: float, outlier_chance: float
+    hypotheses: Sequence[Hypothesis], measured: Measurement, weight: float
 ) -> tuple[Hypothesis, ...]:
     """The hypotheses after one more mission, which counts for `weight` of a full outcome."""
     cost, (expected, used, _, step) = quantile(hypotheses, 0.5).cost, measured
     # Jumps and outliers follow a Cauchy distribution, under which no outcome is impossible.
     scale = _JUMP * cost * expected + step
     density = scale / math.pi / (scale**2 + (used - cost * expected) ** 2)
-    stayed = sorted(each.after(measured, outlier_chance * density) for each in hypotheses)
+    stayed = sorted(each.after(measured, _OUTLIER * density) for each in hypotheses)
 
     # After a jump only this mission says what the cost is, if the gauge can resolve it.
     shown = max(used / expected, 1 / MOST_LEVEL) if used > step else cost
-    chance = weight * (_FALL if cost <= shown < _COLLAPSE * cost else _RISE)
+    # A fall to almost nothing is as rare as a rise, and is more often a wrong unit.
+    chance = weight * (_FALL if cost <= shown < MOST_LEVEL * cost else _RISE)
     jumped = Hypothesis(chance * density, shown, shown**2, hidden_variance=measured.rounding)
 
     kept = [jumped.updated(measured), *stayed[1 - _HYPOTHESES :]]

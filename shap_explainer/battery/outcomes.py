@@ -156,11 +156,9 @@ def _after_following(
         return OutcomeStatus.IMPLAUSIBLE, wear
     safe = _allowed(answer, planned)
     is_worse = answer.verdict == Verdict.ENOUGH and used > planned / wear.health
-    planning = wear.after_plan(planned, driven, safe, used) if is_worse else wear
+    planning = wear.after_plan(planned, driven) if is_worse else wear
     if seen.match == Match.SURE:
-        return OutcomeStatus.LEARNT, wear.after_plan(planned, driven, safe, used).after(
-            driven, safe, used
-        )
+        return OutcomeStatus.LEARNT, wear.after_plan(planned, driven).after(driven, safe, used)
     if seen.match == Match.STRANDED and driven < wear.level * used:
         return OutcomeStatus.LEARNT, planning.after_stranding(driven, safe, used)
     lowest = wear.plausible_level if seen.match == Match.UNSURE else wear.level

@@ -5,44 +5,43 @@ from typing import NamedTuple
 
 from ..codes import Cause, Concern
 from ..rules.verdict import BatteryEstimate
-from .conformal import Conformal
+from .conformal import AIM, Conformal
 from .level import GAUGE_STEP as GAUGE_STEP
 from .level import Hypothesis, Measurement, filtered, quantile
 
-# The shares of missions that may fall short. That of plans is lower, as their misses are not
-# spread evenly over the sizes of mission.
-AIM, PLAN_AIM = 0.049, 0.015
-_CAUTION = 0.88  # the quantile of the cost from which the margin is counted
-_SHORT_USE = 0.14  # shorter missions are taken to hide no larger errors than one of this use
-_MOST_ERROR, _MOST_PLAN_STEP = 0.5, 0.08  # so that an absurd outcome counts only as a bad one
-_OUTLIER, _OUTLIER_CHANCE = 3.0, 0.03  # an error of this many times the scatter, and how rare it is
-_LEAST_SCATTER = 0.005
-_RATE = 0.02  # of the running means
+# The noise of missions. All but the last two are shares of a mission's use.
+_FIRST_SCATTER, _LEAST_SCATTER = 0.03, 0.005
+_HIDDEN_ERROR = 0.072  # allowed for where missions are too short for the gauge to show their errors
+_OUTLIER = 3.0  # standard deviations; a larger error counts as one of this size
+_RATE = 0.03  # of the running means
 
+# How much evidence is enough.
 _FULL_OUTCOME = 0.2  # of a battery; a mission that uses less has a part of the weight
 _WEIGHT_FOR_A_MARGIN = 10.0  # up to this, the model's margin is the least
 _CHARGE_AFTER_A_LOSS = 0.495  # half a battery, however the sum is rounded
 _LEAST_STRANDED, _LEAST_TELLING = 0.1, 5 * GAUGE_STEP  # the lowest level, and use, of a stranding
 _CAPACITY_FALL = 0.95  # a reported capacity below this share of the last one caps the level
+
 _LEAST_OVERRUN = 0.8  # below it, the robot drove another mission
+_MOST_PLAN_STEP = 0.08  # beyond the plan's margin, so that an absurd mission is only a bad one
 
 
 class Wear(NamedTuple):
     """msg/Wear.msg describes the fields that have no comment."""
 
     hypotheses: tuple[Hypothesis, ...] = (Hypothesis.at(1.0),)
-    errors: Conformal = Conformal(AIM)  # shares by which missions used too much
-    plan_errors: Conformal = Conformal(PLAN_AIM)  # the plan margins that missions needed
-    scatter: float = 0.03
-    gauge_step: float = GAUGE_STEP  # more for a gauge that is coarser, or jitters
+    errors: Conformal = Conformal.of((), _FIRST_SCATTER)  # shares by which missions used too much
+    plan_errors: Conformal = Conformal()  # the values of `plan_margin` that missions needed
+    scatter: float = _FIRST_SCATTER
+    gauge_step: float = GAUGE_STEP  # more for a gauge that is coarser, or that jitters
     usual_use: float = 1.0  # the recent mean share of a battery that a mission used
     weight: float = 0.0
     margin_hold: float = 0.0
     short_share: float = 0.0
     outcomes: int = 0
-    unconfirmed: float = 0.0  # the expected use of the missions since the gauge last fell
+    unconfirmed: float = 0.0
     is_lost: bool = False
-    used_since_loss: float = 0.0  # shares of a battery, while `is_lost`
+    used_since_loss: float = 0.0
     reported_capacity: float = 1.0
     overrun: float = 1.0
 
@@ -53,26 +52,24 @@ class Wear(NamedTuple):
     @property
     def cautious_level(self) -> float:
         """It is far below `level` while a low outcome may be an outlier or a weaker pack."""
-        return 1 / quantile(self.hypotheses, _CAUTION).cost
+        return 1 / quantile(self.hypotheses, 1 - AIM).cost
+
+    @property
+    def plausible_level(self) -> float:
+        """The least that a mission may show by chance alone."""
+        return self.level / (1 + self.errors.bound)
 
     @property
     def health(self) -> float:
         return min(self.level, 1.0)
 
     @property
-    def plausible_level(self) -> float:
-        """The least that a mission may show by chance alone."""
-        return self.level / (1 + self.errors.bound(self.scatter))
-
-    @property
     def margin_share(self) -> float:
         """Of the prediction. NaN while outcomes have said nothing of the margin."""
-        cautious, factor = self.cautious_level, 1 + self.errors.bound(self.scatter)
-        if self.weight <= _WEIGHT_FOR_A_MARGIN and cautious * factor >= self.level:
+        if self.weight <= _WEIGHT_FOR_A_MARGIN and self.cautious_level >= self.plausible_level:
             return math.nan
-        # A gauge's noise partly averages out over missions, so it counts by its root.
-        unresolved = math.sqrt(GAUGE_STEP * self.gauge_step) / max(self.usual_use, _SHORT_USE)
-        return max(self.health - cautious / factor, self.health * unresolved)
+        unresolved = GAUGE_STEP / max(self.usual_use, GAUGE_STEP / _HIDDEN_ERROR)
+        return max(self.health - self._safe_level, self.health * unresolved)
 
     @property
     def keeps_model_margin(self) -> bool:
@@ -80,7 +77,7 @@ class Wear(NamedTuple):
 
     @property
     def plan_margin(self) -> float:
-        return max(self.plan_errors.bound(), 0.0)
+        return self.plan_errors.bound
 
     def estimate(self, charge: float = 1.0, doubts: tuple[Concern, ...] = ()) -> BatteryEstimate:
         lost = (Concern(Cause.WEAR_LOST),) if self.is_lost else ()
@@ -92,28 +89,26 @@ class Wear(NamedTuple):
     def after(self, expected: float, safe: float, used: float) -> "Wear":
         """A mission's shares of a battery: as predicted, as allowed by its margin, and as used."""
         measured = Measurement(expected, used, self.scatter, self.gauge_step)
-        cautious, weight = quantile(self.hypotheses, _CAUTION), min(used / _FULL_OUTCOME, 1.0)
+        weight = min(used / _FULL_OUTCOME, 1.0)
+        # Errors are counted from the cautious level, so that a weaker pack makes only one.
+        cautious = quantile(self.hypotheses, 1 - AIM)
         innovation, variance = cautious.innovation(measured)
         foreseen, surprise = cautious.cost * expected, innovation / math.sqrt(variance)
-        # The error that would be as surprising with an exact gauge, as a share of the use.
+        # The error that would be as surprising on an exact gauge, as a share of the use.
         error = surprise * math.sqrt(self.scatter**2 + cautious.variance / cautious.cost**2)
-        is_short = foreseen * (1 + error) > safe
+        exact_use = foreseen * (1 + error)
 
         # Each of the two noises answers for a surprise by its share of the variance.
-        rate = max(_RATE, 1 / (self.weight + _WEIGHT_FOR_A_MARGIN))
-        excess = rate * (min(abs(surprise), _OUTLIER) ** 2 - 1) / variance
+        excess = _RATE * (min(abs(surprise), _OUTLIER) ** 2 - 1) / variance
         scatter = self.scatter * math.sqrt(1 + excess * (self.scatter * foreseen) ** 2)
         gauge_step = self.gauge_step * math.sqrt(1 + excess * measured.rounding)
-        errors = self.errors.errors
-        outliers = sum(each > _OUTLIER * self.scatter for each in errors)
-        outlier_chance = max(outliers / (len(errors) + 1 / _OUTLIER_CHANCE), _OUTLIER_CHANCE)
         wear = self._replace(
-            hypotheses=filtered(self.hypotheses, measured, weight, outlier_chance),
-            errors=self.errors.after(min(error, _MOST_ERROR), AIM, self.scatter),
+            hypotheses=filtered(self.hypotheses, measured, weight),
+            errors=self.errors.after(error, scatter, exact_use * self._safe_level > expected),
             scatter=max(scatter, _LEAST_SCATTER),
             gauge_step=max(gauge_step, GAUGE_STEP),
             usual_use=_mean(self.usual_use, self.outcomes, used),
-            short_share=_mean(self.short_share, self.weight, is_short, weight),
+            short_share=_mean(self.short_share, self.weight, exact_use > safe, weight),
             weight=self.weight + weight,
             margin_hold=max(self.margin_hold - weight, 0.0),
             outcomes=self.outcomes + 1,
@@ -122,20 +117,20 @@ class Wear(NamedTuple):
         )
         # An outlier that the margin does not allow for leaves the health in doubt.
         unexplained = abs(used - expected / wear.cautious_level) - _OUTLIER * scatter * used
-        is_known = wear.used_since_loss >= _CHARGE_AFTER_A_LOSS and unexplained <= GAUGE_STEP
+        is_known = wear.used_since_loss >= _CHARGE_AFTER_A_LOSS and unexplained <= gauge_step
         return wear._replace(is_lost=self.is_lost and not is_known)
 
-    def after_plan(self, planned: float, driven: float, safe: float, used: float) -> "Wear":
-        """A mission's costs as planned and as driven, and its use as allowed and as seen."""
-        use, margin = planned / self.health, self.plan_margin
-        root, usual, most = math.sqrt(use), max(self.overrun, 1.0), margin + _MOST_PLAN_STEP
-        overrun = min(max(driven / planned, _LEAST_OVERRUN), usual + most / root)
-        # The margin that would just have held, but no more than the plan's own error explains.
-        needed = min(margin + (used - safe) / root, (overrun - usual) * root)
-        count = len(self.plan_errors.errors) + 3
+    def after_plan(self, planned: float, driven: float) -> "Wear":
+        """A mission's costs as planned and as driven. The gauge has no part in either."""
+        use, usual = planned / self.health, max(self.overrun, 1.0)
+        most = usual + (self.plan_margin + _MOST_PLAN_STEP) / math.sqrt(use)
+        overrun = min(max(driven / planned, _LEAST_OVERRUN), most)
+        error = (overrun - usual) * math.sqrt(use)
+        errors = [*self.plan_errors.errors, error]
+        scatter = math.hypot(*errors) / math.sqrt(len(errors))
         return self._replace(
-            overrun=_mean(self.overrun, count, overrun, min(use / _FULL_OUTCOME, 1.0)),
-            plan_errors=self.plan_errors.after(needed, PLAN_AIM),
+            overrun=_mean(self.overrun, len(errors), overrun, min(use / _FULL_OUTCOME, 1.0)),
+            plan_errors=self.plan_errors.after(error, scatter, error > self.plan_margin),
         )
 
     def after_stranding(self, expected: float, safe: float, used: float) -> "Wear":
@@ -164,6 +159,11 @@ class Wear(NamedTuple):
     def lost(self) -> "Wear":
         """In doubt, and as quick to learn as a new battery. The margin is kept."""
         return self._restarted(1.0)._replace(is_lost=True, used_since_loss=0.0)
+
+    @property
+    def _safe_level(self) -> float:
+        """A pack that may have become weaker is allowed for before that is confirmed."""
+        return min(self.plausible_level, self.cautious_level / (1 + self.scatter))
 
     def _at(self, level: float) -> "Wear":
         return self._replace(hypotheses=(Hypothesis.at(level),))

@@ -50,7 +50,7 @@ def allowed(wear, use):
 
 def after_plans(wear, overruns, use=0.25):
     for overrun in overruns:
-        wear = wear.after_plan(use, overrun * use, allowed(wear, use), overrun * use)
+        wear = wear.after_plan(use, overrun * use)
     return wear
 
 

@@ -123,7 +123,7 @@ class History:
 
 def _wear(hypotheses: list[Any], errors: list[Any], plan_errors: list[Any], **rest: Any) -> Wear:
     """JSON has made lists of the tuples."""
-    use, plans = (Conformal(share, tuple(window)) for share, window in (errors, plan_errors))
+    use, plans = (Conformal(bound, share, (*kept,)) for bound, share, kept in (errors, plan_errors))
     return Wear(tuple(Hypothesis(*each) for each in hypotheses), use, plans, **rest)
 
 

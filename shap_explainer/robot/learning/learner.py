@@ -26,11 +26,15 @@ _LEAVES_IT_OPEN = (OutcomeStatus.BAD_MINUTES, OutcomeStatus.BAD_CHARGE, OutcomeS
 _TELL_NOTHING_NEW = (Event.START, Event.KNOWN_PACK)
 _CAPACITY_STEP = 0.02  # a smaller change is the driver's noise
 _PUBLISHED = ["health", "margin_share", "level", "scatter", "weight", "short_share", "outcomes"]
-_PUBLISHED += ["is_lost", "margin_hold", "reported_capacity", "overrun", "plan_margin"]
+_PUBLISHED += ["is_lost", "margin_hold", "unconfirmed", "used_since_loss", "reported_capacity"]
+_PUBLISHED += ["overrun", "plan_margin"]
+# Only earlier formats fill these fields of a Wear message.
+_RETIRED = ["stretch", "trend", "level_weight", "suspect_weight", "suspect_level", "pool_expected"]
+_RETIRED += ["pool_safe", "pool_used", "usual_pool", "plan_scatter", "plan_stretch", "plan_weight"]
 # The fields of a Wear message that only some events fill.
 _BLANK: dict[str, object] = {"earlier_run_id": "", "earlier_number": 0, "lesson": 0}
 _BLANK |= {"rescale": 1.0, "counted_minutes": math.nan} | Outcome("", 0.0, 0.0)._asdict()
-_BLANK |= AnswerSummary()._asdict() | Circumstances()._asdict()
+_BLANK |= AnswerSummary()._asdict() | Circumstances()._asdict() | dict.fromkeys(_RETIRED, 0.0)
 
 
 class Learner:

@@ -2,9 +2,12 @@
 
 from typing import Any
 
-from ...battery.conformal import Conformal
-from ...battery.level import GAUGE_STEP, Hypothesis
-from ...battery.wear import NEW, PLAN_AIM, Wear
+from ...battery.conformal import WINDOW, Conformal
+from ...battery.level import GAUGE_STEP, MOST_LEVEL, Hypothesis
+from ...battery.wear import Wear
+
+_MOST_SPREAD = 0.9  # of the level; earlier margins could exceed all of it
+_SUSPECT = 0.25  # the probability that a low outcome which awaited another was a weaker pack
 
 
 def with_packs(old: dict[str, Any]) -> dict[str, Any]:
@@ -21,21 +24,22 @@ def with_filters(old: dict[str, Any]) -> dict[str, Any]:
 
 
 def _filter(old: dict[str, Any]) -> Wear:
-    """The state that gives the same health and margins. The numbers are that release's."""
-    level, suspect, spread = old["level"], old["suspect_level"], old["stretch"] * old["scatter"]
-    health, usual_use = min(level, 1.0), old.get("usual_pool", 1.0)
-    least_fall = max(2 * spread, 0.22) if old["weight"] > 10 and old["level_weight"] else 0.0
-    if old["suspect_weight"] < 0 and 0.25 < suspect / level < 1 - least_fall:
-        hypotheses = [Hypothesis.at(level, 0.75), Hypothesis.at(suspect, 0.25)]
-        cautious, least_margin = suspect, spread
-    else:
-        hypotheses = [Hypothesis.at(level)]
-        cautious, least_margin = level, max(old["scatter"], GAUGE_STEP / usual_use)
-    safe = max(min(cautious * (1 - spread), health * (1 - least_margin)), cautious / 100)
+    """The state that has the same health, and errors that give the same margins."""
+    level, suspect, usual_use = old["level"], old["suspect_level"], old.get("usual_pool", 1.0)
+    spread = min(max(old["stretch"] * old["scatter"], GAUGE_STEP / usual_use), _MOST_SPREAD)
+    scatter = spread / (1 - spread) / Conformal.of((), 1.0).bound
+    hypotheses = [Hypothesis.at(level)]
+    if old["suspect_weight"] < 0 and suspect > level / MOST_LEVEL:
+        weaker = suspect * (1 - spread) * (1 + scatter)
+        hypotheses = [Hypothesis.at(level, 1 - _SUSPECT), Hypothesis.at(weaker, _SUSPECT)]
+
+    plans = min(round(old.get("plan_weight", 0)), WINDOW)
     plan_margin = old.get("plan_stretch", 0.0) * old.get("plan_scatter", 0.0)
+    plan_error = plan_margin / Conformal.of([1.0] * plans, 1.0).bound
     return Wear(**{name: old[name] for name in old.keys() & Wear._fields})._replace(
         hypotheses=tuple(hypotheses),
-        plan_errors=Conformal(PLAN_AIM, (plan_margin,)),
-        scatter=(cautious / safe - 1) / NEW.errors.bound(1.0),
+        errors=Conformal.of((), scatter),
+        plan_errors=Conformal.of([plan_error] * plans, plan_error),
+        scatter=scatter,
         usual_use=usual_use,
     )

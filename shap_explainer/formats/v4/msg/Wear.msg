@@ -43,9 +43,15 @@ float64 health          # `level`, but at most 1.
 float64 margin_share    # The margin as a share of the prediction. NaN while outcomes have said nothing of it.
 
 # What is known. docs/following.md says how an outcome changes it. An audit checks only its seal.
+# A retired field is 0. It keeps its place, and formats 2 and 3 describe what it held.
 float64 level           # What the battery delivers over what the model predicts.
 float64 scatter         # The standard deviation of a mission's use, as a share of it.
+float64 stretch         # Retired.
+float64 trend           # Retired.
 float64 weight          # Of the outcomes so far; a mission that used 20% or more weighs 1.
+float64 level_weight    # Retired.
+float64 suspect_weight  # Retired.
+float64 suspect_level   # Retired.
 float64 short_share     # The recent share of missions that delivered less than their safe minutes.
 uint64 outcomes         # How many have been learnt from.
 bool is_lost            # The health is in doubt, and too little has been learnt since.
@@ -78,7 +84,13 @@ float64[] values
 string pack             # The serial numbers of the packs in use, joined by +. Empty if there are none.
 
 # More of what is known.
+float64 pool_expected      # Retired.
+float64 pool_safe          # Retired.
+float64 pool_used          # Retired.
+float64 unconfirmed        # The predicted use, as a share of a battery, of the missions since the gauge last fell.
+float64 usual_pool         # Retired.
 float64 margin_hold        # The weight of outcomes for which the model's margin is still the least.
+float64 used_since_loss    # Shares of a battery, while is_lost.
 float64 reported_capacity  # The driver's capacity over its design_capacity. 1 if it gives none.
 
 # EVENT_OUTCOME: what the node saw between the answer and the outcome.
@@ -91,10 +103,14 @@ float64 standing_cost      # Their share of a full, new battery.
 float64 counted_minutes    # [min] `minutes`, or for a route those that its plan gives for what was done.
 
 # How the plans of followed missions go wrong.
-float64 overrun      # The recent mean of what was driven over what was planned, by cost.
-float64 plan_margin  # Times the root of a mission's use, it is the charge that is allowed beyond that.
+float64 overrun       # The recent mean of what was driven over what was planned, by cost.
+float64 plan_scatter  # Retired.
+float64 plan_stretch  # Retired.
+float64 plan_weight   # Retired.
 
 # EVENT_OUTCOME of a followed mission. Costs are shares of a full, new battery.
 uint8 match           # One of MATCH_*.
 float64 driven_cost   # What the model gives for what was really driven.
 float64 planned_cost  # What it gives for the part of the plan that was covered.
+
+float64 plan_margin  # Times the root of a mission's use, it is the charge that is allowed beyond `overrun`.
