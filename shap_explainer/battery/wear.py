@@ -13,7 +13,7 @@ from .level import Hypothesis, Measurement, filtered, quantile
 _FIRST_SCATTER, _LEAST_SCATTER = 0.03, 0.005
 _HIDDEN_ERROR = 0.072  # allowed for where missions are too short for the gauge to show their errors
 _OUTLIER = 3.0  # standard deviations; a larger error counts as one of this size
-_RATE = 0.03  # of the running means
+_RATE = 0.02  # of the running means
 
 # How much evidence is enough.
 _FULL_OUTCOME = 0.2  # of a battery; a mission that uses less has a part of the weight
@@ -23,7 +23,7 @@ _LEAST_STRANDED, _LEAST_TELLING = 0.1, 5 * GAUGE_STEP  # the lowest level, and u
 _CAPACITY_FALL = 0.95  # a reported capacity below this share of the last one caps the level
 
 _LEAST_OVERRUN = 0.8  # below it, the robot drove another mission
-_MOST_PLAN_STEP = 0.08  # beyond the plan's margin, so that an absurd mission is only a bad one
+_MOST_PLAN_STEP = 0.06  # beyond the plan's margin, so that an absurd mission is only a bad one
 
 
 class Wear(NamedTuple):
@@ -126,7 +126,7 @@ class Wear(NamedTuple):
         most = usual + (self.plan_margin + _MOST_PLAN_STEP) / math.sqrt(use)
         overrun = min(max(driven / planned, _LEAST_OVERRUN), most)
         error = (overrun - usual) * math.sqrt(use)
-        errors = [*self.plan_errors.errors, error]
+        errors = [max(each, 0.0) for each in (*self.plan_errors.errors, error)]
         scatter = math.hypot(*errors) / math.sqrt(len(errors))
         return self._replace(
             overrun=_mean(self.overrun, len(errors), overrun, min(use / _FULL_OUTCOME, 1.0)),
