@@ -20,7 +20,9 @@ class Conformal(NamedTuple):
         kept = tuple(errors[-WINDOW:])
         missing, quantile = WINDOW - len(kept), NormalDist().inv_cdf
         normal = (scatter * quantile((n + 0.5) / missing) for n in range(missing))
-        rank = min(round((1 - share) * (WINDOW + 1)), WINDOW)
+        # The normal errors need no correction for misses, so they count with the aim itself.
+        above = share * len(kept) + AIM * missing
+        rank = min(round(WINDOW + 1 - above), WINDOW)
         return cls(max(sorted([*kept, *normal])[rank - 1], 0.0), share, kept)
 
     def after(self, error: float, scatter: float, is_miss: bool) -> "Conformal":

@@ -15,7 +15,7 @@ MOST_LEVEL = 5.0  # seconds that were sent as minutes would give 60
 _DOUBT, _DRIFT, _JUMP = 0.015, 0.007, 0.4
 # The chances that an outcome is an outlier, and that the level has jumped before a full one.
 # Together they make a fall take two outcomes to be believed, and a rise three.
-_OUTLIER, _FALL, _RISE = 0.03, 0.008, 1e-5
+_OUTLIER_CHANCE, _FALL_CHANCE, _RISE_CHANCE = 0.03, 0.008, 1e-5
 _HYPOTHESES = 6
 
 
@@ -88,12 +88,12 @@ def filtered(
     # Jumps and outliers follow a Cauchy distribution, under which no outcome is impossible.
     scale = _JUMP * cost * expected + step
     density = scale / math.pi / (scale**2 + (used - cost * expected) ** 2)
-    stayed = sorted(each.after(measured, _OUTLIER * density) for each in hypotheses)
+    stayed = sorted(each.after(measured, _OUTLIER_CHANCE * density) for each in hypotheses)
 
     # After a jump only this mission says what the cost is, if the gauge can resolve it.
     shown = max(used / expected, 1 / MOST_LEVEL) if used > step else cost
     # A fall to almost nothing is as rare as a rise, and is more often a wrong unit.
-    chance = weight * (_FALL if cost <= shown < MOST_LEVEL * cost else _RISE)
+    chance = weight * (_FALL_CHANCE if cost <= shown < MOST_LEVEL * cost else _RISE_CHANCE)
     jumped = Hypothesis(chance * density, shown, shown**2, hidden_variance=measured.rounding)
 
     kept = [jumped.updated(measured), *stayed[1 - _HYPOTHESES :]]
