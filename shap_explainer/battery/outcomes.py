@@ -143,8 +143,8 @@ def learn(
 
 def _allowed(answer: AnswerSummary, cost: float) -> float:
     """The share of the battery that the answer's safe minutes allowed for this cost."""
-    minutes = cost * answer.predicted_minutes
-    return minutes / max(safe_when_full(answer), minutes)
+    safe = safe_when_full(answer)
+    return cost * answer.predicted_minutes / safe if safe else math.inf
 
 
 def _after_following(

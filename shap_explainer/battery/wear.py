@@ -99,7 +99,9 @@ class Wear(NamedTuple):
         exact_use = foreseen * (1 + error)
 
         # Each of the two noises answers for a surprise by its share of the variance.
-        excess = _RATE * (min(abs(surprise), _OUTLIER) ** 2 - 1) / variance
+        # They are learnt quickly at first, but not from an outlier, which may be a faulty report.
+        first_rate = 1 / (self.weight + _WEIGHT_FOR_A_MARGIN) if abs(surprise) < _OUTLIER else 0.0
+        excess = max(first_rate, _RATE) * (min(abs(surprise), _OUTLIER) ** 2 - 1) / variance
         scatter = self.scatter * math.sqrt(1 + excess * (self.scatter * foreseen) ** 2)
         gauge_step = self.gauge_step * math.sqrt(1 + excess * measured.rounding)
         wear = self._replace(
