@@ -12,7 +12,7 @@ GAUGE_STEP = 0.01  # of a battery
 MOST_LEVEL = 5.0  # seconds that were sent as minutes would give 60
 
 # Shares of the level: the doubt at the start, the drift over one battery, and a typical jump.
-_DOUBT, _DRIFT, _JUMP = 0.015, 0.007, 0.4
+_DOUBT, _DRIFT, _JUMP = 0.015, 0.0075, 0.4
 # The chances that an outcome is an outlier, and that the level has jumped before a full one.
 # Together they make a fall take two outcomes to be believed, and a rise three.
 _OUTLIER_CHANCE, _FALL_CHANCE, _RISE_CHANCE = 0.03, 0.008, 1e-5

@@ -9,9 +9,9 @@ from .conformal import AIM, Conformal
 from .level import GAUGE_STEP as GAUGE_STEP
 from .level import Hypothesis, Measurement, filtered, quantile
 
-# The noise of missions. All but the last two are shares of a mission's use.
-_FIRST_SCATTER, _LEAST_SCATTER = 0.03, 0.005
-_HIDDEN_ERROR = 0.072  # allowed for where missions are too short for the gauge to show their errors
+# The noise of missions.
+_FIRST_SCATTER, _LEAST_SCATTER = 0.03, 0.005  # shares of a mission's use
+_SHORT_USE = 0.14  # the gauge is taken to hide no larger errors in missions that use less than this
 _OUTLIER = 3.0  # standard deviations; a larger error counts as one of this size
 _RATE = 0.02  # of the running means
 
@@ -68,7 +68,7 @@ class Wear(NamedTuple):
         """Of the prediction. NaN while outcomes have said nothing of the margin."""
         if self.weight <= _WEIGHT_FOR_A_MARGIN and self.cautious_level >= self.plausible_level:
             return math.nan
-        unresolved = GAUGE_STEP / max(self.usual_use, GAUGE_STEP / _HIDDEN_ERROR)
+        unresolved = GAUGE_STEP / max(self.usual_use, _SHORT_USE)
         return max(self.health - self._safe_level, self.health * unresolved)
 
     @property

@@ -144,14 +144,16 @@ def test_the_text_and_the_json_name_each_mission_that_fell_short(cli, desk, tmp_
     ]
     status, out, _ = cli("audit", tmp_path, "--json")
     (found,) = json.loads(out)["robots"]
-    assert (status, found["robot"], found["health"]) == (0, "r1", pytest.approx(0.6))
+    # The health is the mean of the three outcomes that agree, and leaves out the outlier.
+    health = pytest.approx((0.6 + 0.56 + 0.6) / 3, abs=0.001)
+    assert (status, found["robot"], found["health"]) == (0, "r1", health)
     assert [
         m["delivered_minutes"] / m["predicted_minutes"] for m in found["missions"]
     ] == pytest.approx([1, 0.6, 0.56, 0.3, 0.6])
     short = [(m["mission_id"], m["missed_its_need"]) for m in found["fell_short"]]
     assert short == [(answers[1].mission_id, True), (answers[2].mission_id, False)]
     text = cli("audit", tmp_path)[1]
-    assert "Robot r1: health 60%; 5 of 5 outcomes learnt from; 60.0% delivered less" in text
+    assert "Robot r1: health 59%; 5 of 5 outcomes learnt from; 60.0% delivered less" in text
     assert (
         f"mission {answers[1].mission_id}: its charge lasted 39.4 min of the 60.0 needed; "
         "a full battery gave 39.4 min, where 60.6 were safe\n"

@@ -1,3 +1,4 @@
+import json
 import math
 
 import numpy as np
@@ -37,7 +38,7 @@ def test_the_bound_settles_at_the_true_quantile_of_a_steady_battery():
     for ratio in np.random.default_rng(1).normal(0.8, 0.04, 5000).tolist():
         wear = wear.after(ratio, 1, 1)
         bounds.append(wear.health - wear.margin_share)
-    assert np.mean(bounds[100:]) == pytest.approx(0.8 - 1.695 * 0.04, abs=0.008)  # 4.5% lie below
+    assert np.mean(bounds[100:]) == pytest.approx(0.8 - 1.645 * 0.04, abs=0.008)  # 5% lie below
 
 
 def test_good_news_does_not_shrink_the_margin_on_a_few_outcomes():
@@ -138,8 +139,25 @@ def test_a_sender_that_never_fills_charge_used_teaches_nothing(expected):
 
 
 def test_the_margin_is_never_under_what_the_gauge_can_resolve():
-    for used in (0.125, 0.5, 1.0):
+    for used in (0.14, 0.5, 1.0):
         assert after([1.0] * 200, charge_used=used).margin_share == pytest.approx(0.01 / used)
+    assert after([1.0] * 200, charge_used=0.02).margin_share == pytest.approx(0.01 / 0.14)
+
+
+@pytest.mark.parametrize("step", [0.01, 0.05])
+def test_a_gauges_rounding_is_not_taken_for_the_noise_of_missions(step):
+    random, wear = np.random.default_rng(2), NEW
+    for _ in range(30):
+        uses = random.uniform(0.03, 0.08, 14)
+        gauge = np.floor((random.uniform(0.95, 1) - np.cumsum([0, *uses])) / step) * step
+        for use, fall in zip(uses.tolist(), (-np.diff(gauge)).tolist()):
+            wear = wear.after(0.8 * use, use, fall)
+    assert wear.health == pytest.approx(0.8, abs=0.03) and wear.margin_share < 0.1
+
+
+@pytest.mark.parametrize(("level", "share"), [(1.1, 0), (0.97, 0), (0.9, 1)])
+def test_a_mission_that_uses_a_whole_battery_is_short_only_beyond_the_margin(level, share):
+    assert heard(NEW, level, 1.0)[1].short_share == share
 
 
 @pytest.mark.parametrize("history", [0, 11])
@@ -148,8 +166,9 @@ def test_no_outcomes_can_make_the_state_impossible(history, outcomes):
     wear = after([1.0] * history)
     for ratio, charge_used in outcomes:
         wear = wear.after(ratio * charge_used, ratio * charge_used, charge_used)
-        assert all(map(math.isfinite, wear)) and min(wear.level, wear.scatter, wear.usual_pool) > 0
-        assert min(wear.stretch, wear.weight, wear.level_weight, wear.pool_expected) >= 0
+        assert json.dumps(wear, allow_nan=False)
+        assert min(wear.level, wear.scatter, wear.usual_use) > 0
+        assert min(wear.weight, *(each.variance for each in wear.hypotheses)) >= 0
         assert 0 < wear.health <= 1 and 0 <= wear.short_share <= 1
         assert wear.margin_share > 0 or (wear.weight <= 10 and math.isnan(wear.margin_share))
     ratios = [1, *(ratio for ratio, _ in outcomes)]

@@ -27,10 +27,10 @@ def test_each_battery_is_replayed_by_itself_in_order(score):
         for pack, minutes in [("a", 65.595), ("b", 40)]
     ]
     found = json.loads(score(rows, "--battery", "pack", "--json")[1])
-    # By hand: b is too high once. Its next is held back by 2.191 times a scatter of 0.0318, and
-    # all others by 5.
+    # By hand: b is too high once. Its next is held back by one scatter, which that outlier has
+    # raised from 0.03 to 0.0319, and all others by 5.
     assert [found[key] for key in ("mae", "too_high", "held_back_minutes")] == pytest.approx(
-        [25.595 / 2, 1 / 8, (6 * 5 + 40 * 2.191 * 0.0318) / 8]
+        [25.595 / 2, 1 / 8, (6 * 5 + 40 - 40 / 1.0319) / 8], rel=1e-3
     )
     assert found["too_high_without_learning"] == 0.5
     assert [(b["battery"], b["health"]) for b in found["batteries"]] == [

@@ -168,7 +168,7 @@ def test_few_packs_are_kept_and_one_that_was_forgotten_is_in_doubt(start, monkey
     robot = start()
     for serial in "ABCDEF":
         driven(fitted(robot, serial), 0.6, 2)
-    assert (state_dir / "r1/wear.json").read_text().count('"level"') <= 4
+    assert (state_dir / "r1/wear.json").read_text().count('"outcomes"') in (3, 4)
     assert list(fitted(robot, "A").ask(5).causes) == [Cause.WEAR_LOST]
 
 

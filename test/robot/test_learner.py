@@ -155,9 +155,7 @@ DAMAGE = {
     "emptied": lambda data: b"",
     "cut": lambda data: data[: len(data) // 2],
     "zeroed": lambda data: bytes(len(data)),
-    "edited": lambda data: data.replace(b'"level": 0.7', b'"level": 0.9').replace(
-        b'"level": 0.6', b'"level": 0.9'
-    ),
+    "edited": lambda data: data.replace(b'"outcomes": 3', b'"outcomes": 9'),
     "garbage": lambda data: b"\xff[1]\n{}\n",
 }
 
