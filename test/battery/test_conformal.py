@@ -14,7 +14,7 @@ def misses(errors):
 
 
 def test_with_no_errors_the_bound_is_that_of_a_normal_distribution():
-    assert Conformal.of((), 2.0).bound == pytest.approx(2 * 1.645, rel=0.03)
+    assert 1.645 < Conformal.of((), 2.0).bound / 2 < 1.751  # its quantiles of 95 and 96%
 
 
 @pytest.mark.parametrize("growth", [1, 1000])

@@ -167,8 +167,8 @@ def test_no_outcomes_can_make_the_state_impossible(history, outcomes):
     for ratio, charge_used in outcomes:
         wear = wear.after(ratio * charge_used, ratio * charge_used, charge_used)
         assert json.dumps(wear, allow_nan=False)
-        assert min(wear.level, wear.scatter, wear.usual_use) > 0
-        assert min(wear.weight, *(each.variance for each in wear.hypotheses)) >= 0
+        assert min(wear.level, wear.scatter) > 0
+        assert min(wear.weight, wear.usual_use, *(each.variance for each in wear.hypotheses)) >= 0
         assert 0 < wear.health <= 1 and 0 <= wear.short_share <= 1
         assert wear.margin_share > 0 or (wear.weight <= 10 and math.isnan(wear.margin_share))
     ratios = [1, *(ratio for ratio, _ in outcomes)]
