@@ -1,5 +1,6 @@
 """Learning from outcomes, beside a fixed conformal margin and adaptive conformal inference."""
 
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,44 +13,53 @@ from rig.robots import request, running
 from .measuring import Line, megabytes, race, within
 
 SEEDS = range(20)
+# The minutes that release 0.3.0 held back: the sum over the synthetic streams, and on the cells.
+_HELD_BACK_BEFORE, _HELD_BACK_OF_CELLS = 141.76, 4.34
 
 
 def measure(scratch: Path) -> Iterator[Line]:
-    if streams.CELLS.exists():
-        yield _compared("the real cells", streams.cells())
-        yield (
-            "the real cells, with the model that fit makes",
-            _ours(*streams.fitted_cells(scratch)),
-            None,
-        )
-    for name, (health, noise) in (streams.TUNED | streams.UNTUNED).items():
-        yield _compared(name, [streams.synthetic(health, noise, seed) for seed in SEEDS])
-    for name, shift in streams.SHIFTS.items():
-        too_high, held_back = streams.on_shift(shift, SEEDS[:10])
-        yield name, f"{_ours(too_high, held_back)}, at most 5.5%", too_high <= 0.055
+    yield from safe_minutes(scratch)
     yield from _costs(scratch)
 
 
+def safe_minutes(scratch: Path) -> Iterator[Line]:
+    """How often they are too high on each stream, and what they hold back over all streams."""
+    total, most = 0.0, _HELD_BACK_BEFORE
+    compared = {
+        name: [streams.synthetic(health, noise, seed) for seed in SEEDS]
+        for name, (health, noise) in streams.SYNTHETIC.items()
+    }
+    if streams.CELLS.exists():
+        compared, most = {"the real cells": streams.cells()} | compared, most + _HELD_BACK_OF_CELLS
+        fitted = _ours(*streams.fitted_cells(scratch))
+        yield "the real cells, with the model that fit makes", fitted, None
+    for name, batteries in compared.items():
+        ours = streams.ours(batteries)
+        total += ours[1]
+        yield _compared(name, batteries, ours)
+    for name, shift in streams.SHIFTS.items():
+        too_high, held_back = streams.on_shift(shift, SEEDS[:10])
+        total += held_back
+        figures = f"{_ours(too_high, held_back)}, at most {streams.MOST_TOO_HIGH:.1%}"
+        yield name, figures, too_high <= streams.MOST_TOO_HIGH
+    yield "held back over all streams", f"{total:.2f} min, at most {most:.2f}", total <= most
+
+
 def _ours(too_high: float, held_back: float) -> str:
-    return f"too high and held back: {too_high:.1%}, {held_back:.2f} min"
+    return f"too high and held back: {too_high:.2%}, {held_back:.2f} min"
 
 
-def _compared(name: str, batteries: list[streams.Stream]) -> Line:
-    ours = streams.ours(batteries)
+def _compared(name: str, batteries: list[streams.Stream], ours: tuple[float, float]) -> Line:
     fixed, adaptive = (
         streams.of_peer(p, batteries) for p in (streams.fixed_margin, streams.adaptive_conformal)
     )
-    shown = (
-        f"{too_high:.1%}, {held_back:.2f} min" for too_high, held_back in (ours, fixed, adaptive)
-    )
+    peers = (f"{too_high:.1%}, {held_back:.2f} min" for too_high, held_back in (fixed, adaptive))
     ratio = ours[1] / adaptive[1]
-    figures = (
-        "too high and held back: {} vs fixed {} and adaptive {}".format(*shown) + f"; {ratio:.2f}x"
-    )
-    if name not in streams.TARGETS:
-        return name + " (not tuned on)" * (name in streams.UNTUNED), figures, None
-    most_high, most_held = streams.TARGETS[name]
-    figures += f", at most {most_high:.1%} and {most_held:g}x"
+    most_high, most_held = streams.TARGETS.get(name, (streams.MOST_TOO_HIGH, math.inf))
+    figures = "{} vs fixed {} and adaptive {}".format(_ours(*ours), *peers)
+    figures += f"; {ratio:.2f}x, at most {most_high:.1%}"
+    if name in streams.TARGETS:
+        figures += f" and {most_held:g}x"
     return name, figures, ours[0] <= most_high and ratio <= most_held
 
 

@@ -23,14 +23,20 @@ def after(ratios, wear=NEW, charge_used=0.5):
 @pytest.mark.parametrize("name", streams.TARGETS)
 def test_the_bound_is_seldom_too_high_and_holds_back_about_as_little_as_its_peer(request, name):
     """The benchmark has more seeds."""
-    if name in streams.TUNED:
-        batteries = [streams.synthetic(*streams.TUNED[name], seed) for seed in range(5)]
+    if name in streams.SYNTHETIC:
+        batteries = [streams.synthetic(*streams.SYNTHETIC[name], seed) for seed in range(5)]
     else:
         request.getfixturevalue("shared")
         batteries = streams.cells()
     (too_high, held_back), (most_high, most_held) = streams.ours(batteries), streams.TARGETS[name]
     assert too_high <= most_high
     assert held_back <= most_held * streams.of_peer(streams.adaptive_conformal, batteries)[1]
+
+
+def test_the_bound_covers_missions_that_often_lose_much():
+    batteries = streams.SYNTHETIC["one mission in ten loses a fifth"]
+    too_high, _ = streams.ours([streams.synthetic(*batteries, seed) for seed in range(5)])
+    assert too_high <= streams.MOST_TOO_HIGH
 
 
 def test_the_bound_settles_at_the_true_quantile_of_a_steady_battery():
@@ -81,7 +87,10 @@ def test_a_stronger_pack_takes_one_more_outcome_to_be_believed():
 @pytest.mark.parametrize("name", streams.SHIFTS)
 def test_short_missions_and_packs_that_take_turns_meet_the_aim(name):
     shift = streams.SHIFTS[name]
-    assert streams.on_shift(shift, range(1 if shift.shares[1] < 0.03 else 3))[0] <= 0.055
+    assert (
+        streams.on_shift(shift, range(1 if shift.shares[1] < 0.03 else 3))[0]
+        <= streams.MOST_TOO_HIGH
+    )
 
 
 def heard(wear, expected, used):
