@@ -240,14 +240,14 @@ def test_it_fits_a_phone_and_works_by_keyboard(open_report, fleet, desk):
 
 def test_the_report_shows_wear_and_the_waterfall_goes_on_through_it(open_report, desk):
     robot = desk()
-    for level, required in ((0.9, 60), (0.8, 30), (0.9, 30)):
+    for level, required in ((0.9, 60), (0.9, 30), (0.6, 30), (0.9, 30)):
         robot.drive(level, required)
     robot.ask(60, charge=0.8, mission_id="last")
     page = open_report()
-    assert page.inner_text(".wear h3").startswith("r1: health 90%; 3 of 3 outcomes learnt from")
+    assert page.inner_text(".wear h3").startswith("r1: health 90%; 4 of 4 outcomes learnt from")
     assert [page.locator(f".wear circle.{kind}").count() for kind in ("delivered", "health")] == [
-        3,
-        3,
+        4,
+        4,
     ]
     missed = page.locator(".shortfalls [data-label]").all_inner_texts()
     assert missed == ["59.0 min", "100.0%", "59.0 min", "60.0 min", "1.0 min"]
