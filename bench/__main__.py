@@ -17,6 +17,7 @@ from . import (
     logs,
     networks,
     node,
+    plans,
     routes,
     trees,
     wear,
@@ -43,6 +44,7 @@ GROUPS = {
     "kinds": interfaces.measure_kinds,
     "fit": fitting.measure,
     "logs": logs.measure,
+    "plans": plans.measure,
     "growth": growth.measure,
 }
 sys.exit(run_groups(GROUPS, sys.argv[1:]))

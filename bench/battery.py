@@ -30,7 +30,7 @@ def measure(scratch: Path) -> Iterator[Line]:
     else:
         yield "the real cell", f"skipped, as it is not in {real_cell.DATA}", None
     yield from _other_cells()
-    yield from wear.measure(scratch)
+    yield from wear.safe_minutes(scratch)
     yield from _street(scratch)
 
 
