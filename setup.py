@@ -104,6 +104,7 @@ EXTRAS = {
     "onnx": ["onnx>=1.15", "onnxruntime>=1.20"],
     "plot": ["matplotlib>=3.5"],
     "ros": ROS,
+    "xlsx": ["defusedxml", "openpyxl>=3.0.9"],  # openpyxl uses the first against XML bombs
 }
 BUILD = requirements("ros.txt") + requirements("ros-build.txt")
 

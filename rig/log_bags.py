@@ -9,10 +9,12 @@ from operator import itemgetter
 
 import numpy as np
 from mcap.writer import CompressionType, Writer
+from rosbags.rosbag1 import Writer as Ros1Writer
 from rosbags.typesys import Stores, get_typestore
 
 from rig.synthetic_bags import START, encode, message_of
-from shap_explainer.formats.definitions import REQUEST, definition
+from shap_explainer.formats.decoding import typestore
+from shap_explainer.formats.definitions import REQUEST, VERSION, definition
 from shap_explainer.robot.link import Request
 from shap_explainer.rules.legs import Leg
 
@@ -24,7 +26,7 @@ LEVEL = (0.0, 0.0, 0.0, 1.0)
 
 
 def write_log_bag(path, samples, *, extra=(), **options):
-    """Write `path`, an .mcap or a .db3 file, and return it. The `options` are those of `messages`.
+    """Write and return `path`, an .mcap, .db3 or .bag file. The `options` are those of `messages`.
 
     `extra` has further messages in the order of their times, such as those of `request`.
     """
@@ -84,15 +86,17 @@ def request(time, legs=(), topic="/mission_features", mission_id="", **given):
     return time, topic, *encode(message_of(REQUEST, fields))
 
 
-def write_messages(path, timed, pack=bytes, **mcap_options):
+def write_messages(path, timed, pack=bytes, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     rows = (
         (START * 10**9 + round(t * 1e9), topic, kind, pack(data)) for t, topic, kind, data in timed
     )
     if path.suffix == ".db3":
         _write_sqlite(path, rows)
+    elif path.suffix == ".bag":
+        _write_ros1(path, rows, **options)
     else:
-        _write_mcap(path, rows, mcap_options)
+        _write_mcap(path, rows, options)
     return path
 
 
@@ -171,6 +175,24 @@ def _write_mcap(path, rows, options):
                 channels[topic] = writer.register_channel(topic, "cdr", schema)
             writer.add_message(channels[topic], time, data, time)
         writer.finish()
+
+
+def _write_ros1(path, rows, compression=None, without=()):
+    """`without` names fields that a BatteryState lacks, as on Melodic."""
+    constants, fields = STORE.fielddefs[BATTERY]
+    older = {BATTERY: (constants, [field for field in fields if field[0] not in without])}
+    store, writer, connections = get_typestore(Stores.EMPTY), Ros1Writer(path), {}
+    store.register(typestore(VERSION).fielddefs | STORE.fielddefs | older)
+    writer.chunk_threshold = 9000
+    if compression:
+        writer.set_compression(Ros1Writer.CompressionFormat[compression])
+    with writer:
+        for time, topic, kind, data in rows:
+            if topic not in connections:
+                connections[topic] = writer.add_connection(topic, kind, typestore=store)
+            if kind == BATTERY:
+                data = store.serialize_cdr(STORE.deserialize_cdr(data, kind), kind)
+            writer.write(connections[topic], time, store.cdr_to_ros1(data, kind))
 
 
 def _write_sqlite(path, rows):

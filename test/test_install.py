@@ -128,7 +128,8 @@ def block_with(words, page):
 @pytest.mark.parametrize("start", [LAUNCH_FILE, *(f"shap_explainer.cli.{name}" for name in EXTRAS)])
 def test_the_robots_install_brings_all_that_is_imported(page, start):
     for_onnx = brought_by(block_with("pip install onnx", "docs/robot.md")) - {"numpy"}
-    missing = libraries_of(start) - for_onnx - brought_by(block_with("rosdep install", page))
+    optional = for_onnx | brought_by(block_with("python3-openpyxl", "docs/robot.md"))
+    missing = libraries_of(start) - optional - brought_by(block_with("rosdep install", page))
     assert missing == set()
 
 
@@ -138,7 +139,8 @@ def test_pip_brings_all_that_is_imported(monkeypatch, command, extra):
     monkeypatch.setattr("setuptools.setup", declared.update)
     runpy.run_path(str(ROOT / "setup.py"))
     extras = declared["extras_require"]
-    brought = brought_by_pip(declared["install_requires"] + extras["onnx"] + extras.get(extra, []))
+    optional = extras["onnx"] + extras["xlsx"]  # each for one kind of file
+    brought = brought_by_pip(declared["install_requires"] + optional + extras.get(extra, []))
     assert libraries_of(f"shap_explainer.cli.{command}") - brought == set()
 
 

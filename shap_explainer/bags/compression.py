@@ -1,8 +1,9 @@
 """Decompression that never trusts a declared size."""
 
-from collections.abc import Iterator
+import bz2
+from collections.abc import Callable, Iterator
 from io import BytesIO
-from typing import IO
+from typing import IO, Any
 
 import lz4.frame
 import zstandard
@@ -11,17 +12,18 @@ from ..errors import InputError, quoted
 from ..limits import MB
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_READERS: dict[str, Callable[[IO[bytes]], Any]] = {
+    "zstd": lambda file: zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True),
+    "lz4": lz4.frame.open,
+    "bz2": bz2.open,  # in ROS 1 bags
+}
 
 
 def expand(source: IO[bytes], method: str, limit: int) -> Iterator[bytes]:
     """The expanded stream in pieces. A stream that is cut short just ends early."""
-    if method == "zstd":
-        reader = zstandard.ZstdDecompressor().stream_reader(source, read_across_frames=True)
-    elif method == "lz4":
-        reader = lz4.frame.open(source)
-    else:
+    if method not in _READERS:
         raise InputError(f"the compression {quoted(method)} is unknown")
-    size = 0
+    reader, size = _READERS[method](source), 0
     try:
         while piece := reader.read1(2**16):
             size += len(piece)

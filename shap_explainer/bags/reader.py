@@ -21,7 +21,9 @@ from .records import Contents, Damage, Record, Wanted
 SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 
 
-def find_bag_files(paths: Iterable[Path]) -> tuple[list[Path], dict[Path, str]]:
+def find_bag_files(
+    paths: Iterable[Path], suffixes: tuple[str, ...] = SUFFIXES
+) -> tuple[list[Path], dict[Path, str]]:
     """The files to read, and those that will not be, each with the reason."""
     files: dict[Path, Path] = {}
     skipped: dict[Path, str] = {}
@@ -31,7 +33,7 @@ def find_bag_files(paths: Iterable[Path]) -> tuple[list[Path], dict[Path, str]]:
 
     for path in paths:
         if path.is_file():
-            if not is_bag(path):
+            if not is_bag(path, suffixes):
                 raise InputError(f"{path} is no bag; name an .mcap or .db3 file, or its folder")
             files.setdefault(path.resolve(), path)
         elif not path.is_dir():
@@ -41,7 +43,7 @@ def find_bag_files(paths: Iterable[Path]) -> tuple[list[Path], dict[Path, str]]:
             # By length first, so that file 10 of a run comes after file 9.
             for name in [*folders, *sorted(names, key=lambda name: (len(name), name))]:
                 found = Path(folder, name)
-                has_suffix = name.lower().endswith(SUFFIXES)
+                has_suffix = name.lower().endswith(suffixes)
                 if found.is_symlink() and (has_suffix or name in folders):
                     skipped[found] = "it is a link, which is not followed; name it to have it read"
                 elif has_suffix and found.is_file():
@@ -50,8 +52,8 @@ def find_bag_files(paths: Iterable[Path]) -> tuple[list[Path], dict[Path, str]]:
     return list(files.values()), unread
 
 
-def is_bag(path: Path) -> bool:
-    return path.name.lower().endswith(SUFFIXES) or bool(path.is_file() and _format(path))
+def is_bag(path: Path, suffixes: tuple[str, ...]) -> bool:
+    return path.name.lower().endswith(suffixes) or bool(path.is_file() and _format(path))
 
 
 def _is_covered(path: Path, files: dict[Path, Path]) -> bool:

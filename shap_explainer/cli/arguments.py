@@ -159,11 +159,12 @@ def parse_arguments(argv: list[str]) -> Namespace:
 
 def _add_history(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("values", nargs="+", metavar="LOG", help="a bag, a folder of them, or a CSV file")
+    add("values", nargs="+", metavar="LOG", help="a bag, a folder of them, or a CSV or .xlsx file")
     add("--target", metavar="COLUMN", help="for a table of missions: their observed minutes")
     repeated: Any = {"action": "append", "default": []}
     add("--assume", metavar="NAME=VALUE", help="what a log lacks, such as load=3.5", **repeated)
     add("--topic", metavar="NAME", help="the topic or pack to take, of several", **repeated)
+    add("--column", metavar="NAME=HEADING", help="which column of a table is NAME", **repeated)
     add("--plot", type=Path, metavar="OUT", help="draw a log's measured and predicted charge")
     add("--json", action="store_true", help="print the result as one object")
 

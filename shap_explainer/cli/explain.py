@@ -11,8 +11,9 @@ from ..answers.missions import check_conditions
 from ..codes import Concern, RejectionError, Status
 from ..errors import InputError, located, needs_extra, printable, quoted
 from ..explainer import Explainer
-from ..files.numbers import parse_number, parse_share
-from ..files.quantities import QUANTITIES, refuse_waits
+from ..files.header import parse_in
+from ..files.numbers import parse_share
+from ..files.quantities import QUANTITIES, refuse_waits, scale_of
 from ..rules.verdict import BatteryEstimate, Need
 from ..shipped import EXAMPLE_MODEL
 from ..views import text
@@ -39,7 +40,8 @@ def run(arguments: Namespace) -> int:
         raise InputError(f"there is no mission; give {example}, --route LEGS or --csv MISSIONS")
     if not arguments.config:
         print("Using the example model; choose yours with --config.", file=sys.stderr)
-    need = Need(_option(arguments, "required", 0.0), _option(arguments, "distance", 0.0))
+    amounts = ((QUANTITIES[name].option, scale_of(name, name, "").parse) for name in Need._fields)
+    need = Need(*(_option(arguments, option, 0.0, parse) for option, parse in amounts))
     charge, health = (_option(arguments, name, 1.0, parse_share) for name in _SHARES)
     estimate = BatteryEstimate(charge, health)
     with located("--charge and --health"):
@@ -65,7 +67,7 @@ def _check_options(arguments: Namespace) -> None:
 
 
 def _option(
-    arguments: Namespace, name: str, default: float, parse: Callable[[str], float] = parse_number
+    arguments: Namespace, name: str, default: float, parse: Callable[[str], float]
 ) -> float:
     with located(f"--{name}"):
         return default if (given := getattr(arguments, name)) is None else parse(given)
@@ -151,4 +153,4 @@ def _name_and_value(word: str, explainer: Explainer) -> tuple[str, float | Conce
     if value.lower() in _NOT_FINITE:
         return name, float(value)
     with located(quoted(name)):
-        return name, parse_number(value)
+        return name, parse_in(explainer.spec.units.get(name, ""), value)

@@ -14,12 +14,10 @@ from ..files.model_file import ModelFile, read_model_file
 from ..files.physics import Physics, check_physical
 from ..files.physics_file import PhysicalModel
 from ..logs.driving import Driving
-from ..logs.from_table import feature_in
 from ..models import load_model
-from ..spec.features import Feature
 from ..spec.model import ModelSpec
 from . import FINE
-from .logs import is_table, read_driving
+from .logs import added_features, read_driving
 from .outputs import check_new, check_output, trial_load, write_models
 from .progress import progress_bar
 
@@ -92,12 +90,7 @@ def _earlier(arguments: Namespace) -> tuple[ModelFile, Physics]:
 
 def _with_features(spec: ModelSpec, arguments: Namespace) -> ModelSpec:
     """The model with the --features that it lacks, which do nothing until they are fitted."""
-    tables = [*filter(is_table, arguments.inputs)]
-    added = tuple(
-        feature_in(tables, name) if tables else Feature(name)
-        for name in dict.fromkeys(arguments.features or ())
-        if name not in spec.names
-    )
+    added = added_features(arguments, spec)
     with located("--features"):
         check_physical(features := spec.features + added)
     return replace(

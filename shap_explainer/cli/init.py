@@ -7,7 +7,7 @@ import numpy as np
 
 from ..answers.wording import minutes
 from ..errors import InputError, located
-from ..files.numbers import parse_number
+from ..files.header import parse_in
 from ..files.physics import MILD, UNITS, ConstantKey, Physics
 from ..files.physics_file import PhysicalModel
 from ..spec.battery import BatterySpec
@@ -19,17 +19,18 @@ from .outputs import trial_load, write_models
 _MARGIN, _RESERVE = 0.4, 0.1
 _TEMPERATURES, _SLOPES = (-10.0, 40.0), (-15.0, 15.0)
 _SLOWEST = 0.05  # of the top speed
-_MOST_SPEED = 40  # [m/s]
+_MOST_SPEED = 100  # [m/s]
 _MOST_LOAD = 25  # times the robot's mass, which a small tug can pull
-_OF_THE_PACK = ("cells", "cut_off_volts", "charger_watts")
+_OF_THE_ROBOT = {"battery_wh": "Wh", "mass": "kg", "idle_watts": "W"}
+_OF_THE_ROBOT |= {"max_load": "kg", "max_speed": "m/s"}
+_OF_THE_PACK = {"cells": "", "cut_off_volts": "V", "charger_watts": "W"}
 _HEADING = """From a datasheet. The first three constants are yours, and the rest are usual ones.
 After some deliveries, `shap-explainer fit BAG... --config THIS_FILE` measures them."""
 
 
 def run(arguments: Namespace) -> int:
     battery_wh, mass, idle_watts, load, speed = (
-        _number(arguments, name)
-        for name in ("battery_wh", "mass", "idle_watts", "max_load", "max_speed")
+        _number(arguments, *each) for each in _OF_THE_ROBOT.items()
     )
     stated = {"battery_wh": battery_wh, "mass": mass, "idle_watts": idle_watts}
     physics = Physics.of({ConstantKey(name): value for name, value in stated.items()})
@@ -41,7 +42,7 @@ def run(arguments: Namespace) -> int:
         raise InputError(f"--max-speed: {speed:g} is no robot's top speed; give it in m/s")
 
     given = [name for name in _OF_THE_PACK if getattr(arguments, name)]
-    numbers = {name: _number(arguments, name) for name in given}
+    numbers = {name: _number(arguments, name, _OF_THE_PACK[name]) for name in given}
     battery = BatterySpec.of(arguments.chemistry, numbers, battery_wh, {})
 
     ranges = (0.0, load), (float(f"{_SLOWEST * speed:.2g}"), speed), _TEMPERATURES, _SLOPES
@@ -74,6 +75,6 @@ def run(arguments: Namespace) -> int:
     return FINE
 
 
-def _number(arguments: Namespace, name: str) -> float:
+def _number(arguments: Namespace, name: str, unit: str) -> float:
     with located(f"--{name.replace('_', '-')}"):
-        return parse_number(getattr(arguments, name))
+        return parse_in(unit, getattr(arguments, name))

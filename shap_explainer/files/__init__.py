@@ -8,10 +8,11 @@ from os.path import expanduser
 from pathlib import Path
 from typing import Any, TextIO
 
-from ..errors import InputError, NotInstalledError
-from ..limits import MB
+from ..errors import InputError, NotInstalledError, located, needs_extra
+from ..limits import CSV_BYTES, MB
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_WORKBOOKS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # how .xlsx and the older .xls start
 _PLAIN_SIGNS = dict.fromkeys(map(ord, "\xa0°§\u2013\u2014\u2019"))  # which western text does hold
 
 
@@ -31,6 +32,11 @@ def read_text(path: Path, limit: int) -> str:
 
 def read_lines(path: Path, limit: int) -> TextIO:
     data = read_bytes(path, limit)
+    if data.startswith(_WORKBOOKS):
+        with needs_extra("xlsx", f"{path}: a workbook"):
+            from .workbook import as_csv
+        with located(path):
+            return TextIOWrapper(BytesIO(as_csv(data)), "utf_8", newline="")
     return TextIOWrapper(BytesIO(data), _encoding(data, path), newline="")
 
 
@@ -38,7 +44,9 @@ def read_lines(path: Path, limit: int) -> TextIO:
 def open_text(path: Path) -> Iterator[TextIO]:
     """Opens a file of any size, and tells its encoding from its first lines."""
     with _opened(path) as file:
-        head = file.peek()
+        if (head := file.peek()).startswith(_WORKBOOKS):
+            yield read_lines(path, CSV_BYTES)
+            return
         end = max(head.rfind(b"\n"), head.rfind(b"\r"))
         lines = head[: end + end % 2] if end > 0 else head  # no character is cut, even in UTF-16
         try:

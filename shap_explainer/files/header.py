@@ -4,14 +4,14 @@ import csv
 import io
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 from unicodedata import normalize
 
-from ..errors import InputError, printable, quoted
+from ..errors import InputError, printable, quoted, suggestion
 from .escapes import unescaped
-from .numbers import is_numeric
-from .quantities import QUANTITIES
+from .numbers import is_numeric, number_and_unit, parse_number
+from .quantities import QUANTITIES, name_and_unit
 
 SEPARATORS = ",;\t|"
 _ROWS_ALWAYS_TRIED = 50  # a later row is tried as the header only if it has a column's name in it
@@ -26,6 +26,36 @@ _UNIT_SPELLINGS = {
 }
 _UNIT_SPELLINGS |= {"percent": "%", "pct": "%", "minutes": "min", "mins": "min", "deg": "°"}
 
+OR_NAME_IT = " or, with fit and score, give --column NAME=HEADING"
+# By name, the position and the unit of the columns that are headed otherwise. A name with no
+# position has no column, whatever the headings say.
+Named = Mapping[str, Mapping[int, str]]
+Naming = Callable[[list[str]], Named]  # from a row of headings
+
+
+class Column(NamedTuple):
+    """As given with --column NAME=HEADING."""
+
+    name: str
+    unit: str
+    heading: str
+
+    @classmethod
+    def of(cls, word: str, known: Collection[str]) -> "Column":
+        left, equals, heading = word.partition("=")
+        name, unit = (left, "") if left in known else name_and_unit(left)
+        if not equals:
+            raise InputError(f"--column {quoted(word)}: write NAME=HEADING, as in speed=Velocity")
+        if name not in known:
+            raise InputError(f"--column: {quoted(name)} is not read; {suggestion(name, known)}")
+        return cls(name, unit, heading)
+
+    def is_at(self, heading: str, files: Collection[str]) -> bool:
+        """The heading may be given without its unit, or after one of the file's names."""
+        bare = name_and_unit(heading)[0] if heading.endswith((")", "]")) else heading
+        spellings = {heading, bare, *(f"{file}/{heading}" for file in files)}
+        return bool(self.heading) and folded(self.heading) in map(folded, spellings)
+
 
 class Header(NamedTuple):
     separator: str
@@ -34,7 +64,7 @@ class Header(NamedTuple):
     cells: list[str]
 
 
-def find_header(start: str, units: Mapping[str, str]) -> Header:
+def find_header(start: str, units: Mapping[str, str], naming: Naming) -> Header:
     """The first row that names every column, under whichever separator makes it do so."""
     any_name = re.compile("|".join(re.escape(folded(name)) for name in units))
     nearest: tuple[int, bool, int, list[str]] | None = None
@@ -43,7 +73,7 @@ def find_header(start: str, units: Mapping[str, str]) -> Header:
         for count, (line, last_line, row) in enumerate(rows):
             if count >= _ROWS_ALWAYS_TRIED and not any_name.search(folded("".join(row))):
                 continue
-            found = positions(row, units)
+            found = {name: at for name, at in positions(row, units, naming(row)).items() if at}
             if len(found) == len(units):
                 *_, next_row = next(rows, (line, last_line, row))
                 _refuse_echo(row, next_row, [at for at, *_ in found.values()])
@@ -54,10 +84,11 @@ def find_header(start: str, units: Mapping[str, str]) -> Header:
     count, _, line, header = nearest
     if not count and any(map(is_numeric, header)):
         raise InputError(f"it has no header; add a first row that names {', '.join(units)}")
-    missing = [quoted(name) for name in units if name not in positions(header, units)]
+    found = positions(header, units, naming(header))
+    missing = [quoted(name) for name in units if not found.get(name)]
     raise InputError(
         f"there is no column {', '.join(missing)} in row {-line} "
-        f"({printable(', '.join(header), 200)}); add or rename it"
+        f"({printable(', '.join(header), 200)}); add or rename it{OR_NAME_IT}"
     )
 
 
@@ -73,15 +104,18 @@ def likeliest_header(start: str, known_columns: Callable[[list[str]], int]) -> H
         raise InputError(
             "it has no header that is understood; "
             f"add a first row that names the columns, such as {QUANTITIES['distance_m'].example}"
+            f"{OR_NAME_IT}"
         )
     return best
 
 
-def positions(header: list[str], units: Mapping[str, str]) -> dict[str, list[int]]:
+def positions(header: list[str], units: Mapping[str, str], named: Named) -> dict[str, list[int]]:
     """Where each name stands. A heading may add the feature's own unit, as in `Load (kg)`.
 
     An export heads a feature `load (value)`, which wins over a column of the bare name.
     """
+    taken = {index for places in named.values() for index in places}
+    header = ["" if index in taken else heading for index, heading in enumerate(header)]
     spellings: dict[str, list[str]] = {}
     for name, unit in units.items():
         for spelling in {name, f"{name}({unit})", f"{name}[{unit}]"}:
@@ -100,7 +134,16 @@ def positions(header: list[str], units: Mapping[str, str]) -> dict[str, list[int
     for index, heading in enumerate(header):
         if (name := exported.get(unescaped(heading), "")) and heading not in units:
             found[name] = [index]
-    return found
+    return found | {name: [*places] for name, places in named.items()}
+
+
+def as_named(columns: Collection[Column], header: list[str], files: Collection[str] = ()) -> Named:
+    """Where the `columns` stand. `files` are the names by which the table's file may be called."""
+    named: dict[str, dict[int, str]] = {column.name: {} for column in columns}
+    for column, (index, heading) in product(columns, enumerate(header)):
+        if column.is_at(heading, files):
+            named[column.name][index] = column.unit or name_and_unit(heading)[1]
+    return named
 
 
 def other_spellings(header: list[str], name: str, taken: Collection[int]) -> list[int]:
@@ -119,12 +162,20 @@ def same_unit(first: str, second: str) -> bool:
     return _plain_unit(first) == _plain_unit(second)
 
 
+def parse_in(unit: str, text: str, decimal_mark: str | None = ".") -> float:
+    """A number that may be followed by its unit, as in `8.1 kg`."""
+    number, stated = number_and_unit(text)
+    if unit and stated and not same_unit(stated, unit):
+        raise InputError(f"{quoted(text)} is not a number in {quoted(unit)}; convert it")
+    return parse_number(number if unit else text, decimal_mark)
+
+
 def check_unit(name: str, stated: str, unit: str) -> None:
     """Grams taken for kilograms would give wrong minutes, and no sign of it."""
     if unit and _plain_unit(stated) not in NO_VALUE and not same_unit(stated, unit):
         raise InputError(
             f"it gives {quoted(name)} in {quoted(stated)}, where {quoted(unit)} is needed; "
-            "convert the column, or remove this row if it is in that unit"
+            "convert the column, or correct its unit"
         )
 
 

@@ -40,7 +40,7 @@ def read_legs(path: Path, spec: ModelSpec, ignored: Collection[str] = ()) -> Leg
 
     def known_columns(row: list[str]) -> int:
         amounts = [any(QUANTITIES[name].unit_in(c) is not None for c in row) for name in AMOUNTS]
-        return sum(amounts) + len(positions(row, dict.fromkeys(labels, "") | spec.units))
+        return sum(amounts) + len(positions(row, dict.fromkeys(labels, "") | spec.units, {}))
 
     file, optional = read_lines(path, limits.CSV_BYTES), [*labels, *AMOUNTS]
     worded = [*labels, *categorical]

@@ -25,6 +25,7 @@ _AS_IN_ACCOUNTS = re.compile(r"^\((?!1\))([0-9.,]+)\)$|^([0-9.,]+)-$")  # but (1
 _CLOCK = re.compile(
     r"(?:([0-9]{1,9}) days?,? )?([0-9]{1,9}):([0-5]?[0-9])(:[0-5]?[0-9])?([.,][0-9]+)?"
 )
+_WITH_UNIT = re.compile(r"(.{0,40}\d)(\s*(?:[^\W\d]|[%°℃])\D*)")
 _SPELT_OUT = re.compile(
     r"(?:pt)?(?:([0-9.,]+) ?(?:h|hrs?|hours?) ?)?(?:([0-9.,]+) ?(?:m|mins?|minutes?) ?)?"
     r"(?:([0-9.,]+) ?(?:s|secs?|seconds?))?",
@@ -53,6 +54,12 @@ def parse_number(text: str, decimal_mark: str | None = ".") -> float:
     if math.isinf(value := float(digits.replace(",", "."))):
         raise InputError(f"{quoted(text)} is too large; rescale it")
     return value
+
+
+def number_and_unit(text: str) -> tuple[str, str]:
+    """`3 km` as `3` and `km`. The unit is empty if the text is no number with one."""
+    match = _WITH_UNIT.fullmatch(text.strip())
+    return (match[1], match[2].strip()) if match else (text, "")
 
 
 def parse_share(text: str, decimal_mark: str | None = ".") -> float:
@@ -110,7 +117,7 @@ def decimal_marks(texts: Sequence[str]) -> set[str]:
         if mark in joined
         and any(
             _PLAIN.fullmatch(digits) and not _AMBIGUOUS.fullmatch(digits)
-            for digits in (_tidy(text) for text in texts if mark in text)
+            for digits in (_tidy(number_and_unit(text)[0]) for text in texts if mark in text)
         )
     }
 

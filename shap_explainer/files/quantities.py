@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from ..arrays import Number
 from ..errors import InputError, quoted
-from .numbers import parse_minutes, parse_number, parse_share
+from .numbers import number_and_unit, parse_minutes, parse_number
 
 
 def _sizes(*units: tuple[str, float]) -> dict[str, float]:
@@ -33,7 +33,7 @@ _MINUTES = _sizes(
     ("days", 1440),
 )
 _TIMES = _MINUTES | _sizes(("us μs microseconds", 1 / 60e6), ("ns nanoseconds", 1 / 60e9))
-_SPEEDS = _sizes(("ms mps", 1), ("kmh kph", 1 / 3.6), ("mph", 0.44704))
+_SPEEDS = _sizes(("ms mps meterspersec", 1), ("kmh kph", 1 / 3.6), ("mph", 0.44704))
 _CLOCK_PARTS = {"h": "h hh hr hour hours", "m": "m mm min minutes", "s": "s ss sec seconds"}
 # Such as h:mm, each with the size of its last part.
 _CLOCKS = {
@@ -41,6 +41,7 @@ _CLOCKS = {
     for form in ("hms", "hm", "ms")
     for spelt in product(*(_CLOCK_PARTS[part].split() for part in form))
 }
+_IN_CELLS = "each cell's own"  # stands for the unit of a column whose heading has none
 _QUALIFIERS = "(?:battery|batt|bat|pack|start|starting|initial|current|planned|total|mission|route"
 _QUALIFIERS += "|trip|travel|level|at|in|of|state)*"
 _BRACKETED = re.compile(r"(.*?)[(\[]([^(\[]*)[)\]]\s*", re.DOTALL)
@@ -118,6 +119,8 @@ QUANTITIES |= {
         ("elevation", "elevation|altitude", _METRES, "m"),
     )
 }
+_UNITS = {unit for quantity in QUANTITIES.values() for unit in quantity.sizes}
+_UNITS |= {"c", "degc", "celsius", "f", "degf", "k", "kg", "g", "lb", "lbs", "deg", "rad"}
 
 
 @dataclass(frozen=True)
@@ -133,15 +136,13 @@ class Scale:
 
     @property
     def takes_numbers(self) -> bool:
-        return self.unit not in _CLOCKS
+        return self.unit not in _CLOCKS and self.unit != _IN_CELLS
 
     def scaled(self, number: Number) -> Number:
         size = self.sizes.get(self.unit, 1)
         return number * size if size >= 1 else number / round(1 / size, 12)  # so 57% is just 0.57
 
-    def parse(self, cell: str, decimal_mark: str | None) -> float:
-        if self.sizes is _SHARES and cell.strip().endswith("%"):
-            return parse_share(cell, decimal_mark)
+    def parse(self, cell: str, decimal_mark: str | None = ".") -> float:
         if "min" in self.sizes:
             last_part = _CLOCKS.get(self.unit) if self.unit.count(":") == 1 else None
             minutes = parse_minutes(cell, decimal_mark, last_part)
@@ -149,7 +150,13 @@ class Scale:
                 return minutes
             if self.unit in _CLOCKS:
                 raise InputError(f"{quoted(cell)} is not {self.unit}; write a time such as 2:19:00")
-        return self.scaled(parse_number(cell, decimal_mark))
+        number, unit = number_and_unit(cell)
+        if (unit := _letters(unit)) in self.sizes:
+            return Scale(self.sizes, unit).scaled(parse_number(number, decimal_mark))
+        value = parse_number(cell, decimal_mark)
+        if self.unit == _IN_CELLS:
+            raise InputError(f"{quoted(cell)} has no unit; add it here, or to the heading")
+        return self.scaled(value)
 
 
 def refuse_waits(unread: Iterable[str]) -> None:
@@ -162,13 +169,15 @@ def refuse_waits(unread: Iterable[str]) -> None:
             )
 
 
-def scale_of(name: str, heading: str, below: str) -> Scale:
+def scale_of(name: str, heading: str, below: str, cells: Iterable[str] = ()) -> Scale:
     """For one of `QUANTITIES`. `below` is the column's cell in a row of units, if there is one."""
     quantity = QUANTITIES[name]
     scale = _agreed(quantity.sizes, heading, quantity.unit_in(heading) or "", below)
     if not scale.unit and quantity.usual_unit:
         return Scale(quantity.sizes, quantity.usual_unit)
     if not (scale.unit or quantity.sizes is _SHARES):
+        if any(number_and_unit(cell)[1] for cell in cells):
+            return Scale(quantity.sizes, _IN_CELLS)
         raise InputError(f"column {quoted(heading)} has no unit; add it, as in {quantity.example}")
     return scale
 
@@ -179,6 +188,17 @@ def scale_of_minutes(heading: str, below: str) -> Scale:
     unit = unit or "".join(_WORD.findall(name)[-1:]).casefold()
     scale = _agreed(sizes, heading, unit if unit in sizes else "", below)
     return scale if scale.unit else Scale(sizes, "min")
+
+
+def name_and_unit(heading: str) -> tuple[str, str]:
+    """A heading's name, and the unit that it has in brackets or as its last words."""
+    heading = normalize("NFKC", heading[:300]).strip()
+    if match := _BRACKETED.fullmatch(heading):
+        return match[1].strip(), match[2].strip().removeprefix("in ")
+    for gap in re.finditer(r"(?<=.)[\s_,/]+(?:in[\s_])?", heading):
+        if _letters(heading[gap.end() :]) in _UNITS:
+            return heading[: gap.start()], heading[gap.end() :]
+    return heading, ""
 
 
 def heading_of_minutes(heading: str) -> str:

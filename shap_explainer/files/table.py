@@ -1,4 +1,4 @@
-"""The one reader of CSV files, for backgrounds, `explain --csv`, `fit` and `score`."""
+"""The one reader of tables, for backgrounds, `explain --csv`, `fit` and `score`."""
 
 import csv
 import io
@@ -23,22 +23,26 @@ from . import could_be_garbled, read_lines
 from .escapes import unescaped
 from .header import (
     NO_VALUE,
+    OR_NAME_IT,
     Header,
+    Named,
+    Naming,
     check_unit,
     find_header,
     is_row_of_units,
     likeliest_header,
     other_spellings,
+    parse_in,
     positions,
     unwrapped,
 )
-from .numbers import decimal_marks, is_numeric, parse_number, plain_numbers
+from .numbers import decimal_marks, is_numeric, plain_numbers
 from .quantities import QUANTITIES, Scale, scale_of, scale_of_minutes
 
 Categorical = Mapping[str, Feature]
 _NONE: Categorical = MappingProxyType({})
 _HEADER_WITHIN_CHARACTERS = _LONGEST_LINE = 1_000_000
-_ROWS_SAMPLED = 100
+_ROWS_SAMPLED, _ROWS_IN_A_PART = 100, 5000
 _ROWS_OF_UNITS = 2  # loggers may add a second, which says how each value was sampled
 _ENCODING_FIX = "the file is not UTF-8, and its encoding may not be Windows-1252; save it as UTF-8"
 _TOTALS = re.compile(r"\s*(grand |sub)?(totals?|sum|average|mean):?\s*", re.IGNORECASE)
@@ -56,6 +60,8 @@ class Table:
     cells: dict[str, list[str]]  # by the name that was asked for
     lines: list[int]  # of each row, as an editor counts them
     bad_rows: dict[int, str]
+    units: Mapping[str, str]  # of the features
+    headings: Mapping[str, str]  # of the columns that are read, by name
     marks: Collection[str] = ()  # the decimal marks seen in other rows of the file
     other_headings: Mapping[int, str] = field(default_factory=dict)  # by position
     rows: Sequence[list[str]] = ()  # with every cell, in a table from `read_in_parts`
@@ -84,7 +90,8 @@ class Table:
             elif is_plain and (plain := plain_numbers(cells, mark)) is not None:
                 column[:] = scale.scaled(plain) if scale else plain
             else:
-                parse = partial(scale.parse if scale else parse_number, decimal_mark=mark)
+                read = scale.parse if scale else partial(parse_in, self.units.get(name, ""))
+                parse = partial(read, decimal_mark=mark)
                 known = {
                     cell: _value(cell, default, categorical.get(name), parse) for cell in {*cells}
                 }
@@ -139,6 +146,7 @@ def read_table(
     optional: Sequence[str] = (),
     worded: Collection[str] = (),
     known_columns: Callable[[list[str]], int] | None = None,
+    naming: Naming = lambda _: {},
 ) -> Table:
     """Read the columns that are the keys of `units`, and those of `optional` that are there.
 
@@ -146,7 +154,9 @@ def read_table(
     names, any column may be absent.
     """
     file = read_lines(path, limits.CSV_BYTES)
-    parts = read_in_parts(path, file, units, optional, worded, known_columns=known_columns)
+    parts = read_in_parts(
+        path, file, units, optional, worded, _ROWS_IN_A_PART, known_columns, naming
+    )
     whole = replace(next(parts), rows=())
     with located(path):
         count = _count_rows(file, whole.lines[0], whole.separator) * len(whole.cells)
@@ -166,8 +176,9 @@ def read_in_parts(
     units: Mapping[str, str],
     optional: Sequence[str] = (),
     worded: Collection[str] = (),
-    rows: int = 5000,
+    rows: int = _ROWS_IN_A_PART,
     known_columns: Callable[[list[str]], int] | None = None,
+    naming: Naming = lambda _: {},
 ) -> Iterator[Table]:
     """Like `read_table`, but yields a table for each `rows` rows."""
     with located(path):
@@ -176,8 +187,8 @@ def read_in_parts(
         if known_columns:
             header = likeliest_header(start, known_columns)
         else:
-            header = _header(start, units, file.encoding)
-        at = _places(header, units, optional)
+            header = _header(start, units, file.encoding, naming)
+        at = _places(header, units, optional, named := naming(header.cells))
         lines = chain(
             io.StringIO(start, newline=""), iter(partial(file.readline, _LONGEST_LINE), "")
         )
@@ -186,18 +197,22 @@ def read_in_parts(
             name: at[name] for name in (*units, *quantities) if name in at and name not in worded
         }
         below, body = _without_units(_rows(islice(lines, header.last_line, None), header), numeric)
-        scales = {}
+        first, scales = [*islice(body, _ROWS_SAMPLED)], {}
         for name, position in numeric.items():
             heading, unit = header.cells[position], _cell(below[1], position)
             unit = "" if unit.strip(" []()").casefold() in NO_VALUE else unit
-            with located(f"row {below[0] if unit else header.line}"):
+            where = f"row {below[0] if unit else header.line}"
+            if name in named:
+                where, stated = f"{where}, column {quoted(heading)}", named[name][position]
+                heading, unit = f"{name} ({stated})" if stated else name, unit or stated
+            with located(where):
                 if name in quantities:
-                    scales[name] = scale_of(name, heading, unit)
+                    cells = (_cell(row, position) for _, row in first)
+                    scales[name] = scale_of(name, heading, unit, cells)
                 elif units[name] == "min":
                     scales[name] = scale_of_minutes(heading, unit)
                 else:
                     check_unit(name, unit, units[name])
-        first = [*islice(body, _ROWS_SAMPLED)]
         others = {n: heading for n, heading in enumerate(header.cells) if n not in at.values()}
         unread = [
             heading
@@ -205,24 +220,28 @@ def read_in_parts(
             if any(is_numeric(_cell(r, position)) for _, r in first)
         ]
         body = chain(first, body)
-        empty = Table(path, file.encoding, header.separator, scales, unread, {}, [], {}, (), others)
+        headings = {name: header.cells[position] for name, position in at.items()}
+        about = path, file.encoding, header.separator, scales, unread
+        empty = Table(*about, {}, [], {}, units, headings, other_headings=others)
         parts = (
             _filled(empty, header, at, some) for some in iter(lambda: [*islice(body, rows)], [])
         )
         yield from _with_marks(parts, [name for name in at if name not in worded])
 
 
-def _header(start: str, units: Mapping[str, str], encoding: str) -> Header:
+def _header(start: str, units: Mapping[str, str], encoding: str, naming: Naming) -> Header:
     try:
-        return find_header(start, units)
+        return find_header(start, units, naming)
     except InputError as error:
         if encoding == "cp1252" and not "".join(units).isascii():
             raise InputError(f"{error} ({_ENCODING_FIX})") from None
         raise
 
 
-def _places(header: Header, units: Mapping[str, str], optional: Sequence[str]) -> dict[str, int]:
-    found = positions(header.cells, {**dict.fromkeys(optional, ""), **units})
+def _places(
+    header: Header, units: Mapping[str, str], optional: Sequence[str], named: Named
+) -> dict[str, int]:
+    found = positions(header.cells, {**dict.fromkeys(optional, ""), **units}, named)
     for name in optional:
         if name in QUANTITIES and name not in found:
             found[name] = other_spellings(header.cells, name, [*chain(*found.values())])
@@ -230,7 +249,7 @@ def _places(header: Header, units: Mapping[str, str], optional: Sequence[str]) -
         if len(places) > 1:
             both = " and ".join(quoted(header.cells[place]) for place in places[:2])
             raise InputError(
-                f"row {header.line} has two columns {quoted(name)} ({both}); remove one"
+                f"row {header.line} has two columns {quoted(name)} ({both}); remove one{OR_NAME_IT}"
             )
     return {name: places[0] for name, places in found.items() if places}
 

@@ -1,6 +1,7 @@
 """Decodes our messages by our own definitions, never a bag's: `rosbags` compiles them to code."""
 
 import re
+import struct
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -65,6 +66,15 @@ def decode_request(data: bytes) -> Any:
         with suppress(InputError):
             return decode(data, REQUEST, version)
     raise InputError("it does not decode in any format")
+
+
+def without_spare_bytes(request: bytes) -> bytes:
+    """rclpy's `serialize_message` leaves bytes after a route, which `rosbags` refuses."""
+    layout = (store := typestore(VERSION)).get_msgdef(REQUEST)
+    read = layout.deserialize_cdr_le if request[1:2] == b"\x01" else layout.deserialize_cdr_be
+    with suppress(SerdeError, struct.error, ValueError):
+        return request[: 4 + read(request[4:], 0, layout.cls, store)[1]]
+    return request
 
 
 def canonical_bytes(message: Any, kind: str) -> bytes:

@@ -10,8 +10,9 @@ from typing import Any
 
 from rosbags.serde import SerdeError
 
-from ..bags.reader import read_bag_file
+from ..bags.reader import SUFFIXES, read_bag_file
 from ..bags.records import Damage, Record
+from ..bags.ros1_reader import ROS1_SUFFIXES, read_ros1
 from ..errors import InputError, printable
 from ..formats.decoding import standard_types
 from ..formats.definitions import DEBRIEF, EXPLANATION, REQUEST
@@ -23,6 +24,7 @@ from ..spec.features import Feature
 from .battery_topic import BatteryTopic
 from .plans import Recorded, RecordedPlans, early_end
 
+BAG_SUFFIXES = (*SUFFIXES, *ROS1_SUFFIXES)
 BATTERY = "sensor_msgs/msg/BatteryState"
 ODOMETRY = "nav_msgs/msg/Odometry"
 IMU = "sensor_msgs/msg/Imu"
@@ -69,7 +71,8 @@ class BagParts:
 
     def _read_file(self, file: Path, progress: Callable[[int], object]) -> None:
         size, told, faults = file.stat().st_size, 0, 0
-        for item in read_bag_file(file, self._is_wanted):
+        read = read_ros1 if file.name.lower().endswith(ROS1_SUFFIXES) else read_bag_file
+        for item in read(file, self._is_wanted):
             if isinstance(item, Damage):
                 if (faults := faults + 1) <= _DAMAGE_NOTES:
                     self.notes.append(printable(f"{file}: {item.text}."))
@@ -98,7 +101,7 @@ class BagParts:
         topic, kind, data, time = record.topic, record.type, record.data, record.time / 1e9
         part = self.all[-1]
         if kind == REQUEST:
-            part.plans[topic].append(self.plans.request_of(data, time))
+            part.plans[topic].append(self.plans.request_of(data, time, self.left_out))
         elif kind == EXPLANATION:
             self.plans.add_answer(data, time)
         elif kind == DEBRIEF:
@@ -119,7 +122,9 @@ class BagParts:
 
 def _place(file: Path) -> tuple[Path, str, int]:
     """The bag that a file is part of, its storage, and the file's number in it."""
-    match = re.fullmatch(r"(.+?)(?:_(\d+))?(\.mcap|\.db3|)(?:\.zstd)?", file.name, re.I | re.S)
+    match = re.fullmatch(
+        r"(.+?)(?:_(\d+))?(\.mcap|\.db3|\.bag|)(?:\.zstd)?", file.name, re.I | re.S
+    )
     assert match
     name, number, storage = match.groups()
     return (

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,12 @@ from ..sensors.imu import slope_of
 from ..sensors.odometry import Motion
 from ..sensors.series import latest
 from ..spec.features import Feature
-from .bag_parts import BATTERY, IMU, ODOMETRY, TEMPERATURE, BagPart, BagParts
+from .bag_parts import BAG_SUFFIXES, BATTERY, IMU, ODOMETRY, TEMPERATURE, BagPart, BagParts
 from .drift import remove_drift
 from .plans import Recorded
 from .replay import planned_columns
 from .samples import METERS, Samples
-from .topics import ROLES, choose_requests, choose_topics, namespace_of
+from .topics import ROLES, choose_requests, choose_topics, namespace_of, overlooked
 
 _LONGEST_STEP = 5.0  # [s] a longer one is a gap
 
@@ -34,11 +35,12 @@ def read_bags(
 
     `chosen` names topics and packs. `progress` gets the bytes read since its last call.
     """
-    files, skipped = find_bag_files(paths)
+    files, skipped = find_bag_files(paths, BAG_SUFFIXES)
     unread = [printable(f"{path} is not read: {why}.") for path, why in skipped.items()]
     if not files:
         where = printable(", ".join(map(str, paths)), 500)
-        raise InputError(" ".join([f"{where} holds no bag; name an .mcap or .db3 file.", *unread]))
+        fix = "name an .mcap, .db3 or .bag file, or each table by itself."
+        raise InputError(" ".join([f"{where} holds no bag; {fix}", *unread]))
     bags = BagParts(features, chosen)
     with np.errstate(all="ignore"):  # a damaged message may hold any number
         bags.read(files, progress)
@@ -59,6 +61,7 @@ class _Matching:
         roles = {ROLES[kind]: names for kind, names in taken.items()} | {"requests": self._requests}
         listed = [f"{role} {' and '.join(names)}" for role, names in roles.items() if names]
         self.notes = [printable(f"Topics taken: {', '.join(listed)}."), *remarks]
+        self.notes += overlooked(bags, [*chain(*roles.values())])
         # Bags with odometry never lend their topics, since simulated clocks all start alike.
         self._beside = [each for each in bags.all if not self._own(each, ODOMETRY)]
 

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left, insort
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from operator import itemgetter
@@ -16,7 +16,7 @@ from ..battery.outcomes import AnswerSummary
 from ..codes import Ending, Status, Verdict
 from ..errors import InputError
 from ..explainer import Explainer
-from ..formats.decoding import decode_record, decode_request
+from ..formats.decoding import decode_record, decode_request, without_spare_bytes
 from ..formats.definitions import DEBRIEF, EXPLANATION
 from ..rules.legs import Leg
 from ..rules.requests import Rejection, mission_of
@@ -57,10 +57,13 @@ class RecordedPlans:
             ModelSpec("replay", features, "formula", b"60", "mean", background, planning=planning)
         )
 
-    def request_of(self, data: bytes, log_time: float) -> Recorded:
+    def request_of(self, data: bytes, log_time: float, left_out: Counter[str]) -> Recorded:
+        request = None
         try:
-            return log_time, Asked(self._job(decode_request(data)))
+            request = decode_request(without_spare_bytes(data))
+            return log_time, Asked(self._job(request))
         except InputError:
+            left_out["invalid requests" if request else "requests that do not decode"] += 1
             return log_time, Rejected("", has_need=True)
 
     def add_answer(self, data: bytes, log_time: float) -> None:

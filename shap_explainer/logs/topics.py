@@ -4,10 +4,11 @@ import re
 from collections.abc import Collection, Iterable
 
 from ..errors import InputError, printable, quoted
+from ..formats.definitions import TYPES
 from .bag_parts import BATTERY, IMU, ODOMETRY, TEMPERATURE, BagParts
+from .headings import BEARING, NOT_THE_AIR
 
 ROLES = {BATTERY: "battery", ODOMETRY: "odometry", IMU: "IMU", TEMPERATURE: "temperature"}
-_NOT_THE_AIR = re.compile(r"(?<![a-z])(batt|bms|imu|cpu|gpu|motor)", re.IGNORECASE)
 
 
 def choose_topics(
@@ -59,6 +60,18 @@ def choose_requests(
     return [topic for topic in topics if spaces[topic] == nearest]
 
 
+def overlooked(bags: BagParts, taken: Collection[str]) -> list[str]:
+    """A note on the other topics that may bear on the battery, but for the node's own."""
+    topics = [
+        f"{topic} ({kind})"
+        for topic, kind in sorted(bags.listed)
+        if topic not in taken
+        and BEARING.search(f"{topic} {kind}")
+        and not (kind in TYPES or topic.endswith("/battery_at_end"))
+    ]
+    return [f"Topics that were not used: {printable(', '.join(topics))}."] if topics else []
+
+
 def namespace_of(topic: str) -> str:
     """The robot's, for a topic of requests or debriefs."""
     return re.sub(r"[^/]+/(request|debrief)$|[^/]+$", "", topic)
@@ -72,7 +85,7 @@ def _faults(bags: BagParts, kind: str, chosen: Collection[str]) -> dict[str, str
             if its_kind == kind and faults.get(topic) != "":
                 faults[topic] = values.why_unusable
     for topic in faults if kind == TEMPERATURE else ():
-        if _NOT_THE_AIR.search(topic) and not _is_chosen(topic, chosen):
+        if NOT_THE_AIR.search(topic) and not _is_chosen(topic, chosen):
             faults[topic] = "its name is not that of the air's temperature; --topic NAME takes it"
     return dict(sorted(faults.items()))
 

@@ -181,3 +181,25 @@ def test_check_says_how_paths_and_waits_are_planned(cli, tmp_path):
     assert "fill slope, and a descent is planned as flat" in out and "400 min standing" in out
     out = cli("check", example_with(tmp_path, "slope: slope\n  idle_minutes: 400", ""))[1]
     assert "need planning.slope" in out and "without planning.idle_minutes" in out
+
+
+@pytest.mark.parametrize("heading", ["distance_m", "Distance (ft)", "distance"])
+def test_a_cell_may_have_its_own_unit(cli, tmp_path, heading):
+    def explained(*rows):
+        path = tmp_path / "legs.csv"
+        path.write_text("\n".join(rows), "utf-8")
+        return cli("explain", "--route", path, "speed=1.6 m/s", "temperature=4°C")
+
+    plain = explained("distance_m;wait_minutes;load;slope", "3000;5;8.1;5", "2500;;0;-5")
+    header = f"{heading};wait_minutes;load;slope"
+    assert plain[0] == 0
+    assert explained(header, "3000 m;5 min;8,1 kg;5%", "2,5km;;0;-5 %") == plain
+    assert "'8 lb' is not a number in 'kg'" in str(explained(header, "3000 m;5;8 lb;5"))
+    assert "'1.500' could be" in str(explained(header, "1.500 m;5;8,1 kg;5"))
+    assert ("'2' has no unit" in str(explained(header, "3 km;;0;0", "2;;0;0"))) == heading.isalpha()
+
+
+def test_a_need_on_the_command_line_may_have_its_unit(cli):
+    mission = "explain", "load=8", "speed=1.6", "temperature=4", "slope=5"
+    plain = cli(*mission, "--distance=3000", "--required=30")
+    assert plain[0] == 0 and cli(*mission, "--distance=3 km", "--required=0.5h") == plain

@@ -108,6 +108,7 @@ def test_physics_that_cannot_be_right_is_refused(tmp_path, changes, message):
         ({"idle-watts": 38000}, "would last 0.0111 hours"),
         ({"max-load": 15000}, "give it in kg"),
         ({"max-speed": 200}, "give it in m/s"),
+        ({"max-speed": "42 km/h"}, "'42 km/h' is not a number in 'm/s'"),
         ({"max-speed": "fast"}, "--max-speed: 'fast' is not a number"),
     ],
 )
@@ -115,6 +116,13 @@ def test_init_refuses_numbers_in_the_wrong_unit(cli, tmp_path, changes, message)
     options = [f"--{name}={value}" for name, value in (DATASHEET | changes).items()]
     status, _, errors = cli("init", *options, "--output", tmp_path / "robot.yaml")
     assert status == 2 and message in errors and not [*tmp_path.iterdir()]
+
+
+@pytest.mark.parametrize("speed", ["42", "42 m/s"])
+def test_init_takes_a_car_and_numbers_with_their_units(cli, tmp_path, speed):
+    car = "--battery-wh=18800Wh", "--mass=1300 kg", "--idle-watts=400 W", "--max-load=400kg"
+    status, output, _ = cli("init", *car, "--max-speed", speed, "--output", tmp_path / "car.yaml")
+    assert status == 0 and "With 400 kg at 42 m/s" in output
 
 
 def test_init_takes_a_robot_with_no_load_and_overwrites_nothing(cli, tmp_path):

@@ -22,7 +22,7 @@ from shap_explainer.explainer import load
 from shap_explainer.files.model_file import read_model_file
 from shap_explainer.logs.driving import driving_of
 from shap_explainer.logs.faults import without_strays
-from shap_explainer.logs.from_table import read_log_table
+from shap_explainer.logs.from_table import read_log_tables
 from shap_explainer.logs.samples import Samples
 from shap_explainer.logs.segments import segments_of
 
@@ -237,7 +237,7 @@ def table(tmp_path, heading="time", spelt=str, order=list):
     rows = [f"{n // 20},{spelt(2 * n)},{1 + n / 100},{90 - n // 9},3" for n in range(40)]
     path = tmp_path / "log.csv"
     path.write_text("\n".join([f"trip,{heading},speed,charge,Payload", *order(rows)]))
-    return read_log_table(path, [])
+    return read_log_tables([path], [])[0]
 
 
 def dated(form):
@@ -303,7 +303,7 @@ def test_a_current_beats_the_gauge_on_short_missions(model, tmp_path):
     assert np.abs(errors[METERED]).mean() < np.abs(errors[GAUGE_ONLY]).mean()
 
 
-@pytest.mark.parametrize("suffix", [".mcap", ".db3"])
+@pytest.mark.parametrize("suffix", [".mcap", ".db3", ".bag"])
 def test_bags_give_a_model_near_the_truth(model, tmp_path, suffix):
     robot, bags = SimulatedRobot(idle_watts=45, rolling=0.045), []
     for n, (speed, kg) in enumerate([(0.7, 2), (1.8, 12), (1.0, 14), (1.5, 0), (1.2, 7)]):

@@ -1,5 +1,6 @@
 """Ordinary bags give what the simulated robot really did."""
 
+import bz2
 import math
 import random
 from collections import defaultdict
@@ -464,3 +465,58 @@ def test_real_bags_of_other_things_get_that_error_too():
     for folder in folders:
         with pytest.raises(InputError, match="there is no battery"):
             read_bags([folder], FEATURES)
+
+
+@pytest.mark.parametrize("without", [(), ("temperature", "cell_temperature")])
+@pytest.mark.parametrize("compression", [None, "BZ2", "LZ4"])
+def test_a_ros_1_bag_of_noetic_or_melodic_is_read_from_its_folder(tmp_path, compression, without):
+    cells = on("/battery_state", lambda m, _: vars(m).update(cell_voltage=np.ones(7, np.float32)))
+    timed = messages(TRUTH, **ALL, edit=cells)
+    write_messages(tmp_path / "a.bag", timed, compression=compression, without=without)
+    assert_true(*read_bags([tmp_path], FEATURES))
+
+
+def test_requests_in_a_ros_1_bag_give_the_load(tmp_path):
+    asked = request(0, [{"distance_m": 50, "load": 8}])
+    (log,) = read_bags([write_log_bag(tmp_path / "a.bag", TRUTH, extra=[asked])], FEATURES)
+    assert_close(log.columns["load"][IS_OUT], 8)
+
+
+@pytest.mark.parametrize("compression", [None, "BZ2", "LZ4"])
+def test_a_damaged_ros_1_bag_gives_what_is_left_or_a_message(tmp_path, compression):
+    path = write_messages(tmp_path / "a.bag", messages(TRUTH, **ALL), compression=compression)
+    whole, rng, noted = path.read_bytes(), random.Random(0), 0
+    for _ in range(25):
+        data = bytearray(whole)
+        for start in rng.sample(range(len(data) - 8), 3):
+            data[start : start + 8] = rng.randbytes(8)
+        path.write_bytes(data)
+        try:
+            noted += "to its end" in " ".join(read_bags([path], FEATURES)[0].notes)
+        except InputError as error:
+            assert "to its end" in str(error)
+    assert noted
+    path.write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(InputError, match="rosbag reindex"):
+        read_bags([path], FEATURES)
+
+
+def test_a_ros_1_chunk_that_inflates_is_refused(tmp_path, monkeypatch):
+    timed = [*messages(TRUTH)][:9]
+    bomb = bz2.compress(bytes(10_000_000)) * 1000
+    monkeypatch.setattr("rosbags.rosbag1.writer.bz2_compress", lambda *_, **__: bomb)
+    with pytest.raises(InputError, match="expands past the limit of 100 MB"):
+        read_bags([write_messages(tmp_path / "a.bag", timed, compression="BZ2")], FEATURES)
+
+
+def test_requests_that_cannot_be_used_are_counted(read):
+    *head, data = request(0, [{"distance_m": 50, "load": 8}])
+    both = request(1, [{"distance_m": 50}], distance_m=9, load=8)
+    log = read(extra=[(*head, data[:-9]), both])
+    assert log.left_out == {"requests that do not decode": 1, "invalid requests": 1}
+
+
+def test_other_topics_that_may_bear_on_the_battery_are_named(read):
+    watts = serialized(blank("std_msgs/msg/Float32"))
+    log = read(extra=[(0, "/heater/power", *watts), (0, "/fps", *watts)])
+    assert "Topics that were not used: /heater/power (std_msgs/msg/Float32)." in log.notes

@@ -1,11 +1,14 @@
 """`rosbags` pads with zeros, so its encoding of a message is the oracle for ours."""
 
+import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from rclpy.serialization import serialize_message
 
 from rig.driving import delivery, driving
+from rig.log_bags import write_log_bag
 from rig.robots import EVERYTHING, request, running
+from rig.simulated_robot import Drive, SimulatedRobot
 from rig.synthetic_bags import encode, message_of, records_in
 from shap_explainer import msg
 from shap_explainer.formats.decoding import decode
@@ -17,9 +20,11 @@ from shap_explainer.formats.definitions import (
     TYPES,
     VERSION,
 )
+from shap_explainer.logs.from_bags import read_bags
 from shap_explainer.robot.link import Request
 from shap_explainer.ros.link import CLASSES, to_message
 from shap_explainer.ros.padding import without_stray_memory
+from shap_explainer.spec.features import Feature
 
 WORDS = st.text("aé砂", max_size=9)
 
@@ -80,3 +85,13 @@ def test_a_node_records_and_publishes_no_stray_memory(tmp_path):
     records = records_in(tmp_path)
     assert {kind for kind, _ in records} == {*TYPES}
     assert all(is_clean(*record) for record in records + [(EXPLANATION, each) for each in heard])
+
+
+def test_fit_reads_routes_as_rclpy_serializes_them(tmp_path):
+    legs = [msg.Leg(names=["load"], values=[kg], distance_m=50.0) for kg in (8.0, 3.0)]
+    data = serialize_message(msg.MissionFeatures(legs=legs))
+    assert len(data) > len(without_stray_memory(data, msg.MissionFeatures)) + 3
+    samples = SimulatedRobot().drive([Drive("on", np.array([0, 100]), np.zeros(2), 1.0, 0.0)])
+    bag = write_log_bag(tmp_path / "a.mcap", samples, extra=[(0, "/requests", REQUEST, data)])
+    (log,) = read_bags([bag], [Feature("load", "kg", 0, 15)])
+    assert log.columns["load"][[25, 75]].tolist() == [8, 3] and not log.left_out
