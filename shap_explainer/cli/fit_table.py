@@ -21,7 +21,9 @@ def run(arguments: Namespace) -> int:
     template = earlier.spec if earlier else None
     if not (names := arguments.features or (template and template.names)):
         raise InputError("name the features with --features, or take a model's with --config")
-    missions = read_missions(arguments.missions, names, arguments.target, template)
+    missions = read_missions(
+        arguments.missions, names, arguments.target, template, arguments.column
+    )
     allowance, draft = drafted(missions, earlier)
     missions, chosen = allowance.missions, allowance.fitted.fit
     mean_mae, warnings = chosen.mean_mae, warnings_about(allowance, draft)

@@ -30,6 +30,7 @@ def run(arguments: Namespace) -> int:
         labels,
         explainer.spec.by_name,
         with_charge=True,
+        columns=arguments.column,
     )
     batteries, dropped = _replayed(explainer, past)
     if not batteries:

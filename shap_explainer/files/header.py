@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import islice, product
 from typing import NamedTuple
 from unicodedata import normalize
@@ -150,6 +151,11 @@ def other_spellings(header: list[str], name: str, taken: Collection[int]) -> lis
     """Where one of `QUANTITIES` stands under another heading, as `charge` does in `SoC (%)`."""
     units = enumerate(QUANTITIES[name].unit_in(heading) for heading in header)
     return [index for index, unit in units if unit is not None and index not in taken]
+
+
+def naming_of(words: Iterable[str], known: Collection[str]) -> Naming:
+    """For a table whose columns have only their own names, and those that --column gives."""
+    return partial(as_named, [Column.of(word, known) for word in words])
 
 
 def is_row_of_units(row: list[str], numeric: Collection[int]) -> bool:

@@ -11,7 +11,7 @@ from ..arrays import Array
 from ..battery.outcomes import MEASURED
 from ..errors import InputError, located, printable, quoted
 from ..spec.features import Feature, loosely
-from .header import NO_VALUE, folded
+from .header import NO_VALUE, folded, naming_of
 from .numbers import AmbiguousNumberError, is_numeric
 from .table import Categorical, Table, read_table
 
@@ -56,6 +56,7 @@ def read_observed(
     features: Mapping[str, Feature] = {},
     with_charge: bool = False,
     with_health: bool = False,
+    columns: Sequence[str] = (),
 ) -> Observed:
     """`labels` are columns of text. `with_charge` reads `charge_used` from any table that has it.
 
@@ -81,6 +82,7 @@ def read_observed(
             *labels,
             *(n for n in units if n not in features or features[n].categories),
         ],
+        naming=naming_of(columns, [*labels, *units, target]),
     )
     words = {name: table.words(name) for name in (*labels, *units) if name not in features}
     with located(path):

@@ -97,7 +97,11 @@ class Missions:
 
 
 def read_missions(
-    path: Path, names: Sequence[str], target: str, template: ModelSpec | None = None
+    path: Path,
+    names: Sequence[str],
+    target: str,
+    template: ModelSpec | None = None,
+    headings: Sequence[str] = (),
 ) -> Missions:
     """Features that the model `template` also has take its units and its order of categories."""
     with located("--features and --target"):
@@ -108,7 +112,7 @@ def read_missions(
             raise InputError(f"{quoted(target)} is in both; a model cannot predict its own input")
     units = {name: template.units.get(name, "") if template else "" for name in names}
     stated = {f.name: f for f in template.features if f.name in names} if template else {}
-    past = read_observed(path, units, target, features=stated, with_health=True)
+    past = read_observed(path, units, target, features=stated, with_health=True, columns=headings)
     dropped, lines = [*past.dropped], past.lines
     with located(path):
         use = _short_use(past, [])

@@ -9,6 +9,7 @@ from shap_explainer import ExplainerError, limits
 from shap_explainer.files import open_text, read_text, table
 from shap_explainer.files.numbers import parse_number, plain_numbers
 from shap_explainer.files.table import read_in_parts, read_table
+from shap_explainer.shipped import EXAMPLE_MODEL
 
 UNITS = {"load": "kg", "top_speed": "m/s"}
 CLEAN = "load,top_speed\n8.125,1.5\n1200,-0.25\n"
@@ -206,3 +207,17 @@ def test_too_many_cells_are_refused_before_they_are_read(tmp_path, monkeypatch, 
     with pytest.raises(ExplainerError, match=r"long\.csv: 50,000 cells, and the limit is 49,999"):
         read_table(path, UNITS)
     assert len(parts) == 1
+
+
+@pytest.mark.parametrize("command", ["fit", "score"])
+def test_a_table_of_missions_may_have_any_headings(cli, tmp_path, command):
+    plain, other = EXAMPLE_MODEL.with_name("past_missions.csv"), tmp_path / "other.csv"
+    other.write_text(plain.read_text().replace("load", "Zuladung [kg]").replace("speed", "v"))
+    options = ["--target", "observed_minutes", "--config", EXAMPLE_MODEL, "--json"]
+    options += ["--output", tmp_path / "new.yaml", "--force"] if command == "fit" else []
+    named = "--column", "load=Zuladung", "--column", "speed=v"
+    expected = cli(command, plain, *options)
+    assert expected[0] == 0 and cli(command, other, *options, *named) == expected
+    assert "--column NAME=HEADING" in cli(command, other, *options)[2]
+    other.write_text(other.read_text().replace("[kg]", "[g]"))
+    assert "'g', where 'kg' is needed" in cli(command, other, *options, *named)[2]
