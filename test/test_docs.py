@@ -89,6 +89,7 @@ def test_the_table_of_methods_is_true(tmp_path, method):
 LIMIT_ROWS = {
     "model file": "{YAML_BYTES}, {YAML_VALUES} values, {YAML_DEPTH} levels, {YAML_ALIASES} aliases",
     "CSV file": "{CSV_BYTES}, and {CSV_CELLS} cells",
+    "workbook": "{WORKBOOK_BYTES} once unzipped, with {CSV_CELLS} cells and {CSV_BYTES} of text",
     "trained model's file": "{TRAINED_MODEL_BYTES}",
     "features": "{FEATURES}, with names and units of {NAME_LENGTH} characters",
     "categories": "{CATEGORIES}",

@@ -27,10 +27,12 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
-    return read_lines(path, limit).read().removeprefix("\ufeff")
+    data = read_bytes(path, limit)
+    return data.decode(_encoding(data, path)).removeprefix("\ufeff")
 
 
 def read_lines(path: Path, limit: int) -> TextIO:
+    """Those of a table, which may be a workbook."""
     data = read_bytes(path, limit)
     if data.startswith(_WORKBOOKS):
         with needs_extra("xlsx", f"{path}: a workbook"):

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
-from itertools import islice, product
+from itertools import islice
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -141,9 +141,10 @@ def positions(header: list[str], units: Mapping[str, str], named: Named) -> dict
 def as_named(columns: Collection[Column], header: list[str], files: Collection[str] = ()) -> Named:
     """Where the `columns` stand. `files` are the names by which the table's file may be called."""
     named: dict[str, dict[int, str]] = {column.name: {} for column in columns}
-    for column, (index, heading) in product(columns, enumerate(header)):
-        if column.is_at(heading, files):
-            named[column.name][index] = column.unit or name_and_unit(heading)[1]
+    for column in columns:
+        alike = [index for index, heading in enumerate(header) if column.is_at(heading, files)]
+        for index in [index for index in alike if header[index] == column.heading] or alike:
+            named[column.name][index] = column.unit or name_and_unit(header[index])[1]
     return named
 
 

@@ -66,9 +66,8 @@ def read_log_tables(
 
 def feature_in(paths: Sequence[Path], name: str, columns: Collection[Column] = ()) -> Feature:
     """A column as a feature: one with categories if it holds words, and else with no range."""
-    tables = _read(
-        paths, [Feature(name)], [each for each in columns if each.name in (name, "time")]
-    )
+    its_columns = [each for each in columns if each.name in (name, *MEASURED, CHARGING)]
+    tables = _read(paths, [Feature(name)], its_columns)
     if not (tables := [table for table in tables if name in table.cells]):
         raise InputError(
             f"{paths[0]} has no column {quoted(name)}; check --features, "

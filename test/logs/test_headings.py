@@ -8,7 +8,7 @@ import pytest
 from rig.log_tables import WAYWARD, deliveries, figures, initial_model, log_of, write_log
 from shap_explainer.errors import InputError
 from shap_explainer.files.header import Column
-from shap_explainer.logs.from_table import read_log_tables
+from shap_explainer.logs.from_table import feature_in, read_log_tables
 from shap_explainer.spec.features import Feature
 
 FEATURES = [Feature("load", "kg"), Feature("temperature", "°C")]
@@ -137,6 +137,16 @@ def test_the_option_names_any_column_with_its_unit_and_wins(write):
     path = write("log.csv", odd | {"Luft": AIR, "Payload (lb)": OTHER})
     named = "time (ms)=t", "speed=v", "current=I_mA", "temperature=luft", "load="
     assert_true(*read(path, named=named), ["charge", "voltage", "elevation"])
+
+
+def test_the_option_settles_two_like_headings_also_for_a_new_feature(write):
+    twice = {"Velocity": SPEED, "velocity (km/h)": OTHER, "Grund": ["tar", "mud"] * 30}
+    path = write("log.csv", {"time": TIME, "charge": CHARGE} | twice)
+    columns = [Column("speed", "", "Velocity"), Column("ground", "", "Grund")]
+    ground = feature_in([path], "ground", columns)
+    (log,) = read_log_tables([path], [ground], columns)
+    assert log.columns["speed"] == pytest.approx(SPEED)
+    assert [*map(ground.word, log.columns["ground"])] == twice["Grund"]
 
 
 @pytest.mark.parametrize(
