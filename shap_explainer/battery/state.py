@@ -92,10 +92,17 @@ class Estimator:
         return self.datasheet.spec or BatterySpec()
 
     @property
+    def lacks_gauge(self) -> bool:
+        """It has none that is sound, and the volts can stand in."""
+        return bool(self.cells) and (self.driver.is_gauge_a_voltage or not self.driver.has_gauge)
+
+    @property
     def source(self) -> str:
         """Of the charge, or nothing if that is the gauge's."""
-        if not (self.cells and (math.isnan(self.gauge) or self.gauge_excess)):
-            return ""
+        return self.evidence if self.cells and (math.isnan(self.gauge) or self.gauge_excess) else ""
+
+    @property
+    def evidence(self) -> str:
         return "voltage and current" if self.driver.has_meter else "voltage"
 
     def charge_for(self, gauge: float) -> float:

@@ -85,6 +85,10 @@ class Solution(NamedTuple):
     shifts: Array
     covariance: Array
 
+    @property
+    def deviations(self) -> Array:
+        return np.sqrt(np.diag(self.covariance))
+
 
 class _Instrument:
     """The gauge or the meter. A trip's error as a whole counts apart from its course."""

@@ -10,19 +10,20 @@ from scipy import stats
 
 from ..arrays import Array
 from ..errors import InputError
-from ..files.physics import ConstantKey, Physics, further_numbers
+from ..files.physics import LOSSES, ConstantKey, Physics, further_numbers
 from ..logs.driving import Driving
 from ..logs.planned import Planned
 from ..logs.trips import Trips, trips_of
 from ..rules.verdict import Rules
 from ..spec.model import Driven, ModelSpec, Unplanned
-from .constants import Constants, solve
+from .constants import Constants, Solution, solve
 from .doubt import COVERAGE, Doubt
 
 FOLDS = 10
 FEWEST_TRIPS = 5  # that can narrow the earlier margin
 _LEAST_MARGIN, _MOST_MARGIN = 0.05, 0.95
-_SETTLED = 0.5  # of a constant's earlier spread
+_HALVED, _NEAR = 0.5, 0.08  # the most doubt about a settled constant, over its spread and its value
+_NEAR_NONE = 0.3  # of its spread, for a constant that may well be 0
 _MOST_SURPRISE = 20  # times the earlier model's use, or that much less
 
 
@@ -73,8 +74,7 @@ def fit_physics(
     costs, watt_hours_of_full, planned_costs = held_out
     trips = trips_of(driving, planned_costs, watt_hours_of_full)
     excess, least = _excess(trips), _LEAST_MARGIN
-    is_settled = np.sqrt(np.diag(solution.covariance)) < _SETTLED
-    settled = [each.key for each, flag in zip(constants.unknowns, is_settled) if flag]
+    settled = _settled(constants, solution)
     if len(trips.measured) < FEWEST_TRIPS:
         least = max(least, earlier_margin)
     margin_for_guess = 0.0
@@ -96,6 +96,16 @@ def fit_physics(
         costs,
         watt_hours_of_full,
     )
+
+
+def _settled(constants: Constants, solution: Solution) -> list[ConstantKey]:
+    found = []
+    for each, shift, doubt in zip(constants.unknowns, solution.shifts, solution.deviations):
+        may_be_none = each.key.word or each.key in LOSSES or not each.key.constant.default
+        near = _NEAR * (each.earlier / each.spread + shift)
+        if doubt < min(max(near, _NEAR_NONE if may_be_none and not each.low else 0), _HALVED):
+            found.append(each.key)
+    return found
 
 
 def _surprise(trips: Trips) -> float:

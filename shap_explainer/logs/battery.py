@@ -25,7 +25,7 @@ def estimate(logs: Sequence[Samples], datasheet: Datasheet) -> Estimator:
     state = Estimator()
     state.use(datasheet)
     found = [_replayed(log, state) for log in logs]
-    lacks_gauge = bool(state.cells and math.isnan(state.gauge))
+    lacks_gauge = state.lacks_gauge
     if is_by_volts := lacks_gauge and not state.driver.has_meter:
         # The first pass has shown what the pack and its gauge are like.
         found = [_replayed(log, state) for log in logs]

@@ -1,6 +1,5 @@
 """The segments of some logs as a model takes them, with careful values for what is unknown."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -84,8 +83,8 @@ def driving_of(
     with np.errstate(all="ignore"):
         usual_minutes = float(np.median(predict(spec.reference_rows())))
     battery = estimate(logs, Datasheet.of(spec, usual_minutes))
-    if battery.source and math.isnan(battery.gauge):
-        notes.append(f"There is no sound gauge, so the use is from the {battery.source}.")
+    if battery.lacks_gauge:
+        notes.append(f"There is no sound gauge, so the use is from the {battery.evidence}.")
     of_the_pack = battery.measured()
     of_the_pack.pop(CALIBRATED_AT, None)
     if any("energy" in log.columns for log in logs):

@@ -101,3 +101,19 @@ def test_init_writes_the_pack_and_check_says_what_follows(cli, tmp_path):
     assert yaml.safe_load(path.read_text("utf-8"))["battery"] == stated
     printed = cli("check", path)[1]
     assert "at -10 °C, a cautious guess" in printed and "min from empty" in printed
+
+
+@pytest.mark.parametrize(
+    ("added", "message"),
+    [
+        ("unplanned: {stops: -1}", "unplanned.stops: it must be from 0"),
+        ("unplanned: {stop: 1}", "did you mean 'stops'"),
+        ("driven: {temprature: {min: 0, max: 1, below: 0, above: 0}}", "mean 'temperature'"),
+        ("driven: {load: {min: 0, max: 1}}", "'below' is missing"),
+    ],
+)
+def test_what_fit_adds_for_plans_is_checked(tmp_path, added, message):
+    path = initial_model(tmp_path)
+    path.write_text(f"{path.read_text('utf-8')}{added}\n", encoding="utf-8")
+    with pytest.raises(ExplainerError, match=message):
+        Explainer.from_yaml(path)

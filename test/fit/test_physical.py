@@ -42,7 +42,9 @@ def as_planned(explainer, robot, count=40):
     for delivery in deliveries(count, np.random.default_rng(99)):
         result = explainer.explain(delivery.mission, legs=delivery.legs)
         used = 1 - robot.drive(delivery.route, delivery.temperature, 1, 4).charge[-1]
-        shares = result.needed_minutes / np.array([result.predicted_minutes, result.low_minutes])
+        shares = result.needed_minutes / (
+            result.predicted_minutes - np.r_[0, result.margin_minutes]
+        )
         ratios.append(used / shares)
     return np.array(ratios).T
 
@@ -199,3 +201,41 @@ def test_real_logs_are_fitted_within_the_stated_error(cli, shared, tmp_path):
     assert husky["trips"] == 71 and husky["trip_error"] <= 0.21
     scooter = fit("scooter", (446, 19, 5, 100, 7))
     assert scooter["trip_error"] < 0.66 and scooter["margin_share"] > 0.5
+
+
+@pytest.mark.parametrize("headings", [GAUGE_ONLY, WITH_A_METER], ids=["gauge", "meter"])
+@pytest.mark.parametrize("seed", range(10))
+def test_a_constant_that_is_called_settled_is_near_the_truth(tmp_path, seed, headings):
+    random = np.random.default_rng([30, seed])
+    size = random.choice([0.5, 1, 3, 8])
+    truth = {"battery_wh": 420 * size, "idle_watts": random.uniform(15, 60) * size**0.5}
+    truth |= {"rolling": random.uniform(0.015, 0.06), "efficiency": random.uniform(0.45, 0.8)}
+    robot = SimulatedRobot(**truth, mass=42 * size, cold_loss=random.uniform(0, 0.015))
+    stated = {"battery-wh": robot.battery_wh, "mass": robot.mass}
+    stated["idle-watts"] = robot.idle_watts * random.uniform(0.6, 1.4)
+    config = initial_model(tmp_path, DATASHEET | stated)
+    found = fitted(tmp_path, logged(robot, 10, seed), headings, config=config)[0]
+    # For these, near is what changes the use by a tenth, at 20 degrees of cold.
+    none = {"moving_watts": 0.1 * robot.idle_watts + 3 * size, "cold_rolling": 0.01}
+    none["cold_watts"] = none["moving_watts"] / 20
+    expected = {name: pytest.approx(value, rel=0.25) for name, value in truth.items()}
+    expected |= {name: pytest.approx(0, abs=most) for name, most in none.items()}
+    expected |= {"cold": pytest.approx(robot.cold_loss, abs=0.004)}
+    expected |= {"heat": pytest.approx(0, abs=0.004), "drag": pytest.approx(0.5, abs=0.5)}
+    assert found["settled"] or headings == GAUGE_ONLY
+    assert {name: found["constants"][name] for name in found["settled"]} == {
+        name: expected[name] for name in found["settled"]
+    }
+
+
+@pytest.mark.parametrize("minutes", [12, 25, 40])
+def test_a_dock_that_holds_the_charge_is_no_frugal_robot(tmp_path, minutes):
+    log = logged(SimulatedRobot(), 10)
+    stay = 4.0 * np.arange(1, 15 * minutes)
+    parts = []
+    for trip in np.unique(log["trip"]):
+        own = {name: column[log["trip"] == trip] for name, column in log.items()}
+        docked = {name: np.full(len(stay), column[-1]) for name, column in own.items()}
+        parts += [own, docked | {"time": own["time"][-1] + stay, "speed": 0 * stay}]
+    log = {name: np.concatenate([part[name] for part in parts]) for name in log}
+    assert fitted(tmp_path, log)[0]["constants"]["idle_watts"] == pytest.approx(38, rel=0.15)

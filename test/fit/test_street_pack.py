@@ -56,3 +56,13 @@ def test_a_voltage_alone_will_do_once_the_cells_are_stated(cli, tmp_path):
     config = initial_model(tmp_path, DATASHEET)
     status, _, errors = cli("fit", log, "--config", config, "--output", tmp_path / "other.yaml")
     assert status == 2 and "battery.cells" in errors
+
+
+def test_a_gauge_that_is_missing_from_the_last_rows_still_counts(tmp_path):
+    log = logged(tmp_path / "log.csv")
+    rows = [line.split(",") for line in log.read_text("utf-8").splitlines()]
+    for row in rows[-200:]:
+        row[rows[0].index("charge")] = ""
+    log.write_text("\n".join(map(",".join, rows)), encoding="utf-8")
+    found = fit(tmp_path, log)
+    assert "battery_wh" in found["settled"] and "no sound gauge" not in str(found["notes"])
