@@ -8,6 +8,7 @@ from .cell import resting_volts
 from .window import BatterySample, Window
 
 _VARIES = 0.002  # of the volts: more than a placeholder, and less than any load takes
+_SAME, _FROZEN = 1e-6, 0.05  # of the volts, and the share of a battery for which no real ones are
 _MISFIT = 0.04  # of the volts, by which a known chemistry misses its curve
 _PLAUSIBLE = 0.7, 1.07  # times an empty and a full cell's volts
 _MEMORY = 0.002  # of the evidence on the sign and the cells, which each window replaces
@@ -24,6 +25,7 @@ class Driver:
     has_meter: bool = False  # its current has changed
     highest_volts: float = 0.0
     lowest_volts: float = math.inf
+    unmoved: float = 0.0  # batteries, over which the volts have been just the same
     recovered: float = 0.0  # by its gauge, while the battery gave charge
     is_gauge_a_voltage: bool = False
     polarity: float = 0.0  # over 0 for a current that is negative when drawn, as ROS defines it
@@ -60,6 +62,9 @@ class Driver:
         now = [window.volts, window.amps, window.gauge]
         volts, amps, rise = (new - old for new, old in zip(now, self.last))
         self.last = now
+        self.unmoved = self.unmoved + abs(used) if abs(volts) < _SAME * window.volts else 0.0
+        if self.unmoved > _FROZEN:  # until the volts vary again
+            self.highest_volts = self.lowest_volts = window.volts
         if is_discharging and rise > _NOISE:
             self.recovered = min(self.recovered + min(rise, _RECOVERY), 3 * _UNSTEADY)
         self.recovered = max(self.recovered - _FORGIVEN * max(used, 0.0), 0.0)

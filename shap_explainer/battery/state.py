@@ -27,7 +27,6 @@ from .pack import Pack
 from .stops import Stops
 from .window import Window
 
-PEAKS = 3  # the hardest loads that are kept. The mildest counts, as the others may be stalls.
 _FIRST_PEAK = 3.0  # times the usual load, until a meter has shown the peaks
 _FAMILIAR = 0.1  # of a battery, by which it has shown them
 _FEWEST_MINUTES, _MOST_MINUTES = 5.0, 1e5  # of a full battery
@@ -80,6 +79,7 @@ class Estimator:
     # The rest is not saved.
     charge: float = math.nan  # the one that counts
     ceiling: float = math.nan  # of one that is worked out, so that it does not wander up
+    was_blind: bool = False  # the belief has missed the last window
     slow_load: float = 0.0
     is_flowing_in: bool = False  # by the meter, while the robot stands
     window: Window = field(default_factory=Window)

@@ -28,6 +28,7 @@ class Window:
     samples: int = 0
     seconds: float = 0.0
     volt_seconds: float = 0.0
+    seconds_with_volts: float = 0.0
     amp_seconds: float = 0.0
     gauge_seconds: float = 0.0
     moving_seconds: float = 0.0
@@ -41,7 +42,9 @@ class Window:
         self.seconds += seconds
         volts = sample.volts if 0 < sample.volts < _MOST_VOLTS else math.nan
         amps = sample.amps if abs(sample.amps) < _MOST_AMPS else math.nan
-        self.volt_seconds += seconds * volts
+        if volts == volts:
+            self.volt_seconds += seconds * volts
+            self.seconds_with_volts += seconds
         self.amp_seconds += seconds * amps
         self.gauge_seconds += seconds * sample.gauge
         self.moving_seconds += seconds if sample.is_moving else 0.0
@@ -51,7 +54,7 @@ class Window:
 
     @property
     def volts(self) -> float:
-        return self.volt_seconds / self.seconds
+        return self.volt_seconds / (self.seconds_with_volts or math.nan)
 
     @property
     def amps(self) -> float:

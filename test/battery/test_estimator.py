@@ -231,3 +231,14 @@ def test_no_driver_breaks_it(samples, spec):
         step(state, sample)
         assert not state.charge < 0 and not state.charge > 1 and 0 <= state.usual_cut_out <= 1
         assert not state.charge > state.gauge
+
+
+@pytest.mark.parametrize("volts", [math.nan, 0.0, 27.0], ids=["NaN", "unset", "frozen"])
+@pytest.mark.parametrize("has_meter", [True, False])
+def test_with_no_gauge_a_voltmeter_that_fails_leaves_the_charge_unknown(volts, has_meter):
+    fault = {} if has_meter else {"amps": math.nan}
+    robot = OnBoard(edit=lambda sample: sample._replace(**fault), gauge="none").deliver_down_to(0.8)
+    fault["volts"] = volts
+    assert math.isnan(robot.deliver_down_to(robot.robot.pack.charge - 0.1).state.charge)
+    del fault["volts"]
+    assert abs(robot.deliver_down_to(robot.robot.pack.charge - 0.05).errors[-1]) < 0.1
