@@ -10,6 +10,7 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
+from rig.formula_fits import fit_to, predictions
 from rig.log_tables import (
     SHORT_MISSIONS,
     fit_for_20_months,
@@ -20,8 +21,7 @@ from rig.log_tables import (
 )
 from rig.model_files import SHARED
 from shap_explainer.arrays import Array
-from shap_explainer.fit.fitted import best_fit
-from shap_explainer.fit.missions import read_missions
+from shap_explainer.fit.reading import read_missions
 
 from .measuring import Line
 
@@ -76,13 +76,13 @@ def _flights() -> Iterator[Line]:
         yield "skipped", f"there is no {FLIGHTS}", None
         return
     for target, most in (("battery_minutes", 0.24), ("energy_wh", 0.55)):
-        flights = read_missions(FLIGHTS, ["payload_kg", "speed_mps", "altitude_m"], target)
+        flights, _ = read_missions(FLIGHTS, ["payload_kg", "speed_mps", "altitude_m"], target)
         columns, observed = flights.columns, flights.target
         folds = KFold(10, shuffle=True, random_state=0)
         peer = -cross_val_score(
             _ridge(2), columns.T, observed, cv=folds, scoring="neg_mean_absolute_error"
         )
-        ours = best_fit(columns, observed).cv_mae
+        ours = fit_to(columns, observed).cv_mae
         yield (
             f"{target}, error",
             f"{ours:.3f} vs ridge {peer.mean():.3f}, at most {most}",
@@ -91,8 +91,8 @@ def _flights() -> Iterator[Line]:
 
         errors, covered = [], []
         for train, held_out in KFold(10, shuffle=True, random_state=1).split(observed):
-            fit = best_fit(columns[:, train], observed[train])
-            missed = abs(fit.predict(columns[:, held_out]) - observed[held_out])
+            fit = fit_to(columns[:, train], observed[train])
+            missed = abs(predictions(fit, columns[:, held_out]) - observed[held_out])
             errors += list(missed)
             covered += list(missed <= fit.margin)
         figures = f"error {np.mean(errors):.3f}, {np.mean(covered):.1%} inside the 90% interval"
@@ -103,12 +103,15 @@ def _cells() -> Iterator[Line]:
     if not CELLS.exists():
         yield "skipped", f"there is no {CELLS}", None
         return
-    cells = read_missions(CELLS, ["load_a", "ambient_c", "cycle"], "minutes")
+    cells, _ = read_missions(CELLS, ["load_a", "ambient_c", "cycle"], "minutes")
     between = np.array([[1.5, 14, 10], [2, 34, 10]])
     for what, kept in (("cells", cells.columns[2] > 0), ("early cells", cells.columns[2] <= 15)):
         columns, observed = cells.columns[:, kept], cells.target[kept]
-        fit = best_fit(columns, observed)
-        ours, peer = fit.predict(between.T), _ridge(1).fit(columns.T, observed).predict(between)
+        fit = fit_to(columns, observed)
+        ours, peer = (
+            predictions(fit, between.T),
+            _ridge(1).fit(columns.T, observed).predict(between),
+        )
         yield (
             f"{what}, at 1.5 A and 14 °C and at 2 A and 34 °C",
             f"{ours.round()} vs linear ridge {peer.round()}, margin {fit.margin:.1f}",
@@ -165,9 +168,9 @@ def _minutes(random: np.random.Generator, drains: Array, columns: Array) -> Arra
 
 def _predictions(columns: Array, observed: Array, asked: Array) -> tuple[Array, float]:
     """Ours and those of the two ridges, and our margin."""
-    fit = best_fit(columns, observed)
+    fit = fit_to(columns, observed)
     peers = [_ridge(degree).fit(columns.T, observed).predict(asked.T) for degree in (1, 2)]
-    return np.array([fit.predict(asked), *peers]), fit.margin
+    return np.array([predictions(fit, asked), *peers]), fit.margin
 
 
 def _beside(errors: Array) -> str:

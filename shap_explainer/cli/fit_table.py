@@ -3,14 +3,19 @@
 import json
 from argparse import Namespace
 
+import numpy as np
+
 from ..errors import InputError, plural, printable
 from ..explainer import Explainer
 from ..files.observed import remarks
-from ..fit.drafting import drafted
-from ..fit.fitted import COVERAGE
-from ..fit.missions import read_missions
-from ..fit.reporting import are_few, held_out_settings, warnings_about, where_the_earlier_stands
-from ..fit.selection import FOLDS
+from ..fit import reporting
+from ..fit.cover import Cover
+from ..fit.draft import Draft
+from ..fit.earlier import fitted_again
+from ..fit.fitted import COVERAGE, best_fit
+from ..fit.health import measured_health, when_new
+from ..fit.reading import read_missions
+from ..fit.regression import FOLDS
 from ..fit.writing import model_files
 from . import FINE
 from .outputs import trial_load, write_models
@@ -21,11 +26,20 @@ def run(arguments: Namespace) -> int:
     template = earlier.spec if earlier else None
     if not (names := arguments.features or (template and template.names)):
         raise InputError("name the features with --features, or take a model's with --config")
-    missions = read_missions(arguments.missions, names, arguments.target, template)
-    allowance, draft = drafted(missions, earlier)
-    missions, chosen = allowance.missions, allowance.fitted.fit
-    mean_mae, warnings = chosen.mean_mae, warnings_about(allowance, draft)
-    files = model_files(arguments.output, missions, chosen, draft, template)
+    missions, past = read_missions(arguments.missions, names, arguments.target, template)
+    warnings, worn = [*reporting.warnings_about_missions(missions)], np.empty(0)
+    if past.health is not None:
+        if (health := measured_health(missions, past.robots, past.health)) is None:
+            warnings.append(reporting.CONFOUNDED)
+        else:
+            missions, worn = when_new(missions, health), health[health < 1]
+    if earlier:
+        draft = fitted_again(missions, earlier)
+    else:
+        draft = Draft.of(best_fit(missions), Cover.of(missions))
+    fit, settings = draft.fit, draft.fit.settings
+    warnings += [*draft.warnings, *reporting.warnings_about_fit(fit)]
+    files = model_files(arguments.output, missions, arguments.target, draft, template)
     loaded = trial_load(files, arguments.output).spec
     share = draft.margin_share
     margin = loaded.margin_minutes if share is None else None
@@ -33,13 +47,11 @@ def run(arguments: Namespace) -> int:
     write_models(files, [arguments.missions], arguments.force)
 
     formula = draft.formula.splitlines()
-    worn = allowance.health[allowance.health < 1]
-    degree, settings = chosen.polynomial.monomials.degree, chosen.settings
     if arguments.json:
-        facts = {"cv_mae": chosen.cv_mae, "mean_mae": mean_mae, "margin_minutes": margin}
-        about = {"degree": degree, "formula": " ".join(formula)}
-        data = {"rows": len(missions.target), "dropped": missions.dropped, "warnings": warnings}
-        data["unobserved"] = missions.unobserved
+        facts = {"cv_mae": fit.cv_mae, "mean_mae": fit.mean_mae, "margin_minutes": margin}
+        about = {"degree": fit.degree, "formula": " ".join(formula)}
+        data = {"rows": len(missions), "dropped": past.dropped, "warnings": warnings}
+        data["unobserved"] = past.unobserved
         again = {
             "margin_share": share,
             "from_earlier": draft.from_earlier,
@@ -47,18 +59,18 @@ def run(arguments: Namespace) -> int:
             "worn_missions": len(worn),
         }
         between = {
-            "settings": settings.count if settings and settings.features else None,
-            "setting_mae": chosen.setting_mae if settings else None,
+            "settings": settings.number if settings and settings.names else None,
+            "setting_mae": fit.setting_mae if settings else None,
         }
         print(json.dumps(facts | about | data | between | again))
         return FINE
-    print(f"Wrote {' and '.join(map(str, files))} from {len(missions.target):,} missions.")
-    kind = "The earlier formula, corrected by a" if allowance.fitted.is_correction else "A"
-    print(f"{kind} polynomial of degree {degree}:", *formula, sep="\n  ")
-    print(f"Mean error in {FOLDS}-fold cross-validation: {chosen.cv_mae:.3g}", end=" ")
-    print(f"(predicting the mean: {mean_mae:.3g}).")
-    if settings and not are_few(settings):  # otherwise this is among the warnings
-        print(held_out_settings(missions, chosen, settings))
+    print(f"Wrote {' and '.join(map(str, files))} from {len(missions):,} missions.")
+    kind = "The earlier formula, corrected by a" if fit.is_correction else "A"
+    print(f"{kind} polynomial of degree {fit.degree}:", *formula, sep="\n  ")
+    print(f"Mean error in {FOLDS}-fold cross-validation: {fit.cv_mae:.3g}", end=" ")
+    print(f"(predicting the mean: {fit.mean_mae:.3g}).")
+    if settings and not reporting.are_few(settings):  # otherwise this is among the warnings
+        print(reporting.held_out_settings(fit, settings))
     within = f"{margin:g}" if share is None else f"{share:.1%}"
     print(f"At least {COVERAGE:.0%} of held-out missions are within {within} of the prediction.")
     if len(worn):
@@ -66,17 +78,17 @@ def run(arguments: Namespace) -> int:
             f"The battery was worn in {plural(len(worn), 'mission')}, with a health down to "
             f"{worn.min():.0%}. The model is for the soundest."
         )
-    for line in where_the_earlier_stands(draft):
+    for line in reporting.where_the_earlier_stands(draft):
         print(line)
-    if missions.use:
+    if missions.has_short_ones:
         print(
             "Some missions are short, so these errors are estimates without the gauge's rounding. "
-            f"Together the missions used {missions.use.charge.sum():.3g} batteries."
+            f"Together the missions used {missions.charge.sum():.3g} batteries."
         )
     if loaded.region:
         print("No mission was past these limits, so none that is will get ENOUGH:")
         print(*(f"  {printable(limit.show(loaded.by_name))}" for limit in loaded.region), sep="\n")
-    for remark in remarks(missions.dropped, missions.unobserved):
+    for remark in remarks(past.dropped, past.unobserved):
         print(remark)
     for warning in warnings:
         print(f"Warning: {warning}")

@@ -55,10 +55,9 @@ def run(arguments: Namespace) -> int:
 
 def _replayed(explainer: Explainer, past: Observed) -> tuple[dict[str, Replay], list[str]]:
     batteries: dict[str, Replay] = defaultdict(Replay)
-    dropped, count = list(past.dropped), len(past.target)
+    dropped, count = list(past.dropped), len(past.lines)
     names = past.labels[0] if past.labels else [""] * count
-    driven = past.target * past.charge_used if past.minutes_driven is None else past.minutes_driven
-    minutes, charges = driven.tolist(), past.charge_used.tolist()
+    minutes, charges = past.minutes_driven.tolist(), past.charge_used.tolist()
     with progress_bar(count, " missions") as bar:
         for rows in Pace().batches(count):
             results = explainer.explain_columns(

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from ..errors import InputError, located, printable, quoted
 from ..spec.features import Feature, loosely
 from .header import NO_VALUE, folded
 from .numbers import AmbiguousNumberError, is_numeric
-from .table import Categorical, Table, read_table
+from .table import Table, read_table
 
 # The columns of an audit's export that say how a mission ended.
 OUTCOME_COLUMNS = _LESSON, _DRIVEN, _CHARGE, _OBSERVED = (
@@ -35,17 +35,32 @@ class Observed:
     """The usable rows of a table of past missions."""
 
     path: Path
+    features: tuple[Feature, ...]  # with their units or categories, and no ranges
     columns: Array
-    target: Array  # infinite where the gauge did not fall
     labels: list[list[str]]  # for each column of text that was asked for
-    minutes_driven: Array | None  # where the table is an export
+    minutes_driven: Array
     charge_used: Array  # 1 where the table does not say
     lines: list[int]
     dropped: list[str]  # where and why, for each row that cannot be read
-    categorical: Categorical  # the features whose `columns` hold codes
     unobserved: int  # rows with an empty target, or with no outcome that was truly measured
     robots: list[str]  # empty texts where the table does not say
     health: Array | None  # as recorded with each answer, where it was asked for and is there
+
+    def without(self, causes: Mapping[int, str]) -> "Observed":
+        """Drops these rows too, each for its cause."""
+        kept = [row for row in range(len(self.lines)) if row not in causes]
+        why = [f"{self.path}, row {self.lines[row]}, {causes[row]}" for row in sorted(causes)]
+        return replace(
+            self,
+            columns=self.columns[:, kept],
+            labels=[[texts[row] for row in kept] for texts in self.labels],
+            minutes_driven=self.minutes_driven[kept],
+            charge_used=self.charge_used[kept],
+            lines=[self.lines[row] for row in kept],
+            dropped=self.dropped + why,
+            robots=[self.robots[row] for row in kept],
+            health=None if self.health is None else self.health[kept],
+        )
 
 
 def read_observed(
@@ -110,22 +125,19 @@ def read_observed(
             raise problem
     kept = np.delete(np.arange(len(numbers)), [*problems, *unobserved]).tolist()
     minutes, charge = minutes[kept], charge[kept]
-    with np.errstate(divide="ignore"):
-        when_full = minutes / charge if is_export else minutes
     robots = table.cells[_ROBOT] if _ROBOT in present else [""] * len(numbers)
     health = None
     if is_export and _HEALTH in present:  # an outcome whose answer is in no bag has none
         health = np.nan_to_num(table.numbers([_HEALTH])[0][kept, 0], nan=1.0)
     return Observed(
         path,
+        tuple(categorical.get(name) or Feature(name, unit) for name, unit in units.items()),
         numbers[kept].T[: len(units)],
-        when_full,
         [[table.cells[name][row].strip() for row in kept] for name in labels],
-        minutes if is_export else None,
+        minutes if is_export else minutes * charge,
         charge,
         [table.lines[row] for row in kept],
         [*map(str, dropped)],
-        categorical,
         len(unobserved),
         [robots[row].strip() for row in kept],
         health,

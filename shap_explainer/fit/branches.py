@@ -47,8 +47,8 @@ def branches_of(formula: str) -> list[Branch]:
     return found if found and start == len(formula) else [Branch(1.0, formula)]
 
 
-def corrected(formula: str, scale: float, correction: str) -> str:
-    return f"{Branch(scale, formula).scaled}\n+ ({correction})"
+def corrected(base: Branch, correction: str) -> str:
+    return f"{base.scaled}\n+ ({correction})"
 
 
 def uncorrected(formula: str) -> str:

@@ -14,7 +14,7 @@ from ..spec.features import Feature
 from ..spec.model import ModelSpec
 from ..spec.region import Limit
 from .missions import Missions
-from .ranges import are_flags, ranges_of, shares_of_ranges
+from .ranges import probes
 from .region import region_of
 from .terms import number, signed
 
@@ -25,20 +25,14 @@ class Cover:
     region: tuple[Limit, ...]
 
     @classmethod
-    def of(cls, missions: Missions, units: dict[str, str]) -> "Cover":
+    def of(cls, missions: Missions) -> "Cover":
         """A category that no mission had keeps its code, and is ruled out."""
-        names, columns, categorical = missions.names, missions.columns, missions.categorical
-        features = tuple(
-            categorical.get(name) or Feature(name, units.get(name, ""), low, high)
-            for name, (low, high) in zip(names, ranges_of(columns).tolist())
-        )
         absent = [
-            Limit.never(((name, float(code)),))
-            for name, column in zip(names, columns)
-            if name in categorical
-            for code in np.setdiff1d(range(len(categorical[name].categories)), column)
+            Limit.never(((feature.name, float(code)),))
+            for feature, column in zip(missions.features, missions.columns)
+            for code in np.setdiff1d(range(len(feature.categories)), column)
         ]
-        return cls(features, (*absent, *region_of(names, columns, categorical)))
+        return cls(missions.ranged, (*absent, *region_of(missions.features, missions.columns)))
 
     @cached_property
     def by_name(self) -> dict[str, Feature]:
@@ -50,19 +44,11 @@ class Cover:
 
     def probes(self, known: Array) -> Array:
         """Points all over the cover. The missions `known` show the flags, and bound open ranges."""
-        ends = np.array([(each.min, each.max) for each in self.features])
-        ends = np.where(np.isfinite(ends), ends, ranges_of(known))
-        shares = np.hstack([shares_of_ranges(len(ends), edges) for edges in (False, True)])
-        points = ends[:, :1] + shares * np.ptp(ends, axis=1)[:, None]
-        for index, (each, is_flag) in enumerate(zip(self.features, are_flags(known))):
-            if each.categories or (is_flag and (each.min, each.max) == (0, 1)):
-                count = int(each.max) + 1
-                points[index] = np.random.RandomState(index).randint(count, size=points.shape[1])
-        points = np.clip(points, ends[:, :1], ends[:, 1:])
+        points = np.hstack([probes(self.features, known, edges) for edges in (False, True)])
         return np.asarray(points[:, self.contains(points)])
 
-    def widened_to(self, new: "Cover", missions: Missions, probes: Array) -> "Cover":
-        """This cover with each bound moved that a mission passed. `probes` are this cover's."""
+    def widened_to(self, new: "Cover", missions: Missions, trusted: Array) -> "Cover":
+        """This cover with each bound moved that a mission passed. `trusted` are its probes."""
         features = tuple(
             replace(
                 old,
@@ -75,9 +61,9 @@ class Cover:
         if self.contains(missions.columns).all():
             return whole
         # Wider ranges have corners that neither these missions nor the earlier model know.
-        known = np.hstack([missions.columns, probes])
+        known = np.hstack([missions.columns, trusted])
         left = whole.probes(known)
-        for limit in region_of(missions.names, known, missions.categorical):
+        for limit in region_of(features, known):
             if not (is_left := Cover(features, (limit,)).contains(left)).all():
                 whole, left = Cover(features, (*whole.region, limit)), left[:, is_left]
         return whole

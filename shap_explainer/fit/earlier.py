@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -11,15 +10,12 @@ from ..arrays import Array
 from ..errors import InputError, quoted
 from ..explainer import Explainer
 from ..spec.model import ModelSpec
-from .branches import Branch, branches_of, text_of, uncorrected
+from .branches import Branch, branches_of, corrected, text_of, uncorrected
 from .cover import Cover
-from .design import design_of
 from .draft import Draft
-from .fitted_formula import FittedFormula, evaluated
+from .fitted import Fit, best_fit, evaluated
 from .missions import Missions
-from .ranges import are_flags
-from .selection import affordable_degrees, candidates
-from .terms import formula_of
+from .ranges import is_choice
 
 _MOST_BRANCHES = 8  # of those that are kept from the earlier formula
 _STANDARD_ERRORS = 3
@@ -29,7 +25,25 @@ _HARMLESS = 1.03  # fits to the same fleet differ by this much anyway
 _POOR_COPY = 0.9  # of the original's minutes
 
 
-class Earlier:
+def fitted_again(missions: Missions, model: Explainer) -> Draft:
+    new = Cover.of(missions)
+    try:
+        return _Earlier(model, missions, new).beside_the_new()
+    except InputError as error:
+        warning = (
+            f"The earlier model cannot stand where the new missions say nothing: {error}. "
+            "Only missions like the new ones are trusted."
+        )
+    # A range that started at 0 still does, since a slope's then counts descents as flat.
+    from_zero = {each.name for each in model.spec.features if each.min == 0}
+    features = tuple(
+        replace(each, min=max(each.min, 0.0)) if each.name in from_zero and low >= 0 else each
+        for each, low in zip(new.features, missions.columns.min(axis=1))
+    )
+    return replace(Draft.of(best_fit(missions), Cover(features, new.region)), warnings=[warning])
+
+
+class _Earlier:
     """An earlier model as a formula of the missions' features. `InputError` says why it is none."""
 
     def __init__(self, explainer: Explainer, missions: Missions, new: Cover) -> None:
@@ -38,12 +52,12 @@ class Earlier:
             raise InputError(f"--features leaves out its {quoted(left_out[0])}")
         if spec.doubts:
             raise InputError(f"it is in doubt ({spec.doubts[0].text})")
-        self._explainer, self._new = explainer, new
+        self._explainer, self._missions, self._new = explainer, missions, new
         self._order = [missions.names.index(name) for name in spec.names]
         features = tuple(spec.by_name.get(each.name, each) for each in new.features)
         self._cover = Cover(features, spec.region)
 
-        rows = np.arange(len(spec.background)) % len(missions.target)
+        rows = np.arange(len(spec.background)) % len(missions)
         background = missions.columns[:, rows]  # for the features that are new
         background[self._order] = spec.background.T
         probes = self._cover.probes(np.hstack([background, missions.columns]))
@@ -52,34 +66,43 @@ class Earlier:
         if self._probes.shape[1] < 2 * len(missions.names) + 20:
             raise InputError("it predicts no minutes in nearly all of its ranges")
         is_formula = spec.kind == "formula"
-        self._branches = branches_of(spec.source.decode()) if is_formula else [self._copy(missions)]
+        self._branches = branches_of(spec.source.decode()) if is_formula else [self._copy()]
 
-    @cached_property
-    def formula(self) -> str:
-        """The oldest formula that the earlier model holds, which is the one to correct."""
-        return uncorrected(self._branches[-1].formula)
-
-    def beside(self, missions: Missions, fitted: FittedFormula) -> Draft:
-        """The new formula where the missions cover, and this model in the rest of its ranges."""
-        whole = self._cover.widened_to(self._new, missions, self._probes)
-        fresh = Draft(whole, fitted.formula, fitted.fit.margin)
+    def beside_the_new(self) -> Draft:
+        """A new formula where the missions cover, and this model in the rest of its ranges."""
+        fit, whole = self._fit(), self._cover.widened_to(self._new, self._missions, self._probes)
         if not (is_covered := self._new.condition(whole)):
-            return fresh
+            return Draft.of(fit, whole)
         rest = self._probes[:, ~self._new.contains(self._probes)]
-        loss = self._loss(missions, whole)
+        loss = self._loss(whole)
         kept = [branch.times(loss) for branch in self._fewer_branches(rest)]
         if was_trusted := self._cover.condition(whole):
-            both_guess = f"min({fitted.formula},\n{kept[-1].scaled})"
+            both_guess = f"min({fit.formula},\n{kept[-1].scaled})"
             kept.insert(0, Branch(1.0, both_guess, f"not ({was_trusted})"))
-        draft = replace(
-            self._with_margin(fresh, fitted),
-            formula=text_of([Branch(1.0, fitted.formula, is_covered), *kept]),
-            from_earlier=self._new.lacks(whole),
-            earlier_scale=loss,
-            warnings=[*self._warnings(kept, rest, loss)],
-        )
-        self._check_size(draft, missions)
-        return draft
+        formula = text_of([Branch(1.0, fit.formula, is_covered), *kept])
+        self._check_size(formula, whole)
+
+        # The model has one margin, so it must do for both parts.
+        margin = self._explainer.info.rules.model_margin(1.0)
+        is_share = math.isnan(self._explainer.spec.margin_minutes)
+        share = max(fit.margin_share, margin) if is_share else None
+        lacks, warnings = self._new.lacks(whole), [*self._warnings(kept, rest, loss)]
+        return Draft(fit, whole, formula, max(fit.margin, margin), share, lacks, loss, warnings)
+
+    def _fit(self) -> Fit:
+        """The oldest formula with a polynomial as its correction, unless one alone does better."""
+        missions, oldest = self._missions, uncorrected(self._branches[-1].formula)
+        alone = best_fit(missions)
+        points = np.hstack([missions.columns, self._new.probes(missions.columns)])
+        minutes = evaluated(oldest, missions.features, points)
+        at_missions = minutes[: len(missions)]
+        if not np.isfinite(minutes).all() or not (level := missions.level(at_missions)[0]) > 0:
+            return alone
+        base = Branch(1.0, oldest).times(level)
+        fit = best_fit(missions, offset=base.scale * at_missions)
+        if fit.cv_mae + fit.setting_mae > _HARMLESS * (alone.cv_mae + alone.setting_mae):
+            return alone
+        return replace(fit, formula=corrected(base, fit.formula), is_correction=True)
 
     @np.errstate(all="ignore")
     def _predict(self, columns: Array) -> Array:
@@ -89,14 +112,12 @@ class Earlier:
     def _minutes(self, branches: Sequence[Branch], columns: Array) -> Array:
         return evaluated(text_of(branches), self._cover.features, columns)
 
-    def _copy(self, missions: Missions) -> Branch:
+    def _copy(self) -> Branch:
         """A formula that copies a trained model. It fits the logarithm, so errors are shares."""
         minutes = self._predict(self._probes)
-        design = design_of(missions.names, self._probes, missions.categorical)
-        degree = affordable_degrees(design.columns)[-1]
-        fits = candidates(design.columns, np.log(minutes), degree, choices=design.choices)
-        best = min(fits, key=lambda each: each.score)
-        copy = Branch(1.0, f"exp({formula_of(best, design.spellings, spread=10)})")
+        asked = Missions(self._cover.features, self._probes, minutes, np.ones(len(minutes)))
+        logarithm = asked.regression(np.log(minutes))
+        copy = Branch(1.0, f"exp({logarithm.terms.formula(logarithm.coefficients, 1e-5)})")
         return copy.times(1 / _overshoot(self._minutes([copy], self._probes), minutes))
 
     def _fewer_branches(self, rest: Array) -> list[Branch]:
@@ -112,13 +133,14 @@ class Earlier:
         overshoot = _overshoot(self._minutes(branches, rest), _HARMLESS * minutes)
         return [branch.times(1 / overshoot) for branch in branches]
 
-    def _loss(self, missions: Missions, whole: Cover) -> float:
+    def _loss(self, whole: Cover) -> float:
         """The share of its minutes that still holds. A gain in one place proves none in another.
 
         A small loss is measured against the oldest formula, so that noise does not add up over many
         fits and a slow decline does.
         """
-        columns, predicted = missions.columns, self._predict(missions.columns)
+        missions, columns = self._missions, self._missions.columns
+        predicted = self._predict(columns)
         is_known = self._cover.contains(columns) & _are_minutes(predicted)
         oldest = self._minutes(self._branches[-1:], columns)
         if not is_known.any():
@@ -138,14 +160,6 @@ class Earlier:
             if wider.max > new.max:
                 yield column >= np.quantile(column, 1 - _NEAR_AN_EDGE)
 
-    def _with_margin(self, draft: Draft, fitted: FittedFormula) -> Draft:
-        """The model has one margin, so it must do for both parts."""
-        model_margin = self._explainer.info.rules.model_margin
-        if not math.isnan(self._explainer.spec.margin_minutes):
-            return replace(draft, margin=max(draft.margin, model_margin(1.0)))
-        share = fitted.fit.margin_as_share(fitted.predicted)
-        return replace(draft, margin_share=max(share, model_margin(1.0)))
-
     def _warnings(self, kept: list[Branch], rest: Array, loss: float) -> Iterator[str]:
         if rest.size:
             share = np.median(self._minutes(kept, rest) / self._predict(rest)) / loss
@@ -155,13 +169,11 @@ class Earlier:
                     f"gives about {share:.0%} of that model's minutes where no new mission was."
                 )
 
-    def _check_size(self, draft: Draft, missions: Missions) -> None:
+    def _check_size(self, formula: str, whole: Cover) -> None:
         """Branches entangle the features, which may be too many to explain."""
-        is_marginal = missions.categorical or are_flags(missions.columns).any()
-        method, source = "marginal" if is_marginal else "mean", draft.formula.encode()
-        Explainer(
-            ModelSpec("", draft.cover.features, "formula", source, method, missions.columns.T)
-        )
+        columns = self._missions.columns
+        method = "marginal" if any(map(is_choice, whole.features, columns)) else "mean"
+        Explainer(ModelSpec("", whole.features, "formula", formula.encode(), method, columns.T))
 
 
 def _are_minutes(numbers: Array) -> Array:

@@ -1,39 +1,46 @@
-"""A chosen polynomial, with the margin and the bounds that make it safe between settings."""
+"""A formula for some missions, with the margin and the bounds that make it safe between them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .. import limits
 from ..arrays import Array
-from .design import Choices
-from .gauge import GaugedUse, Rounding
+from ..models.formula.parser import parse
+from ..spec.features import Feature
+from .gauge import Gauged
+from .missions import Missions
 from .ranges import probes
-from .selection import Candidate, choose, error_of_the_mean
-from .settings import Settings
+from .regression import Regression, row_folds
+from .settings import Settings, find_settings, regions, without_jitter
+from .terms import number
 
 COVERAGE = 0.9
 _STANDARD_ERRORS = 1.645  # a normal distribution has `COVERAGE` within this many
 _IN_DOUBT = 1.5  # times the margin that the missions alone would need
+_SPARSE = 5  # times the uncertainty at the missions, all over their ranges
 _OVERSHOOT = 0.1  # of the target's spread: what a corner may add to the longest mission
-_GUESSES = 5  # each may halve or double the one before
+_GUESSES = 4  # each may halve or double the one before
 _FIRST_SCATTER = 0.1  # of the minutes
+_PRECISION = 1e-6  # of the target's spread: what rounding one coefficient may change
 _BOUNDED_FEATURES = 10  # clipping entangles all features, so explaining must enumerate them
 
 
 @dataclass(frozen=True)
 class Fit:
-    polynomial: Candidate
-    settings: Settings | None
+    formula: str  # in lines that are short enough to read
+    degree: int
+    predicted: Array  # for each mission
     errors: Array  # of each mission, by a polynomial that was trained without it
+    settings: Settings | None
     setting_mae: float  # the mean error when a mission's whole setting is held out
     mean_mae: float  # that of a model that ignores every feature
     row_margin: float  # enough for missions like the past ones
     margin: float  # enough for the rest of the ranges too
-    floor: float = -math.inf
-    ceiling: float = math.inf
     lacks_bounds: bool = False  # it needs bounds, but is too large to explain with them
+    is_correction: bool = False  # of an earlier formula
 
     @property
     def cv_mae(self) -> float:
@@ -44,86 +51,94 @@ class Fit:
         """Whether it is much less sure away from the missions than at them."""
         return self.margin > _IN_DOUBT * self.row_margin
 
-    def margin_as_share(self, predicted: Array) -> float:
+    @property
+    def margin_share(self) -> float:
         """The margin as a share of the prediction, widened as much as that in minutes is."""
-        shares = self.errors / np.maximum(predicted, self.margin)
+        shares = self.errors / np.maximum(self.predicted, self.margin)
         usual = _conformal(self.errors, 0)
         return _conformal(shares, 0) * self.margin / usual if usual else 0.0
 
-    def predict(self, columns: Array) -> Array:
-        return np.clip(self.polynomial.predict(columns), self.floor, self.ceiling)
 
+def best_fit(missions: Missions, offset: Array | float = 0.0) -> Fit:
+    """With an `offset` for each mission, the polynomial is fitted to what that leaves."""
+    columns, folds, spread = missions.columns, row_folds(len(missions)), np.ptp(missions.target)
+    floor = -math.inf if np.any(offset) or missions.minutes.min() < 0 else 0.0
+    gauged, weights = _gauged(missions, offset)
+    target, sizes = (gauged or missions).target - offset, gauged.sizes if gauged else np.abs
 
-def best_fit(
-    columns: Array,
-    target: Array,
-    misses: int = 0,
-    choices: Choices = (),
-    offset: Array | None = None,
-) -> Fit:
-    """`misses` counts missions that were left out as outliers, which no margin would cover.
+    regression, settings = _regression(missions, target, weights)
+    by_row = regression.held_out(folds, columns)
+    by_setting = regression.held_out(settings.folds, columns) if settings else by_row
+    errors, setting_errors = sizes(target - by_row), sizes(target - np.maximum(by_setting, floor))
 
-    With an `offset` for each mission, the polynomial is fitted to what that leaves.
-    """
-    floor = 0.0 if target.min() >= 0 and offset is None else -math.inf
-    # Errors at the level of rounding say nothing about which is larger.
-    least_margin = 1e-9 * float(np.ptp(target))
-    target = target if offset is None else target - offset
-    chosen, settings = choose(columns, target, choices)
-    errors = abs(chosen.by_row - target)
-    setting_errors = abs(np.maximum(chosen.by_setting, floor) - target) if settings else errors
-    row_margin = max(_conformal(errors, misses), least_margin)
-    margin = max(row_margin, _conformal(setting_errors, misses))
-    maes = float(setting_errors.mean()), error_of_the_mean(target)
-    fit = _widened(Fit(chosen, settings, errors, *maes, row_margin, margin), setting_errors)
-    return _bounded(fit, columns, target, floor, choices) if fit.is_in_doubt else fit
-
-
-def best_fit_to_use(
-    columns: Array,
-    use: GaugedUse,
-    misses: int = 0,
-    choices: Choices = (),
-    offset: Array | None = None,
-) -> Fit:
-    """Fits missions of which some are short. Each fit is the next one's guess (Gauss-Newton)."""
-    guess, scatter = use.pooled, _FIRST_SCATTER
-    known, floor = (0.0, 0.0) if offset is None else (offset, -math.inf)
-    for _ in range(_GUESSES):
-        target, rounding = use.around(guess)
-        target, weights = target - known, rounding.weights(scatter)
-        chosen, settings = choose(columns, target, choices, weights)
-        guess = np.clip(known + chosen.predict(columns), guess / 2, guess * 2)
-        scatter = rounding.scatter(chosen.by_row - target)
-
-    signed = [target - each for each in (chosen.by_row, np.maximum(chosen.by_setting, floor))]
-    row_margin, margin = (_margin_without(rounding, each, misses) for each in signed)
-    errors, setting_errors = map(rounding.removed_from, signed)
-    of_the_mean = rounding.removed_from(target - np.average(target, weights=weights))
-    maes = float(abs(setting_errors).mean()), float(abs(of_the_mean).mean())
-    fit = Fit(chosen, settings, abs(errors), *maes, row_margin, max(row_margin, margin))
-    fit = _widened(fit, abs(setting_errors))
-    return (
-        _bounded(fit, columns, chosen.by_row + errors, floor, choices) if fit.is_in_doubt else fit
-    )
-
-
-def _margin_without(rounding: Rounding, errors: Array, misses: int) -> float:
-    """A short mission's error has the gauge's shape, which has no tails, so a normal one counts."""
-    normal = _STANDARD_ERRORS * rounding.scatter(errors) * math.sqrt((rounding.guess**2).mean())
-    return max(normal, _conformal(abs(rounding.removed_from(errors)), misses))
-
-
-def _widened(fit: Fit, setting_errors: Array) -> Fit:
-    """The fit with a margin that also holds at new settings, and where missions are few."""
-    settings, row_margin, margin = fit.settings, fit.row_margin, fit.margin
-    if settings:
-        margin = max(margin, _by_setting(setting_errors, settings))
+    # Errors at the level of rounding say nothing about which is larger. Those of short missions
+    # have the gauge's shape, which has no tails, so a normal one counts.
+    least = _STANDARD_ERRORS * gauged.deviation(target - by_row) if gauged else 1e-9 * spread
+    margin = row_margin = max(_conformal(errors, missions.misses), least)
+    anywhere = probes(missions.ranged, columns)
+    unseen = regression.uncertainty(anywhere) - regression.uncertainty(columns)
+    extra = _STANDARD_ERRORS * math.sqrt(max(unseen, 0))
     # Even well-spread missions leave the corners a little less sure, which is not worth a margin.
-    extra = _STANDARD_ERRORS * fit.polynomial.extrapolation_error
-    if extra > row_margin / 2 or settings:
-        margin = max(margin, math.hypot(row_margin, extra))
-    return replace(fit, margin=margin)
+    if settings or extra > row_margin / 2:
+        margin = math.hypot(row_margin, extra)
+    if settings:
+        by_settings = _by_setting(setting_errors, settings)
+        margin = max(margin, _conformal(setting_errors, missions.misses), by_settings)
+
+    fit = Fit(
+        regression.terms.formula(regression.coefficients, _PRECISION * spread),
+        regression.degree,
+        offset + regression.predict(columns),
+        errors,
+        settings,
+        float(setting_errors.mean()),
+        float(sizes(_errors_of_the_mean(offset + target, weights, folds)).mean()),
+        row_margin,
+        margin,
+    )
+    seen = by_row + errors if gauged else target
+    return _bounded(fit, missions, seen, floor) if fit.is_in_doubt else fit
+
+
+@np.errstate(all="ignore")
+def evaluated(formula: str, features: Sequence[Feature], columns: Array) -> Array:
+    return parse(formula, features).evaluate(columns) + np.zeros(columns.shape[1])
+
+
+def _gauged(missions: Missions, offset: Array | float) -> tuple[Gauged | None, Array]:
+    """Short missions' targets and weights. Each fit is the next one's guess (Gauss-Newton)."""
+    if not missions.has_short_ones:
+        return None, np.ones(len(missions))
+    gauged, scatter = missions.pooled, _FIRST_SCATTER
+    for _ in range(_GUESSES):
+        regression = missions.regression(gauged.target - offset, gauged.weights(scatter))
+        predicted = offset + regression.predict(missions.columns)
+        scatter = gauged.scatter(gauged.target - predicted)
+        guess = np.clip(predicted, gauged.guess / 2, gauged.guess * 2)
+        gauged = Gauged(missions.minutes, missions.charge, guess)
+    return gauged, gauged.weights(scatter)
+
+
+def _regression(
+    missions: Missions, target: Array, weights: Array
+) -> tuple[Regression, Settings | None]:
+    """The regression, and the groups to hold out where missions leave much of the ranges empty."""
+    columns, numbers = missions.columns, missions.numbers
+    regression = missions.regression(target, weights)
+    if settings := find_settings(numbers):
+        # Jitter around a setting may be real, or a sensor's. Held-out settings tell which.
+        steady = replace(missions, columns=np.array([*map(without_jitter, columns)]))
+        either = [steady.regression(target, weights), regression]
+        errors = [weights @ abs(each.held_out(settings.folds, columns) - target) for each in either]
+        return either[np.argmin(errors)], settings
+    driven = [replace(f, min=x.min(), max=x.max()) for f, x in zip(missions.features, columns)]
+    sparseness = regression.uncertainty(probes(driven, columns)) / regression.uncertainty(columns)
+    return regression, regions(numbers) if numbers and sparseness > _SPARSE else None
+
+
+def _errors_of_the_mean(target: Array, weights: Array, folds: Array) -> Array:
+    sums, counts = np.bincount(folds, weights * target), np.bincount(folds, weights)
+    return target - ((sums.sum() - sums) / (counts.sum() - counts))[folds]
 
 
 def _conformal(errors: Array, misses: int) -> float:
@@ -134,17 +149,19 @@ def _conformal(errors: Array, misses: int) -> float:
 def _by_setting(errors: Array, settings: Settings) -> float:
     """The quantile with settings weighed alike, since a busy one says no more about a new one."""
     order = np.argsort(errors)
-    shares = np.cumsum(1 / np.bincount(settings.labels)[settings.labels[order]]) / settings.count
+    shares = np.cumsum(1 / np.bincount(settings.labels)[settings.labels[order]]) / settings.number
     return float(errors[order[np.searchsorted(shares, COVERAGE - 1e-9)]])
 
 
-def _bounded(fit: Fit, columns: Array, target: Array, floor: float, choices: Choices) -> Fit:
+def _bounded(fit: Fit, missions: Missions, seen: Array, floor: float) -> Fit:
     """If the polynomial strays far from the data, clip it to `floor` and the longest mission."""
-    reached = fit.predict(probes(columns, choices, towards_edges=True))
-    is_too_low = reached.min() < floor
-    is_too_high = reached.max() > target.max() + _OVERSHOOT * np.ptp(target)
-    if not (is_too_low or is_too_high):
+    features = missions.ranged
+    reached = evaluated(
+        fit.formula, features, probes(features, missions.columns, towards_edges=True)
+    )
+    if floor <= reached.min() and reached.max() <= seen.max() + _OVERSHOOT * np.ptp(seen):
         return fit
-    if len(columns) > _BOUNDED_FEATURES or 2 ** len(columns) * len(target) > limits.EVALUATIONS:
+    if len(features) > _BOUNDED_FEATURES or 2 ** len(features) * len(seen) > limits.EVALUATIONS:
         return replace(fit, lacks_bounds=True)
-    return replace(fit, floor=floor, ceiling=float(target.max()))
+    formula = f"min({number(seen.max())},\n{fit.formula}\n)"
+    return replace(fit, formula=f"max(0, {formula})" if floor == 0 else formula)

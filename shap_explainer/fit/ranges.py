@@ -1,49 +1,43 @@
-"""Points all over the features' ranges, where a formula is trusted but no mission may have been."""
+"""The ranges that missions give reason to trust, and points all over them."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ..arrays import Array
 from ..files.defaults import range_around
-from .design import Choices
+from ..spec.features import Feature
 
 _POINTS = 2_000
 
 
-def are_flags(columns: Array) -> Array:
-    """Which features are only ever 0 or 1."""
-    return np.asarray(np.isin(columns, (0, 1)).all(axis=1))
+def is_choice(feature: Feature, column: Array) -> bool:
+    """Whether it is a category, or only ever 0 or 1. Nothing lies between such values."""
+    return bool(feature.categories or np.isin(column, (0, 1)).all())
 
 
-def ranges_of(columns: Array) -> Array:
-    """Shape (features, 2). A flag or a constant has no slack, since it has no nearby values."""
-    ends = _ends(columns)
-    for index in np.flatnonzero((np.ptp(columns, axis=1) > 0) & ~are_flags(columns)):
-        decimals = 3 - math.floor(math.log10(np.ptp(columns[index])))  # so that a file reads well
-        ends[index] = [round(end, decimals) for end in range_around(columns[index])]
-    return ends
+def with_range(feature: Feature, column: Array) -> Feature:
+    """A flag or a constant has no slack, since it has no nearby values."""
+    if feature.categories:
+        return feature
+    low, high = float(column.min()), float(column.max())
+    if low < high and not is_choice(feature, column):
+        decimals = 3 - math.floor(math.log10(high - low))  # so that a file reads well
+        low, high = (round(end, decimals) for end in range_around(column))
+    return replace(feature, min=low, max=high)
 
 
-def shares_of_ranges(features: int, towards_edges: bool) -> Array:
-    """Shape (features, points). They are uniform, or else mostly on edges and corners."""
-    shares = np.random.RandomState(0).uniform(size=(features, _POINTS))
-    return np.clip(4 * shares - 1.5, 0, 1) if towards_edges else shares
-
-
-def probes(
-    columns: Array, choices: Choices = (), towards_edges: bool = False, with_slack: bool = True
-) -> Array:
-    """Shape (features, points), over the columns' ranges."""
-    shares = shares_of_ranges(len(columns), towards_edges)
-    is_flag = are_flags(columns)
-    shares[is_flag] = shares[is_flag].round()
-    for flags in choices:
-        chosen = np.random.RandomState(flags.start).randint(len(flags) + 1, size=_POINTS)
-        shares[flags] = chosen == np.arange(len(flags))[:, None]
-    ends = ranges_of(columns) if with_slack else _ends(columns)
-    return ends[:, :1] + shares * np.ptp(ends, axis=1)[:, None]
-
-
-def _ends(columns: Array) -> Array:
-    return np.column_stack([columns.min(axis=1), columns.max(axis=1)])
+def probes(features: Sequence[Feature], known: Array, towards_edges: bool = False) -> Array:
+    """Shape (features, points). The missions `known` show the flags, and bound open ranges."""
+    random, points = np.random.RandomState(0), []
+    for feature, column in zip(features, known):
+        low, high = feature.finite_range(np.array(range_around(column)))
+        shares = random.uniform(size=_POINTS)
+        if feature.categories or (is_choice(feature, column) and (low, high) == (0, 1)):
+            points.append(np.floor(shares * (high + 1)))
+        else:
+            ends = (3 / 8, 5 / 8) if towards_edges else (0, 1)
+            points.append(np.interp(shares, ends, (low, high)))
+    return np.array(points)

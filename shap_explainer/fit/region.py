@@ -9,11 +9,11 @@ import numpy as np
 
 from .. import limits
 from ..arrays import Array
-from ..files.table import Categorical
+from ..spec.features import Feature
 from ..spec.region import Limit, Terms
-from .ranges import are_flags
+from .ranges import is_choice
 
-_PROBES = 2_000
+_SHARES = np.random.RandomState(0).uniform(size=(3, 2_000))  # of three features' ranges
 _WORTH_A_LIMIT = 0.02  # the share of its features' ranges that a limit must cut off
 _LEAST_SLACK = 0.02  # of a range
 _FEATURES_FOR_TRIPLES = 12
@@ -23,15 +23,14 @@ _STEEPNESS = {1: (1,), 2: (1, 1.5, 2, 3, 5), 3: (1, 2)}  # by the number of feat
 Cut = tuple[float, Limit]  # with the share that it cuts off
 
 
-def region_of(names: Sequence[str], columns: Array, categorical: Categorical) -> list[Limit]:
+def region_of(features: Sequence[Feature], columns: Array) -> list[Limit]:
     """Every mission is inside, with room for new ones like them. The largest cuts come first."""
-    varied = {name: column for name, column in zip(names, columns) if np.ptp(column)}
-    groups = {
-        name: {value: column == value for value in np.unique(column).tolist()}
-        for name, column in varied.items()
-        if name in categorical or are_flags(column[None])[0]
-    }
-    numeric = {name: column for name, column in varied.items() if name not in groups}
+    groups, numeric = {}, {}
+    for feature, column in zip(features, columns):
+        if np.ptp(column) and is_choice(feature, column):
+            groups[feature.name] = {value: column == value for value in np.unique(column).tolist()}
+        elif np.ptp(column):
+            numeric[feature.name] = column
 
     of_pairs = {pair: [*_cuts(numeric, pair)] for pair in combinations(numeric, 2)}
     cuts = [cut for found in of_pairs.values() for cut in found]
@@ -70,7 +69,7 @@ def _cuts(
     slack += max(_LEAST_SLACK, 2 / (count + 1)) / scales
     bounds = sums.max(axis=1) + slack
 
-    probes = low[:, None] + spans[:, None] * _shares(len(names))
+    probes = low[:, None] + spans[:, None] * _SHARES[: len(names)]
     is_cut = weights @ probes > bounds[:, None]
     for limit in known:
         total = sum(weight * probes[names.index(name)] for name, weight in limit.weights)
@@ -88,11 +87,6 @@ def _directions(count: int) -> Array:
     sizes = [each for each in product(_STEEPNESS[count], repeat=count) if 1 in each]
     signs = [*product((1, -1), repeat=count)]
     return np.array([np.divide(sign, size) for size in sizes for sign in signs])
-
-
-@cache
-def _shares(count: int) -> Array:
-    return np.random.RandomState(0).uniform(size=(count, _PROBES))
 
 
 def _two_digits(numbers: Array) -> Array:

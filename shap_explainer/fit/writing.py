@@ -6,8 +6,6 @@ import math
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..files.battery import battery_text
 from ..files.escapes import escaped
 from ..files.quantities import heading_of_minutes
@@ -17,7 +15,7 @@ from ..spec.model import DEFAULT_MARGIN, ModelSpec, Planning
 from ..spec.region import Limit
 from .cover import Cover
 from .draft import Draft
-from .fitted import COVERAGE, Fit
+from .fitted import COVERAGE
 from .missions import Missions
 from .reporting import held_out_settings, where_the_earlier_stands
 
@@ -25,17 +23,18 @@ _INLINE_CELLS = 10_000
 
 
 def model_files(
-    output: Path, missions: Missions, fit: Fit, draft: Draft, earlier: ModelSpec | None
+    output: Path, missions: Missions, target: str, draft: Draft, earlier: ModelSpec | None
 ) -> dict[Path, str]:
     """The text of the model file and, for a large background, of a table beside it."""
     ranges = {feature.name: _feature(feature) for feature in draft.cover.features}
     # A short mission has no minutes of a full battery that are worth keeping by themselves.
-    observed = {} if missions.use else {heading_of_minutes(missions.target_name): missions.target}
+    observed = {} if missions.has_short_ones else {heading_of_minutes(target): missions.target}
     header = [*missions.names, *observed]
-    rows = np.vstack([missions.columns, *observed.values()]).T.tolist()
-    for name, feature in missions.categorical.items():
-        for row in rows:
-            row[header.index(name)] = feature.word(row[header.index(name)])
+    columns = [
+        [*map(feature.word, column)] if feature.categories else column
+        for feature, column in zip(missions.features, missions.columns.tolist())
+    ]
+    rows = [*zip(*columns, *(minutes.tolist() for minutes in observed.values()))]
     # With no method named, the loader takes `marginal` for flags and categories, and else `mean`.
     background: dict[str, Any] = {"target": header[-1]} if observed else {}
     files = {}
@@ -48,8 +47,9 @@ def model_files(
         background["csv"] = f"{output.stem}_background.csv"
         files[output.with_name(background["csv"])] = table.getvalue()
 
+    fit = draft.fit
     formula = "".join(f"    {line}\n" for line in draft.formula.splitlines())
-    settings = f"# {held_out_settings(missions, fit, fit.settings)}\n" if fit.settings else ""
+    settings = f"# {held_out_settings(fit, fit.settings)}\n" if fit.settings else ""
     files[output] = (
         f"# Fitted to {len(rows)} missions. Mean error on held-out ones: {fit.cv_mae:.3g}.\n"
         + settings
@@ -89,7 +89,7 @@ def _region(cover: Cover) -> str:
     return heading + "".join(map(line, cover.region)) if cover.region else ""
 
 
-def _planning(planning: Planning, names: tuple[str, ...]) -> str:
+def _planning(planning: Planning, names: list[str]) -> str:
     keys = {
         "speed": planning.speed in names and planning.speed,
         "adjustable": [name for name in planning.adjustable if name in names],

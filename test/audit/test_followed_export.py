@@ -138,7 +138,7 @@ def test_waits_short_cuts_and_other_drives_do_not_flatter_fit_and_score(
     assert float(rows[2]["followed_minutes"]) > 39 and float(rows[2]["minutes_driven"]) < 21
     assert [bool(row["observed_minutes"]) for row in rows] == [True] * 3 + [False] * 2
     read = read_observed(out / "a.csv", simulated.info.units, "observed_minutes")
-    assert read.dropped == [] and read.target[2] < true_minutes
+    assert read.dropped == [] and read.minutes_driven[2] / read.charge_used[2] < true_minutes
     assert (abs(read.minutes_driven / true_minutes - read.charge_used)[:2] < GAUGE_STEP).all()
     model = ROBOT.write_model(out)
     scored = cli(

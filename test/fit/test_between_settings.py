@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rig.formula_fits import fit_to, missions_of, predictions
 from rig.model_files import BACKGROUND, battery, numbered
 from shap_explainer import Explainer, Verdict
-from shap_explainer.fit.fitted import best_fit
 from shap_explainer.fit.outliers import far_targets
-from shap_explainer.fit.selection import candidates, error_of_the_mean
-from shap_explainer.fit.settings import distinct_values, find_settings
+from shap_explainer.fit.regression import row_folds
+from shap_explainer.fit.settings import find_settings, without_jitter
 
 CELL = ["load_a", "ambient_c", "cycle"]
 SETTINGS = [(1, 4), (1, 24), (2, 4), (2, 24), (4, 43)]
@@ -66,7 +66,7 @@ def test_cells_are_sane_between_their_five_settings(fit, tmp_path, cells, last_c
     grid = np.array([*product(*np.linspace(rows.min(axis=0), rows.max(axis=0), 9).T)]).T
     written = explainer.explain_many(dict(zip(CELL, grid))).predicted_minutes
     assert written.min() >= 0 and written.max() <= 1.1 * minutes.max()
-    assert written == pytest.approx(best_fit(rows.T, minutes).predict(grid), abs=0.01)
+    assert written == pytest.approx(predictions(fit_to(rows.T, minutes), grid), abs=0.01)
 
 
 @pytest.mark.parametrize("last_cycle", [15, 100])
@@ -74,38 +74,50 @@ def test_real_cells_are_predicted_near_what_their_capacity_implies(shared, last_
     cells = real_cells(shared)
     *columns, minutes = cells[cells[:, 2] <= last_cycle].T
     between = np.array([[1.5, 14, 10], [2, 34, 10]]).T
-    assert best_fit(np.array(columns), minutes).predict(between) == pytest.approx([70, 55], abs=15)
+    assert predictions(fit_to(np.array(columns), minutes), between) == pytest.approx(
+        [70, 55], abs=15
+    )
 
 
-@pytest.mark.parametrize("degree", [1, 2, 3])
-def test_every_penalty_agrees_with_scikit_learn_on_rows_and_on_settings(degree):
+def penalised(regression, rows):
+    """The fitted terms, scaled so that one ridge penalty does for all."""
+    degrees = regression.terms.degrees
+    values = regression.terms.values(rows.T) / 6.0 ** ((degrees - 1) / 2)
+    return values[:, (degrees > 0) & (degrees <= regression.degree)]
+
+
+def test_the_regression_agrees_with_scikit_learn_on_rows_and_on_settings():
     selection = pytest.importorskip("sklearn.model_selection")
-    from sklearn import linear_model, preprocessing
+    from sklearn.linear_model import Ridge
 
-    cells = synthetic_cells()
+    cells = synthetic_cells(jitter=0)
     rows, minutes = cells[:, :3], cells[:, 3]
-    by_setting = selection.LeaveOneGroupOut().split(rows, groups=np.repeat(range(5), 120))
-    splits = [[*selection.KFold(10, shuffle=True, random_state=0).split(rows)], [*by_setting]]
-    _, *penalised = candidates(rows.T, minutes, degree, find_settings(rows.T, degree))
+    ours = missions_of(rows.T, minutes).regression(minutes)
+    design = penalised(ours, rows)
 
-    centred = rows - penalised[0].monomials.centre
-    terms = preprocessing.PolynomialFeatures(degree, include_bias=False)
-    design = terms.fit_transform(centred / abs(centred).max(axis=0))
-    design = design / 2.0 ** (terms.powers_.sum(axis=1) - 1)
-    design = design[:, terms.powers_[:, :2].max(axis=1) < 3]  # load and ambient have three levels
-
-    def predicted(penalty, train, test):
-        ridge = linear_model.Ridge(penalty * len(train), solver="svd")
+    def predicted(train, test):
+        ridge = Ridge(ours.penalty * len(train), solver="svd")
         return ridge.fit(design[train], minutes[train]).predict(design[test])
 
     everything = np.arange(len(rows))
-    for ours in penalised:
-        assert ours.predict(rows.T) == pytest.approx(
-            predicted(ours.penalty, everything, everything)
-        )
-        for held_out, folds in zip([ours.by_row, ours.by_setting], splits):
-            for train, test in folds:
-                assert held_out[test] == pytest.approx(predicted(ours.penalty, train, test))
+    assert ours.predict(rows.T) == pytest.approx(predicted(everything, everything))
+    by_row = selection.KFold(10, shuffle=True, random_state=0).split(rows)
+    by_setting = selection.LeaveOneGroupOut().split(rows, groups=np.repeat(range(5), 120))
+    settings = find_settings(dict(zip(CELL, rows.T)))
+    for folds, splits in (row_folds(len(rows)), by_row), (settings.folds, by_setting):
+        held_out = ours.held_out(folds, rows.T)
+        for train, test in splits:
+            assert held_out[test] == pytest.approx(predicted(train, test))
+
+
+@pytest.mark.parametrize("noise", [1, 10, 30])
+def test_the_penalty_is_the_one_that_scikit_learn_finds_likeliest(noise):
+    linear_model = pytest.importorskip("sklearn.linear_model")
+    minutes = battery(BACKGROUND) + np.random.default_rng(0).normal(0, noise, 200)
+    ours = missions_of(BACKGROUND.T, minutes).regression(minutes)
+    theirs = linear_model.BayesianRidge().fit(penalised(ours, BACKGROUND), minutes)
+    step = 10 ** (1 / 3)  # between the penalties that are tried
+    assert 1 / step < 200 * ours.penalty * theirs.alpha_ / theirs.lambda_ < step
 
 
 def test_the_error_of_the_mean_agrees_with_scikit_learn():
@@ -114,7 +126,7 @@ def test_the_error_of_the_mean_agrees_with_scikit_learn():
 
     minutes, folds = battery(BACKGROUND), selection.KFold(10, shuffle=True, random_state=0)
     predicted = selection.cross_val_predict(DummyRegressor(), BACKGROUND, minutes, cv=folds)
-    assert error_of_the_mean(minutes) == pytest.approx(abs(predicted - minutes).mean())
+    assert fit_to(BACKGROUND.T, minutes).mean_mae == pytest.approx(abs(predicted - minutes).mean())
 
 
 @given(
@@ -133,9 +145,9 @@ def test_any_clustered_fleet_is_sane_all_over_its_ranges(seed, settings, cluster
     minutes *= random.normal(1, 0.02, settings)[at] * random.normal(1, 0.02, rows)
     columns = true + random.normal(0, jitter, true.shape)
 
-    chosen = best_fit(columns, minutes)
+    chosen = fit_to(columns, minutes)
     anywhere = random.uniform(columns.min(axis=1), columns.max(axis=1), (500, 3)).T
-    predicted = chosen.predict(anywhere)
+    predicted = predictions(chosen, anywhere)
     assert predicted.min() >= 0 and (predicted - chosen.margin).max() <= 1.15 * 115
     assert (chosen.errors <= chosen.margin).mean() >= 0.9
 
@@ -160,9 +172,9 @@ def test_features_that_move_together_are_not_trusted_apart(fit, tmp_path, apart)
 def test_a_thin_tail_is_held_out_and_widens_the_margin():
     random = np.random.default_rng(8)
     load = 1 + random.lognormal(0, 0.8, 1000)
-    chosen = best_fit(load[None], 120 / load + random.normal(0, 1, 1000))
+    chosen = fit_to(load[None], 120 / load + random.normal(0, 1, 1000))
     anywhere = np.linspace(load.min(), load.max(), 200)
-    predicted = chosen.predict(anywhere[None])
+    predicted = predictions(chosen, anywhere[None])
     assert predicted.min() >= 0 and (predicted - chosen.margin > 120 / anywhere).mean() <= 0.05
     assert chosen.is_in_doubt
 
@@ -177,20 +189,20 @@ def test_an_exact_polynomial_on_a_grid_is_recovered_with_no_doubt(fit):
 def test_jitter_and_a_few_strays_are_not_levels():
     random = np.random.default_rng(5)
     column = np.r_[random.normal(np.repeat([1, 2, 4], 100), 0.01), 1.3, 1.5, 2.7, 3.1, 3.5]
-    assert distinct_values(column) == find_settings(column[None], 3).count == 3
+    assert len({*without_jitter(column)}) == find_settings({"load": column}).number == 3
 
 
 def test_settings_are_found_in_a_long_table_that_cycles_through_them():
     columns = np.tile(np.array(SETTINGS, dtype=float), (10_000, 1)).T
-    assert find_settings(columns, 3).count == 5
+    assert find_settings(dict(zip(CELL, columns))).number == 5
 
 
 def test_a_rare_setting_that_drains_the_battery_is_no_outlier():
     random = np.random.default_rng(6)
     load = np.repeat([1.0, 2, 3, 4, 5], [100, 100, 10, 100, 100])
     minutes = np.where(load == 3, 20, 120 - 5 * load) + random.normal(0, 1, len(load))
-    assert not far_targets(load[None], minutes).any()
-    assert best_fit(load[None], minutes).margin > 80
+    assert not far_targets(missions_of(load[None], minutes)).any()
+    assert fit_to(load[None], minutes).margin > 80
 
 
 def test_a_model_too_large_to_bound_says_where_it_strays(fit):

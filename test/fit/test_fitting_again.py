@@ -183,4 +183,4 @@ def test_branches_are_read_back_whatever_they_hold(formula):
     assert branches_of(formula) == [Branch(1, formula)] and uncorrected(formula) == formula
     branches = [Branch(1, formula, formula), Branch(1e-05, formula)]
     assert branches_of(" ".join(text_of(branches).split())) == branches
-    assert uncorrected(" ".join(corrected(formula, 0.8, formula).split())) == formula
+    assert uncorrected(" ".join(corrected(Branch(0.8, formula), formula).split())) == formula

@@ -22,5 +22,5 @@ def test_flags_and_constants_get_no_slack_and_the_probes_cover_that_of_numbers(f
     features = Explainer.from_yaml(tmp_path / "fit.yaml").spec.features
     ends = [(each.min, each.max) for each in features]
     assert [ends[0], ends[1], ends[3]] == [(-0.3, 5.7), (1.5, 1.5), (0, 1)]
-    points = probes(rows.T, towards_edges=True)
+    points = probes(features, rows.T, towards_edges=True)
     assert np.c_[points.min(axis=1), points.max(axis=1)] == pytest.approx(np.array(ends))

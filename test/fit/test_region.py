@@ -32,7 +32,8 @@ def fitted(cli, tmp_path):
 def refused(past, new, categorical=()):
     """Which `new` missions are outside the region of the `past` ones. Both are columns."""
     names = numbered(len(past))
-    region = tuple(region_of(names, past, dict.fromkeys(categorical)))
+    words = dict.fromkeys(categorical, tuple("abcd"))
+    region = tuple(region_of([Feature(n, categories=words.get(n, ())) for n in names], past))
     spec = ModelSpec("", tuple(map(Feature, names)), "formula", b"1", "mean", past.T, region=region)
     return np.any([np.zeros(new.shape[1], bool), *Rules(spec).past_limits([*new])], axis=0)
 
