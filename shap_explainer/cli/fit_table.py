@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> int:
     template = earlier.spec if earlier else None
     if not (names := arguments.features or (template and template.names)):
         raise InputError("name the features with --features, or take a model's with --config")
-    missions, past = read_missions(arguments.missions, names, arguments.target, template)
+    missions, past = read_missions(arguments.missions, names, arguments.target, earlier)
     warnings, worn = [*reporting.warnings_about_missions(missions)], np.empty(0)
     if past.health is not None:
         if (health := measured_health(missions, past.robots, past.health)) is None:

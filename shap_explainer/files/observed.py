@@ -1,14 +1,16 @@
 """A table of past missions with their observed minutes, for `fit` and `score`."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array
 from ..battery.outcomes import MEASURED
+from ..codes import OutcomeStatus
 from ..errors import InputError, located, printable, quoted
 from ..spec.features import Feature, loosely
 from .header import NO_VALUE, folded
@@ -24,10 +26,19 @@ OUTCOME_COLUMNS = _LESSON, _DRIVEN, _CHARGE, _OBSERVED = (
 )
 ROUTE_LEGS = "route_legs"  # 0 or empty for a mission that is no route
 _ROBOT, _HEALTH = "robot", "health"
+_MODEL_ID, _PREDICTED = "model_id", "predicted_minutes"
 _IS_ROUTE = "it is a route, and the means of its legs' features are no mission that was driven"
+_IS_FOREIGN_ROUTE = f"{_IS_ROUTE}; it counts only if it was learnt under the model of --config"
 _DROPPED_SHOWN = 20
 _NO_OUTCOME = f"{_DRIVEN} must be above 0, and {_CHARGE} from 0 to 1"
 _MOST_CATEGORIES = 30  # that are taken from a table when no model file lists them
+
+
+class RouteModel(NamedTuple):
+    """A model that may have answered an export's routes."""
+
+    model_id: str
+    predict: Callable[[Array], Array]  # from the columns that are read
 
 
 @dataclass(frozen=True)
@@ -71,10 +82,11 @@ def read_observed(
     features: Mapping[str, Feature] = {},
     with_charge: bool = False,
     with_health: bool = False,
+    route_model: RouteModel | None = None,
 ) -> Observed:
     """`labels` are columns of text. `with_charge` reads `charge_used` from any table that has it.
 
-    `with_health` reads an export's `robot` and `health`.
+    `with_health` reads an export's `robot` and `health`. Routes need their `route_model`.
     A column of words is taken for categories, unless `features` describes it.
     """
     may_be_export = folded(target) == folded(_OBSERVED)
@@ -82,6 +94,8 @@ def read_observed(
         optional = [_LESSON, _DRIVEN, _CHARGE, ROUTE_LEGS]
         if with_health:
             optional += [_ROBOT, _HEALTH]
+        if route_model:
+            optional += [_MODEL_ID, _PREDICTED]
     else:
         optional = [_CHARGE] if with_charge else []
     optional = [name for name in optional if name not in (*units, target)]
@@ -93,6 +107,7 @@ def read_observed(
             _LESSON,
             *{_ROBOT} - {*units},
             ROUTE_LEGS,
+            _MODEL_ID,
             *labels,
             *(n for n in units if n not in features or features[n].categories),
         ],
@@ -116,9 +131,13 @@ def read_observed(
         unobserved = _unmeasured(table, unobserved, charge, _LESSON in present)
         for row in np.flatnonzero((minutes <= 0) | (charge < 0) | (charge > 1)).tolist():
             problems[row] = InputError(f"{path}, row {table.lines[row]}: {_NO_OUTCOME}")
-    for row, cell in enumerate(table.cells[ROUTE_LEGS] if ROUTE_LEGS in present else ()):
-        if cell.strip(" 0.,"):  # a spreadsheet may save 0 as 0.00
-            problems[row] = InputError(f"{path}, row {table.lines[row]}: {_IS_ROUTE}")
+    # A spreadsheet may save 0 as 0.00.
+    routes = [row for row, cell in enumerate(table.cells.get(ROUTE_LEGS, ())) if cell.strip(" 0.,")]
+    unusable, why = routes, _IS_ROUTE
+    if routes and route_model and present >= {_DRIVEN, _CHARGE, _LESSON, _MODEL_ID, _PREDICTED}:
+        minutes[routes] = _at_their_means(table, target, numbers, route_model)[routes]
+        unusable, why = [row for row in routes if not minutes[row] > 0], _IS_FOREIGN_ROUTE
+    problems |= {row: InputError(f"{path}, row {table.lines[row]}: {why}") for row in unusable}
     dropped = [problem for row, problem in problems.items() if row not in unobserved]
     for problem in dropped:
         if isinstance(problem, AmbiguousNumberError):  # dropping these would bias the result
@@ -142,6 +161,25 @@ def read_observed(
         [robots[row].strip() for row in kept],
         health,
     )
+
+
+@np.errstate(all="ignore")
+def _at_their_means(table: Table, target: str, numbers: Array, model: RouteModel) -> Array:
+    """The minutes that each route's charge would have given on one mission at its mean values.
+
+    A route gave some share of its prediction, and the mission is taken to give that share of its
+    own. It is NaN where the model did not make that prediction, or the outcome was not learnt.
+    """
+    columns, (driven, charge) = numbers.T[:-2], numbers.T[-2:]
+    (predicted,), (observed,) = (table.numbers([name])[0].T for name in (_PREDICTED, target))
+    credited = np.where(charge > 0, observed * charge, driven)  # less a wait that ran long
+    is_known = np.isfinite(columns).all(axis=0) & (predicted > 0)
+    for name, wanted in (_MODEL_ID, model.model_id), (_LESSON, OutcomeStatus.LEARNT.words):
+        is_known &= [cell.strip().casefold() == wanted for cell in table.cells[name]]
+    steady = np.full(len(driven), np.nan)
+    if is_known.any():
+        steady[is_known] = model.predict(columns[:, is_known])
+    return np.where(np.isfinite(steady), credited * steady / predicted, np.nan)
 
 
 def _unmeasured(table: Table, blank: set[int], charge: Array, has_lessons: bool) -> set[int]:

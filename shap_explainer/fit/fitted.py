@@ -74,13 +74,10 @@ def best_fit(missions: Missions, offset: Array | float = 0.0) -> Fit:
     # Errors at the level of rounding say nothing about which is larger. Those of short missions
     # have the gauge's shape, which has no tails, so a normal one counts.
     least = _STANDARD_ERRORS * gauged.deviation(target - by_row) if gauged else 1e-9 * spread
-    margin = row_margin = max(_conformal(errors, missions.misses), least)
+    row_margin = max(_conformal(errors, missions.misses), least)
     anywhere = probes(missions.ranged, columns)
     unseen = regression.uncertainty(anywhere) - regression.uncertainty(columns)
-    extra = _STANDARD_ERRORS * math.sqrt(max(unseen, 0))
-    # Even well-spread missions leave the corners a little less sure, which is not worth a margin.
-    if settings or extra > row_margin / 2:
-        margin = math.hypot(row_margin, extra)
+    margin = math.hypot(row_margin, _STANDARD_ERRORS * math.sqrt(max(unseen, 0)))
     if settings:
         by_settings = _by_setting(setting_errors, settings)
         margin = max(margin, _conformal(setting_errors, missions.misses), by_settings)

@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError, located, plural, quoted
-from ..files.observed import Observed, read_observed
+from ..explainer import Explainer
+from ..files.defaults import flags
+from ..files.observed import Observed, RouteModel, read_observed
 from ..spec.features import check_label
-from ..spec.model import ModelSpec, check_background_size, check_features
+from ..spec.model import check_background_size, check_features
 from .gauge import LONG
 from .health import LEAST_USE
 from .missions import Missions
@@ -20,18 +22,19 @@ _LARGEST = 1e30  # the cubes of larger or smaller spreads leave the range of a f
 
 
 def read_missions(
-    path: Path, names: Sequence[str], target: str, template: ModelSpec | None = None
+    path: Path, names: Sequence[str], target: str, earlier: Explainer | None = None
 ) -> tuple[Missions, Observed]:
-    """Features that the model `template` also has take its units and its order of categories."""
+    """Features that the `earlier` model also has take its units and its order of categories."""
     with located("--features and --target"):
         check_features(tuple(names))
         for name in (*names, target):
             check_label(name)
         if target in names:
             raise InputError(f"{quoted(target)} is in both; a model cannot predict its own input")
-    units = {name: template.units.get(name, "") if template else "" for name in names}
-    stated = template.by_name if template else {}
-    past = read_observed(path, units, target, features=stated, with_health=True)
+    stated = earlier.spec.by_name if earlier else {}
+    units = {name: stated[name].unit if name in stated else "" for name in names}
+    model = _route_model(earlier, names) if earlier else None
+    past = read_observed(path, units, target, features=stated, with_health=True, route_model=model)
     missions = _checked(past)
 
     def cause(name: str, value: float, others: str) -> str:
@@ -48,6 +51,15 @@ def read_missions(
     causes |= {row: cause(target, missions.target[row], "similar missions") for row in missed}
     past = past.without(causes)
     return replace(_checked(past), misses=len(missed)), past
+
+
+def _route_model(earlier: Explainer, names: Sequence[str]) -> RouteModel | None:
+    """None if a route's means cannot stand for its legs, as with a category or a flag."""
+    spec = earlier.spec
+    if flags(spec) or any(each.categories or each.name not in names for each in spec.features):
+        return None
+    order = [names.index(name) for name in spec.names]
+    return RouteModel(spec.model_id, lambda columns: earlier.model.predict(columns[order]))
 
 
 def _checked(past: Observed) -> Missions:

@@ -99,7 +99,9 @@ def test_a_wait_that_ran_long_adds_nothing_to_the_observed_minutes(desk, export)
 
 
 @pytest.mark.parametrize("has_answers", [True, False])
-def test_fit_and_score_leave_routes_out_and_say_so(desk, export, cli, tmp_path, out, has_answers):
+def test_routes_that_cannot_be_used_are_left_out_aloud(
+    desk, export, cli, tmp_path, out, has_answers
+):
     robot = desk()
     for row in np.random.default_rng(2).uniform(LOW, HIGH, (40, 4)).tolist():
         robot.drive(1.0, 5.0, **dict(zip(NAMES, row)))
@@ -112,10 +114,13 @@ def test_fit_and_score_leave_routes_out_and_say_so(desk, export, cli, tmp_path, 
         records[first:] = [r for r in records[first:] if r[0] not in (EXPLANATION, REQUEST, SEAL)]
     missions, _ = export(bags=write_stock_mcap(out / "a.mcap", records))
     assert [row["outcome"] for row in missions] == ["learnt"] * 43
-    options = [out / "missions.csv", "--target", "observed_minutes", "--config", EXAMPLE_MODEL]
-    for command in (["score"], ["fit", "--output", out / "new.yaml", "--force"]):
-        dropped = json.loads(cli(*command, *options, "--json")[1])["dropped"]
+    options = [out / "missions.csv", "--target", "observed_minutes"]
+    fit, config = ["fit", "--output", out / "new.yaml", "--force"], ["--config", EXAMPLE_MODEL]
+    commands = [["score", *config], [*fit, "--features", *NAMES]]
+    for name, *more in commands if has_answers else [*commands, [*fit, *config]]:
+        command = [name, *options, *more]
+        dropped = json.loads(cli(*command, "--json")[1])["dropped"]
         assert [text.split(", ", 1)[1][:21] for text in dropped] == [
             f"row {row}: it is a route" for row in (42, 43, 44)
         ]
-        assert "".join(cli(*command, *options)[1:]).count("it is a route") == 3
+        assert "".join(cli(*command)[1:]).count("it is a route") == 3

@@ -58,7 +58,8 @@ def test_the_held_out_error_of_a_polynomial_is_that_of_least_squares_on_the_same
     folds = selection.KFold(10, shuffle=True, random_state=0)
     errors = abs(selection.cross_val_predict(model, BACKGROUND, minutes, cv=folds) - minutes)
     assert chosen.cv_mae == pytest.approx(errors.mean(), rel=0.005)
-    assert chosen.margin == sorted(chosen.errors)[180]
+    assert chosen.row_margin == sorted(chosen.errors)[180]
+    assert chosen.row_margin <= chosen.margin <= 1.05 * chosen.row_margin
 
 
 def test_it_names_dropped_rows_constant_columns_little_data_and_a_useless_model(fit):
@@ -127,7 +128,9 @@ def test_outlying_rows_are_named_and_bend_neither_formula_nor_ranges(fit, tmp_pa
 def test_dropped_missions_count_against_the_margin():
     minutes = battery(BACKGROUND) + np.random.default_rng(1).normal(0, 3, 200)
     chosen = fit_to(BACKGROUND.T, minutes, misses=10)
-    assert chosen.margin == sorted(chosen.errors)[189]  # 190 of 210 are covered
+    assert (
+        chosen.margin >= chosen.row_margin == sorted(chosen.errors)[189]
+    )  # 190 of 210 are covered
 
 
 @pytest.mark.filterwarnings("error")
