@@ -55,8 +55,8 @@ class Fit:
     def margin_share(self) -> float:
         """The margin as a share of the prediction, widened as much as that in minutes is."""
         shares = self.errors / np.maximum(self.predicted, self.margin)
-        usual = _conformal(self.errors, 0)
-        return _conformal(shares, 0) * self.margin / usual if usual else 0.0
+        usual = _covering(self.errors)
+        return _covering(shares) * self.margin / usual if usual else 0.0
 
 
 def best_fit(missions: Missions, offset: Array | float = 0.0) -> Fit:
@@ -74,13 +74,12 @@ def best_fit(missions: Missions, offset: Array | float = 0.0) -> Fit:
     # Errors at the level of rounding say nothing about which is larger. Those of short missions
     # have the gauge's shape, which has no tails, so a normal one counts.
     least = _STANDARD_ERRORS * gauged.deviation(target - by_row) if gauged else 1e-9 * spread
-    row_margin = max(_conformal(errors, missions.misses), least)
+    row_margin = max(_covering(errors, missions.misses), least)
     anywhere = probes(missions.ranged, columns)
     unseen = regression.uncertainty(anywhere) - regression.uncertainty(columns)
     margin = math.hypot(row_margin, _STANDARD_ERRORS * math.sqrt(max(unseen, 0)))
     if settings:
-        by_settings = _by_setting(setting_errors, settings)
-        margin = max(margin, _conformal(setting_errors, missions.misses), by_settings)
+        margin = max(margin, _covering(setting_errors, missions.misses, settings))
 
     fit = Fit(
         regression.terms.formula(regression.coefficients, _PRECISION * spread),
@@ -124,8 +123,8 @@ def _regression(
     regression = missions.regression(target, weights)
     if settings := find_settings(numbers):
         # Jitter around a setting may be real, or a sensor's. Held-out settings tell which.
-        steady = replace(missions, columns=np.array([*map(without_jitter, columns)]))
-        either = [steady.regression(target, weights), regression]
+        steady = [without_jitter(x) if n in numbers else x for n, x in zip(missions.names, columns)]
+        either = replace(missions, columns=np.array(steady)).regression(target, weights), regression
         errors = [weights @ abs(each.held_out(settings.folds, columns) - target) for each in either]
         return either[np.argmin(errors)], settings
     driven = [replace(f, min=x.min(), max=x.max()) for f, x in zip(missions.features, columns)]
@@ -138,24 +137,20 @@ def _errors_of_the_mean(target: Array, weights: Array, folds: Array) -> Array:
     return target - ((sums.sum() - sums) / (counts.sum() - counts))[folds]
 
 
-def _conformal(errors: Array, misses: int) -> float:
-    rank = math.ceil(COVERAGE * (len(errors) + misses + 1))
-    return float(np.sort(errors)[min(rank, len(errors)) - 1])
-
-
-def _by_setting(errors: Array, settings: Settings) -> float:
-    """The quantile with settings weighed alike, since a busy one says no more about a new one."""
+def _covering(errors: Array, misses: int = 0, settings: Settings | None = None) -> float:
+    """The conformal quantile. Settings weigh alike, as a busy one says no more about a new one."""
+    labels = settings.labels if settings else np.zeros(len(errors), int)
     order = np.argsort(errors)
-    shares = np.cumsum(1 / np.bincount(settings.labels)[settings.labels[order]]) / settings.number
-    return float(errors[order[np.searchsorted(shares, COVERAGE - 1e-9)]])
+    weights = np.cumsum(1 / np.bincount(labels)[labels[order]])
+    share = min(COVERAGE * (len(errors) + misses + 1) / len(errors), 1)
+    return float(errors[order[np.searchsorted(weights / weights[-1], share - 1e-9)]])
 
 
 def _bounded(fit: Fit, missions: Missions, seen: Array, floor: float) -> Fit:
     """If the polynomial strays far from the data, clip it to `floor` and the longest mission."""
     features = missions.ranged
-    reached = evaluated(
-        fit.formula, features, probes(features, missions.columns, towards_edges=True)
-    )
+    corners = probes(features, missions.columns, towards_edges=True)
+    reached = evaluated(fit.formula, features, corners)
     if floor <= reached.min() and reached.max() <= seen.max() + _OVERSHOOT * np.ptp(seen):
         return fit
     if len(features) > _BOUNDED_FEATURES or 2 ** len(features) * len(seen) > limits.EVALUATIONS:

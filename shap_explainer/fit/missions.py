@@ -36,12 +36,12 @@ class Missions:
     def names(self) -> list[str]:
         return [feature.name for feature in self.features]
 
-    @property
+    @cached_property
     def ranged(self) -> tuple[Feature, ...]:
         """The features, with the ranges that these missions give reason to trust."""
         return tuple(map(with_range, self.features, self.columns))
 
-    @property
+    @cached_property
     def numbers(self) -> dict[str, Array]:
         """The columns that vary, and have values between those that were driven."""
         pairs = zip(self.features, self.columns)

@@ -49,7 +49,7 @@ class Regression:
         self._centre = float(np.average(target, weights=weights))
         self._target = target - self._centre
         self._moments = self._moments_of(np.arange(len(target)))
-        spectra = {d: self._spectrum(self._moments, d) for d in range(1, terms.degrees[-1] + 1)}
+        spectra = {int(d): self._spectrum(self._moments, d) for d in {1, *terms.degrees} - {0}}
         _, self.degree, self.penalty = max(
             (spectrum.log_evidence(penalty, len(target)), degree, penalty)
             for degree, spectrum in spectra.items()

@@ -137,6 +137,16 @@ def test_a_category_is_trusted_only_as_it_was_driven(cli, tmp_path):
     assert "never when terrain is no: mud and tyre is slick" in answer(2, "no: mud", "slick").reason
 
 
+def test_a_category_whose_rows_are_all_dropped_gets_no_go(cli, tmp_path):
+    lines = [f"{load},{('road', 'mud')[load % 2]},{120 - load}" for load in range(40)]
+    (tmp_path / "past.csv").write_text("\n".join(["load,terrain,minutes", *lines, "5,ice,n/a"]))
+    options = ["--features", "load", "terrain", "--output", tmp_path / "fit.yaml"]
+    assert cli("fit", tmp_path / "past.csv", "--target", "minutes", *options)[0] == 0
+    explainer = Explainer.from_yaml(tmp_path / "fit.yaml")
+    assert explainer.explain({"load": 5, "terrain": "mud"}, 30).verdict is Verdict.ENOUGH
+    assert explainer.explain({"load": 5, "terrain": "ice"}, 30).causes == [Cause.OUTSIDE_REGION]
+
+
 def test_evenly_spread_missions_need_no_region(fit, tmp_path):
     fit(BACKGROUND, battery(BACKGROUND))
     assert "region" not in (tmp_path / "fit.yaml").read_text()
