@@ -32,7 +32,8 @@ def fitted(cli, tmp_path):
 def refused(past, new, categorical=()):
     """Which `new` missions are outside the region of the `past` ones. Both are columns."""
     names = numbered(len(past))
-    region = tuple(region_of(names, past, dict.fromkeys(categorical)))
+    words = dict.fromkeys(categorical, tuple("abcd"))
+    region = tuple(region_of([Feature(n, categories=words.get(n, ())) for n in names], past))
     spec = ModelSpec("", tuple(map(Feature, names)), "formula", b"1", "mean", past.T, region=region)
     return np.any([np.zeros(new.shape[1], bool), *Rules(spec).past_limits([*new])], axis=0)
 
@@ -134,6 +135,16 @@ def test_a_category_is_trusted_only_as_it_was_driven(cli, tmp_path):
     assert answer(2, "no: mud", "knobbly").verdict is Verdict.ENOUGH
     assert answer(8, "no: mud", "knobbly").causes == [Cause.OUTSIDE_REGION]
     assert "never when terrain is no: mud and tyre is slick" in answer(2, "no: mud", "slick").reason
+
+
+def test_a_category_whose_rows_are_all_dropped_gets_no_go(cli, tmp_path):
+    lines = [f"{load},{('road', 'mud')[load % 2]},{120 - load}" for load in range(40)]
+    (tmp_path / "past.csv").write_text("\n".join(["load,terrain,minutes", *lines, "5,ice,n/a"]))
+    options = ["--features", "load", "terrain", "--output", tmp_path / "fit.yaml"]
+    assert cli("fit", tmp_path / "past.csv", "--target", "minutes", *options)[0] == 0
+    explainer = Explainer.from_yaml(tmp_path / "fit.yaml")
+    assert explainer.explain({"load": 5, "terrain": "mud"}, 30).verdict is Verdict.ENOUGH
+    assert explainer.explain({"load": 5, "terrain": "ice"}, 30).causes == [Cause.OUTSIDE_REGION]
 
 
 def test_evenly_spread_missions_need_no_region(fit, tmp_path):
