@@ -36,7 +36,7 @@ def measure(scratch: Path) -> Iterator[Line]:
     delivered, shifts = defaultdict(list), defaultdict(list)
     for number in range(ROBOTS):
         robot, seed = drawn_robot(np.random.default_rng([SEED, number])), SEED + 100 * number
-        models = {logs: fitted(robot, scratch, logs, seed)[0] for logs, _ in CASES.values()}
+        models = {logs: fitted(robot, scratch, logs, seed)[0] for logs in [(MILD,), (MILD, COLD)]}
         for name, (logs, celsius) in CASES.items():
             orders = robot.town.orders(ORDERS, seed)
             delivered[name] += as_advised(models[logs], fresh(robot, celsius, 0.3), orders)
