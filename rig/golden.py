@@ -8,10 +8,15 @@ import re
 import sys
 from pathlib import Path
 
+import numpy as np
+
 from rig.model_files import explainer_for
 from rig.synthetic_bags import card, exchange, write_stock_mcap
+from shap_explainer import Explainer
 from shap_explainer.audit.auditor import audit
 from shap_explainer.rules.verdict import BatteryEstimate
+from shap_explainer.spec.features import Feature
+from shap_explainer.spec.model import ModelSpec, Planning, Unplanned
 
 BAGS = Path(__file__).resolve().parent.parent / "test/golden"
 
@@ -35,6 +40,16 @@ def save(bag, found):
     bag.with_suffix(".json").write_text(json.dumps(found, indent=0) + "\n")
 
 
+def standing_model():
+    """It drives for 100 minutes, and stands for 400 when it is mild."""
+    features = Feature("speed", "m/s"), Feature("temperature", "°C")
+    planning = Planning("speed", idle_minutes=200, idle_by_temperature=(400, 0.02, 0.01))
+    spec = ModelSpec(
+        "test", features, "formula", b"100", "mean", np.ones((1, 2)), planning=planning
+    )
+    return Explainer(spec)
+
+
 def write_unreleased(folder):
     """Cases for what only format 4 records, until its release writes golden ones."""
     explainer = explainer_for("x0", [[1]], margin_minutes=8.0)
@@ -52,8 +67,13 @@ def write_unreleased(folder):
         messages += exchange(explainer, number, [64], "run", required=8.0, estimate=estimate)
         if estimate in forged:
             failed.append(f"mismatched mission 'm{number}' (run run, sequence {number})")
+    messages.append(card(standing := standing_model()))
+    rates = [(0, Unplanned(0.5, 0.005)), (25, Unplanned(0.005, 0)), (35, Unplanned(1, 0.1))]
+    for number, (celsius, unplanned) in enumerate(rates, len(honest + forged) + 1):
+        options = {"distance": 600.0, "estimate": BatteryEstimate(unplanned=unplanned)}
+        messages += exchange(standing, number, [1, celsius], "run", required=8.0, **options)
     bag = write_stock_mcap(folder / "format_4.mcap", messages)
-    counts = {"verified": len(honest), "mismatched": len(forged)}
+    counts = {"verified": len(honest + rates), "mismatched": len(forged)}
     save(bag, {"counts": counts, "failed": sorted(failed)})
     return bag
 
