@@ -158,11 +158,11 @@ def explanation_fields(result: Explanation) -> ExplanationBody:
         "keeps_model_margin": estimate.keeps_model_margin,
         "overrun": estimate.overrun,
         "plan_margin": estimate.plan_margin,
-        "least_margin": estimate.least_margin,
         "cut_out": estimate.cut_out,
         "unplanned_stops": stops,
         "unplanned_slowing": slowing,
         "far_margin": estimate.far_margin,
+        "least_margin": estimate.least_margin,
     }
 
 

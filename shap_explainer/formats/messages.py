@@ -167,11 +167,11 @@ class ExplanationBody(TypedDict):
     keeps_model_margin: bool
     overrun: float
     plan_margin: float
-    least_margin: float
     cut_out: float
     unplanned_stops: float
     unplanned_slowing: float
     far_margin: float
+    least_margin: float
 
 
 class ExplanationFields(ExplanationBody, RunFields):

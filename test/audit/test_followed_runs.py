@@ -8,12 +8,13 @@ import pytest
 
 from rig.deliveries import random_delivery
 from rig.followed_runs import LEGS, MILD, ROBOT, WEAK, deliver, recharge, samples, working_day
+from rig.following import Rover
 from rig.model_files import MISSION_9, example_with, write_terrain_model
 from rig.synthetic_bags import encode, records_in, write_stock_mcap
 from shap_explainer import Explainer, Verdict
 from shap_explainer.audit.auditor import audit
 from shap_explainer.codes import Ending, OutcomeStatus, Status
-from shap_explainer.formats.definitions import DEBRIEF, PROGRESS
+from shap_explainer.formats.definitions import DEBRIEF, PROGRESS, REQUEST
 
 
 @pytest.fixture
@@ -231,3 +232,9 @@ def test_cards_and_wear_messages_may_be_in_another_file(rover, tmp_path, tmp_pat
     findings = audit([folder])
     due = sum(kind in (PROGRESS, DEBRIEF) for kind, _ in records_in(tmp_path))
     assert findings.passed and findings.followed.verified.total() == due
+
+
+def test_no_record_ends_in_so_many_zeros_that_it_looks_like_a_blank_tail(simulated, tmp_path):
+    working_day(Rover(simulated, tmp_path, 0.9, 20.0))
+    records = [(kind, data) for kind, data in records_in(tmp_path) if kind != REQUEST]
+    assert {kind for kind, data in records if data.endswith(bytes(32))} == set() and records

@@ -94,8 +94,9 @@ float64 margin_share          # The learnt margin as a share of the prediction, 
 bool keeps_model_margin true  # The model's margin is still the least, beside the learnt one.
 float64 overrun 1.0           # By how much missions outgrow their plans. At least 1.
 float64 plan_margin           # Times the root of a mission's use, what is kept for plans that go wrong.
-float64 least_margin 1.0      # The share of the model's margin that is kept, however much of it `drain` uses up.
 float64 cut_out               # 0 to 1. The charge at which the pack would stop, for this temperature and load.
 float64 unplanned_stops       # [min] For each planned km. They are in needed_minutes.
 float64 unplanned_slowing     # The same for slow stretches, as a share of a distance's planned minutes.
 float64 far_margin            # The share more use that the margin allows for, far from what was driven.
+# This stays last, since a record that ends in many zeros looks like the blank tail of a power cut.
+float64 least_margin 1.0      # The share of the model's margin that is kept, however much of it `drain` uses up.
