@@ -49,8 +49,11 @@ class StreetShift:
         """Gives the answer on which it sets off, or the last if no charge is enough."""
         while (answer := self.ask(order))["verdict"] != Verdict.ENOUGH:
             advice = next((each for each in answer["advice"] if each["name"] == "charge"), None)
-            if not advice or self.robot.pack.charge >= 0.995:
+            if self.robot.pack.charge >= 0.995:
                 break
+            if not advice:  # a refused robot waits on its dock
+                self.robot.charge_to(1.5)
+                continue
             started = self.robot.seconds
             self._charge_to(advice["value"])
             self.advised.append((advice["minutes"], (self.robot.seconds - started) / 60))

@@ -13,6 +13,7 @@ from .cell import CHARGE, COLDEST, DRIFT, HOTTEST, MILD, bent, gauge_reading, re
 from .charger import Charger
 
 _CAUTION = 1.3  # deviations, which nine packs in ten stay within
+_MOST_IN_DOUBT = 0.6  # doubt alone takes no more, or a robot could never drive to resolve it
 _SURGE = 1.25  # times a steady load, for what a model's mean and a meter's samples leave out
 _LOADS = np.array([0, 0.5, 1, 1.5, 2, 3, 5, 9, 20])  # times the usual one
 _CHARGES = np.array([0, 0.02, 0.05, 0.075, *np.arange(0.1, 1.01, 0.05)])
@@ -94,7 +95,8 @@ class Pack:
                 readings = gauge_reading(cell, charge, np.maximum(cell[DRIFT], 0.0))
             else:
                 readings = charge - (cell[CHARGE] - cell[CHARGE, 0])
-            self._by_celsius[celsius] = upper_bound(readings).clip(0, 1)
+            most = np.maximum(readings[:, 0], _MOST_IN_DOUBT)
+            self._by_celsius[celsius] = np.minimum(upper_bound(readings), most).clip(0, 1)
         return self._by_celsius[celsius]
 
 

@@ -242,3 +242,9 @@ def test_with_no_gauge_a_voltmeter_that_fails_leaves_the_charge_unknown(volts, h
     assert math.isnan(robot.deliver_down_to(robot.robot.pack.charge - 0.1).state.charge)
     del fault["volts"]
     assert abs(robot.deliver_down_to(robot.robot.pack.charge - 0.05).errors[-1]) < 0.1
+
+
+def test_a_first_frost_leaves_a_full_robot_some_charge_to_learn_with():
+    measured = {"sag": (0.29, 0.03), "cold_sag": (0.66, 0.24), "peak_load": (0.8, 0.0)}
+    state = Estimator(Datasheet(replace(STATED, measured=measured), 0.22), air_celsius=-10)
+    assert 0.4 < state.usual_cut_out <= 0.6

@@ -19,11 +19,8 @@ def report(operator, percentage, qos=1):
 def test_the_reference_values(tmp_path, case):
     options = {"config": case.config(tmp_path), "record_dir": tmp_path}
     with running(assume_full_battery=None, max_reading_age=600, **options) as (robot, operator):
-        report(operator, case.charge)
-        taught = 0 if case.health == 1 else 2
-        for _ in range(taught):
-            operator.report("9", operator.ask(request()).predicted_minutes * case.health, 1)
-        operator.answers.clear()
+        capacities = {"capacity": 10.0 * case.health, "design_capacity": 10.0}
+        operator.tell("battery_state", BatteryState(percentage=float(case.charge), **capacities), 1)
         mission = request("9", case.required, case.distance)
         answers = [operator.ask(mission), operator.decide(mission), operator.what_if(mission)]
         operator.wait(lambda: len(operator.answers) == 2)
@@ -35,12 +32,12 @@ def test_the_reference_values(tmp_path, case):
         assert answer.predicted_minutes + steps == pytest.approx(answer.available_minutes)
         assert answer.robot == robot.namespace.strip("/")
     assert [(a.sequence, a.recorded) for a in answers] == [
-        (taught + 1, True),
-        (taught + 2, True),
+        (1, True),
+        (2, True),
         (0, False),
     ]
     assert repr(operator.answers[1]) == repr(answers[1])  # `decide` returns what it publishes
-    assert audit([tmp_path]).counts["verified"] == taught + 2
+    assert audit([tmp_path]).counts["verified"] == 2
 
 
 @pytest.mark.parametrize("qos", [qos_profile_sensor_data, 10], ids=["best effort", "reliable"])
