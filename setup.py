@@ -116,7 +116,7 @@ setup(
     python_requires=">=3.10",
     packages=[*find_packages(include=["shap_explainer*"]), "shap_explainer.share.config"],
     package_dir={"": ".", "shap_explainer.share.config": "config"},
-    package_data={"": ["msg/*", "page/*", "*.csv", "*.yaml", "py.typed"]},
+    package_data={"": ["msg/*", "page/*", "*.csv", "*.xml", "*.yaml", "py.typed"]},
     include_package_data=False,
     data_files=[],
     install_requires=["charset-normalizer>=2.0.6", "numpy>=1.21", "PyYAML>=5.4", "tqdm>=4.57"],
