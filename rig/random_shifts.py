@@ -208,7 +208,9 @@ class Shift:
         }
         assert is_right.get(ending), f"a mission ended as {ending.name} for no reason"
         if trip is self._asked:
-            self._asked, trip.is_known = None, trip.is_known and ending is Ending.STRANDED
+            # As in `_outdate_the_replaced`, for a stranding that only the top-up has shown.
+            is_cared_for = ending is Ending.STRANDED and event != self.top_up
+            self._asked, trip.is_known = None, trip.is_known and is_cared_for
 
     @property
     def _was_low(self):
