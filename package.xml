@@ -15,6 +15,7 @@
 
   <!-- rosdep has no key for charset-normalizer, so the README installs it with apt. -->
 
+  <exec_depend>action_msgs</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>

@@ -19,4 +19,8 @@
     max_reading_age: 10.0
     # The name in answers. The default is the namespace, or else the host name.
     # robot: robot1
+    # Take Nav2's goals as missions. docs/nav2.md explains it, and assume.NAME.
+    nav2: false
+    # In the frame of the poses. The default is where the robot has charged.
+    # home: [0.0, 0.0]
     # docs/robot.md explains input_type, input_fields and sensors.

@@ -3,6 +3,7 @@
 import inspect
 from pathlib import Path
 
+import yaml
 from launch.actions import (
     DeclareLaunchArgument,
     GroupAction,
@@ -22,6 +23,8 @@ ARGUMENTS = {
     "outcome_topic": ("mission_outcomes", "Where the outcomes of missions arrive."),
     "odom_topic": ("odom", "Where the robot's nav_msgs/Odometry arrives."),
     "imu_topic": ("imu", "Where a sensor_msgs/Imu arrives, if there is one."),
+    "pose_topic": ("pose", "Where poses in the map's frame arrive, such as amcl_pose, if any do."),
+    "nav2": ("", "true makes each of Nav2's goals a mission. It wins over params_file."),
     "params_file": ("", "The node's parameters; config/node_params.yaml lists them."),
 }
 
@@ -42,19 +45,21 @@ def _node(context: LaunchContext) -> list[Node]:
         raise FileNotFoundError(f"params_file {files[0]} is not a file; check the path")
     pushed = context.launch_configurations.get("ros_namespace", "")
     is_pushed_already = f"/{pushed.strip('/')}".endswith(f"/{given['namespace'].strip('/')}")
+    nav2 = [{"nav2": yaml.safe_load(given["nav2"])}] if given["nav2"] else []
     node = Node(
         package="shap_explainer",
         executable="explainer_node",
         name="shap_explainer",
         namespace="" if is_pushed_already else given["namespace"],
         arguments=[f"--config={given['config']}" if given["config"] else "--or-example"],
-        parameters=files,
+        parameters=[*files, *nav2],
         remappings=[
             ("mission_features", given["input_topic"]),
             ("mission_outcomes", given["outcome_topic"]),
             ("battery_state", given["battery_topic"]),
             ("odom", given["odom_topic"]),
             ("imu", given["imu_topic"]),
+            ("pose", given["pose_topic"]),
         ],
         output="screen",
     )

@@ -80,7 +80,7 @@ class Driver(Rover):
 
     @property
     def tracking(self):
-        return self.responder.follower._state
+        return self.responder.follower.state
 
     def close(self):
         self.kill()

@@ -31,12 +31,15 @@ class Desk:
         sensed=(),
         name="r1",
         is_chosen=True,
+        home=None,
+        assumed=None,
     ):
         self.published, self.on_publish = [], lambda: None
         self.board, self.rules = DiagnosticTasks(), ReadingRules()
         self.seconds, self._arrived = 0.0, {}
         self.sensors = {feature: Sensor(*self._topic(feature)) for feature in sensed}
-        self.motion, self.batteries_at_end = [], []
+        self.motion, self.batteries_at_end, self.batteries_at_home = [], [], []
+        self._assumed = assumed or {}
         recording = Recording(folder, f"/{name}/node", file_bytes, reserve) if folder else None
         state = self._state = StateFolder(state_dir, name) if state_dir else None
         self.battery = Battery(self.board, state, *self._topic("battery_state", ()))
@@ -49,10 +52,11 @@ class Desk:
             state,
             self._listen,
             lambda: self.seconds,
+            home,
         )
 
     def decider(self, explainer, is_chosen=True):
-        return Decider(explainer, is_chosen, self.battery, self.sensors)
+        return Decider(explainer, is_chosen, self.battery, self.sensors, self._assumed)
 
     def hear(self, value, name="battery_state", **fields):
         """A sensor's value, or the battery's percentage with its message's other fields."""
@@ -132,6 +136,9 @@ class Desk:
 
     def publish_battery_at_end(self, spare_charge):
         self.batteries_at_end.append(spare_charge)
+
+    def publish_battery_at_home(self, spare_charge):
+        self.batteries_at_home.append(spare_charge)
 
     def publish(self, kind, message):
         self.on_publish()

@@ -8,7 +8,8 @@ from types import SimpleNamespace
 from rig.following import Rover, odometry
 from rig.random_shifts import STEP_SECONDS
 from shap_explainer.answers.legs import legs_of
-from shap_explainer.formats.definitions import DEBRIEF, PROGRESS
+from shap_explainer.formats.decoding import decode
+from shap_explainer.formats.definitions import DEBRIEF, PROGRESS, VERSION
 from shap_explainer.robot.link import Request
 
 _CHARGING, _DISCHARGING = 1, 2
@@ -35,7 +36,9 @@ class QuickRover(Rover):
 
     def publish(self, kind, message):
         if kind in self.messages:
-            self.messages[kind].append(SimpleNamespace(**message))
+            is_encoded = isinstance(message, bytes)
+            own = decode(message, kind, VERSION) if is_encoded else SimpleNamespace(**message)
+            self.messages[kind].append(own)
 
 
 class DeskRobot(ExitStack):

@@ -114,6 +114,18 @@ class Ending(IntEnum):
     REPLACED = 9
 
 
+TURN_BACK = "turn_back"  # the name of that advice
+
+
+class Turn(IntEnum):
+    """When the robot must turn back. None is 0, so that no record ends in a run of zeros."""
+
+    NOT_NEEDED = 1
+    LATER = 2
+    NOW = 3
+    UNKNOWN = 4
+
+
 class Match(IntEnum):
     """How sure the node is that the drive which it followed was the mission."""
 

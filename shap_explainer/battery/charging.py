@@ -7,6 +7,7 @@ Spell = tuple[list[tuple[float, float]], float]  # as `Charger.after` takes it
 
 _CLIMB = 0.03  # more than a gauge jitters
 _MARK = 0.0095  # of a battery, between the moments that are kept of a spell
+_RECOVERY = 0.1  # more than a gauge recovers in a stop
 _SWAP = 0.11  # more than any gauge's step
 _LEAST_SPELL, _LEAST_MARKS, _LEAST_MINUTES = 0.05, 3, 2.0  # less is a gauge that recovers
 _HELD_MINUTES = 30.0  # with no rise: the charger has finished
@@ -21,11 +22,18 @@ class Charging:
     minutes: float = 0.0  # of this spell
     marks: list[tuple[float, float]] = field(default_factory=list)  # its rises, with their minutes
     celsius: float = math.nan  # as it began
+    gained: float = 0.0  # while plugged in, since the robot last moved
+    is_always_plugged_in: bool = False  # some drivers say so while the robot drives
 
     @property
     def is_charging(self) -> bool:
         """Also on a dock of which the driver says nothing."""
         return self.is_plugged_in or self._risen >= _CLIMB
+
+    @property
+    def has_charged(self) -> bool:
+        """In this stop, for certain. A swap is no charging, and nor is a gauge that recovers."""
+        return self._risen >= _RECOVERY or (self.gained > _MARK and not self.is_always_plugged_in)
 
     def see(self, charge: float, is_plugged_in: bool) -> bool:
         """Returns whether that is a top-up."""
@@ -42,6 +50,10 @@ class Charging:
     def time(self, charge: float, seconds: float, celsius: float, is_moving: bool) -> Spell | None:
         """Gives the spell that this ends, if it can be learnt from."""
         self.minutes += seconds / 60
+        if is_moving:
+            self.gained, self.is_always_plugged_in = 0.0, self.is_plugged_in
+        elif self.is_plugged_in and math.isfinite(charge - self.last):
+            self.gained += charge - self.last
         top, since = self.marks[-1] if self.marks else (self.last, self.minutes)
         rise, self.last, ended = charge - top, charge, None
         if is_moving or not (-_CLIMB < rise < _SWAP and self.minutes - since <= _HELD_MINUTES):

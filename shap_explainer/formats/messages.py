@@ -31,6 +31,7 @@ class RequestFields(TypedDict):
     distance_m: float
     charge: float
     legs: list[LegFields]
+    return_home: bool
 
 
 class FeatureFields(TypedDict):
@@ -208,6 +209,11 @@ class ProgressBody(TypedDict):
     answer_run_id: str
     answer_sequence: int
     earlier_verdict: int
+    home_m: float
+    home_use: float
+    turn_back_m: float
+    turn_back_minutes: float
+    turn: int
 
 
 class ProgressFields(ProgressBody, FollowingFields):

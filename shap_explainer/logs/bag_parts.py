@@ -25,6 +25,7 @@ from .battery_topic import BatteryTopic
 from .plans import Recorded, RecordedPlans, early_end
 
 BAG_SUFFIXES = (*SUFFIXES, *ROS1_SUFFIXES)
+FORECASTS = "/battery_at_end", "/battery_at_home"  # our own topics, which are no battery's
 BATTERY = "sensor_msgs/msg/BatteryState"
 ODOMETRY = "nav_msgs/msg/Odometry"
 IMU = "sensor_msgs/msg/Imu"
@@ -95,7 +96,7 @@ class BagParts:
             return topic.endswith("tf_static")
         if kind in (REQUEST, EXPLANATION, DEBRIEF):
             return bool(self.plans.features)
-        return kind in self._makers and not topic.endswith("/battery_at_end")  # our own forecast
+        return kind in self._makers and not topic.endswith(FORECASTS)
 
     def _add(self, record: Record) -> None:
         topic, kind, data, time = record.topic, record.type, record.data, record.time / 1e9

@@ -24,6 +24,7 @@ from ..sensors.odometry import ODOMETRY_ERROR
 from ..sensors.series import LARGEST_READING
 from ..spec.features import Feature
 from ..spec.model import WAITING, ModelSpec, Planning
+from ..tracking.assuming import GUESSED
 from ..tracking.plan import Job
 from ..tracking.samples import Asked, Closed, Rejected
 from .samples import SIGNALS
@@ -90,14 +91,17 @@ class RecordedPlans:
             raise InputError("it has a need beside its legs, or minutes that cannot be")
         # Minutes beside a distance may be spent anywhere, also after unloading.
         whole = Leg(distance_m=metres, required_minutes=0.0 if metres else minutes or _OPEN_MINUTES)
-        legs = with_stretches(self.explainer.info, [*map(self._leg, request.legs)] or [whole])
-        given = self._unknown | self._given(request) | {_PACE: 1.0, "slope": 0.0}
+        guessed = {name: UNKNOWN for name in self._unknown if GUESSED + name in request.names}
+        outward = request.legs[:-1] if request.return_home else request.legs
+        own = [self._leg(leg, guessed) for leg in outward or request.legs]
+        legs = with_stretches(self.explainer.info, own or [whole])
+        given = self._unknown | self._given(request) | guessed | {_PACE: 1.0, "slope": 0.0}
         asked = request.mission_id, [*given], [*given.values()], legs, bool(request.legs)
         return Job(*asked, AnswerSummary(answer_health=1.0), is_approved=True)
 
-    def _leg(self, leg: Any) -> Leg:
+    def _leg(self, leg: Any, guessed: dict[str, float]) -> Leg:
         may_be_misspelt = {*leg.names} - self._known
-        own = (self._unknown if may_be_misspelt else {}) | self._given(leg)
+        own = (self._unknown if may_be_misspelt else {}) | self._given(leg) | guessed
         amounts = leg.distance_m, leg.required_minutes, leg.wait_minutes
         stretches = leg.stretch_m.tolist(), leg.stretch_slopes.tolist()
         return Leg("", [*own], [*own.values()], *amounts, leg.points, *stretches)

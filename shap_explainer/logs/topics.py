@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 from ..errors import InputError, printable, quoted
 from ..formats.definitions import TYPES
-from .bag_parts import BATTERY, IMU, ODOMETRY, TEMPERATURE, BagParts
+from .bag_parts import BATTERY, FORECASTS, IMU, ODOMETRY, TEMPERATURE, BagParts
 from .headings import BEARING, NOT_THE_AIR
 
 ROLES = {BATTERY: "battery", ODOMETRY: "odometry", IMU: "IMU", TEMPERATURE: "temperature"}
@@ -67,7 +67,7 @@ def overlooked(bags: BagParts, taken: Collection[str]) -> list[str]:
         for topic, kind in sorted(bags.listed)
         if topic not in taken
         and BEARING.search(f"{topic} {kind}")
-        and not (kind in TYPES or topic.endswith("/battery_at_end"))
+        and not (kind in TYPES or topic.endswith(FORECASTS))
     ]
     return [f"Topics that were not used: {printable(', '.join(topics))}."] if topics else []
 

@@ -77,6 +77,7 @@ class Battery:
                 lowest.state.stamp if lowest else 0.0,
                 now - min((pack.fresh_at for pack in packs), default=-math.inf),
                 estimator.pack,
+                estimator.charging.has_charged,
             )
 
     def maintain(self, disk: Disk) -> None:

@@ -22,6 +22,8 @@ class Request:
     distance_m: float = 0.0
     charge: float = NOT_GIVEN
     legs: Sequence[Leg] = ()
+    return_home: bool = False
+    paths: Sequence[Leg] = ()  # its legs with their points, where those in `legs` have stretches
 
     def fields(self) -> RequestFields:
         """For the record, which has each path's stretches in place of its points."""
@@ -34,6 +36,7 @@ class Request:
             "distance_m": self.distance_m,
             "charge": self.charge,
             "legs": [_without_points(leg) for leg in self.legs],
+            "return_home": self.return_home,
         }
 
 
@@ -63,3 +66,5 @@ class Link(Protocol):
     def publish(self, kind: str, message: MessageFields | bytes) -> None: ...
 
     def publish_battery_at_end(self, spare_charge: float) -> None: ...
+
+    def publish_battery_at_home(self, spare_charge: float) -> None: ...

@@ -73,6 +73,7 @@ class BatteryReading(NamedTuple):
     stamp: float = 0.0  # of the lowest pack's message, in seconds on its driver's clock; 0 is unset
     age: float = math.inf  # seconds since the oldest of the packs' readings arrived
     pack: Pack | None = None
+    has_charged: bool = False  # in this stop
 
     @property
     def faults(self) -> tuple[Concern, ...]:

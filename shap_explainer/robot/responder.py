@@ -42,13 +42,14 @@ class Responder:
         state: StateFolder | None,
         listen: Listen,
         clock: Clock = time.monotonic,
+        home: complex | None = None,
     ) -> None:
         self.disk = Disk()
         self._tally = AnswerTally(diagnostics, decider.explainer.info, robot=robot)
         self._state, self._categories = state, CategoryCodes(self.disk, state)
         if decider.is_chosen:
             self.check_model(decider.explainer)
-        saved = SavedFollowing(self.disk, state)
+        saved = SavedFollowing(self.disk, state, home)
         self._publisher = publisher = Publisher(
             diagnostics, link, robot, self.disk, recording, state
         )
@@ -81,12 +82,12 @@ class Responder:
             request, result = self._decide(asked, battery, refusal)
             decided.append((result, started))
             if result.inputs:
-                self._decider.battery.estimating.air_celsius = celsius_of(
+                self.decider.battery.estimating.air_celsius = celsius_of(
                     result.model, result.inputs
                 )
             answers.append(publisher.answer(request, result))
             self._learner.remember(result, publisher.sequence, battery, publisher.seconds)
-            self.follower.note(asked, request, result, battery.charge)
+            self.follower.note(request, result, battery.charge)
         # Saving the missions any earlier would have the writing thread slow down the answers.
         self.follower.save_requests()
         if self.recorder and answers:
@@ -114,7 +115,7 @@ class Responder:
         """Forget the learnt wear. Returns why the reset could not be saved, or "" if it was."""
         self._battery()
         self.follower.reset(is_new_pack=True)
-        self._decider.battery.forget_pack()
+        self.decider.battery.forget_pack()
         self._publisher.wear([self._learner.reset()])
         if self._state and not self._learner.has_chosen_model:
             return "no model is chosen, so the robot's own state is left alone"
@@ -122,7 +123,7 @@ class Responder:
 
     def maintain(self, is_thorough: bool) -> None:
         """Queue the periodic disk work. Call it often, and with `is_thorough` once a second."""
-        self._learner.note_top_ups(self._decider.battery.read(), self._publisher.seconds)
+        self._learner.note_top_ups(self.decider.battery.read(), self._publisher.seconds)
         if self.disk.is_idle:
             if is_thorough:
                 self._learner.saved.maintain()
@@ -141,7 +142,7 @@ class Responder:
         self.disk.close()
 
     def _take_up(self, decider: Decider) -> None:
-        explainer, self._decider = decider.explainer, decider
+        explainer, self.decider = decider.explainer, decider
         self._tally.use(explainer.info, decider.doubts)
         self._publisher.card(explainer.spec)
         if decider.is_chosen:
@@ -152,7 +153,7 @@ class Responder:
 
     def _battery(self) -> BatteryReading:
         """The battery's state, once the wear is that of the pack which is in the robot."""
-        battery = self._decider.battery.read()
+        battery = self.decider.battery.read()
         self._publisher.wear(self._learner.follow(battery, self._publisher.seconds))
         return battery
 
@@ -160,4 +161,6 @@ class Responder:
         self, request: Request | None, battery: BatteryReading, refusal: Concern | None = None
     ) -> tuple[Request | None, Explanation]:
         wear, underway = self._learner.wear, self.follower.underway
-        return self._decider.decide(request, battery, wear, refusal, underway)
+        return self.decider.decide(
+            request, battery, wear, refusal, underway, self.follower.find_home
+        )

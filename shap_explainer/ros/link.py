@@ -1,6 +1,7 @@
 """Turns plain fields into ROS messages and back, and publishes them."""
 
 import math
+import threading
 import time
 from collections.abc import Callable, Mapping
 from operator import attrgetter
@@ -71,6 +72,8 @@ _ITEMS = {
     "rest": msg.Explanation,
 }
 _BATTERY_FIGURES = ("voltage", "temperature", "current", "charge", "capacity", "design_capacity")
+_UNMEASURED = dict.fromkeys(_BATTERY_FIGURES, math.nan)
+_GREETINGS = 2
 _leg_fields = attrgetter(*Leg._fields)
 
 
@@ -84,7 +87,8 @@ class RosLink:
             PROGRESS: publisher(node, msg.Progress, "~/progress", PROGRESS_QOS),
             DEBRIEF: publisher(node, msg.Debrief, "~/debrief", DEBRIEFS_QOS),
         }
-        self._battery_at_end = publisher(node, BatteryState, "~/battery_at_end", 1)
+        self._at_end = _Forecast(node, "~/battery_at_end", self.now)
+        self._at_home = _Forecast(node, "~/battery_at_home", self.now)
         self._drafts = {kind: CLASSES[kind]() for kind in (REQUEST, EXPLANATION)}
         self._topics = {kind: each.topic_name for kind, each in self._publishers.items()}
         # Only in bags. Nothing listens here, so playing a bag does not ask its questions again.
@@ -109,23 +113,49 @@ class RosLink:
         self._publishers[kind].publish(data)
 
     def publish_battery_at_end(self, spare_charge: float) -> None:
-        unmeasured = dict.fromkeys(_BATTERY_FIGURES, math.nan)
-        fields = unmeasured | {
-            "header": (*self.now(), ""),
-            "percentage": spare_charge,
-            "present": True,
-        }
-        self._battery_at_end.publish(_filled(BatteryState(), fields))
+        self._at_end.publish(spare_charge)
+
+    def publish_battery_at_home(self, spare_charge: float) -> None:
+        self._at_home.publish(spare_charge)
+
+    def greet_subscribers(self) -> None:
+        self._at_end.greet()
+        self._at_home.greet()
 
     def await_delivery(self, seconds: float) -> None:
         """DDS drops what it has not delivered when the node ends."""
         deadline = time.monotonic() + seconds
         for each in (
             self._publishers[EXPLANATION],
-            self._battery_at_end,
+            self._at_end.publisher,
+            self._at_home.publisher,
             self._publishers[DEBRIEF],
         ):
             each.wait_for_all_acked(Duration(seconds=max(deadline - time.monotonic(), 0.0)))
+
+
+class _Forecast:
+    """A charge as a `BatteryState`. Nav2 subscribes as volatile, so no latch reaches it."""
+
+    def __init__(self, node: Node, topic: str, now: Callable[[], Stamp]) -> None:
+        self.publisher, self._now = publisher(node, BatteryState, topic, CARD_QOS), now
+        self._lock, self._charge = threading.RLock(), math.nan
+        self._subscribers = self._greetings = 0
+
+    def publish(self, charge: float) -> None:
+        fields = {"header": (*self._now(), ""), "percentage": charge, "present": True}
+        with self._lock:
+            self._charge = charge
+            self.publisher.publish(_filled(BatteryState(), _UNMEASURED | fields))
+
+    def greet(self) -> None:
+        """Call it often. A subscriber may match us a moment after we have matched it."""
+        count = self.publisher.get_subscription_count()
+        self._greetings = _GREETINGS if count > self._subscribers else self._greetings - 1
+        self._subscribers = count
+        with self._lock:
+            if self._greetings > 0 and not math.isnan(self._charge):
+                self.publish(self._charge)
 
 
 def to_message(kind: str, fields: MessageFields) -> Any:
@@ -176,6 +206,7 @@ def to_request(message: Any) -> Request:
         message.distance_m,
         message.charge,
         [Leg._make(_leg_fields(leg)) for leg in message.legs],
+        message.return_home,
     )
 
 

@@ -25,6 +25,7 @@ from .endpoints import Inbox, WaitSet
 from .link import RosLink, decoded_outcome, to_message, to_request
 from .log import log
 from .motion import MotionSubscriptions
+from .navigation import Navigation
 from .requests import Requests
 
 _OUTCOMES_QOS = QoSProfile(history=HistoryPolicy.KEEP_ALL)
@@ -50,7 +51,8 @@ class ExplainerNode:
         self._battery = readings.battery(node, diagnostics, rules, state)
         sensors = readings.sensors(node, explainer.spec.names, rules)
         self._sensors = sensors.values()
-        self._decider = partial(Decider, battery=self._battery, sensors=sensors)
+        assumed = parameters.declare_assumed(node)
+        self._decider = partial(Decider, battery=self._battery, sensors=sensors, assumed=assumed)
         self._requests = Requests(node, diagnostics, sensors, rules)
         self._requests.prepare(explainer.spec.names)()
 
@@ -67,7 +69,10 @@ class ExplainerNode:
             recording,
             state,
             MotionSubscriptions(node).listen,
+            home=parameters.declare_home(node),
         )
+        has_nav2 = parameters.declare_fixed(node, "nav2", False, "Take Nav2's goals as missions.")
+        self._navigation = Navigation(node, self.responder, has_nav2)
         for name, answer in (("decide", self._decide), ("explain", self.responder.what_if)):
             serve = partial(self._serve, answer)
             node.create_service(srv.Explain, f"~/{name}", serve, qos_profile=_SERVICE_QOS)
@@ -93,9 +98,11 @@ class ExplainerNode:
         for sensor in self._sensors:
             sensor.latest()
         self._requests.backlog.fill_meanwhile()
+        self._link.greet_subscribers()
 
     def follow(self) -> float:
         with self._lock:
+            self._navigation.listen()
             return self.responder.follow()
 
     def take_messages(self, timeout_seconds: float) -> None:
@@ -124,7 +131,9 @@ class ExplainerNode:
         self.close()
 
     def close(self) -> None:
-        self._link.publish_battery_at_end(0.0)  # Nav2 would otherwise go by the last one for ever
+        # Nav2 would otherwise go by the last ones for ever.
+        self._link.publish_battery_at_end(0.0)
+        self._link.publish_battery_at_home(0.0)
         self.responder.close()
         self._link.await_delivery(_DELIVERY_SECONDS)
 
@@ -180,10 +189,11 @@ class ExplainerNode:
         explainer = parameters.load_model(config)
         self.responder.check_model(explainer)
         switch_inputs = self._requests.prepare(explainer.spec.names)
+        decider = self._decider(explainer, True)
 
         def swap() -> None:
             switch_inputs()
-            self.responder.use(self._decider(explainer, True))
+            self.responder.use(decider)
             self._model = explainer.info
             self._announce_model()
 

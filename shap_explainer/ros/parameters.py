@@ -1,6 +1,7 @@
 """The node's parameters."""
 
 import math
+from array import array
 from functools import partial
 from typing import Any
 
@@ -94,6 +95,29 @@ def declare_state(node: Node, robot: str, recording: Recording | None) -> StateF
             "set one of them to another folder"
         )
     return state
+
+
+def declare_home(node: Node) -> complex | None:
+    about = "[x, y] in the frame of the poses. Empty: where the robot has charged."
+    descriptor = ParameterDescriptor(description=about, read_only=True, dynamic_typing=True)
+    given = node.declare_parameter("home", "", descriptor).value
+    match [*given] if isinstance(given, array) else given:
+        case "" | None | []:
+            return None
+        case [float() | int() as x, float() | int() as y] if math.isfinite(x + y):
+            return complex(x, y)
+    raise InputError(f"home is {given!r}; give [x, y] in metres, as in [12.0, -3.5]")
+
+
+def declare_assumed(node: Node) -> dict[str, float | str]:
+    """By the feature's name. rclpy has no public list of undeclared overrides."""
+    about = "The value of this feature for Nav2's goals, unless a sensor gives it."
+    descriptor = ParameterDescriptor(description=about, read_only=True, dynamic_typing=True)
+    return {
+        name.removeprefix("assume."): node.declare_parameter(name, None, descriptor).value
+        for name in [*node._parameter_overrides]
+        if name.startswith("assume.")
+    }
 
 
 def _declare(node: Node, name: str, default: Any, description: str, read_only: bool) -> Any:

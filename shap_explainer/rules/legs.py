@@ -16,6 +16,7 @@ from .verdict import Need, Rules
 
 MOST_LEGS, MOST_STRETCHES = 2_000, 20_000
 MOST_LEG_VALUES = 100_000  # legs times features, which bounds the size of an answer
+HOME = "home"  # the name of the leg that `return_home` adds
 _LARGEST_AMOUNT = 1e100  # of metres or minutes, so that their sums stay finite
 
 

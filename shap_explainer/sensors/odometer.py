@@ -25,6 +25,7 @@ class Step(NamedTuple):
     is_gap: bool = False  # the metres are then a straight line, and the seconds may be a jump
     stamp: float = 0.0  # [s] of its end, on the odometry's clock
     place: tuple[float, float] = (math.nan, math.nan)  # [m] x and y at its end, if they make sense
+    height: float = math.nan  # [m] likewise
 
 
 class Odometer:
@@ -104,7 +105,8 @@ class Odometer:
         slopes = np.where(is_gap, np.nan, self._slopes(motion) if metres[is_new].any() else np.nan)
         columns = (np.fmax(seconds, 0), metres, slopes, is_gap, motion.time)
         places = zip(*motion.place[:, is_new].tolist())
-        steps = map(Step, *(column[is_new].tolist() for column in columns), places)
+        heights = motion.height[is_new].tolist()
+        steps = map(Step, *(column[is_new].tolist() for column in columns), places, heights)
         return zip(steps, ((motion.forward + 1j * motion.leftward) * seconds)[is_new].tolist())
 
     def _slopes(self, motion: Motion) -> Array | float:
@@ -132,5 +134,5 @@ class Odometer:
                 self._nudges, self._nudge_age, self._nudged = [], 0.0, 0j
             elif self._nudge_age > _NUDGE_SECONDS:
                 seconds = sum(each.seconds for each in self._nudges)
-                yield Step(seconds, stamp=step.stamp, place=step.place)
+                yield step._replace(seconds=seconds, metres=0.0, slope=math.nan)
                 self._nudges, self._nudge_age, self._nudged = [], 0.0, 0j

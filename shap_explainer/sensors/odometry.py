@@ -24,10 +24,14 @@ class Motion(NamedTuple):
     log_time: Array
     forward: Array  # [m/s]
     leftward: Array  # [m/s]
-    elevation: Array | None
+    height: Array  # [m] z, or NaN where the poses make no sense
     notes: list[str]
     place: Array  # [m] x and y, or NaN where the poses make no sense
     rows: Array  # the number of the message that each entry is from
+
+    @property
+    def elevation(self) -> Array | None:
+        return self.height if spread(self.height) > _LEAST_RISE_M else None
 
     @property
     def speed(self) -> Array:
@@ -101,8 +105,7 @@ class OdometryTopic:
             twist = np.where(lacks_twist, np.where(lacks_poses, np.nan, by_poses), twist)
         place = np.where(lacks_poses, np.nan, columns[4:6])
         z = np.where(lacks_poses, np.nan, z)
-        elevation = z if spread(z) > _LEAST_RISE_M else None
-        return Motion(time.copy(), log_time, twist.real, twist.imag, elevation, notes, place, rows)
+        return Motion(time.copy(), log_time, twist.real, twist.imag, z, notes, place, rows)
 
 
 def _known(values: Array) -> Array:

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..answers.model_info import ModelInfo
 from ..battery.outcomes import safe_when_full
-from ..codes import Cause, Match
+from ..codes import Cause, Match, Turn
+from ..errors import InputError
 from ..explainer import Explainer
 from ..rules.debrief import Comparison
 from ..rules.legs import Leg
@@ -76,6 +78,7 @@ class Mission:
     may_flatter: bool = False  # the robot may have done less than it seems
     was_reset: bool = False  # the wear, or the pack was swapped, since it set off
     sensed: list[int] = field(default_factory=list)
+    warned: int = Turn.NOT_NEEDED  # the most urgent advice to turn back that is on record
     # Of a leftover: a mission that is over for us, and that the robot may still be driving.
     was_replaced: bool = False
     lapses_at_m: float = math.inf
@@ -174,6 +177,13 @@ class Mission:
         short = sum(each for each in waits if 60 * each < LONGEST_STOP_SECONDS)
         stopped = self.stopped_seconds / 60 - short
         return Delays.of(self.paced_m, stopped, self.paced_seconds / 60, self.paced_minutes)
+
+    @property
+    def planned_slope(self) -> float:
+        """Of the path here. NaN where the plan has no heights, or the robot has left it."""
+        row = self.plan.row_at(self.position)
+        is_known = self.plan.is_sloped[row] and self.position < self.plan.length
+        return self.plan.slopes.item(row) if is_known and not self.locator.off_path_m else math.nan
 
     def standing_cost(self, seconds: float) -> float:
         return seconds / 60 * self.plan.idle_rates.item(self.plan.row_before(self.position))
@@ -283,6 +293,16 @@ class Mission:
             self.own_drain.rescale(change)
             self.inherited_drain *= change
         self.health = health
+
+    def end_before_home(self, explainer: Explainer) -> None:
+        """A mission is whole without its way home, unless the robot has driven most of that."""
+        plan, home_at = self.plan, self.plan.home_at
+        if plan.job.returns_home and self.position < (home_at + plan.length) / 2:
+            with suppress(InputError):
+                self.first, self.plan = (
+                    Plan(explainer, each.job.without_the_way_home()) for each in (self.first, plan)
+                )
+                self.origin = min(self.origin, self.first.length)
 
     def finish(self) -> None:
         if not self.stretches.rows:  # it was not seen to drive

@@ -7,11 +7,12 @@ from ..answers import wording
 from ..answers.decision import NOTHING
 from ..answers.explanation import Advice, Explanation
 from ..answers.fields import advice_fields
-from ..codes import Cause, Concern, Verdict
+from ..codes import TURN_BACK, Cause, Concern, Verdict
 from ..errors import printable
 from ..explainer import Explainer
 from ..formats.messages import ProgressBody
 from ..rules.verdict import BatteryEstimate, likely_charge_at_end
+from .homing import Homing
 from .mission import Mission
 from .plan import approves
 
@@ -40,6 +41,18 @@ class Outlook(NamedTuple):
         return self.rest.spare_charge if self.verdict is Verdict.ENOUGH else 0.0
 
 
+def battery_on(
+    mission: Mission, pack: BatteryEstimate, odometry_doubts: tuple[Concern, ...]
+) -> BatteryEstimate:
+    """With what the mission shows of the charge, and before its drain."""
+    pack, gauge = mission.known_battery(pack), mission.gauge
+    return pack._replace(
+        charge=gauge.charge(pack.charge, mission.drain),
+        doubts=pack.doubts + odometry_doubts + (STUCK,) * gauge.is_stuck,
+        unplanned=mission.plan.job.unplanned,
+    )
+
+
 def outlook_of(
     explainer: Explainer,
     mission: Mission,
@@ -48,10 +61,9 @@ def outlook_of(
 ) -> Outlook:
     """A verdict gets worse at once, and better only if it would hold on a little less charge."""
     gauge, legs, drain = mission.gauge, mission.rest(), mission.drain
-    pack = mission.known_battery(pack)._replace(unplanned=mission.plan.job.unplanned)
-    is_past = mission.tracker.is_far_past(mission.plan)
-    doubts = odometry_doubts + (STUCK,) * gauge.is_stuck + (_PAST,) * is_past
-    pack = pack._replace(charge=gauge.charge(pack.charge, drain), doubts=pack.doubts + doubts)
+    pack = battery_on(mission, pack, odometry_doubts)
+    if mission.tracker.is_far_past(mission.plan):
+        pack = pack._replace(doubts=(*pack.doubts, _PAST))
 
     def judged(less: float) -> Explanation:
         own = pack._replace(charge=max(pack.charge - less, 0.0)).draining(drain)
@@ -86,15 +98,26 @@ def note_verdict(mission: Mission, outlook: Outlook) -> None:
     mission.is_approved = approves(outlook.rest) and not is_held
 
 
-def progress_fields(mission: Mission, outlook: Outlook, reading: float) -> ProgressBody:
+def warning_of(outlook: Outlook, homing: Homing) -> str:
+    """A sound mission whose end is not known is most often a round trip, and gets none."""
+    return homing.advice if homing.is_placed or outlook.verdict is not Verdict.ENOUGH else ""
+
+
+def progress_fields(
+    mission: Mission, outlook: Outlook, homing: Homing, reading: float
+) -> ProgressBody:
     """Call it before `note_verdict`, while `mission.verdict` is still the earlier one."""
     rest, verdict, advice, drain = outlook
+    if homing.is_away:  # there is no charger, and nowhere to leave a load
+        advice = [each for each in advice if each.name == rest.model.planning.speed]
+    if warning := warning_of(outlook, homing):
+        advice = [*advice, Advice(TURN_BACK, homing.within_m, "m", warning)]
     answer, health = mission.plan.job.answer, mission.first.job.answer.answer_health
     remaining_m = rest.route.metres if rest.route else math.nan
     at_end = likely_charge_at_end(rest.charge, rest.charge_at_end, drain)
     return {
         "mission_id": mission.mission_id,
-        "summary": _summary(outlook, remaining_m, at_end),
+        "summary": _summary(outlook._replace(advice=advice), remaining_m, at_end),
         "leg": mission.plan.leg_at(mission.position),
         "verdict": int(verdict),
         "causes": [*map(int, rest.causes)],
@@ -105,7 +128,7 @@ def progress_fields(mission: Mission, outlook: Outlook, reading: float) -> Progr
         "planned_charge": mission.gauge.start - mission.planned_cost / health,
         "charge_at_end": at_end,
         "reach_m": rest.reach_m,
-        "advice": [advice_fields(each) for each in advice],
+        "advice": [advice_fields(each) for each in advice if verdict is not Verdict.ENOUGH],
         "reason": rest.reason,
         "drain": drain,
         "spare_charge": outlook.spare_charge,
@@ -113,6 +136,11 @@ def progress_fields(mission: Mission, outlook: Outlook, reading: float) -> Progr
         "answer_run_id": answer.answer_run_id,
         "answer_sequence": answer.answer_sequence,
         "earlier_verdict": mission.verdict,
+        "home_m": homing.metres,
+        "home_use": homing.use,
+        "turn_back_m": homing.within_m,
+        "turn_back_minutes": homing.within_minutes,
+        "turn": int(homing.turn),
     }
 
 
@@ -126,5 +154,8 @@ def _summary(outlook: Outlook, metres: float, at_end: float) -> str:
         parts.append(f"using {drain - 1:.0%} more than planned")
     if not math.isnan(at_end):
         parts.append(f"ends at {at_end:.0%}" if at_end >= 0 else "runs out on the way")
-    parts += [each.text for each in advice[:1]]
+    warning = [each.text for each in advice if each.name == TURN_BACK]
+    other = [each.text for each in advice[:1] if each.name != TURN_BACK]
+    fits = len("; ".join(parts + other + warning)) <= wording.SUMMARY_LENGTH
+    parts += other + warning if fits else warning or other
     return printable("; ".join(parts), wording.SUMMARY_LENGTH)

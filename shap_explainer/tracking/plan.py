@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from copy import copy
 from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,23 +45,33 @@ class Job(NamedTuple):
     frame: str = ""  # of those
     own_charge: float = math.nan  # that the request has stated
     unplanned: Unplanned | None = None  # as the answer allowed for
+    returns_home: bool = False  # its last leg is the way home, which the robot need not drive
 
     @classmethod
-    def of(
-        cls, request: Any, result: Explanation, answer: AnswerSummary, given: Sequence[Leg]
-    ) -> "Job":
-        """`request` has its paths as stretches, and the legs as `given` have their points."""
+    def of(cls, request: Any, result: Explanation, answer: AnswerSummary) -> "Job":
+        job, unplanned = cls.unanswered(request), result.whole_estimate.unplanned
+        return job._replace(answer=answer, is_approved=approves(result), unplanned=unplanned)
+
+    @classmethod
+    def unanswered(cls, request: Any) -> "Job":
+        """The request's `legs` have stretches, and its `paths` have their points."""
         whole = Leg(distance_m=request.distance_m, required_minutes=request.required_minutes)
         legs = [
             Leg._make(each if isinstance(each, str | float | int) else [*each] for each in leg)
             for leg in request.legs or [whole]
         ]
         asked = request.mission_id, [*request.names], [*request.values], legs, bool(request.legs)
-        stride = math.ceil(sum(len(leg.points) for leg in given) / _MOST_POINTS)
-        paths = [_thinned(leg.points, stride) for leg in given] if stride else []
+        stride = math.ceil(sum(len(leg.points) for leg in request.paths) / _MOST_POINTS)
+        paths = [_thinned(leg.points, stride) for leg in request.paths] if stride else []
         own_charge = math.nan if request.charge == NOT_GIVEN else request.charge
-        frame, unplanned = request.header[2], result.whole_estimate.unplanned
-        return cls(*asked, answer, approves(result), paths, frame, own_charge, unplanned)
+        rest = paths, request.header[2], own_charge
+        return cls(*asked, AnswerSummary(), False, *rest, returns_home=request.return_home)
+
+    def without_the_way_home(self) -> "Job":
+        legs = self.legs[: len(self.legs) - self.returns_home]
+        if not legs:
+            raise InputError("it is only the way home")
+        return self._replace(legs=legs, paths=self.paths[: len(legs)], returns_home=False)
 
     @classmethod
     def from_json(cls, fields: list[Any]) -> "Job":
@@ -86,6 +97,15 @@ class Wait(NamedTuple):
     approach: float  # the driving minutes since the wait before
 
 
+class Rows(NamedTuple):
+    """Of a route. The last axis of each array has an entry for each row."""
+
+    inputs: Array
+    minutes: Array
+    metres: Array
+    waits: Array
+
+
 class Plan:
     """A row of its arrays goes by its metres if it has any. Costs are of a full, new battery."""
 
@@ -103,6 +123,9 @@ class Plan:
         if not self.length > _LAST_BIT or self.inputs.size > limits.FOLLOWED_VALUES:
             raise InputError("it has no driving, or too many stretches and features")
         self._last_row = int(np.flatnonzero(self.spans)[-1])
+        self._is_outward = self._legs < len(job.legs) - job.returns_home
+        self.home_at = max(compress(self.ends, self._is_outward), default=0.0)
+        self.is_sloped = np.array([bool(leg.stretch_m) for leg in job.legs])[self._legs]
 
         predicted = self.predict(self.inputs)
         cost = RouteCost(self.rules, route._replace(unplanned=job.unplanned), predicted)
@@ -136,6 +159,38 @@ class Plan:
     def path_at(self, position: float) -> Path | None:
         path = self._paths.get(int(self._legs[self.row_at(position)])) if self._paths else None
         return path if path and path.holds(position) else None
+
+    def place_at(self, position: float) -> complex:
+        """NaN where its leg has no points."""
+        path = self._paths.get(self.leg_at(position))
+        return path.point_at(path.along_at(position)) if path else complex(math.nan, math.nan)
+
+    def metres_at(self, usual_speed: float) -> Array:
+        """Each row's. One that is planned in minutes has its own speed, or else this one."""
+        rules, speeds = self.rules, np.nan_to_num(usual_speed, nan=1.0)
+        if rules.speed is not None:
+            speeds = self.inputs[rules.speed] / rules.seconds_a_metre
+        return np.where(self.metres > 0, self.metres, 60 * self.spans * np.fmax(speeds, 0))
+
+    def homeward_inputs(self, position: float) -> list[float]:
+        """With what is on board there, the route's mean speed, and its slopes as climbs."""
+        rules, inputs = self.rules, self.inputs[:, self.row_before(position)].copy()
+        if position >= self.home_at > 0:  # the last leg may only wait, and unload
+            inputs = self.inputs[:, np.flatnonzero(self._is_outward)[-1]].copy()
+        if rules.speed is not None:
+            inputs[rules.speed] = _mean(self.inputs[rules.speed], self.spans)
+        if rules.slope is not None:
+            inputs[rules.slope] = _mean(abs(self.slopes), self.spans * ~self.is_sloped)
+        return [*inputs.tolist()]
+
+    def shares_between(self, start: float, end: float) -> Array:
+        return self._shares_left(start) - self._shares_left(end)
+
+    def rows_between(self, start: float, end: float, waited: float) -> Rows:
+        shares, is_before = self.shares_between(start, end), np.array(self.ends) <= end
+        waits = self._waits_left(start, waited) * is_before
+        rows = Rows(self.inputs, shares * self.minutes, shares * self.metres, waits)
+        return Rows(*(each[..., shares * self.spans + waits > 0] for each in rows))
 
     def row_at(self, position: float) -> int:
         """The row that is driven next, or the last that has any driving."""
@@ -205,6 +260,13 @@ class Plan:
             return leg
         stretches = metres[metres > 0].tolist(), self.slopes[rows][metres > 0].tolist()
         return leg._replace(distance_m=0.0, stretch_m=stretches[0], stretch_slopes=stretches[1])
+
+
+def _mean(values: Array, weights: Array) -> float:
+    """It stays within the values, whatever the rounding."""
+    if not weights.any():
+        return 0.0
+    return float(np.clip(values @ weights / weights.sum(), values.min(), values.max()))
 
 
 def _split_route(explainer: Explainer, job: Job) -> tuple[Route, Array, Array]:

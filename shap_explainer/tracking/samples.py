@@ -10,6 +10,7 @@ from ..explainer import Explainer
 from ..formats.messages import ProgressBody
 from ..rules.verdict import BatteryEstimate
 from ..sensors.odometer import Step
+from ..ways.atlas import Fix
 from .mission import Mission
 from .plan import Job
 
@@ -25,6 +26,7 @@ class Reading(NamedTuple):
     sensed: Mapping[int, float] = {}  # by the feature's place
     is_silent: bool = False  # the odometry
     pose_frame: str = ""
+    has_charged: bool = False  # in this stop, for certain
 
 
 class Asked(NamedTuple):
@@ -33,6 +35,18 @@ class Asked(NamedTuple):
     job: Job | None
     charge: float = math.nan
     answer: Explanation | None = None  # which spares explaining the job again
+
+
+class Replanned(NamedTuple):
+    """The rest of the running mission, with no answer of its own."""
+
+    job: Job
+
+
+class Awaiting(NamedTuple):
+    """Whether the robot has a goal whose plan is yet to come."""
+
+    is_on: bool
 
 
 class Rejected(NamedTuple):
@@ -62,9 +76,22 @@ class Look(NamedTuple):
 
     pack: BatteryEstimate
     odometry_doubts: tuple[Concern, ...] = ()
+    assumed: Mapping[int, float] = {}  # by the feature's place, for a robot with no mission yet
 
 
-Sample = Step | Reading | Asked | Rejected | Closed | Reset | NewModel | Look
+Sample = (
+    Step
+    | Fix
+    | Reading
+    | Asked
+    | Replanned
+    | Awaiting
+    | Rejected
+    | Closed
+    | Reset
+    | NewModel
+    | Look
+)
 
 
 class Ended(NamedTuple):
@@ -76,7 +103,7 @@ class Ended(NamedTuple):
 
 class Progressed(NamedTuple):
     body: ProgressBody
-    rest: Explanation | None  # given when the verdict has changed, which goes on record
+    rest: Explanation | None  # given for a new verdict or a first warning, which go on record
 
 
 class Spare(NamedTuple):
@@ -86,4 +113,12 @@ class Spare(NamedTuple):
     why_less: str = ""  # than the running mission leaves, with the fix
 
 
-Event = Ended | Progressed | Spare
+class AtHome(NamedTuple):
+    """The charge that is safely left if the robot turns back now."""
+
+    charge: float
+    words: str = ""  # for a robot that is away with no mission
+    must_turn: bool = False
+
+
+Event = Ended | Progressed | Spare | AtHome

@@ -10,6 +10,8 @@ from ..answers.explanation import Explanation
 from ..errors import InputError
 from ..explainer import Explainer
 from ..spec.model import Unplanned
+from ..ways.atlas import Atlas
+from .course import Course
 from .debrief import Tilt
 from .delays import Delays
 from .drain import evidence_for
@@ -17,6 +19,7 @@ from .gauge import Gauge
 from .mission import Mission
 from .plan import Job
 from .samples import Rejected
+from .way_legs import Conditions
 
 
 @dataclass
@@ -33,7 +36,14 @@ class Tracking:
     tilt: Tilt = field(default_factory=Tilt)
     evidence: list[list[float]] = field(default_factory=list)  # of its habits
     delays: Delays = field(default_factory=Delays)
+    last_inputs: list[float] = field(default_factory=list)  # for the way home after a mission
+    last_drain: float = 1.0  # likewise
+    is_turning_back: bool = False
+    atlas: Atlas = field(default_factory=Atlas)  # which is large, and saved by itself
     # The rest is not saved.
+    awaits_a_plan: bool = False
+    course: Course | None = None  # of `mission`
+    standing_charge: float = math.nan  # the last reading, unless the robot has moved since
     explained: Explanation | None = None  # of `job`
     has_odometry: bool = False
     health: float = math.nan
@@ -61,6 +71,9 @@ class Tracking:
     def unplanned(self) -> Unplanned | None:
         return self.delays.unplanned(self.explainer.info.unplanned) if self.delays.km else None
 
+    def conditions(self, inputs: list[float]) -> Conditions:
+        return Conditions(inputs, self.atlas.averages.speed, self.tilt.beyond(0.0))
+
     def learn_from(self, mission: Mission) -> None:
         if mission.is_covered and self.explainer.info.rules.idle_minutes:
             self.delays = self.delays.after(mission.delays)
@@ -82,6 +95,7 @@ class Tracking:
             "tilt": {**vars(self.tilt)},
             "evidence": self.evidence,
             "delays": self.delays,
+            "homeward": [self.last_inputs, self.last_drain, self.is_turning_back],
         }
 
     @classmethod
@@ -92,6 +106,7 @@ class Tracking:
         state.rejected = data["rejected"] and Rejected(*data["rejected"])
         state.is_lost = any(data[name] for name in ("is_lost", "mission", "job", "leftovers"))
         if data["features"] == features_of(explainer):
+            state.last_inputs, state.last_drain, state.is_turning_back = data["homeward"]
             with suppress(InputError):
                 state.job = data["job"] and Job.from_json(data["job"])
                 state.mission = data["mission"] and Mission.from_json(explainer, data["mission"])

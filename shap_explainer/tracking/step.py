@@ -10,10 +10,24 @@ from contextlib import suppress
 from ..codes import Ending
 from ..errors import InputError
 from ..sensors.odometer import Step
+from ..ways.atlas import Fix
 from .endings import has_charged, has_run_out, take_reading
 from .mission import Mission
 from .plan import Job, Plan
-from .samples import Asked, Closed, Ended, Event, Look, NewModel, Reading, Rejected, Reset, Sample
+from .samples import (
+    Asked,
+    Awaiting,
+    Closed,
+    Ended,
+    Event,
+    Look,
+    NewModel,
+    Reading,
+    Rejected,
+    Replanned,
+    Reset,
+    Sample,
+)
 from .spare import look
 from .state import Tracking
 
@@ -25,10 +39,19 @@ def step(state: Tracking, sample: Sample) -> tuple[Tracking, list[Event]]:
     match sample:
         case Step():
             _move(state, sample)
+        case Fix():
+            state.atlas.fix(sample)
         case Reading():
             return state, [*_read(state, sample)]
         case Asked():
             return state, [*_ask(state, sample)]
+        case Replanned(job) if mission := state.mission:
+            with suppress(InputError):
+                kept = mission.plan.job
+                job = job._replace(answer=kept.answer, unplanned=kept.unplanned)
+                mission.replan(Plan(state.explainer, job))
+        case Awaiting(is_on):
+            state.awaits_a_plan = is_on
         case Rejected(mission_id, has_need):
             had_need = bool(state.rejected and state.rejected.has_need)
             state.rejected = Rejected(mission_id, has_need or had_need)
@@ -42,6 +65,7 @@ def step(state: Tracking, sample: Sample) -> tuple[Tracking, list[Event]]:
         case NewModel(explainer):
             new = Tracking.from_json(explainer, state.as_json())
             new.has_odometry, new.pose_frame = state.has_odometry, state.pose_frame
+            new.atlas, new.awaits_a_plan = state.atlas, state.awaits_a_plan
             is_dropped = state.mission and not new.mission
             return new, [_end(state, Ending.NEW_MODEL)] if is_dropped else []
         case Look():
@@ -67,8 +91,16 @@ def _move(state: Tracking, move: Step) -> None:
         state.latest_gauge.rest(move.seconds)
         if (mission := state.mission) and not (mission.has_set_off or move.is_gap):
             mission.gauge = mission.gauge.for_next_mission(state.gauge.low)
+    else:
+        state.standing_charge = math.nan
+    atlas, mission = state.atlas, state.mission
+    atlas.move(move, mission.planned_slope if mission and move.metres else math.nan)
     for mission in state.missions:
-        mission.take(move, state.sensed, state.pose_frame)
+        if atlas.frame and mission.plan.job.frame.lstrip("/") in (atlas.frame, ""):
+            place = atlas.reckoning.place
+            mission.take(move._replace(place=(place.real, place.imag)), state.sensed, atlas.frame)
+        else:
+            mission.take(move, state.sensed, state.pose_frame)
     state.leftovers = [each for each in state.leftovers if each.driven_m < each.lapses_at_m]
 
 
@@ -83,6 +115,10 @@ def _read(state: Tracking, reading: Reading) -> Iterator[Ended]:
             mission.leave_open(is_replaced=False)
             mission.gauge.gained = 0.0
             state.leftovers.append(mission)
+    if reading.has_charged and reading.charge > state.standing_charge and not reading.is_silent:
+        state.atlas.dock()
+        state.last_drain = 1.0
+    state.standing_charge = reading.charge
 
 
 def _stays_open(leftover: Mission, reading: Reading) -> bool:
@@ -97,6 +133,7 @@ def _ask(state: Tracking, asked: Asked) -> Iterator[Ended]:
     if not job:
         return
     state.is_lost = False
+    state.atlas.settle()
     has_its_id = bool(before and job.mission_id and job.mission_id == before.mission_id)
     if before and has_its_id and before.has_set_off and not before.is_done:
         with suppress(InputError):
@@ -149,9 +186,14 @@ def _close(state: Tracking, closed: Closed) -> Iterator[Ended]:
 def _end(state: Tracking, ending: Ending) -> Ended:
     mission, state.mission = state.mission, None
     assert mission
+    mission.end_before_home(state.explainer)
+    state.last_inputs = mission.plan.homeward_inputs(mission.position)
+    state.last_drain = mission.drain
     mission.finish()
     state.learn_from(mission)
     mission.may_flatter |= ending is Ending.CANCELLED
     state.gauge = mission.gauge.for_next_mission(math.nan)
     is_stranded = ending is not Ending.ARRIVED and has_run_out(mission)
+    if is_stranded:
+        state.atlas.lose_place()  # it will be carried
     return Ended(mission, Ending.STRANDED if is_stranded else ending)

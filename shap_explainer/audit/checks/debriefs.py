@@ -13,6 +13,7 @@ from ...errors import InputError
 from ...explainer import Explainer
 from ...planning.debrief import predictions, split_use
 from ...rules.debrief import Comparison
+from ...rules.legs import HOME
 from ...rules.verdict import Rules
 from ..differences import ROUNDING, Difference, apart, mismatch, unequal
 from ..expected.followed import debrief_faults, outcome_faults, planned_use, playable_comparison
@@ -56,6 +57,9 @@ def _of_the_plan(debrief: Any, answer: Any, tolerance: float) -> Iterator[Differ
     # Out of range, a mission with no legs keeps a descent that its plan takes as flat.
     if debrief.model_id == answer.model_id and answer.status == Status.OK:
         planned = planned_use(answer.needed_minutes, answer.predicted_minutes, answer.health)
+        if answer.legs and answer.legs[-1].name == HOME:  # a mission may end before its way home
+            outward = planned - answer.legs[-1].charge_used
+            planned = min(planned, outward, key=lambda each: abs(each - debrief.planned_use))
         if math.isfinite(planned) or math.isfinite(debrief.planned_use):
             yield from apart("planned_use", debrief.planned_use, planned, tolerance)
 

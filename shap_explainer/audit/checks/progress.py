@@ -3,7 +3,7 @@
 from copy import copy
 from typing import Any
 
-from ...codes import Status
+from ...codes import TURN_BACK, Status
 from ...errors import InputError
 from ...explainer import Explainer
 from ...formats.versions import FORMATS
@@ -50,11 +50,12 @@ def _of_rest(explainer: Explainer, progress: Any) -> list[Difference]:
     (rest,), most = progress.rest, len(explainer.info.rules.adjustable) + 1
     if not rest.legs and rest.status != Status.REJECTED:
         return [("rest.legs", [], "those that are left")]
-    if (count := max(len(progress.advice), len(rest.advice))) > most:
+    changes = [each for each in progress.advice if each.name != TURN_BACK]
+    if (count := max(len(changes), len(rest.advice))) > most:
         return [("advice", f"{count:,} items", f"at most {most}")]
     # Its own advice may go further than that of its rest, and must be as sound.
     advised = copy(rest)
-    advised.advice = rest.advice + progress.advice
+    advised.advice = rest.advice + changes
     found = (
         AnswerCheck(FORMATS[progress.format_version], explainer, Messages([advised]))
         .differences({})

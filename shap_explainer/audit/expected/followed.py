@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from ...codes import Ending, Match, Verdict
+from ...codes import Ending, Match, Turn, Verdict
 from ...formats.definitions import Fields
 from ...rules.debrief import MINUTES, MOST_MEASURED, Comparison, comparison_of
 from ...rules.legs import MOST_LEGS, MOST_STRETCHES
@@ -20,7 +20,11 @@ _HALF_A_STEP = 0.075  # of the coarsest gauge and its jitter: the charge may be 
 def progress_faults(progress: Any) -> Iterator[Difference]:
     """Those that show without a model. A message with no fault has just one `rest`."""
     yield from _faults_of_amounts(progress, "driven_m")
-    if progress.earlier_verdict == progress.verdict or progress.earlier_verdict > Verdict.SHORT:
+    is_news = progress.earlier_verdict != progress.verdict or progress.turn in (
+        Turn.LATER,
+        Turn.NOW,
+    )
+    if not is_news or progress.earlier_verdict > Verdict.SHORT:
         yield "earlier_verdict", progress.earlier_verdict, "another of VERDICT_*"
     yield from _faults_of_the_answer(progress)
     if len(progress.rest) != 1:

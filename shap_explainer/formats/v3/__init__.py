@@ -4,9 +4,9 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from ...codes import Cause, Status
+from ...codes import Cause, Status, Turn
 from ...rules.verdict import BatteryEstimate
-from ..definitions import CARD, EXPLANATION, PROGRESS, Fields
+from ..definitions import CARD, EXPLANATION, PROGRESS, REQUEST, Fields
 from ..format import Format
 
 _NOTHING_LEARNT = {
@@ -14,6 +14,7 @@ _NOTHING_LEARNT = {
     **{"overrun": 1.0, "plan_margin": 0.0},
 }
 _ADDED = "cut_out", "unplanned_stops", "unplanned_slowing", "far_margin"
+_HOMING = "home_m", "home_use", "turn_back_m", "turn_back_minutes"
 _WEIGHT_FOR_A_MARGIN = 10.0  # up to this weight of outcomes, the model's margin was the least
 
 
@@ -25,10 +26,12 @@ def _upgrade(kind: str, record: Any) -> None:
         if record.battery:
             step = {"name": "cut_out", "value": 0.0, "unit": "", "minutes": 0 * record.charge}
             record.battery.append(replace(record.battery[0], **step))
+    elif kind == REQUEST:
+        record.return_home = False
     elif kind == CARD:
         record.idle_by_temperature = ()
     elif kind == PROGRESS:
-        record.cut_out = 0.0
+        vars(record).update(dict.fromkeys(_HOMING, math.nan), cut_out=0.0, turn=Turn.UNKNOWN)
         for advice in record.advice:
             advice.minutes = math.nan
         for rest in record.rest:

@@ -1,4 +1,7 @@
-"""Keeps the missions in `state_dir`: a line with the state, and one for each request since."""
+"""Keeps the missions in `state_dir`: a line with the state, and one for each request since.
+
+The ways that the robot has driven have a file of their own.
+"""
 
 import threading
 from collections.abc import Iterable, Sequence
@@ -10,7 +13,9 @@ from ...tracking.drain import Drain
 from ...tracking.plan import Job
 from ...tracking.samples import Asked, Rejected
 from ...tracking.state import Tracking, features_of
+from ...ways.atlas import UNSAVED_M, Atlas
 from ..disk import Disk
+from ..kept import KeptFile
 from ..state import StateFile, StateFolder
 
 _IS_OUTDATED = "following_is_outdated"  # an empty file, which fits on a full disk
@@ -36,11 +41,13 @@ def _without_a_queue(data: dict[str, Any]) -> dict[str, Any]:
         "rejected": None,
         "evidence": [],
         "delays": [],
+        "homeward": [[], 1.0, False],
     }
     return {"tracking": tracking, "odometry": data["odometry"], "learnt": data["learnt"]}
 
 
 _FILE = StateFile("following.json", [_without_a_queue])
+_WAYS = StateFile("ways.json")
 
 
 class Resumed(NamedTuple):
@@ -53,7 +60,7 @@ class Resumed(NamedTuple):
 class SavedFollowing:
     """What is handed to it is written before anything that is handed to the disk later."""
 
-    def __init__(self, disk: Disk, folder: StateFolder | None) -> None:
+    def __init__(self, disk: Disk, folder: StateFolder | None, home: complex | None = None) -> None:
         self._disk, self._folder, self._lock = disk, folder, threading.Lock()
         self._unsaved: list[dict[str, Any]] = []
         self.has_state = False  # of this run, to which requests can be added
@@ -63,8 +70,20 @@ class SavedFollowing:
         # The robot may then be on another mission than the one that was saved.
         self._is_doubtful = is_outdated or bool(lines and (lines.is_damaged or lines.is_torn))
         self._lines = lines.data if lines else []
+        ways = folder.read(_WAYS).data if folder else []
+        self._atlas = Atlas.from_json(ways[0]) if ways else Atlas()
+        self._ways_file = KeptFile(folder, _WAYS, _version_of(self._atlas))
+        self._atlas.state_home(home)
 
     def resume(self, explainer: Explainer) -> Resumed:
+        resumed = self._missions(explainer)
+        resumed.tracking.atlas = self._atlas
+        return resumed
+
+    def save_atlas(self, atlas: Atlas, is_the_last: bool = False) -> None:
+        self._ways_file.save(self._disk, _version_of(atlas, is_the_last), atlas.as_json)
+
+    def _missions(self, explainer: Explainer) -> Resumed:
         lines, self._lines = self._lines, []
         if not (lines and "tracking" in lines[0]):
             return Resumed(Tracking(explainer, is_lost=self._is_doubtful), (), [], [])
@@ -109,6 +128,12 @@ class SavedFollowing:
             self.fault = str(error)
             with suppress(OSError):
                 self._folder.mark(_IS_OUTDATED)
+
+
+def _version_of(atlas: Atlas, is_the_last: bool = False) -> tuple[int, float]:
+    """It changes every so many metres, and when the robot stops."""
+    metres = atlas.odometer_m
+    return atlas.revision, metres if is_the_last or not atlas.speed else -(metres // UNSAVED_M)
 
 
 def _line(request: Asked | Rejected) -> dict[str, Any]:

@@ -71,6 +71,7 @@ class Senses:
             _sensed(decider) if self.pulse.has_heard else {},
             self.pulse.is_silent,
             self.odometer.pose_frame,
+            battery.has_charged,
         )
 
 

@@ -5,7 +5,7 @@ from typing import Final
 from ...codes import Ending, Verdict
 from ...errors import quoted
 from ...formats.messages import DebriefBody, ProgressBody
-from ...tracking.samples import Spare
+from ...tracking.samples import AtHome, Spare
 from ..diagnostics import DiagnosticTasks, Level, Report
 from .saving import SavedFollowing
 
@@ -23,6 +23,9 @@ _SHOWN: Final = (
     "reach_m",
     "drain",
     "spare_charge",
+    "home_m",
+    "turn_back_m",
+    "turn_back_minutes",
     "reason",
 )
 _NO_ODOMETRY = Report(Level.OK, "not followed, since no odometry is heard", {})
@@ -34,6 +37,7 @@ class MissionTally:
         self._debrief: DebriefBody | None = None
         self._is_stranded = False
         self.spare, self.sensor_fault = Spare(0.0), ""
+        self.at_home = AtHome(0.0)
         diagnostics.register("mission", self._report)
 
     def progress(self, fields: ProgressBody) -> None:
@@ -61,8 +65,11 @@ class MissionTally:
         report, spare, fault = self._latest, self.spare, self._saved.fault
         unsaved = fault and f"a restart would lose it, as state_dir fails: {fault}"
         message = "; ".join(
-            filter(None, [report.message, spare.why_less, self.sensor_fault, unsaved])
+            filter(
+                None,
+                [report.message, self.at_home.words, spare.why_less, self.sensor_fault, unsaved],
+            )
         )
-        is_held_back = spare.why_less and not spare.charge
+        is_held_back = (spare.why_less and not spare.charge) or self.at_home.must_turn
         level = Level.WARN if is_held_back or self.sensor_fault or fault else Level.OK
         return Report(max(report.level, level), message, report.values)

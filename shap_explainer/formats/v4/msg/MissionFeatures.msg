@@ -9,3 +9,4 @@ float64 required_minutes  # [min] How long the battery must last. 0 means not gi
 float64 distance_m        # [m] The route, whose time is added to required_minutes. 0 means not given.
 float64 charge -1.0       # 0 to 1, in place of the battery's reading. -1 means not given.
 Leg[] legs                # A route, in place of required_minutes and distance_m.
+bool return_home          # Add the way home from the route's end as a last leg, named home.

@@ -1,0 +1,1 @@
+"""Nav2's goals as missions, by listening alone."""
