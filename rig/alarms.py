@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rig.following import Rover
-from rig.trips import USES, Trip, delivery_using, ordinary_day
+from rig.trips import USES, Trip, delivery_using, ordinary_day, scaled
 from shap_explainer.codes import Verdict
 
 THRESHOLD, FILTER_SECONDS = 0.2, 50
@@ -106,8 +106,16 @@ def sound(explainer, random, gauge=WHOLE_PER_CENTS, uses=USES):
     rules = explainer.info.rules
     use_for_charge = (1 - rules.model_margin(1.0)) / SPARE
     steps = max(round(random.uniform(*uses) / use_for_charge / gauge.step), 1)
-    delivery = delivery_using(explainer, steps * gauge.step * use_for_charge, random)
-    charge = rules.reserve + gauge.step * (steps + random.random() - 0.5 * (not gauge.floors))
+    first = rules.reserve + steps * gauge.step
+    while True:
+        delivery = delivery_using(explainer, steps * gauge.step * use_for_charge, random)
+        # The margin is wider than the model's own where the logs did not go.
+        answer = explainer.explain(delivery.mission, legs=delivery.legs, charge=first)
+        delivery = scaled(delivery, answer.safe_minutes / answer.needed_minutes / SPARE)
+        # Scaling a path scales the noise in its heights, which may put a slope out of range.
+        if not explainer.explain(delivery.mission, legs=delivery.legs).causes:
+            break
+    charge = first + gauge.step * (random.random() - 0.5 * (not gauge.floors))
     return _case(delivery, ordinary_day(delivery, random).trip(), charge, gauge, random)
 
 

@@ -88,10 +88,11 @@ def delivery_using(explainer, use, random):
         delivery = random_delivery(random, (2000 * use, 12_000 * use))
         answer = explainer.explain(delivery.mission, legs=delivery.legs)
         if not answer.causes:
-            return _scaled(delivery, use * answer.predicted_minutes / answer.needed_minutes)
+            return scaled(delivery, use * answer.predicted_minutes / answer.needed_minutes)
 
 
-def _scaled(delivery, factor):
+def scaled(delivery, factor):
+    """The same delivery, with its distances, heights and waits times this factor."""
     amounts = ("distance_m", "wait_minutes", "points")
     legs = [leg | {n: leg[n] * factor for n in amounts if n in leg} for leg in delivery.legs]
     route = [
