@@ -101,7 +101,7 @@ class Stretches:
         taken off the IMU's slopes.
         """
         table, ends = np.array(self.rows).T, np.array(plan.ends)
-        # Where the position was taken back, the way beyond it was a detour, as is any past the plan.
+        # Where the position was taken back, the way beyond was a detour, as is any past the plan.
         stops = np.minimum.accumulate(table[_END][::-1])[::-1].clip(max=plan.length)
         lengths = np.diff(stops, prepend=0)
         cuts = np.union1d(np.append(stops, 0), ends)
