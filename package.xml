@@ -43,6 +43,7 @@
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-pytest-timeout</test_depend>
+  <test_depend>test_msgs</test_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>
 
