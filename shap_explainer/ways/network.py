@@ -171,15 +171,12 @@ class Network:
         return any(each in ends for each in self.streets[other.street][:2])
 
     def way_home(self, spot: Spot) -> Way | None:
-        street = self.streets[spot.street]
-        firsts = {
-            street.start: street.piece.reversed.part(spot.share),
-            street.end: street.piece.part(1 - spot.share),
-        }
-        if street.start not in self._homeward:
-            return None
-        end = min(firsts, key=lambda each: firsts[each].effort + self._homeward[each][0])
-        return [firsts[end], *self._way_from(end)]
+        effort, end, first = self._setting_off(spot)
+        return [first, *self._way_from(end)] if effort < math.inf else None
+
+    def effort_home(self, spot: Spot) -> float:
+        """Infinite where no way is known."""
+        return self._setting_off(spot)[0]
 
     @classmethod
     def _of(
@@ -191,6 +188,15 @@ class Network:
             network._index(number, street)
         network.set_exits(exits)
         return network
+
+    def _setting_off(self, spot: Spot) -> tuple[float, int, Piece]:
+        """The effort of the way home, the end of the street that it goes by, and the way there."""
+        start, end, piece, _ = self.streets[spot.street]
+        firsts = (start, piece.reversed.part(spot.share)), (end, piece.part(1 - spot.share))
+        return min(
+            (first.effort + self._homeward.get(junction, (math.inf,))[0], junction, first)
+            for junction, first in firsts
+        )
 
     def _way_from(self, junction: int) -> Way:
         way = []
@@ -242,7 +248,7 @@ class Network:
     def _cells_of(self, street: Street) -> Iterable[tuple[int, int]]:
         """None for a street whose course was not seen, so that nothing is ever near it."""
         start, end = (self.junctions[each].place for each in street[:2])
-        is_seen = street.piece.metres <= min(1.2 * abs(end - start) + 1, 2 * _CELL_M)
+        is_seen = abs(end - start) <= 2 * _CELL_M and not street.piece.is_longer_than(end - start)
         return _cells(start, end) if is_seen else ()
 
 

@@ -1,5 +1,6 @@
 """The robot's position in a network, which grows wherever the robot leaves its streets."""
 
+import cmath
 import math
 from dataclasses import dataclass, replace
 
@@ -8,7 +9,8 @@ from .way import NO_PIECE, UNKNOWN_DETOUR, Piece, Way
 
 CORRIDOR_M = 2.5  # a robot that is nearer to a street is on it
 _STREET_M = 20.0
-_BEND_M = 0.1  # by which a street may be longer than the line between its ends
+_LOOP_M = 2 * _STREET_M
+_BEND = 0.15  # [rad] a turn that ends a street
 _STOREY_M = 2.5  # a street that is so much higher or lower is another one
 _ALONG = 0.9  # the cosine of the angle at which a robot still drives along a street
 
@@ -66,12 +68,14 @@ class Position:
     def go(self, to: Junction, piece: Piece, slack: complex = 0j) -> Near | None:
         """Gives the street that it is on. Its place may be off by `slack`, either way."""
         before, heading = self.at, to.place - self.at.place
-        near = self._street_at(to, heading, slack)
-        line = abs(to.place - self.network.point_at(self.spot).place)
-        is_bent = self.trail.metres + piece.metres > line + _BEND_M
-        is_lost_or_found = math.isnan(before.place.real) != math.isnan(to.place.real)
-        if not near and ((is_bent and self.trail.metres > CORRIDOR_M) or is_lost_or_found):
+        chord = before.place - self.network.point_at(self.spot).place
+        is_bent = abs(cmath.phase(heading * chord.conjugate())) > _BEND or piece.is_longer_than(
+            heading
+        )
+        is_lost_or_found = cmath.isnan(before.place) != cmath.isnan(to.place)
+        if (is_bent and self.trail.metres > CORRIDOR_M) or is_lost_or_found:
             self._lay(before)
+        near = self._street_at(to, heading, slack)
         self.at, self.trail = to, self.trail.then(piece)
         if near:
             self._join(near)
@@ -81,9 +85,13 @@ class Position:
         return near
 
     def _street_at(self, to: Junction, heading: complex, slack: complex) -> Near | None:
-        def rank(near: Near) -> tuple[bool, bool, float]:
-            is_joined = self.network.are_joined(self.spot, near.spot)
-            return abs(near.gap) > CORRIDOR_M, not is_joined, abs(near.gap)
+        """It keeps to its own streets, unless another one closes a loop."""
+        effort = self.network.effort_home(self.spot)
+
+        def rank(near: Near) -> tuple[bool, bool, bool, float]:
+            is_joined, gap = self.network.are_joined(self.spot, near.spot), abs(near.gap)
+            is_loop = not is_joined and abs(self.network.effort_home(near.spot) - effort) > _LOOP_M
+            return gap > CORRIDOR_M, not (is_loop and gap <= CORRIDOR_M), not is_joined, gap
 
         def fits(near: Near) -> bool:
             is_level = not abs(near.height - to.height) > _STOREY_M

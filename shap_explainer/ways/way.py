@@ -20,6 +20,10 @@ class Piece(NamedTuple):
     def effort(self) -> float:
         return self.metres + _CLIMBING * self.rise if self.rise > 0 else self.metres
 
+    def is_longer_than(self, line: complex) -> bool:
+        """By so much that it cannot have gone straight."""
+        return self.metres > 1.2 * abs(line) + 1
+
     def part(self, share: float) -> "Piece":
         return Piece(share * self.metres, share * self.rise)
 
