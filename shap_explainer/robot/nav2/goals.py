@@ -18,8 +18,9 @@ class GoalPaths:
     """Its methods give the path that now counts, if that is news. Times are in our seconds."""
 
     taken: NavPath | None = None
+    _ended: NavPath | None = None  # of the goal before, which may send one more
     _has_goal: bool = False
-    _is_sure: bool = False  # a path has come since the goal's status
+    _is_sure: bool = False  # a path of its own has come since the goal's status
     _taken_at: float = -math.inf
     _other: NavPath | None = None  # the latest that was not taken
     _other_at: float = -math.inf
@@ -30,12 +31,12 @@ class GoalPaths:
         return self._take(self._other, now) if now - self._other_at <= _EARLY_SECONDS else None
 
     def end(self) -> None:
-        self.taken, self._has_goal = None, False
+        self._ended, self.taken, self._has_goal = self.taken, None, False
 
     def hear(self, path: NavPath, starts_at_the_robot: bool, now: float) -> NavPath | None:
         is_expected = not self._is_sure or (starts_at_the_robot and ends_alike(path, self.taken))
         if self._has_goal and is_expected:
-            self._is_sure = True
+            self._is_sure, self._ended = not ends_alike(path, self._ended), None
             return self._take(path, now)
         self._is_insistent = ends_alike(path, self._other)
         self._other, self._other_at = path, now

@@ -23,7 +23,7 @@ from .goals import GoalPaths, ends_alike
 from .paths import NavPath
 
 _SAME_M, _SAME_SHARE = 5.0, 0.02  # by which a path may differ from what is thought to be left
-_LEAST_M = 1.0
+_LEG = "goal"
 _NO_PATH = Concern(Cause.BAD_PATH, "the goal ended before any path came on `plan`; check Nav2")
 
 
@@ -31,6 +31,7 @@ class GoalStatus(IntEnum):
     """Of action_msgs/GoalStatus. The lower ones are of goals that still run."""
 
     SUCCEEDED = 4
+    ABORTED = 6
 
 
 class Nav2Missions:
@@ -52,7 +53,9 @@ class Nav2Missions:
         is_running = any(self._goal in each for each in self._running.values())
         if self._goal and (new or not is_running):
             self._end(statuses.get(self._goal) == GoalStatus.SUCCEEDED)
-        for goal, status in statuses.items():  # which ended while the node was down
+        # A goal may have ended while the node was down, and Nav2 may have forgotten it since.
+        forgotten = dict.fromkeys(self._open_goals() if new else (), GoalStatus.ABORTED)
+        for goal, status in {**forgotten, **statuses}.items():
             if status >= GoalStatus.SUCCEEDED and is_open(self._follower.state, goal):
                 self._follower.end_mission(goal, status == GoalStatus.SUCCEEDED)
         if new:
@@ -74,6 +77,11 @@ class Nav2Missions:
     def _mission(self) -> Mission | None:
         mission = self._follower.state.mission
         return mission if mission and mission.mission_id == self._goal else None
+
+    def _open_goals(self) -> list[str]:
+        state = self._follower.state
+        jobs = filter(None, [state.job, *(each.plan.job for each in state.missions)])
+        return [job.mission_id for job in jobs if job.returns_home and job.legs[0].name == _LEG]
 
     def _end(self, is_finished: bool) -> None:
         if self._verdict is None and not self._mission:
@@ -111,11 +119,10 @@ class Nav2Missions:
         marks = [GUESSED + name for at, name in enumerate(model.names) if at not in usual]
         names, values = [*model.names, *marks], inputs + [1.0] * len(marks)
         request = Request((0, 0, path.frame), self._goal, names, values, return_home=True)
-        if path.metres >= _LEAST_M:
-            is_told = model.rules.slope in known or path.frame != atlas.frame
-            way = [Piece(path.metres)] if is_told else climbs_along(atlas, path.places)
-            request.legs = [leg_of("goal", model, way, state.conditions(inputs))]
-            request.paths = [Leg(points=np.c_[path.places.real, path.places.imag])]
+        has_climbs = path.metres and path.frame == atlas.frame and model.rules.slope not in known
+        way = climbs_along(atlas, path.places) if has_climbs else [Piece(path.metres)]
+        request.legs = [leg_of(_LEG, model, way, state.conditions(inputs))]
+        request.paths = [Leg(points=np.c_[path.places.real, path.places.imag])]
         return request
 
 
@@ -123,5 +130,6 @@ def _bears_out(path: NavPath, mission: Mission, speed: float) -> bool:
     """Whether it is the rest of the path that is being followed."""
     plan = mission.plan
     left = float(plan.shares_between(mission.position, plan.home_at) @ plan.metres_at(speed))
-    is_as_long = abs(path.metres - left) <= max(_SAME_M, _SAME_SHARE * left)
+    unseen = abs(path.places[0] - plan.place_at(mission.position))  # driven since the last look
+    is_as_long = abs(unseen + path.metres - left) <= max(_SAME_M, _SAME_SHARE * left)
     return is_as_long and not (mission.locator.off_path_m or mission.locator.is_given_up)
