@@ -69,9 +69,8 @@ class Position:
         """Gives the street that it is on. Its place may be off by `slack`, either way."""
         before, heading = self.at, to.place - self.at.place
         chord = before.place - self.network.point_at(self.spot).place
-        is_bent = abs(cmath.phase(heading * chord.conjugate())) > _BEND or piece.is_longer_than(
-            heading
-        )
+        turn = cmath.phase(heading * chord.conjugate())
+        is_bent = abs(turn) > _BEND or piece.is_longer_than(heading)
         is_lost_or_found = cmath.isnan(before.place) != cmath.isnan(to.place)
         if (is_bent and self.trail.metres > CORRIDOR_M) or is_lost_or_found:
             self._lay(before)
