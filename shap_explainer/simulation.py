@@ -1,24 +1,32 @@
-"""A synthetic robot that drives its legs and drains as a model says, with a wind against it."""
+"""A synthetic robot that drives its legs and drains as a model says, with a wind against it.
+
+Its world is one street along x, with the dock at 0. A leg named `back` or `home` leads towards
+the dock, and any other away from it.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .explainer import Explainer
-from .rules.legs import Leg
+from .rules.legs import HOME, Leg
 
 _DRAG = 0.2  # [kg/m] times the square of the air's speed is its force
 _BATTERY_JOULES = 420 * 3600
+_CHARGER_WATTS = 200
 _GAUGE_DECIMALS = 3
+_HOMEWARD = ("back", HOME)
 
 
 class Moment(NamedTuple):
     """What the robot's drivers report."""
 
     seconds: float  # on its own clock
-    metres: float  # driven so far
+    metres: float  # from the dock
     speed: float  # [m/s] the mean since the moment before
     slope: float  # [%]
     charge: float
+    faces_home: bool
+    is_charging: bool
 
 
 class SimulatedDelivery:
@@ -37,12 +45,36 @@ class SimulatedDelivery:
         self.legs = [_with_features(leg, dict(mission) | _features(leg)) for leg in legs]  # left
         self.charge, self.headwind = charge, headwind
         self.seconds, self.metres, self._slope = 1.0, 0.0, 0.0  # a stamp of 0 would mean unset
+        self._faces_home = False
+
+    @property
+    def is_outbound(self) -> bool:
+        return bool(self.legs) and self.legs[0].name not in _HOMEWARD
+
+    @property
+    def features(self) -> dict[str, float]:
+        """Of the leg that it is on."""
+        return _features(self.legs[0])
 
     def follow_advice(self, name: str, value: float, bound: int) -> None:
         """A cap or a floor leaves a leg that is already within it as it is."""
         for number, leg in enumerate(self.legs):
             if bound * (value - _features(leg)[name]) >= 0:
                 self.legs[number] = _with_features(leg, _features(leg) | {name: value})
+
+    def reach(self, seconds: float) -> float:
+        """The metres that it would drive in this time, at its present speed."""
+        return self.features[self._planning.speed] * seconds
+
+    def turn_back(self) -> None:
+        """Give up the route, and go back down the street with whatever is on board."""
+        features, slope = self.features, self._planning.slope
+        features[slope] *= -1 if self.is_outbound else 1
+        self.legs = [_with_features(Leg(HOME, distance_m=self.metres), features)]
+
+    def charge_up(self, seconds: float, limit: float) -> Moment:
+        self.charge = min(self.charge + _CHARGER_WATTS * seconds / _BATTERY_JOULES, limit)
+        return self._moment(seconds, 0.0)._replace(is_charging=True)
 
     def stay_docked(self, seconds: float) -> Moment:
         """The dock feeds the robot, so its charge stays as it is."""
@@ -78,15 +110,18 @@ class SimulatedDelivery:
         in_still_air = self._explainer.explain(features, legs=[{"distance_m": metres}])
         wind_joules = _DRAG * ((speed + self.headwind) ** 2 - speed**2) * metres
         self.charge -= 1 - in_still_air.charge_at_end + wind_joules / _BATTERY_JOULES
+        self._faces_home = leg.name in _HOMEWARD
+        self.metres += -metres if self._faces_home else metres
         return metres, seconds
 
     def _stand(self, minutes: float) -> None:
         self.charge -= minutes / self._planning.idle_minutes
 
     def _moment(self, seconds: float, metres: float) -> Moment:
-        self.seconds, self.metres = self.seconds + seconds, self.metres + metres
+        self.seconds += seconds
         gauge = round(max(self.charge, 0.0), _GAUGE_DECIMALS)
-        return Moment(self.seconds, self.metres, metres / seconds, self._slope, gauge)
+        speed = metres / seconds
+        return Moment(self.seconds, self.metres, speed, self._slope, gauge, self._faces_home, False)
 
 
 def _features(leg: Leg) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """`shap-explainer demo`."""
 
+import math
 import os
 from argparse import Namespace
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+from ..codes import Ending
 from ..errors import needs_extra
 from ..explainer import Explainer
 from ..files.legs import read_legs
@@ -22,7 +24,9 @@ if TYPE_CHECKING:
     from ..ros.demo import DemoRobot
 
 _ID, _CHARGE = "delivery", 0.8
-_TOPPED_UP, _HEADWIND = 0.88, 10.0  # the wind is in m/s
+_HEADWIND = 10.0  # [m/s]
+# Before the story the robot charges to `_CHARGE`, from which the node learns its charger's rate.
+_FIRST_CHARGE, _FIRST_SPELL_MINUTES = 0.7, 45
 
 
 def run(arguments: Namespace) -> int:
@@ -34,7 +38,7 @@ def run(arguments: Namespace) -> int:
 
     explainer = Explainer.from_yaml(EXAMPLE_MODEL)
     legs = read_legs(EXAMPLE_ROUTE, explainer.spec).legs
-    delivery = SimulatedDelivery(explainer, EXAMPLE_MISSION, legs, _CHARGE, _HEADWIND)
+    delivery = SimulatedDelivery(explainer, EXAMPLE_MISSION, legs, _FIRST_CHARGE, _HEADWIND)
     with TemporaryDirectory(prefix="shap_explainer_demo_") as scratch:
         os.environ |= {"ROS_HOME": scratch, "ROS_LOG_DIR": scratch}
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
@@ -46,7 +50,7 @@ def run(arguments: Namespace) -> int:
 
             run_fleet(bags, arguments.port)
             return FINE
-        print(f"Starting the node, with a battery at {_CHARGE:.0%}.", end=" ")
+        print(f"Starting the node, on a simulated robot at {_CHARGE:.0%}.", end=" ")
         print("Can it deliver up a hill, wait, and come back?\n", flush=True)
         with demo_robot(EXAMPLE_MODEL, bags, delivery) as robot:
             for line in _story(robot, delivery):
@@ -64,25 +68,26 @@ def run(arguments: Namespace) -> int:
 
 
 def _story(robot: "DemoRobot", delivery: SimulatedDelivery) -> Iterator[str]:
-    def verdict() -> str:
-        return f"{robot.ask(_ID)['summary'].partition(';')[0]} min"
-
     robot.dock()
+    robot.charge(_FIRST_SPELL_MINUTES, _CHARGE)
     answer = robot.ask(_ID)
     yield from (headline(_ID, answer["summary"]), "", *tables(answer), "")
-    delivery.charge = _TOPPED_UP
-    robot.dock()
-    yield f"A simulated robot charges to {_TOPPED_UP:.0%} and asks again: {verdict()}."
-    yield f"It sets off, into a headwind of {_HEADWIND:g} m/s.\n"
+    for advice in answer["advice"]:
+        if advice["name"] == "charge":
+            robot.charge(minutes := math.ceil(advice["minutes"]))
+            verdict = robot.ask(_ID)["summary"].partition(";")[0]
+            yield f"It charges for {minutes} min as advised, and asks again: {verdict} min."
+    yield f"It sets off at its usual speed, and meets a headwind of {_HEADWIND:g} m/s.\n"
     for news in robot.drive():
         if isinstance(news, ReceivedDebrief):
+            if news.debrief["ending"] == Ending.ARRIVED:
+                yield f"It is home, with {delivery.charge:.0%} left."
             yield f"Debrief: {news.debrief['summary']}"
-        elif isinstance(news, ReceivedProgress):
+        elif isinstance(news, ReceivedProgress) and delivery.is_outbound:
             progress = news.progress
-            if progress["verdict"] == progress["earlier_verdict"]:
-                continue
-            yield f"After {progress['driven_m']:,.0f} m: {progress['summary']}"
-            for advice in progress["advice"]:
-                if advice["name"] == "speed":
-                    delivery.follow_advice("speed", advice["value"], advice["bound"])
-                    yield f"It takes the advice to {advice['text']}, and asks again: {verdict()}."
+            must_turn = robot.must_turn_back(progress)
+            if must_turn or progress["verdict"] != progress["earlier_verdict"]:
+                yield f"After {progress['driven_m']:,.0f} m: {progress['summary']}"
+            if must_turn:
+                verdict = robot.turn_back(_ID)["summary"].partition(";")[0]
+                yield f"\nIt turns back as told, and asks about the way home: {verdict} min."

@@ -57,7 +57,7 @@ def run_fleet(bags: Path, port: int) -> None:
 def _work(
     character: _Character, robot: DemoRobot, delivery: SimulatedDelivery, stop: threading.Event
 ) -> None:
-    """It goes only with ENOUGH, and is charged and reset as new after each delivery."""
+    """It goes only with ENOUGH, and is brought home, charged and reset after each delivery."""
     route = [*delivery.legs]
     with suppress(ExplainerError):  # Ctrl-C reaches its node too
         robot.dock()
@@ -68,8 +68,10 @@ def _work(
                 robot.stay_docked()
                 if stop.wait(_PAUSE_SECONDS):
                     return
-            delivery.legs, delivery.charge = [*route], character.charge
+            delivery.legs, delivery.metres = [*route], 0.0  # one that has stranded is carried
             robot.stay_docked()
+            while delivery.charge < character.charge and not stop.is_set():
+                robot.charge(1, character.charge)
             robot.reset_wear()  # one that has learnt of the wind would not be let out again
 
 

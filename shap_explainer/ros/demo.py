@@ -1,5 +1,6 @@
 """Starts real nodes, and stands in for their robots' drivers and planners over DDS."""
 
+import math
 import os
 import subprocess
 import sys
@@ -17,9 +18,10 @@ from rclpy.node import Node
 from sensor_msgs.msg import BatteryState
 
 from .. import msg, srv
+from ..codes import TURN_BACK
 from ..errors import ExplainerError
-from ..formats.messages import ExplanationFields, Received, ReceivedDebrief
-from ..simulation import SimulatedDelivery
+from ..formats.messages import ExplanationFields, ProgressFields, Received, ReceivedDebrief
+from ..simulation import Moment, SimulatedDelivery
 from .drivers import Drivers
 from .link import DEBRIEFS_QOS, PROGRESS_QOS, to_answer, to_received
 
@@ -60,12 +62,27 @@ class DemoRobot:
     def ask(self, mission_id: str) -> ExplanationFields:
         """Ask about the legs that are left, and wait until the node follows that."""
         legs = [msg.Leg(**leg._asdict()) for leg in self._delivery.legs]
-        request = msg.MissionFeatures(mission_id=mission_id, legs=legs)
-        reply = self._decide.call_async(srv.Explain.Request(features=request))
-        self._wait(reply.done)
-        answer = to_answer(reply.result().explanation)
-        self._wait(lambda: any(each.answer_sequence == answer["sequence"] for each in self._heard))
-        return answer
+        return self._ask(msg.MissionFeatures(mission_id=mission_id, legs=legs))
+
+    def must_turn_back(self, progress: ProgressFields) -> bool:
+        """Whether its next step would take it farther than the node advises."""
+        if not self._delivery.is_outbound:
+            return False
+        limits = [each["value"] for each in progress["advice"] if each["name"] == TURN_BACK]
+        return any(metres < self._delivery.reach(_STEP_SECONDS) for metres in limits)
+
+    def turn_back(self, mission_id: str) -> ExplanationFields:
+        """Ask about the way home, which the node knows by itself, as the rest of the mission."""
+        self._delivery.turn_back()
+        names, values = map(list, zip(*self._delivery.features.items()))
+        return self._ask(
+            msg.MissionFeatures(mission_id=mission_id, names=names, values=values, return_home=True)
+        )
+
+    def charge(self, minutes: float, limit: float = 1.0) -> None:
+        """Stay on the charger for so long. It stops feeding the battery at `limit`."""
+        for _ in range(math.ceil(60 * minutes / _STEP_SECONDS)):
+            self._stand(self._delivery.charge_up(_STEP_SECONDS, limit))
 
     def reset_wear(self) -> None:
         self._wait(self._reset_wear.call_async(srv.ResetWear.Request()).done)
@@ -87,10 +104,20 @@ class DemoRobot:
 
     def stay_docked(self) -> bool:
         """Stand for one step, and return whether the node is sure of the battery."""
-        self._at_end.clear()
-        self._drivers.publish(self._delivery.stay_docked(_STEP_SECONDS))
-        self._wait(lambda: bool(self._at_end))
+        self._stand(self._delivery.stay_docked(_STEP_SECONDS))
         return bool(self._at_end[-1].percentage)
+
+    def _stand(self, moment: Moment) -> None:
+        self._at_end.clear()
+        self._drivers.publish(moment)
+        self._wait(lambda: bool(self._at_end))
+
+    def _ask(self, request: msg.MissionFeatures) -> ExplanationFields:
+        reply = self._decide.call_async(srv.Explain.Request(features=request))
+        self._wait(reply.done)
+        answer = to_answer(reply.result().explanation)
+        self._wait(lambda: any(each.answer_sequence == answer["sequence"] for each in self._heard))
+        return answer
 
     def _wait(self, is_done: Callable[[], bool]) -> None:
         deadline = time.monotonic() + _TIMEOUT_SECONDS

@@ -32,9 +32,13 @@ def messages_of(moment: Moment) -> dict[str, Any]:
     """By topic. The odometry is last, so that whoever has it has the others too."""
     battery, imu, odometry = BatteryState(), Imu(), Odometry()
     battery.percentage, battery.present = moment.charge, True
+    if moment.is_charging:
+        battery.power_supply_status = BatteryState.POWER_SUPPLY_STATUS_CHARGING
     pitch = -math.atan(moment.slope / 100)
     imu.orientation.y, imu.orientation.w = math.sin(pitch / 2), math.cos(pitch / 2)
     odometry.pose.pose.position.x, odometry.twist.twist.linear.x = moment.metres, moment.speed
+    if moment.faces_home:
+        odometry.pose.pose.orientation.z, odometry.pose.pose.orientation.w = 1.0, 0.0
     messages = dict(zip(_TOPICS, (battery, imu, odometry)))
     for message in messages.values():
         stamp = message.header.stamp

@@ -1,4 +1,5 @@
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -198,9 +199,10 @@ def test_the_demo_explains_and_audits_and_leaves_nothing_at_home(tmp_path):
     assert output == blocks("docs/getting-started.md", "text")[0]
     shown = ["1 out 3,000 36.2 5.0 48.9% 31.1%", "2 back 3,000 31.2 29.1% 2.0%", "MARGINAL"]
     shown += ["°C -19.0", "% +11.1", "m/s -9.1", "min +4.8", "kg -0.38", "predicted minutes 86.6"]
-    shown += ["asks again: ENOUGH", "m: MARGINAL with", "more than planned", "advice to go at"]
-    shown += ["m: ENOUGH with", "Debrief: planned 78%", "Passed: "]
     assert all(part in " ".join(output.split()) for part in shown)
+    story = [r"charge to 83%: (\d+) min", r"charges for \1 min", "asks again: ENOUGH", "sets off"]
+    story += ["SHORT with", r"turn back within \d\d m", "way home: ENOUGH", "is home, with [1-9]"]
+    assert re.search(".*".join([*story, "Debrief: planned 78%", "Passed: "]), output, re.DOTALL)
     assert not list(tmp_path.iterdir())
 
 
