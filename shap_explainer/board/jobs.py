@@ -84,6 +84,8 @@ def _answered(row: dict[str, Any], answers: Mapping[str, ExplanationFields]) -> 
     if row["id"] not in answers:
         return {"error": "it gave no answer in time"} | row
     answer = shown_answer(answers[row["id"]])
+    if row["is_busy"]:  # it is on its way, and was asked about a charge that it has yet to reach
+        answer["advice"] = [each for each in answer["advice"] if each["name"] != "charge"]
     return row | {"answer": answer, "spare_charge": answer["spare_charge"], "error": ""}
 
 

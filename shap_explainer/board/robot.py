@@ -20,6 +20,7 @@ from ..rules.verdict import BatteryEstimate, spare_charge
 from ..spec.model import COMPARED_WITH
 from ..views.commentary import ends_mission, is_another_mission
 from ..views.spreadsheet import label
+from ..views.underway import advice_on_the_way, warning_in
 from .models import ModelSummary
 from .trail import Trail
 
@@ -102,6 +103,8 @@ class Robot:
 
     def row(self, now: float) -> dict[str, Any]:
         is_silent, seen = self.is_silent(now), self._situation(now)
+        if seen.state in ("idle", "asked"):
+            seen = self._with_when_to_leave(seen)
         alerts = [] if is_silent else self._alerts(seen)
         reasons = dict.fromkeys(filter(None, [seen.reason, *(each.message for each in alerts)]))
         progress = self._progress if now - self._progress_at <= SILENT_SECONDS else None
@@ -191,12 +194,13 @@ class Robot:
             why = "nothing is heard from it; check that it is on, and on the network"
             return Situation("silent", ACT, Verdict.UNKNOWN, mission_id, reason=why)
         if progress and now - self._progress_at <= SILENT_SECONDS:
-            return _situation_of("on a mission", progress)
+            seen = _situation_of("on a mission", progress, advice_on_the_way(progress))
+            return seen._replace(attention=max(seen.attention, LOOK if seen.advice else FINE))
         if progress and self._answered_at < self._progress_at + SILENT_SECONDS:
             why = "its progress has stopped coming; ask again with what is left of the mission"
             return Situation("on a mission", LOOK, Verdict.UNKNOWN, mission_id, reason=why)
         if answer and self._is_open(answer):
-            asked = _situation_of("asked", answer)
+            asked = _situation_of("asked", answer, [each["text"] for each in answer["advice"]])
             is_new = now - self._answered_at <= _CATCH_UP_SECONDS and self._is_just_sent(answer)
             is_renewed = self._spare > 0 and now - self._spare_at <= SILENT_SECONDS
             if asked.verdict is not Verdict.ENOUGH or is_new or is_renewed:
@@ -209,6 +213,11 @@ class Robot:
         if last["ending"] == Ending.STRANDED and mission and mission.level == ACT:
             return Situation("stranded", ACT, None, last["mission_id"], last["summary"])
         return Situation("idle", FINE, None, last["mission_id"], last["summary"])
+
+    def _with_when_to_leave(self, seen: Situation) -> Situation:
+        """Only the diagnostics say when a robot that stands far out must leave."""
+        last = _advice_in(self._reports.get("mission")).rpartition(", or ")[2]
+        return seen._replace(advice=(*seen.advice, last)) if warning_in(last) else seen
 
     def _is_open(self, answer: ExplanationFields) -> bool:
         """Whether its mission may still start, as it was answered."""
@@ -229,7 +238,9 @@ class Robot:
             "answers": is_warning or bool(self._progress),
         }
         return [
-            report for part, report in self._reports.items() if report.level and not known.get(part)
+            _after_its_advice(report)
+            for part, report in self._reports.items()
+            if report.level and not known.get(part)
         ]
 
     def _reported(self, part: str, key: str) -> float | None:
@@ -262,11 +273,23 @@ def signed_spare_charge(answer: ExplanationFields) -> float:
     return float(spare - lack) if spare or lack or answer["verdict"] == Verdict.ENOUGH else math.nan
 
 
-def _situation_of(state: str, message: ExplanationFields | ProgressFields) -> Situation:
+def _situation_of(
+    state: str, message: ExplanationFields | ProgressFields, advice: list[str]
+) -> Situation:
     verdict = Verdict(message["verdict"]) if message["verdict"] <= max(Verdict) else Verdict.UNKNOWN
     words = message["mission_id"], message["summary"], message["reason"]
-    advice = tuple(each["text"] for each in message["advice"])
-    return Situation(state, _ATTENTION.get(verdict, LOOK), verdict, *words, advice)
+    return Situation(state, _ATTENTION.get(verdict, LOOK), verdict, *words, tuple(advice))
+
+
+def _advice_in(report: Report | None) -> str:
+    return str(report.values.get("advice", "")) if report else ""
+
+
+def _after_its_advice(report: Report) -> Report:
+    """The row has the advice, and all that comes before it, in places of their own."""
+    advice = _advice_in(report)
+    rest = report.message.rpartition(advice)[2].removeprefix("; ") if advice else report.message
+    return Report(report.level, rest, report.values)
 
 
 def _is_over(progress: ProgressFields, debrief: DebriefFields) -> bool:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 
 from ..answers.estimate import celsius_of
 from ..answers.explanation import Explanation
@@ -11,6 +12,7 @@ from ..battery.state import Datasheet
 from ..codes import Concern
 from ..explainer import Explainer
 from ..formats.messages import ExplanationFields
+from ..rules.requests import NOT_GIVEN
 from .decider import Decider
 from .diagnostics import Clock, DiagnosticTasks
 from .disk import STALLED, Disk
@@ -80,6 +82,7 @@ class Responder:
             started = time.perf_counter()
             battery = self._battery()
             request, result = self._decide(asked, battery, refusal)
+            result = self._as_it_can_be_done(result, battery)
             decided.append((result, started))
             if result.inputs:
                 self.decider.battery.estimating.air_celsius = celsius_of(
@@ -99,7 +102,11 @@ class Responder:
         return answers
 
     def what_if(self, request: Request) -> ExplanationFields:
-        return self._publisher.answer_fields(self._decide(request, self._battery())[1])
+        """A request with a charge of its own may be about another time and place."""
+        _, result = self._decide(request, battery := self._battery())
+        if request.charge == NOT_GIVEN:
+            result = self._as_it_can_be_done(result, battery)
+        return self._publisher.answer_fields(result)
 
     def follow(self) -> float:
         """Go on with the running mission. Returns the seconds until that is due again."""
@@ -156,6 +163,12 @@ class Responder:
         battery = self.decider.battery.read()
         self._publisher.wear(self._learner.follow(battery, self._publisher.seconds))
         return battery
+
+    def _as_it_can_be_done(self, result: Explanation, battery: BatteryReading) -> Explanation:
+        """Away from home there is no charger, unless the robot has just found one."""
+        if not (result.advice and self.follower.is_away) or battery.is_charging:
+            return result
+        return replace(result, advice=[each for each in result.advice if each.name != "charge"])
 
     def _decide(
         self, request: Request | None, battery: BatteryReading, refusal: Concern | None = None

@@ -1,9 +1,10 @@
 """Chooses what is worth showing of the progress that each robot sends every second."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 
 from ..formats.messages import DebriefFields, ExplanationFields, ProgressFields
-from .underway import change_lines, debrief_lines, progress_line, silence_line
+from .underway import advice_on_the_way, change_lines, debrief_lines, progress_line, silence_line
 
 SILENT_SECONDS = 5.0
 _LINES_A_MISSION = 10
@@ -15,6 +16,13 @@ class _Running:
     heard_at: float
     most_minutes: float = 0.0  # the most minutes that were ever left
     tenth: int = 0
+    advised: set[str] = field(default_factory=set)  # since the verdict changed, without the numbers
+
+    def has_new_advice(self) -> bool:
+        """Its numbers change all the time, and each stop turns metres into minutes and back."""
+        kinds = {re.sub(r"[\d,.]+", "", text) for text in advice_on_the_way(self.last)}
+        is_new, self.advised = bool(kinds - self.advised), self.advised | kinds
+        return is_new
 
     def has_passed_a_tenth(self) -> bool:
         driven, metres = self.last["driven_m"], self.last["remaining_m"]
@@ -49,7 +57,9 @@ class Commentary:
         is_change = progress["verdict"] != last["verdict"] or progress["causes"] != last["causes"]
         running.last, running.heard_at = progress, now
         has_passed_a_tenth = running.has_passed_a_tenth()
-        if is_new or is_change:
+        if is_change:
+            running.advised.clear()
+        if running.has_new_advice() or is_new or is_change:
             return change_lines(progress)
         return [progress_line(progress)] if has_passed_a_tenth else []
 

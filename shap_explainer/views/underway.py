@@ -1,13 +1,13 @@
 """Progress and debriefs in words, from their fields. These may come from anyone on the network."""
 
 import math
+import re
 from itertools import accumulate
 
 from ..codes import Ending
 from ..errors import printable
-from ..formats.messages import DebriefFields, ProgressFields
+from ..formats.messages import DebriefFields, ProgressBody, ProgressFields
 from .text import byline, headline, table
-from .waterfall import advice_in_words
 
 _ENDINGS: dict[int, str] = {
     Ending.ARRIVED: "It arrived",
@@ -21,6 +21,18 @@ _ENDINGS: dict[int, str] = {
     Ending.CANCELLED: "It was cancelled",
     Ending.REPLACED: "Another mission replaced it",
 }
+_WARNING = re.compile(r"(turn back now|turn back within [\d,]+ m|leave within [\d,]+ min)$")
+
+
+def warning_in(words: str) -> str:
+    """When to turn back, or nothing. A summary and a list of advice both say that last."""
+    return found[1] if (found := _WARNING.search(words)) else ""
+
+
+def advice_on_the_way(progress: ProgressBody) -> list[str]:
+    """With the verdict ENOUGH the message has no advice, and only its summary has the warning."""
+    texts = [each["text"] for each in progress["advice"]]
+    return texts or [*filter(None, [warning_in(progress["summary"])])]
 
 
 def progress_line(progress: ProgressFields) -> str:
@@ -29,8 +41,8 @@ def progress_line(progress: ProgressFields) -> str:
 
 def change_lines(progress: ProgressFields) -> list[str]:
     lines = [progress_line(progress)]
-    if progress["advice"]:
-        lines.append(printable(f"  Advice: {advice_in_words(progress)}."))
+    if advice := advice_on_the_way(progress):
+        lines.append(printable(f"  Advice: {', or '.join(advice)}."))
     if progress["reason"]:
         lines.append(printable(f"  Warning: {progress['reason']}."))
     return lines

@@ -10,7 +10,7 @@ from itertools import chain, repeat
 
 from ..answers.wording import minutes
 from ..errors import printable
-from ..formats.messages import ExplanationBody, ProgressBody
+from ..formats.messages import ExplanationBody
 from ..spec.model import COMPARED_WITH
 from .legs import spans
 
@@ -62,7 +62,7 @@ def waterfall_rows(answer: ExplanationBody, outside: Collection[str] = ()) -> li
     return rows
 
 
-def advice_in_words(message: ExplanationBody | ProgressBody) -> str:
+def advice_in_words(message: ExplanationBody) -> str:
     return ", or ".join(advice["text"] for advice in message["advice"])
 
 

@@ -258,7 +258,8 @@ def test_a_robot_in_a_headwind_comes_first_and_its_view_tells_why(open_page, rob
         first = page.locator("#rows li").first
         expect(first).to_contain_text("SHORT")
         expect(first.locator(".reasons")).to_contain_text("more than planned")
-        expect(first.locator(".advice")).to_contain_text("Charge to")
+        expect(first.locator(".advice")).to_contain_text(re.compile("turn back within", re.I))
+        expect(first).not_to_contain_text(re.compile("charge to", re.I))
         assert fits_a_phone(page)
         first.get_by_role("link", name=MARKUP).press("Enter")
         expect(page.locator("#robot-name")).to_be_focused()

@@ -1,6 +1,8 @@
 """What a robot's messages make of its row. A go is never left on show."""
 
+import asyncio
 import math
+import re
 
 import pytest
 
@@ -8,6 +10,7 @@ from rig.following import Rover
 from rig.simulated_robot import SimulatedRobot
 from shap_explainer import Explainer, Verdict, limits
 from shap_explainer.board.fleet import Fleet, SpareCharge
+from shap_explainer.board.jobs import ranking
 from shap_explainer.board.robot import Robot
 from shap_explainer.formats import definitions, messages
 from shap_explainer.views.json_lines import json_text
@@ -85,6 +88,57 @@ def test_a_robot_in_trouble_needs_attention_with_its_advice_until_it_is_charged(
     robot.stand(3, charge=0.9)
     robot.stand(10)
     assert state(robot) == ("idle", "", 1) and "replace the battery" in robot.row["reasons"][0]
+
+
+def test_a_sound_mission_that_leaves_too_little_for_the_way_home_needs_a_look(robot):
+    robot.plan(MILD, [{"distance_m": 3500}])
+    robot.go(2000)
+    assert state(robot) == ("on a mission", "ENOUGH", 0) and not robot.row["advice"]
+    robot.go(700)
+    assert state(robot) == ("on a mission", "ENOUGH", 1)
+    assert (robot.row["advice"], robot.row["reasons"]) == (["turn back now"], [])
+
+
+def test_a_robot_that_stands_far_out_is_told_when_to_leave(robot):
+    robot.plan(MILD, [{"distance_m": 1300}])
+    robot.go(1300)
+    robot.stand(70)
+    (advice,) = robot.row["advice"]
+    assert re.fullmatch(r"home is 1,300 m away; leave within \d+ min", advice)
+    assert state(robot) == ("idle", "", 0)
+    for points in range(14, 4, -1):
+        robot.stand(20, points / 100)
+    assert state(robot) == ("idle", "", 1) and not robot.row["reasons"]
+    assert robot.row["advice"] == ["home is 1,300 m away; turn back now"]
+
+
+def test_a_robot_that_is_asked_far_out_is_told_of_the_way_home_and_not_to_charge(robot):
+    robot.plan(MILD, [{"distance_m": 1300}])
+    robot.go(1300)
+    robot.stand(70)
+    robot.plan(MILD, [{"distance_m": 6000}], "far")
+    robot.stand(2)
+    assert state(robot) == ("asked", "SHORT", 1) and "charge to" not in json_text(robot.row)
+    assert robot.row["advice"][-1].startswith("turn back within")
+
+
+def test_a_busy_robot_is_not_advised_to_charge_for_the_next_job(robot):
+    class Network:
+        async def what_if(self, requests):
+            return {node: robot.responder.what_if(each) for node, each in requests.items()}
+
+    def advised():
+        job = {"mission": MILD, "legs": [{"distance_m": 6000}]}
+        (row,) = asyncio.run(ranking(fleet, Network(), job, robot.seconds))
+        assert row["answer"]["verdict"] == Verdict.SHORT
+        return [each["name"] for each in row["answer"]["advice"]]
+
+    fleet = Fleet(lambda _: None)
+    fleet.robots[robot.shown.node] = robot.shown
+    assert "charge" in advised()
+    robot.plan(MILD, LEGS)
+    robot.go(100)
+    assert "charge" not in advised()
 
 
 def test_a_plan_that_is_heard_late_does_not_replace_the_verdict_on_the_way(robot):

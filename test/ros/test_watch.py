@@ -4,7 +4,7 @@ import sys
 from rig.driving import delivery, driving
 from rig.faults import TimeSkip, node_with
 from rig.robots import Process, request, running
-from shap_explainer import msg
+from shap_explainer import Verdict, msg
 
 WATCH = [sys.executable, "-m", "shap_explainer", "watch"]
 
@@ -57,6 +57,25 @@ def test_watch_follows_a_mission_and_withdraws_the_verdict_of_a_robot_that_dies(
     on_the_way = [line for line in lines if line.startswith("[r7]") and "mission windy" in line]
     assert 5 <= len(on_the_way) <= 15 < len(driver.progress)
     assert any("MARGINAL with" in line for line in on_the_way)
-    assert any(line.startswith("  Advice: ") for line in lines)
+    advice = [line for line in lines if line.startswith("  Advice: ")]
+    assert "Advice: go at " in advice[0] and ", or turn back within " in advice[0]
+    assert not any("charge to" in line for line in advice + on_the_way)
     assert ["planned", "78.0%"] in [line.split() for line in lines]
     assert lines[-1].startswith("[r7] mission calm: UNKNOWN (no progress for 5 s)")
+
+
+def test_watch_tells_a_sound_mission_to_turn_back_and_advises_no_charge_far_from_home():
+    robot = delivery(0.5)
+    del robot.legs[1:]
+    robot.legs[0] = robot.legs[0]._replace(distance_m=2400.0)
+    with Process(WATCH) as watch, driving(robot, robot="r8") as (node, driver):
+        driver.wait(lambda: f"{node.namespace}/shap_explainer/progress" in watch.log)
+        assert driver.plan("one-way").verdict == Verdict.ENOUGH
+        driver.drive(1400)
+        driver.wait(lambda: "  Advice: turn back now." in watch.log)
+        robot.legs = delivery(metres=800).legs
+        assert driver.plan("farther").verdict == Verdict.SHORT
+        driver.wait(lambda: "mission farther: SHORT with" in watch.log)
+        lines = [line for line in watch.log.splitlines() if "one-way" in line or "farther" in line]
+    assert any("ENOUGH with" in line and line.endswith("turn back now") for line in lines)
+    assert any("SHORT for" in line for line in lines) and "charge to" not in "".join(lines)

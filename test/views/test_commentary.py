@@ -38,6 +38,23 @@ def test_a_change_shows_its_advice_and_reason_once_and_as_plain_text():
     assert commentary.progress("/r1", worse | {"causes": [9]}, 3)
 
 
+def test_each_kind_of_advice_is_shown_once_while_the_verdict_stays_as_it_is():
+    commentary = Commentary()
+    commentary.progress("/r1", progress(), 0)
+    said = ["turn back within 1,640 m", "turn back within 990 m", "leave within 6 min"]
+    said += ["turn back within 900 m", "leave within 5 min", "turn back now", "turn back now"]
+    messages = [progress(1.0, summary=f"ENOUGH with 999 m to go; {words}") for words in said]
+    shown = [line for each in messages for line in commentary.progress("/r1", each, 1)[1:]]
+    assert shown == [f"  Advice: {said[index]}." for index in (0, 2, 5)]
+
+
+def test_advice_is_shown_again_with_a_new_verdict():
+    commentary, advice = Commentary(), [{"text": "go at 1.8 m/s"}, {"text": "turn back now"}]
+    for verdict in (2, 3):
+        lines = commentary.progress("/r1", progress(verdict=verdict, advice=advice), 0)
+        assert lines[1:] == ["  Advice: go at 1.8 m/s, or turn back now."]
+
+
 def test_silence_withdraws_that_robots_verdict_until_it_is_heard_again():
     commentary = Commentary()
     commentary.progress("/r1", progress(), 0)

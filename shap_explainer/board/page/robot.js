@@ -29,7 +29,7 @@ function drawLatestAnswer(parent, answer, isCurrent) {
   if (!isCurrent) return add(parent, "p", "aside", "Its last answer is not shown, as it may no longer hold.");
   if (!answer) return add(parent, "p", "aside", "It has not been asked about a mission yet.");
   const mission = answer.mission_id ? `mission ${answer.mission_id}` : "its mission";
-  add(parent, "p", "aside", answer.is_rest ? `The rest of ${mission}, when its verdict last changed.` : `The plan of ${mission}, when it was asked.`);
+  add(parent, "p", "aside", answer.is_rest ? `The rest of ${mission}, at its last warning or change of verdict.` : `The plan of ${mission}, when it was asked.`);
   drawAnswer(parent, answer);
 }
 

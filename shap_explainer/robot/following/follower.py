@@ -12,6 +12,7 @@ from ...rules.legs import Leg
 from ...sensors.odometer import Odometer, Step
 from ...tracking.debrief import debrief_fields, outcome_of
 from ...tracking.endings import NEARLY_EMPTY
+from ...tracking.homing import AT_HOME_M
 from ...tracking.mission import Mission
 from ...tracking.outlook import STUCK
 from ...tracking.plan import Job
@@ -34,6 +35,7 @@ from ...tracking.samples import (
 from ...tracking.state import Tracking
 from ...tracking.step import is_open, step
 from ...ways.atlas import Fix
+from ...ways.way import length_of
 from ..decider import Decider, Underway
 from ..diagnostics import DiagnosticTasks
 from ..learning.learner import Learner
@@ -67,6 +69,7 @@ class Follower:
         self._learnt: list[str] = []  # ids whose outcome the fleet may still send
         self._is_resumed, self._save_at = False, math.inf
         self.underway = Underway(1.0, ())
+        self.is_away = False  # from home, as of the last look
 
     def hand_over_to(self, explainer: Explainer) -> None:
         """A mission that the new model cannot follow is debriefed with the old."""
@@ -197,6 +200,7 @@ class Follower:
         self._tally.sensor_fault = senses.odometer.fault
         pack = self._decider.estimate(battery, self._learner.wear)
         self._run([Look(pack, senses.odometry_doubts, self._decider.assumed)])
+        self.is_away = length_of(self.state.atlas.way_home) > AT_HOME_M
         senses.pulse.rest()
 
     def _run(self, samples: Iterable[Sample]) -> None:

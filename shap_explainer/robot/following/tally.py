@@ -6,6 +6,7 @@ from ...codes import Ending, Verdict
 from ...errors import quoted
 from ...formats.messages import DebriefBody, ProgressBody
 from ...tracking.samples import AtHome, Spare
+from ...views.underway import advice_on_the_way
 from ..diagnostics import DiagnosticTasks, Level, Report
 from .saving import SavedFollowing
 
@@ -43,7 +44,9 @@ class MissionTally:
     def progress(self, fields: ProgressBody) -> None:
         message = f"mission {quoted(fields['mission_id'])}: {fields['summary']}"
         values: dict[str, object] = {name: fields[name] for name in _SHOWN}
-        self._latest = Report(_LEVELS.get(fields["verdict"], Level.WARN), message, values)
+        values["advice"] = advice = ", or ".join(advice_on_the_way(fields))
+        level = max(_LEVELS.get(fields["verdict"], Level.WARN), Level.WARN if advice else Level.OK)
+        self._latest = Report(level, message, values)
 
     def debrief(self, fields: DebriefBody) -> None:
         self._debrief = fields
@@ -72,4 +75,5 @@ class MissionTally:
         )
         is_held_back = (spare.why_less and not spare.charge) or self.at_home.must_turn
         level = Level.WARN if is_held_back or self.sensor_fault or fault else Level.OK
-        return Report(max(report.level, level), message, report.values)
+        values = report.values | ({"advice": self.at_home.words} if self.at_home.words else {})
+        return Report(max(report.level, level), message, values)
