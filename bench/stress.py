@@ -109,7 +109,7 @@ def following(scratch: Path) -> Iterator[Line]:
         except disks.CannotMountError as error:
             yield what, f"not run, since {error}", None
             continue
-        kept = "{Explanation} answers, {Progress} changes of verdict and {Debrief} debriefs"
+        kept = "{Explanation} answers, {Progress} progress records and {Debrief} debriefs"
         figures = f"{seen['missions']} missions, {seen['learnt']} learnt from, none twice, "
         figures += f"{seen['debriefed again']} debriefed again; the bags have all "
         figures += f"{kept.format_map(Counter(seen['recorded']))} that were heard as recorded"

@@ -36,6 +36,15 @@ def deliver(rover, mission_id, robot=ROBOT, charge=0.9):
     return answer
 
 
+def one_way_trip(rover):
+    """It is ENOUGH all the way, and is warned once too little is left for the way home."""
+    rover.plan(MILD | {"speed": 1.2, "load": 0, "slope": 0}, (), "one way", distance_m=2400)
+    level = Drive("", np.array([0, 2400.0]), np.zeros(2), 1.2, 0.0)
+    rover.play(samples(ROBOT, rover.charge, [level]))
+    rover.stand(70)
+    rover.responder.close()
+
+
 def working_day(rover, stranded_id="stranded"):
     """A sound mission, one that is told ENOUGH and strands, and one that is told SHORT."""
     deliver(rover, "sound")

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ..codes import Turn
 from ..errors import InputError
 from ..formats.definitions import DEBRIEF, EXPLANATION, PROGRESS, WEAR
 from .differences import describe
 from .expected.wear import wear_faults
-from .remarks import ANSWER, FOLLOWED_RECORD, WEAR_MESSAGE, run_key
+from .remarks import ANSWER, CHANGE, DEBRIEFING, FOLLOWED_RECORD, WEAR_MESSAGE, run_key
 
 LARGEST = 2**63 - 1  # of SQLite's whole numbers
 
@@ -42,7 +43,7 @@ def _of_wear(wear: Any) -> Place:
 
 
 def _of_progress(progress: Any) -> Place | None:
-    """A stock recorder also hears the progress between the changes of verdict."""
+    """A stock recorder also hears the progress between those that are for the record."""
     wear_number = progress.rest[0].wear_number if progress.rest else 0
     return _after_an_answer(progress, wear_number, progress.recorded) if progress.number else None
 
@@ -65,7 +66,12 @@ RECORD_TYPES = {
         ANSWER, ANSWER, "mission {mission} (run {run}, sequence {number}, {file})", _of_answer
     ),
     WEAR: RecordType(WEAR_MESSAGE, WEAR_MESSAGE, "{noun} {number} (run {run})", _of_wear),
-    PROGRESS: RecordType("change of verdict", FOLLOWED_RECORD, _OF_A_MISSION, _of_progress),
-    DEBRIEF: RecordType("debrief", FOLLOWED_RECORD, _OF_A_MISSION, _of_debrief),
+    PROGRESS: RecordType(CHANGE, FOLLOWED_RECORD, _OF_A_MISSION, _of_progress),
+    DEBRIEF: RecordType(DEBRIEFING, FOLLOWED_RECORD, _OF_A_MISSION, _of_debrief),
 }
 SERIES = [*dict.fromkeys(each.series for each in RECORD_TYPES.values())]
+
+
+def is_warning(progress: Any) -> bool:
+    """Whether it is on record only as a first warning to turn back, with the verdict as it was."""
+    return progress.earlier_verdict == progress.verdict and progress.turn in (Turn.LATER, Turn.NOW)

@@ -15,7 +15,8 @@ NOT_AS_SEALED = "it is not as the robot sealed it"
 
 ANSWER, WEAR_MESSAGE, MODEL_CARD, RUN = "answer", "wear message", "model card", "run"
 SEALS = "seal"
-FOLLOWED_RECORD = "change of verdict or debrief"  # a run counts the two together
+CHANGE, WARNING, DEBRIEFING = "change of verdict", "warning", "debrief"
+FOLLOWED_RECORD = "change of verdict, warning or debrief"  # a run counts the three together
 # A record's place in its run is twice an answer's sequence number, or odd between two answers.
 Span = tuple[int, int]
 ID_LENGTH = 64  # the node's run and model ids are shorter, and a bag's may be of any length

@@ -16,12 +16,12 @@ _FROM_BEST = (Verdict.ENOUGH, Verdict.MARGINAL, Verdict.UNKNOWN, Verdict.SHORT)
 
 def followed_headings(measured: Iterable[str]) -> list[str]:
     shares = _share_headings(sorted(measured)[: 10 * limits.FEATURES])
-    return ["worst_verdict", "ending", *_FIGURES, *shares]
+    return ["worst_verdict", "first_warning", "ending", *_FIGURES, *shares]
 
 
 def followed_cells(course: Course, verdict: int | None = None) -> dict[str, str]:
     """`verdict` is that of the mission's answer, if that is here."""
-    cells = {}
+    cells = {"first_warning": text(course.first_warning)}
     if known := [each for each in _FROM_BEST if each in course.verdicts or each == verdict]:
         cells["worst_verdict"] = text(label(Verdict, known[-1]))
     if debrief := course.debrief:

@@ -168,8 +168,8 @@ def _course(course: Course) -> dict[str, Any]:
     def figure(number: float) -> float | None:
         return number if math.isfinite(number) else None
 
-    changes = [(round(1000 * seconds), summary) for seconds, summary in course.changes]
-    packed: dict[str, Any] = {"changes": changes, "unlisted": course.unlisted}
+    events = [(round(1000 * seconds), *rest) for seconds, *rest in course.events]
+    packed: dict[str, Any] = {"events": events, "unlisted": course.unlisted}
     if debrief := course.debrief:
         packed["debrief"] = {
             "ending": label(Ending, debrief.ending),

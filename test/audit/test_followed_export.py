@@ -7,7 +7,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rig.followed_runs import LEGS, MILD, ROBOT, WEAK, deliver, recharge, samples, working_day
+from rig.followed_runs import (
+    LEGS,
+    MILD,
+    ROBOT,
+    WEAK,
+    deliver,
+    one_way_trip,
+    recharge,
+    samples,
+    working_day,
+)
 from rig.simulated_robot import Drive
 from rig.synthetic_bags import records_in, write_stock_mcap
 from shap_explainer import Explainer, Verdict
@@ -39,12 +49,13 @@ def level(metres, wait=1.0, load=5.0):
 
 def test_the_terminal_and_the_json_count_them_apart_from_answers(rover, cli, tmp_path):
     working_day(robot := rover(), "lost\x1b[2J")
-    changes = sum(each.number > 0 for each in robot.progress)
+    changes = sum(each.verdict != each.earlier_verdict for each in robot.progress)
+    warnings = sum(each.number > 0 for each in robot.progress) - changes
     status, text, _ = cli("audit", tmp_path)
     assert status == 0 and text.startswith("Passed: 3 of 3 explanations verified")
     assert text.splitlines()[3] == (
-        f"Followed missions: {changes} of {changes} changes of verdict and 3 of 3 debriefs "
-        "verified; 1 stranded."
+        f"Followed missions: {changes} of {changes} changes of verdict, "
+        f"{warnings} of {warnings} warnings to turn back and 3 of 3 debriefs verified; 1 stranded."
     )
     assert text.splitlines()[4].startswith("  stranded: mission 'lost\\x1b[2J' at ")
     assert "STRANDED after" in text and "\x1b" not in text
@@ -53,6 +64,33 @@ def test_the_terminal_and_the_json_count_them_apart_from_answers(rover, cli, tmp
     assert [found[name] for name in (*names, "stranded")] == [3, changes, changes, 3, 1]
     assert found["stranded_missions"][0]["sequence"] == 2
     assert [each["missed_its_need"] for each in found["robots"][0]["fell_short"]] == [True]
+
+
+def test_a_first_warning_is_counted_and_exported_as_no_change_of_verdict(
+    rover, export, cli, tmp_path
+):
+    one_way_trip(robot := rover())
+    assert {each.verdict for each in robot.progress} == {Verdict.ENOUGH}
+    counted = "0 of 0 changes of verdict, 1 of 1 warning to turn back and 1 of 1 debrief verified."
+    status, text, _ = cli("audit", tmp_path)
+    assert status == 0 and f"Followed missions: {counted}" in text.splitlines()
+    found = json.loads(cli("audit", tmp_path, "--json")[1])
+    assert [found[name] for name in ("verdict_changes", "warnings", "warnings_verified")] == [
+        0,
+        1,
+        1,
+    ]
+    (row,) = export()
+    assert (row["worst_verdict"], row["first_warning"]) == ("enough", "turn back now")
+
+
+def test_a_warning_that_fails_the_audit_is_named_as_one(rover, cli, out):
+    one_way_trip(robot := rover())
+    (warning,) = [each for each in robot.progress if each.number]
+    warning.reach_m += 100
+    status, text, _ = cli("audit", write_stock_mcap(out / "a.mcap", robot.published))
+    assert status == 1 and "warning 1 of mission 'one way'" in text
+    assert "0 of 0 changes of verdict, 0 of 1 warning" in text and "change of verdict" not in text
 
 
 def test_a_missions_row_has_its_debrief_and_its_worst_verdict(rover, export):

@@ -15,6 +15,7 @@ from rig.synthetic_bags import encode, records_in, write_stock_mcap
 from shap_explainer import Verdict
 from shap_explainer.audit.auditor import auditing
 from shap_explainer.audit.expected.followed import MOST_PIECES
+from shap_explainer.audit.remarks import DEBRIEFING
 from shap_explainer.audit.trust import Trust
 from shap_explainer.codes import Ending
 from shap_explainer.formats.decoding import decode
@@ -162,10 +163,11 @@ def test_a_forged_field_is_named_without_any_seal(day, audit_of, kind, case):
 
 def test_a_change_must_be_one_and_go_on_from_the_one_before(day, audit_of):
     def is_second(progress):
-        return progress.number == 3
+        return progress.number == second.number
 
-    changes = (decode(data, PROGRESS, VERSION) for kind, data in day.unsigned if kind == PROGRESS)
-    for verdict in (next(filter(is_second, changes)).verdict, Verdict.UNKNOWN):
+    found = (decode(data, PROGRESS, VERSION) for kind, data in day.unsigned if kind == PROGRESS)
+    second = [each for each in found if each.verdict != each.earlier_verdict][1]
+    for verdict in (second.verdict, Verdict.UNKNOWN):
         records, _ = forged(day.unsigned, PROGRESS, setting("earlier_verdict", verdict), is_second)
         assert faults(audit_of(records)) == [("mismatched", "earlier_verdict")]
 
@@ -294,7 +296,7 @@ def test_what_follows_the_last_seal_of_a_killed_run_is_noted_and_not_shown(
     records[sealed:] = [each for each in records[sealed:] if each[0] != SEAL]
     assert audit_of(records).rows[0]["ending"] == "stranded"
     findings = audit_of(records, trust=trusting())
-    assert findings.passed and findings.followed.verified[DEBRIEF] == 1
+    assert findings.passed and findings.followed.verified[DEBRIEFING] == 1
     assert "followed mission's records after its last seal" in str(findings.notes)
     assert findings.rows[0]["ending"] == "" and not findings.followed.stranded
 

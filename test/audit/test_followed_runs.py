@@ -1,6 +1,7 @@
 """Whatever happens to a followed mission, its honest records pass."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from rig.model_files import MISSION_9, example_with, write_terrain_model
 from rig.synthetic_bags import encode, records_in, write_stock_mcap
 from shap_explainer import Explainer, Verdict
 from shap_explainer.audit.auditor import audit
+from shap_explainer.audit.remarks import CHANGE, DEBRIEFING, WARNING
 from shap_explainer.codes import Ending, OutcomeStatus, Status
 from shap_explainer.formats.definitions import DEBRIEF, PROGRESS, REQUEST
 
@@ -26,15 +28,14 @@ def assert_passes(tmp_path, tmp_path_factory, trusting):
             each.responder.close()
         heard = [message for each in rovers for message in each.published]
         stock = write_stock_mcap(tmp_path_factory.mktemp("stock") / "a.mcap", heard)
-        changes = sum(each.number > 0 for robot in rovers for each in robot.progress)
-        debriefs = sum(len(each.debriefs) for each in rovers)
-        assert changes + debriefs
+        recorded = [each for robot in rovers for each in robot.progress if each.number]
+        due = Counter(WARNING if p.verdict == p.earlier_verdict else CHANGE for p in recorded)
+        due[DEBRIEFING] = sum(len(each.debriefs) for each in rovers)
+        assert due.total()
         for paths, trust in (([stock], None), ([tmp_path], None), ([stock, tmp_path], trusting())):
             findings = audit(paths, (), trust)
             assert findings.problems == [] and findings.passed
-            tally = findings.followed
-            assert (tally.verified[PROGRESS], tally.verified[DEBRIEF]) == (changes, debriefs)
-            assert tally.found == tally.verified
+            assert findings.followed.found == findings.followed.verified == due
         return findings
 
     return check
@@ -56,7 +57,7 @@ def test_a_day_with_a_stranding_passes(rover, assert_passes, file_bytes):
 def test_each_file_of_a_run_passes_alone(rover, tmp_path):
     working_day(rover(file_bytes=5000))
     alone = [audit([file]) for file in tmp_path.rglob("*.mcap")]
-    assert sum(each.followed.verified[DEBRIEF] for each in alone) == 3 < len(alone)
+    assert sum(each.followed.verified[DEBRIEFING] for each in alone) == 3 < len(alone)
     assert [problem for each in alone for problem in each.problems] == []
 
 

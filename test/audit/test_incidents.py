@@ -181,8 +181,11 @@ def test_without_seals_two_records_that_differ_are_not_taken_for_one_edit(one_fi
 @pytest.mark.parametrize(
     ("change", "title"),
     [
-        (lambda records: edit(records, DEBRIEF, {"number": 1}, minutes=1.0), "was changed"),
-        (lambda records: remove(records, DEBRIEF, {"number": 1}), "is missing"),
+        (
+            lambda records: edit(records, DEBRIEF, {"mission_id": "sound"}, minutes=1.0),
+            "was changed",
+        ),
+        (lambda records: remove(records, DEBRIEF, {"mission_id": "sound"}), "is missing"),
     ],
 )
 def test_a_debrief_is_told_with_its_own_mission(audited, day, change, title):

@@ -8,7 +8,7 @@ import pytest
 
 from rig.firefox import firefox
 from rig.fleets import write_run
-from rig.followed_runs import ROBOT, working_day
+from rig.followed_runs import ROBOT, one_way_trip, working_day
 from rig.following import Rover
 from rig.model_files import MISSION_9, write_terrain_model
 from rig.synthetic_bags import (
@@ -347,6 +347,18 @@ def test_long_routes_give_up_their_legs_before_any_mission_is_left_out(
     assert "--export-legs has them" in page.inner_text("#list")
 
 
+def test_a_first_warning_is_shown_as_a_warning(open_report, tmp_path):
+    one_way_trip(
+        robot := Rover(Explainer.from_yaml(ROBOT.write_model(tmp_path, 3)), None, 0.9, 20.0)
+    )
+    write_stock_mcap(tmp_path / "a.mcap", robot.published)
+    page = open_report()
+    assert "0 of 0 changes of verdict, 1 of 1 warning to turn back" in page.inner_text("#followed")
+    event = page.locator("#list details[open] .course li")
+    assert event.locator("b").inner_text() == "Warning"
+    assert event.locator("bdi").inner_text().endswith("turn back now")
+
+
 @pytest.mark.parametrize("width", [1100, 390])
 def test_a_followed_mission_shows_its_changes_and_its_debrief(open_report, tmp_path, width):
     model = Explainer.from_yaml(ROBOT.write_model(tmp_path, 3))
@@ -361,6 +373,8 @@ def test_a_followed_mission_shows_its_changes_and_its_debrief(open_report, tmp_p
 
     course, debrief = page.locator("#list details[open] .course"), robot.debriefs[1]
     assert course.locator("li bdi").all_text_contents() == [each.summary for each in changes]
+    kinds = ["Warning" if c.verdict == c.earlier_verdict else "New verdict" for c in changes]
+    assert course.locator("li b").all_text_contents() == kinds and "New verdict" in kinds
     assert course.locator("time").first.inner_text() == moment(changes[0].header.stamp.sec)
     cells = course.locator(".debrief span").all_text_contents()
     assert cells[::2] == ["planned", *debrief.names, "used"]

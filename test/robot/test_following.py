@@ -253,16 +253,19 @@ def test_a_headwind_is_warned_of_early_and_the_advice_gets_the_robot_home(courie
     assert robot.true_charge > 0
 
 
-def test_only_changes_are_recorded_and_each_holds_its_answer(courier, tmp_path):
+def test_only_changes_and_first_warnings_are_recorded_and_each_holds_its_answer(courier, tmp_path):
     robot = courier(charge=0.33, folder=tmp_path)
     robot.hunger = 1.4
     robot.deliver()
-    changes = [each for each in robot.progress if each.number]
+    records = [each for each in robot.progress if each.number]
+    changes = [each for each in records if each.verdict != each.earlier_verdict]
+    (warning,) = [each for each in records if each.verdict == each.earlier_verdict]
+    assert warning is next(each for each in robot.progress if each.turn == each.TURN_NOW)
     assert [each.verdict for each in changes] == robot.verdicts[1:] != []
     assert [each.earlier_verdict for each in changes] == robot.verdicts[:-1]
-    assert all(each.recorded and each.rest[0].verdict == each.verdict for each in changes)
+    assert all(each.recorded and each.rest[0].verdict == each.verdict for each in records)
     assert not any(each.rest or each.recorded for each in robot.progress if not each.number)
-    assert robot.debriefs[0].recorded and robot.debriefs[0].number == len(changes) + 1
+    assert robot.debriefs[0].recorded and robot.debriefs[0].number == len(records) + 1
 
 
 @pytest.mark.parametrize("charge", [0.262, 0.268, 0.274, 0.28, 0.296])

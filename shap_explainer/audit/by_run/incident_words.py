@@ -23,7 +23,7 @@ from ..remarks import (
 
 _NAMED_MISSIONS, _NAMED_PROBLEMS = 3, 5
 _PLURALS = {"change of verdict": "changes of verdict"}
-_PLURALS[FOLLOWED_RECORD] = "changes of verdict or debriefs"
+_PLURALS[FOLLOWED_RECORD] = "changes of verdict, warnings or debriefs"
 _OF_RECORDS = {
     MISMATCHED: "{} failed recomputation",
     UNVERIFIABLE: "{} cannot be verified",

@@ -1,16 +1,17 @@
-"""What the fields of a change of verdict and of a debrief must be. Their words are free."""
+"""What the fields of a change of verdict, a warning and a debrief must be. Their words are free."""
 
 import math
 from collections.abc import Iterator
 from typing import Any
 
-from ...codes import Ending, Match, Turn, Verdict
+from ...codes import Ending, Match, Verdict
 from ...formats.definitions import Fields
 from ...rules.debrief import MINUTES, MOST_MEASURED, Comparison, comparison_of
 from ...rules.legs import MOST_LEGS, MOST_STRETCHES
 from ...rules.verdict import BatteryEstimate, Rules, likely_charge_at_end, spare_charge
 from ...spec.features import is_code
 from ..differences import Difference
+from ..record_types import is_warning
 
 # A plan's row may be cut in two and have a wait, and each driven stretch cuts one more.
 MOST_PIECES = 3 * (MOST_LEGS + MOST_STRETCHES) + 1_000
@@ -20,10 +21,7 @@ _HALF_A_STEP = 0.075  # of the coarsest gauge and its jitter: the charge may be 
 def progress_faults(progress: Any) -> Iterator[Difference]:
     """Those that show without a model. A message with no fault has just one `rest`."""
     yield from _faults_of_amounts(progress, "driven_m")
-    is_news = progress.earlier_verdict != progress.verdict or progress.turn in (
-        Turn.LATER,
-        Turn.NOW,
-    )
+    is_news = progress.earlier_verdict != progress.verdict or is_warning(progress)
     if not is_news or progress.earlier_verdict > Verdict.SHORT:
         yield "earlier_verdict", progress.earlier_verdict, "another of VERDICT_*"
     yield from _faults_of_the_answer(progress)

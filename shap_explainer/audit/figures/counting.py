@@ -9,13 +9,14 @@ from ... import limits
 from ...arrays import Array
 from ...codes import Ending, OutcomeStatus, Status
 from ...errors import printable, quoted
+from ...formats.definitions import PROGRESS
 from ..by_file.reading import FileResult
 from ..by_run.runs import Run
 from ..checks.chunks import Checked
 from ..checks.context import Context
 from ..findings import Findings
 from ..index import Index, IndexEntry
-from ..record_types import RECORD_TYPES
+from ..record_types import RECORD_TYPES, is_warning
 from ..remarks import (
     ANSWER,
     BROKEN,
@@ -27,6 +28,7 @@ from ..remarks import (
     UNCOVERED,
     UNVERIFIABLE,
     VERIFIED,
+    WARNING,
     Fault,
     Neighbour,
     Remark,
@@ -93,15 +95,15 @@ class Counting:
         for entry, fault in checked.faults:
             self._findings.problem(self._remark(entry, fault))
             if entry.series == FOLLOWED_RECORD:
-                followed.found[entry.kind] += 1
+                followed.found[self._noun(entry)] += 1
         for batch in checked.batches:
             _count_answers(batch, self._findings)
             if self._context.is_detailed:
                 self.batches.add(batch)
         for entry, summary in checked.sound:
             if entry.series == FOLLOWED_RECORD:
-                followed.found[entry.kind] += 1
-                followed.verified[entry.kind] += 1
+                followed.found[noun := self._noun(entry)] += 1
+                followed.verified[noun] += 1
             if not self._context.is_believed(entry):
                 continue
             if isinstance(summary, WearSummary):
@@ -145,8 +147,12 @@ class Counting:
         answer = self._index.find(entry.answer_run_id, ANSWER, entry.answer_sequence)
         return bool(answer and self._context.is_believed(answer))
 
+    def _noun(self, entry: IndexEntry) -> str:
+        is_a_warning = entry.kind == PROGRESS and is_warning(self._index.message(entry))
+        return WARNING if is_a_warning else RECORD_TYPES[entry.kind].noun
+
     def _remark(self, entry: IndexEntry, fault: Fault) -> Remark:
-        noun, series, template, _ = RECORD_TYPES[entry.kind]
+        noun, (_, series, template, _) = self._noun(entry), RECORD_TYPES[entry.kind]
         path, run = str(self._files[entry.file].path), self._runs.get(entry.run_id)
         place = 2 * entry.number if series == ANSWER else after_answer(entry.sequence)
         trace = Trace(

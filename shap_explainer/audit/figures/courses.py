@@ -1,18 +1,19 @@
-"""Each followed mission's changes of verdict and debrief, for the report and the export."""
+"""Each followed mission's changes of verdict, warnings and debrief, to be shown and exported."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...errors import printable
 from ...formats.decoding import decode_record
 from ...formats.definitions import DEBRIEF
+from ...views.underway import warning_in
 from ..index import Index, IndexEntry
-from ..record_types import LARGEST
+from ..record_types import LARGEST, is_warning
 
-_LISTED_CHANGES, _SUMMARY_LENGTH = 100, 300  # of one mission, and of one change
+_LISTED_EVENTS, _SUMMARY_LENGTH = 100, 300  # of one mission, and of one event
 # `answer_run` and `answer` say which mission a record is shown with.
 _TABLE = """
     CREATE TABLE courses(id INTEGER PRIMARY KEY, run, number, answer_run, answer, has_row);
@@ -34,12 +35,19 @@ _BY_ANSWER = """
 """
 
 
+class Event(NamedTuple):
+    seconds: float
+    summary: str
+    is_warning: bool  # or else a change of verdict
+
+
 @dataclass
 class Course:
     """How one mission went."""
 
-    changes: list[tuple[float, str]] = field(default_factory=list)  # the first times and summaries
-    unlisted: int = 0  # further changes
+    events: list[Event] = field(default_factory=list)  # the first ones
+    unlisted: int = 0  # further events
+    first_warning: str = ""  # which may have come with a change of verdict
     verdicts: set[int] = field(default_factory=set)  # from and to which it changed
     debrief: Any = None
 
@@ -52,8 +60,10 @@ class Course:
                 course.debrief = record
                 continue
             course.verdicts |= {record.verdict, record.earlier_verdict}
-            if len(course.changes) < _LISTED_CHANGES:
-                course.changes.append((seconds, printable(record.summary, _SUMMARY_LENGTH)))
+            summary = printable(record.summary, _SUMMARY_LENGTH)
+            course.first_warning = course.first_warning or warning_in(summary)
+            if len(course.events) < _LISTED_EVENTS:
+                course.events.append(Event(seconds, summary, is_warning(record)))
             else:
                 course.unlisted += 1
         return course

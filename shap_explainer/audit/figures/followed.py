@@ -1,4 +1,4 @@
-"""What an audit finds of changes of verdict and debriefs."""
+"""What an audit finds of changes of verdict, warnings and debriefs."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ... import limits
 from ...errors import plural
-from ...formats.definitions import DEBRIEF, PROGRESS
+from ..remarks import CHANGE, DEBRIEFING, WARNING
 from ..times import moment
 
 
@@ -37,7 +37,7 @@ class StrandedMission(NamedTuple):
 
 @dataclass
 class FollowedTally:
-    """The counts are by the message's type, and of copies only one counts."""
+    """The counts are by the record's noun, and of copies only one counts."""
 
     found: Counter[str] = field(default_factory=Counter)
     verified: Counter[str] = field(default_factory=Counter)
@@ -61,17 +61,23 @@ class FollowedTally:
         if not self.found:
             return ""
         found, verified = self.found, self.verified
-        changes = f"{verified[PROGRESS]:,} of {plural(found[PROGRESS], 'change')} of verdict"
-        debriefs = f"{verified[DEBRIEF]:,} of {plural(found[DEBRIEF], 'debrief')}"
+        changes = f"{verified[CHANGE]:,} of {plural(found[CHANGE], 'change')} of verdict"
+        if found[WARNING]:
+            changes += (
+                f", {verified[WARNING]:,} of {plural(found[WARNING], 'warning')} to turn back"
+            )
+        debriefs = f"{verified[DEBRIEFING]:,} of {plural(found[DEBRIEFING], 'debrief')}"
         stranded = f"; {self.stranded:,} stranded" if self.stranded else ""
         return f"Followed missions: {changes} and {debriefs} verified{stranded}."
 
     def as_json(self) -> dict[str, Any]:
         return {
-            "verdict_changes": self.found[PROGRESS],
-            "verdict_changes_verified": self.verified[PROGRESS],
-            "debriefs": self.found[DEBRIEF],
-            "debriefs_verified": self.verified[DEBRIEF],
+            "verdict_changes": self.found[CHANGE],
+            "verdict_changes_verified": self.verified[CHANGE],
+            "warnings": self.found[WARNING],
+            "warnings_verified": self.verified[WARNING],
+            "debriefs": self.found[DEBRIEFING],
+            "debriefs_verified": self.verified[DEBRIEFING],
             "stranded": self.stranded,
             "stranded_missions": [mission.as_json() for mission in self.stranded_missions],
         }
