@@ -96,7 +96,7 @@ def test_the_end_of_a_mission_is_saved_once_there_is_room_again(model, tmp_path,
     rover = ended_with_no_room(model, tmp_path, no_room)
     no_room.clear()
     rover.stand(2)
-    again = restarted(rover, tmp_path, rover.charge)
+    again = restarted(rover, tmp_path, 1.0)  # enough to get home, so that is no cause to warn
     again.stand(90)
     assert not (again.progress or again.debriefs or again.outcomes)
     assert again.report("mission").level is Level.OK
