@@ -118,6 +118,7 @@ LIMIT_ROWS = {
     "stretches": "{MOST_STRETCHES}",
     "size that is recorded": "{REQUEST_BYTES}",
     "a mission that is": "{FOLLOWED_VALUES} for its legs",
+    "streets of up to": "{MAPPED_STREETS} on the map, and {RECKONED_STREETS}",
     "measured or replanned features": "{MOST_MEASURED}",
     "packs whose wear": "the last {REMEMBERED_PACKS}",
     "open missions": "the last {OPEN_MISSIONS} ids",

@@ -10,6 +10,7 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from .. import limits
 from ..sensors.odometer import Step
 from ..sensors.odometry import SET_OFF_M
 from .network import Junction, Network, Spot
@@ -20,8 +21,6 @@ from .way import NO_PIECE, UNKNOWN_DETOUR, Piece, Way, rise_over, shortened
 _STRIDE_M = 2.0  # between two looks for a street
 UNSAVED_M = 50.0  # that the robot drives between two saves
 JUMP_M = 20.0  # more than a pose is corrected by
-# Drift voids what the odometry alone has placed, so fewer of those streets are kept.
-_MOST_STREETS = {True: 2_000, False: 600}
 _UNSEEN_SECONDS = 60.0  # that a robot is taken to drive on for, in a gap that ends in a reset
 _REMEMBERED_M = 20_000.0
 _LEAST_SEEN_M = 20.0
@@ -221,7 +220,8 @@ class Atlas:
                 reckoning.keep_to(near, moved)
                 position.at = position.at._replace(place=reckoning.place - left * moved)
             position.network.note_driven(position.spot, self.odometer_m)
-        if len(position.network.streets) > (most := _MOST_STREETS[bool(self.frame)]):
+        most = limits.MAPPED_STREETS if self.frame else limits.RECKONED_STREETS
+        if len(position.network.streets) > most:
             position.network.note_driven(position.spot, math.inf)
             position.network = position.network.latest(3 * most // 4)
             position.network.note_driven(position.spot, self.odometer_m)
