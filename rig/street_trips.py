@@ -25,7 +25,7 @@ def missions(folder, random, count):
         stop_share=random.uniform(0.3, 0.8),
     )
     orders = robot.town.orders(_LOGGED + count, int(random.integers(10**9)))
-    explainer = fitted_to(_log(robot, orders[:_LOGGED], folder), DATASHEET, folder)
+    explainer = fitted_to(log_from_full(robot, orders[:_LOGGED], folder), DATASHEET, folder)
     mission = {"load": 0, "speed": robot.cruise, "temperature": robot.pack.celsius, "slope": 0}
     for order in orders[_LOGGED:]:
         rows = _delivered(robot, order, lambda now: (now.speed, 1 - now.pack.counted))
@@ -52,7 +52,7 @@ def _delivered(robot, order, read):
     return rows
 
 
-def _log(robot, orders, folder):
+def log_from_full(robot, orders, folder):
     rows = [
         row | {"trip": number, "time": row["time"] + 86_400 * number}
         for number, order in enumerate(orders)

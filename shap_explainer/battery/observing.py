@@ -21,6 +21,8 @@ _OUTLIVED = 0.06  # [V] over the lowest volts of a cell, which may have been a n
 
 def observe(state: Estimator, sample: BatterySample, window: Window, may_be_other: bool) -> None:
     """`may_be_other` says that the pack may have been charged or swapped unseen."""
+    if may_be_other:  # so a higher gauge is no voltage that has recovered
+        state.driver.last = [math.nan] * 3
     driver, may_be_other, state.was_blind = state.driver, may_be_other or state.was_blind, True
     if not (driver.has_voltmeter and window.volts > 0):
         state.cells = 0 if math.isnan(state.gauge) else state.cells  # nothing gives the charge

@@ -6,7 +6,7 @@ import yaml
 from rig.log_tables import figures, initial_model, write_log
 from rig.street_robot import Pack, Robot
 from rig.street_shifts import PACKS
-from rig.street_trips import DATASHEET
+from rig.street_trips import DATASHEET, log_from_full
 from shap_explainer import Explainer
 
 
@@ -66,3 +66,12 @@ def test_a_gauge_that_is_missing_from_the_last_rows_still_counts(tmp_path):
     log.write_text("\n".join(map(",".join, rows)), encoding="utf-8")
     found = fit(tmp_path, log)
     assert "battery_wh" in found["settled"] and "no sound gauge" not in str(found["notes"])
+
+
+@pytest.mark.parametrize("parallel", [2.1, 3.5])
+def test_trips_that_each_start_full_keep_their_gauge_and_correct_the_datasheet(tmp_path, parallel):
+    robot = Robot(Pack(parallel=parallel))
+    found = fit(tmp_path, log_from_full(robot, robot.town.orders(10, 21), tmp_path), pack={})
+    assert "no sound gauge" not in str(found["notes"])
+    # The upper per cents of a gauge that counts amp-hours hold more than their share.
+    assert found["constants"]["battery_wh"] == pytest.approx(380 * parallel / 3, rel=0.12)
