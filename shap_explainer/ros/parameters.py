@@ -104,7 +104,7 @@ def declare_home(node: Node) -> complex | None:
     match [*given] if isinstance(given, array) else given:
         case "" | None | []:
             return None
-        case [float() | int() as x, float() | int() as y] if math.isfinite(x + y):
+        case [x, y] if {type(x), type(y)} <= {int, float} and math.isfinite(x + y):
             return complex(x, y)
     raise InputError(f"home is {given!r}; give [x, y] in metres, as in [12.0, -3.5]")
 

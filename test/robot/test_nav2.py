@@ -47,13 +47,9 @@ def drive(errands, *goals):
     errands.node.look()
 
 
-def metres_of(leg):
-    return leg.distance_m + sum(leg.stretch_m)
-
-
 def goal_metres(node):
     """Of each answer."""
-    return [round(metres_of(each.legs[0])) for each in node.messages[EXPLANATION]]
+    return [round(each.legs[0].distance_m) for each in node.messages[EXPLANATION]]
 
 
 def value_of(leg, name):
@@ -95,7 +91,7 @@ def test_a_goal_gets_one_answer_whether_its_plan_or_its_status_comes_first(start
     node.plan(line(0, 300))
     (answer,) = node.messages[EXPLANATION]
     assert (answer.mission_id, answer.verdict) == ("a", Verdict.ENOUGH)
-    assert [(leg.name, round(metres_of(leg))) for leg in answer.legs] == [
+    assert [(leg.name, round(leg.distance_m)) for leg in answer.legs] == [
         ("goal", 300),
         ("home", 300),
     ]
@@ -150,7 +146,7 @@ def test_a_goal_that_moves_is_followed_once_its_old_plans_have_stopped(start):
     assert errands.node.messages[PROGRESS][-1].remaining_m == pytest.approx(200)
 
 
-def test_a_goal_that_ends_with_no_plan_gets_a_reason_and_grounds_nobody(start):
+def test_a_goal_that_ends_with_no_plan_gets_a_reason_and_grounds_nobody(start, tmp_path, cli):
     errands = start()
     node = errands.node
     node.status({"a": EXECUTING})
@@ -160,6 +156,8 @@ def test_a_goal_that_ends_with_no_plan_gets_a_reason_and_grounds_nobody(start):
     assert (answer.mission_id, [*answer.causes]) == ("a", [Cause.BAD_PATH])
     assert "before any path came" in answer.reason
     assert node.at_end > 0 and node.at_home > 0
+    node.restart()
+    assert cli("audit", tmp_path)[0] == 0
 
 
 def test_goals_that_were_over_before_the_node_started_are_passed_over(start):
@@ -275,7 +273,7 @@ def test_a_goal_where_the_robot_stands_is_answered_with_the_way_home(start):
     errands.go((200, 0))
     answer = ask(errands, errands.place)
     assert answer.verdict == Verdict.ENOUGH
-    assert sum(map(metres_of, answer.legs)) == pytest.approx(200, abs=3)
+    assert sum(leg.distance_m for leg in answer.legs) == pytest.approx(200, abs=3)
 
 
 # New plans for the same goal
@@ -387,7 +385,7 @@ def test_the_drive_to_the_dock_is_not_refused_for_lack_of_a_way_back(start):
     errands = start()
     errands.go((700, 0))
     home = ask(errands, 0, "home")
-    assert metres_of(home.legs[-1]) < 1
+    assert home.legs[-1].distance_m < 1
 
     pack = errands.robot.pack
     pack.charge = pack.counted = home.charge - errands.node.at_end + 0.03

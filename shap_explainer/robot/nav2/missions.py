@@ -85,7 +85,8 @@ class Nav2Missions:
 
     def _end(self, is_finished: bool) -> None:
         if self._verdict is None and not self._mission:
-            self._responder.answer(Request((0, 0, ""), self._goal, [], []), _NO_PATH)
+            request = Request((0, 0, ""), self._goal, [], [], legs=[Leg(_LEG)], return_home=True)
+            self._responder.answer(request, _NO_PATH)
         self._follower.tell(Awaiting(False))
         self._follower.end_mission(self._goal, is_finished)
         self._paths.end()
