@@ -139,6 +139,43 @@ def test_plans_for_somebody_else_leave_the_running_goal_alone(start, foreign):
     assert {round(each.remaining_m) for each in errands.node.messages[PROGRESS]} == {600}
 
 
+@pytest.mark.parametrize("driven", [0, 100])
+@pytest.mark.parametrize("is_before_the_status", [False, True])
+def test_a_foreign_plan_from_elsewhere_does_not_move_the_robot(start, driven, is_before_the_status):
+    errands = start()
+    node = errands.node
+    ask(errands, driven)
+    if driven:
+        drive(errands, (driven, 0))
+    node.status({"a": SUCCEEDED})
+    news = [lambda: node.status({"b": EXECUTING}), lambda: node.plan(line(900j, 920j))]
+    for send in news[::-1] if is_before_the_status else news:
+        send()
+    node.look()
+    plan_each_second(errands, 1, line(driven, 300))
+    last = node.messages[PROGRESS][-1]
+    assert (last.home_m, last.remaining_m) == pytest.approx((driven, 600 - driven), abs=5)
+
+
+@pytest.mark.parametrize(("plans", "seconds"), [(2, 0), (1, 4)])
+def test_a_robot_that_was_carried_gets_an_answer_for_its_next_goal(start, plans, seconds):
+    errands = start()
+    node = errands.node
+    errands.go((100, 0))
+    node.status({"b": EXECUTING})
+    plan_each_second(errands, plans, line(500j, 600j))
+    plan_each_second(errands, seconds)
+    assert goal_metres(node) == [100, 100] and node.messages[PROGRESS][-1].home_m >= 500
+
+
+def test_one_long_plan_from_elsewhere_does_not_count_while_the_planner_rests(start):
+    errands = start()
+    ask(errands, 300)
+    errands.node.plan(line(900j, 9000j))
+    plan_each_second(errands, 10)
+    assert errands.node.messages[PROGRESS][-1].remaining_m == pytest.approx(600)
+
+
 def test_a_goal_that_moves_is_followed_once_its_old_plans_have_stopped(start):
     errands = start()
     ask(errands, 300)
@@ -321,6 +358,46 @@ def test_with_no_odometry_a_replan_is_answered_only_when_it_changes_the_verdict(
         node.look()
     node.rover.kill()
     assert [each.verdict for each in records(node)] == [Verdict.ENOUGH, Verdict.SHORT]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_after_news_in_any_order_the_next_goal_is_followed_and_the_record_holds(
+    start, state_dir, tmp_path, cli, seed
+):
+    errands, draw, statuses = start(node={"state_dir": state_dir}), random.Random(seed), {}
+    node = errands.node
+
+    def send_a_goal():
+        statuses.update(dict.fromkeys(statuses, ABORTED) | {f"goal {len(statuses)}": EXECUTING})
+        node.status(statuses)
+
+    def end_the_goal():
+        statuses.update(dict.fromkeys([*statuses][-1:], draw.choice([SUCCEEDED, CANCELED])))
+        node.status(statuses)
+
+    def plan():
+        start = errands.place + draw.choice([0, 0, 0, 50j])
+        node.plan(np.array([start, start + draw.choice([0, 0.1, 30, 300j, 1e8])]))
+
+    def restart():
+        node.restart(is_killed=draw.random() < 0.5)
+        node.status(statuses)
+
+    def move():
+        drive(errands, (errands.place.real + 15, 0))
+
+    for act in draw.choices(
+        [send_a_goal, end_the_goal, plan, restart, move], [3, 2, 6, 1, 3], k=40
+    ):
+        act()
+    end_the_goal()
+    errands.wait(10)
+    send_a_goal()
+    plan_each_second(errands, 6, line(errands.place, errands.place + 40))
+    assert node.messages[PROGRESS][-1].mission_id == [*statuses][-1] and node.at_end > 0
+    node.restart()
+    status, printed, _ = cli("audit", tmp_path)
+    assert status == 0, printed
 
 
 # Restarts
