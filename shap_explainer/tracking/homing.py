@@ -38,7 +38,7 @@ class Homing(NamedTuple):
     within_minutes: float = 0.0
     is_standing: bool = True
     is_placed: bool = True  # or else it is only assumed to get ever farther from home
-    is_homeward: bool = False  # the rest of its mission is the way home
+    is_homeward: bool = False  # the rest of its mission is the way home, or it is seen to go there
 
     @property
     def is_away(self) -> bool:
@@ -75,9 +75,11 @@ def homing_of(state: Tracking, pack: BatteryEstimate, conditions: Conditions) ->
     if whole and is_on_the_path and whole.spare_charge > now.spare_charge:
         now = whole._replace(use=now.use)  # going on is the better way, as the load comes off
 
+    is_standing = mission.stood >= _STANDING_SECONDS if mission else not state.atlas.speed
+    is_nearing = _is_nearing_home(state, length_of(way)) and not is_standing
     homing = Homing(length_of(way), now.use, 0.0, Turn.UNKNOWN)._replace(
         is_placed=cmath.isfinite(state.atlas.reckoning.place),
-        is_homeward=bool(on_course and on_course.is_homeward(length_of(way))),
+        is_homeward=on_course.is_homeward(length_of(way)) if on_course else is_nearing,
     )
     if now.verdict is Verdict.UNKNOWN or (pack.doubts and not state.is_turning_back):
         return homing
@@ -94,9 +96,15 @@ def homing_of(state: Tracking, pack: BatteryEstimate, conditions: Conditions) ->
     return homing._replace(
         turn=Turn.LATER,
         within_m=trips.course.metres(trips.start, last),
-        is_standing=mission.stood >= _STANDING_SECONDS,
+        is_standing=is_standing,
         is_placed=trips.course.has_end or mission.plan.job.returns_home,
     )
+
+
+def _is_nearing_home(state: Tracking, metres: float) -> bool:
+    if not abs(metres - state.noted_home_m) < AT_HOME_M:
+        state.is_nearing_home, state.noted_home_m = metres < state.noted_home_m, metres
+    return state.is_nearing_home
 
 
 class _Trips:

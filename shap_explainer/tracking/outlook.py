@@ -128,7 +128,7 @@ def progress_fields(
         "planned_charge": mission.gauge.start - mission.planned_cost / health,
         "charge_at_end": at_end,
         "reach_m": rest.reach_m,
-        "advice": [advice_fields(each) for each in advice if verdict is not Verdict.ENOUGH],
+        "advice": [advice_fields(each) for each in advice],
         "reason": rest.reason,
         "drain": drain,
         "spare_charge": outlook.spare_charge,

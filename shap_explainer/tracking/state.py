@@ -42,6 +42,8 @@ class Tracking:
     atlas: Atlas = field(default_factory=Atlas)  # which is large, and saved by itself
     # The rest is not saved.
     awaits_a_plan: bool = False
+    noted_home_m: float = math.nan  # when the way home had last changed by some metres
+    is_nearing_home: bool = False  # since the note before
     course: Course | None = None  # of `mission`
     standing_charge: float = math.nan  # the last reading, unless the robot has moved since
     explained: Explanation | None = None  # of `job`

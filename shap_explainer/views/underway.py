@@ -30,9 +30,7 @@ def warning_in(words: str) -> str:
 
 
 def advice_on_the_way(progress: ProgressBody) -> list[str]:
-    """With the verdict ENOUGH the message has no advice, and only its summary has the warning."""
-    texts = [each["text"] for each in progress["advice"]]
-    return texts or [*filter(None, [warning_in(progress["summary"])])]
+    return [each["text"] for each in progress["advice"]]
 
 
 def progress_line(progress: ProgressFields) -> str:

@@ -69,7 +69,7 @@ class Position:
         """Gives the street that it is on. Its place may be off by `slack`, either way."""
         before, heading = self.at, to.place - self.at.place
         chord = before.place - self.network.point_at(self.spot).place
-        turn = cmath.phase(heading * chord.conjugate())
+        turn = angle_between(chord, heading)
         is_bent = abs(turn) > _BEND or piece.is_longer_than(heading)
         is_lost_or_found = cmath.isnan(before.place) != cmath.isnan(to.place)
         if (is_bent and self.trail.metres > CORRIDOR_M) or is_lost_or_found:
@@ -114,6 +114,12 @@ class Position:
     def _lay(self, to: Junction) -> None:
         if self.trail.metres:
             self.spot, self.trail = self.network.lay(self.spot, to, self.trail), NO_PIECE
+
+
+def angle_between(first: complex, second: complex) -> float:
+    """Not `cmath.phase`, which raises an error for an angle that is nearly 0."""
+    turn = second * first.conjugate()
+    return math.atan2(turn.imag, turn.real)
 
 
 def is_along(near: Near, heading: complex) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .network import Near
-from .position import CORRIDOR_M, is_along
+from .position import CORRIDOR_M, angle_between, is_along
 
 NOWHERE = complex(math.nan, math.nan)
 DRIFT = 0.06  # of the distance: the most that odometry is taken to be off
@@ -46,7 +46,7 @@ class Reckoning:
         heading = near.heading if (moved / near.heading).real > 0 else -near.heading
         is_corner = abs(near.gap) > CORRIDOR_M
         self.place += near.gap if is_corner else _limited(near.gap, _SIDEWAYS * abs(moved))
-        angle = _limited(cmath.phase(heading / moved), _TURNING * abs(moved)).real
+        angle = _limited(angle_between(moved, heading), _TURNING * abs(moved)).real
         self.turn *= cmath.exp(1j * angle)
         along, aside = (self.slack / heading).real, (self.slack / heading).imag
         aside -= _limited(aside, _FADING * abs(moved)).real

@@ -26,7 +26,7 @@ from rig.synthetic_bags import (
 )
 from shap_explainer import Cause, Explainer, ExplainerError, Explanation, Status, Verdict
 from shap_explainer.audit.auditor import audit
-from shap_explainer.codes import Ending, Event, Match, OutcomeStatus
+from shap_explainer.codes import Ending, Event, Match, OutcomeStatus, Turn
 from shap_explainer.files.model_file import read_model_file
 from shap_explainer.formats.decoding import decode, decode_record, typestore
 from shap_explainer.formats.definitions import (
@@ -219,14 +219,14 @@ def test_a_model_file_stands_in_for_a_format_1_card_without_todays_defaults(tmp_
     [
         (EXPLANATION, [*Status, *Verdict, *Cause]),
         (WEAR, [*Event, *OutcomeStatus, *Match]),
-        (PROGRESS, [*Verdict]),
+        (PROGRESS, [*Verdict, *Turn]),
         (DEBRIEF, [*Ending]),
     ],
 )
 def test_the_message_has_a_constant_for_each_code(kind, codes):
     constants = {name: value for name, _, value in typestore(VERSION).fielddefs[kind][0]}
     prefixes = {OutcomeStatus: "LESSON"} | {
-        k: k.__name__.upper() for k in (Status, Verdict, Cause, Event, Match, Ending)
+        k: k.__name__.upper() for k in (Status, Verdict, Cause, Event, Match, Ending, Turn)
     }
     assert constants == {f"{prefixes[type(code)]}_{code.name}": code for code in codes}
 

@@ -165,3 +165,17 @@ def test_each_first_warning_is_recorded_once_and_passes_the_audit(courier, tmp_p
     assert recorded[:2] == [Turn.LATER, Turn.NOW]
     assert [turn for turn, _ in groupby(recorded)] == [Turn.LATER, Turn.NOW]
     assert cli("audit", tmp_path)[0] == 0
+
+
+@pytest.mark.parametrize("is_asked", [False, True])
+def test_a_robot_that_has_turned_is_not_told_again_until_it_stops(courier, is_asked):
+    robot = courier(charge=0.25)
+    robot.plan(MILD, distance_m=20_000)
+    robot.go(10)
+    until_told(robot)
+    if is_asked:
+        ask(robot)
+    robot.go(-100)
+    assert "turn back" not in robot.progress[-1].summary and not robot.batteries_at_home[-1]
+    robot.wait(0.5)
+    assert robot.progress[-1].advice[-1].text == "turn back now"

@@ -36,7 +36,7 @@ def is_clean(kind, data):
 
 @given(WORDS, WORDS, st.lists(WORDS, max_size=4), st.lists(st.floats(-9, 9), max_size=3))
 def test_only_the_padding_is_zeroed(frame_id, mission_id, names, values):
-    fields = vars(Request((1, 2, frame_id), mission_id, names, values))
+    fields = Request((1, 2, frame_id), mission_id, names, values).fields()
     data = without_stray_memory(serialize_message(to_message(REQUEST, fields)), msg.MissionFeatures)
     assert data[4:].rstrip(b"\0") == encode(message_of(REQUEST, fields))[1][4:].rstrip(b"\0")
 

@@ -183,3 +183,9 @@ def test_a_random_walk_is_never_nearer_than_the_straight_line(seed):
         # With odometry alone, a street that it crosses at a slant may be taken for a drift.
         slack = 0 if walk.has_fixes else 0.01 * walk.atlas.odometer_m
         assert walk.home_m >= abs(corner) - CORRIDOR_M - slack
+
+
+def test_a_heading_that_is_all_but_straight_is_no_error():
+    walk = Walk()
+    walk.through(100, 200 + 1e-320j)
+    assert walk.home_m == pytest.approx(200)

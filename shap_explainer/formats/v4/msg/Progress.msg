@@ -25,7 +25,7 @@ float64 planned_charge     # What the plan expected by now.
 float64 charge_at_end      # Expected, at the drain so far. Below 0 when the battery runs out.
 float64 reach_m            # [m] How far the safe minutes go from here.
 Advice[] advice            # For SHORT and MARGINAL: changes to the rest that each give ENOUGH. Away
-                           # from home only a speed, and last one named turn_back, which gets it home.
+                           # from home only a speed. With any verdict, the last may be turn_back.
 
 uint8 format_version       # Now 4. header.frame_id says so too, as format_4.
 string reason              # The causes in words, each with its fix.
