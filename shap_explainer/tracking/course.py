@@ -10,7 +10,7 @@ from ..ways.atlas import JUMP_M, Atlas
 from ..ways.network import Junction, Network
 from ..ways.position import CORRIDOR_M, Position
 from ..ways.reckoning import NOWHERE
-from ..ways.way import UNKNOWN_DETOUR, Piece, Way, shortened
+from ..ways.way import UNKNOWN_DETOUR, Piece, Way, shortened, span
 from .plan import Plan
 
 _SPACING_M, _MOST_MARKS = 10.0, 500
@@ -77,7 +77,7 @@ def _start_of(places: Array, frame: str, atlas: Atlas, pose_frame: str) -> tuple
     framed = {pose_frame.lstrip("/"): reckoning.place_of(places)}
     framed |= {atlas.frame: places} if atlas.frame else {}
     for name, own in framed.items():
-        gap = abs(own[0] - reckoning.place)
+        gap = span(own[0] - reckoning.place)
         # An unnamed frame is the poses' if the path starts where the robot is.
         if cmath.isfinite(gap) and (name == frame if name and frame else gap <= JUMP_M):
             position = atlas.position.copy()

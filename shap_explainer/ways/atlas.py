@@ -16,7 +16,7 @@ from ..sensors.odometry import SET_OFF_M
 from .network import Junction, Network, Spot
 from .position import CORRIDOR_M, Position
 from .reckoning import DRIFT, NOWHERE, Reckoning
-from .way import NO_PIECE, UNKNOWN_DETOUR, Piece, Way, rise_over, shortened
+from .way import NO_PIECE, UNKNOWN_DETOUR, Piece, Way, rise_over, shortened, span
 
 _STRIDE_M = 2.0  # between two looks for a street
 UNSAVED_M = 50.0  # that the robot drives between two saves
@@ -94,15 +94,15 @@ class Atlas:
 
     def move(self, step: Step, planned_slope: float = math.nan) -> None:
         reckoning, pose, metres = self.reckoning, complex(*step.place), abs(step.metres)
-        moved, piece = abs(pose - reckoning.pose), self._measured(step, planned_slope)
+        moved, piece = span(pose - reckoning.pose), self._measured(step, planned_slope)
         is_seen = not (step.is_gap or moved > 2 * metres + CORRIDOR_M)
         is_reset = not is_seen and (
-            abs(pose) < moved / 2 or moved > 2 * metres + UNSAVED_M + JUMP_M
+            span(pose) < moved / 2 or moved > 2 * metres + UNSAVED_M + JUMP_M
         )
         self.odometer_m, self.height = self.odometer_m + metres, step.height
         if is_reset:
             reckoning.pose, driven_on = pose, self.speed * _UNSEEN_SECONDS * step.is_gap
-            self.lose_place(Piece(max(UNKNOWN_DETOUR * min(abs(pose), moved), driven_on)))
+            self.lose_place(Piece(max(UNKNOWN_DETOUR * min(span(pose), moved), driven_on)))
         elif cmath.isfinite(pose) and not cmath.isfinite(reckoning.pose):
             reckoning.pose = pose
             self.lose_place(piece, is_for_good=bool(self.odometer_m > metres))
@@ -118,9 +118,9 @@ class Atlas:
 
     def fix(self, fix: Fix) -> None:
         reckoning, is_known = self.reckoning, fix.frame == self.map_frame
-        unexplained = abs(fix.place - reckoning.fixed_place) - (self.odometer_m - self.fixed_at_m)
+        unexplained = span(fix.place - reckoning.fixed_place) - (self.odometer_m - self.fixed_at_m)
         has_jumped = is_known and unexplained > JUMP_M
-        is_off = not abs(fix.place - reckoning.place) <= JUMP_M
+        is_off = not span(fix.place - reckoning.place) <= JUMP_M
         if fix.frame != self.frame or is_off:
             jump = Piece(UNKNOWN_DETOUR * unexplained if has_jumped else 0.0)
             self._go_onto_the_map(fix, jump)
@@ -147,7 +147,7 @@ class Atlas:
             return
         network, is_drifting = position.network, self.odometer_m - self.fixed_at_m > JUMP_M
         gaps = {
-            abs(network.junctions[each].place - self.reckoning.place): each
+            span(network.junctions[each].place - self.reckoning.place): each
             for each, way in network.exits.items()
             if not way and self.has_docked and is_drifting
         }

@@ -10,7 +10,7 @@ from heapq import heapify, heappop, heappush
 from itertools import product
 from typing import Any, NamedTuple
 
-from .way import Piece, Way, effort_of, shortened
+from .way import Piece, Way, effort_of, shortened, span
 
 _CELL_M = 30.0
 _SAME_PLACE_M = 0.5
@@ -99,7 +99,7 @@ class Network:
         """A street to a new junction or to another street. Gives its end."""
         first = self.junction_at(start)
         last = self.junction_at(end) if isinstance(end, Spot) else self._add_junction(end)
-        line = abs(self.junctions[last].place - self.junctions[first].place)
+        line = span(self.junctions[last].place - self.junctions[first].place)
         piece = piece._replace(metres=line) if line > piece.metres else piece
         return self._add_street(Street(first, last, piece))
 
@@ -248,7 +248,7 @@ class Network:
     def _cells_of(self, street: Street) -> Iterable[tuple[int, int]]:
         """None for a street whose course was not seen, so that nothing is ever near it."""
         start, end = (self.junctions[each].place for each in street[:2])
-        is_seen = abs(end - start) <= 2 * _CELL_M and not street.piece.is_longer_than(end - start)
+        is_seen = span(end - start) <= 2 * _CELL_M and not street.piece.is_longer_than(end - start)
         return _cells(start, end) if is_seen else ()
 
 

@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass, replace
 
 from .network import Junction, Near, Network, Spot
-from .way import NO_PIECE, UNKNOWN_DETOUR, Piece, Way
+from .way import NO_PIECE, UNKNOWN_DETOUR, Piece, Way, span
 
 CORRIDOR_M = 2.5  # a robot that is nearer to a street is on it
 _STREET_M = 20.0
@@ -60,7 +60,7 @@ class Position:
 
     def approach_home(self) -> None:
         """The rest of the way to a stated home is unknown, from where the robot came nearest."""
-        gap = math.nan if self.home is None else abs(self.at.place - self.home)
+        gap = math.nan if self.home is None else span(self.at.place - self.home)
         if gap < self.home_gap - min(_STREET_M, max(self.home_gap / 5, 0.5)):
             self.home_gap = gap
             self.add_exit([Piece(UNKNOWN_DETOUR * gap)], is_the_only=True)
@@ -123,7 +123,7 @@ def angle_between(first: complex, second: complex) -> float:
 
 
 def is_along(near: Near, heading: complex) -> bool:
-    return near.is_beside and abs((heading / near.heading).real) > _ALONG * abs(heading)
+    return near.is_beside and abs((heading / near.heading).real) > _ALONG * span(heading)
 
 
 def _nearest_with_a_way(network: Network, at: Junction) -> Near | None:
@@ -132,4 +132,4 @@ def _nearest_with_a_way(network: Network, at: Junction) -> Near | None:
 
 
 def _near(network: Network, at: Junction, radius: float) -> list[Near]:
-    return [*network.near(at.place, radius)] if math.isfinite(abs(at.place)) else []
+    return [*network.near(at.place, radius)] if cmath.isfinite(at.place) else []

@@ -8,6 +8,11 @@ _KEPT_PIECES = 40
 UNKNOWN_DETOUR = math.sqrt(2)  # a way that was not seen, over the straight line, as in a grid
 
 
+def span(line: complex) -> float:
+    """`abs` of a complex NaN can raise an error, if some earlier result has underflowed."""
+    return math.hypot(line.real, line.imag)
+
+
 class Piece(NamedTuple):
     metres: float
     rise: float = math.nan  # [m]
@@ -22,7 +27,7 @@ class Piece(NamedTuple):
 
     def is_longer_than(self, line: complex) -> bool:
         """By so much that it cannot have gone straight."""
-        return self.metres > 1.2 * abs(line) + 1
+        return self.metres > 1.2 * span(line) + 1
 
     def part(self, share: float) -> "Piece":
         return Piece(share * self.metres, share * self.rise)

@@ -189,3 +189,12 @@ def test_a_heading_that_is_all_but_straight_is_no_error():
     walk = Walk()
     walk.through(100, 200 + 1e-320j)
     assert walk.home_m == pytest.approx(200)
+
+
+def test_an_unknown_place_is_no_error_after_a_result_that_underflowed():
+    atlas = Atlas()
+    for step in [Step(1.0, 1.0, math.nan), Step(0.0, 0.0, math.nan, is_gap=True)] * 30:
+        assert math.exp(-1e4) == 0
+        atlas.move(step)
+        atlas.settle()
+    assert length_of(atlas.way_home) == pytest.approx(29, abs=1)
