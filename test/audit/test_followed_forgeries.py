@@ -17,7 +17,7 @@ from shap_explainer.audit.auditor import auditing
 from shap_explainer.audit.expected.followed import MOST_PIECES
 from shap_explainer.audit.remarks import DEBRIEFING
 from shap_explainer.audit.trust import Trust
-from shap_explainer.codes import Ending
+from shap_explainer.codes import TURN_BACK, Ending
 from shap_explainer.formats.decoding import decode
 from shap_explainer.formats.definitions import DEBRIEF, PROGRESS, SEAL, VERSION, WEAR
 from shap_explainer.report.export import write_export
@@ -83,7 +83,8 @@ def faults(findings):
 
 
 def has_advice(progress):
-    return len(progress.advice) and progress.rest[0].wear_number and progress.drain > 1
+    changes = [each for each in progress.advice if each.name != TURN_BACK]
+    return changes and progress.rest[0].wear_number and progress.drain > 1
 
 
 # What is changed, how, and the field that the audit names, if it is another.
@@ -116,6 +117,7 @@ OF_PROGRESS = [
     ("rest.0.overrun", 2.0, "rest.margin_minutes"),
     ("rest.0.legs.0.distance_m", 1.0, "rest."),
     ("advice.0.value", 14.0, "advice["),
+    ("turn_back_m", more, "advice"),
 ]
 OF_A_DEBRIEF = [
     ("mission_id", "other"),

@@ -141,7 +141,7 @@ def test_no_record_that_is_added_changed_or_removed_gets_into_a_figure_or_a_row(
             true = rows[int(row["sequence"]) - 1]
             differing = {name for name in row if row[name] != true[name]} - {"audit", "problem"}
             if is_followed and way in ("change", "remove"):  # the audit has failed for that loss
-                differing -= {"worst_verdict"}
+                differing -= {"worst_verdict", "first_warning"}
             assert differing <= outcome and not any(row[name] for name in differing)
 
     check()

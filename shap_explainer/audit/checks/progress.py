@@ -50,7 +50,9 @@ def _of_rest(explainer: Explainer, progress: Any) -> list[Difference]:
     (rest,), most = progress.rest, len(explainer.info.rules.adjustable) + 1
     if not rest.legs and rest.status != Status.REJECTED:
         return [("rest.legs", [], "those that are left")]
-    changes = [each for each in progress.advice if each.name != TURN_BACK]
+    changes = [*progress.advice]
+    if changes and (changes[-1].name, changes[-1].value) == (TURN_BACK, progress.turn_back_m):
+        changes.pop()
     if (count := max(len(changes), len(rest.advice))) > most:
         return [("advice", f"{count:,} items", f"at most {most}")]
     # Its own advice may go further than that of its rest, and must be as sound.

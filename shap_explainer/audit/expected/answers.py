@@ -16,7 +16,7 @@ import numpy as np
 from ...arrays import Number
 from ...codes import Cause, Concern, Status, Verdict
 from ...formats.definitions import Fields
-from ...rules.legs import Leg, Route, route_of
+from ...rules.legs import HOME, Leg, Route, route_of
 from ...rules.requests import (
     MISSION_ID_LENGTH,
     Rejection,
@@ -179,6 +179,8 @@ def expected_from_request(
     if answer.status != Status.REJECTED:
         if isinstance(asked, Rejection):
             return fields | {"status": Status.REJECTED}, []
+        if request.return_home and [leg.name for leg in request.legs[-1:]] != [HOME]:
+            return fields | {"legs": "the way home as the last"}, []
         if isinstance(asked, Route):
             return fields | _unlike_legs(rules, answer, asked), []
         return fields | ({"legs": []} if answer.legs else {}), asked
