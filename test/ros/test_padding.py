@@ -77,6 +77,8 @@ def test_a_node_records_and_publishes_no_stray_memory(tmp_path):
                 CLASSES[kind], f"shap_explainer/{topic}", keep, 1000, raw=True
             )
         driver.plan("odd")
+        driver.drive(1200)
+        driver.wait(lambda: any(each.recorded for each in driver.progress))
         driver.drive(rate=4000)
         driver.wait(lambda: all(on_the_way.values()))
         ask_with_each_padding(driver)

@@ -40,7 +40,9 @@ def test_watch_follows_a_mission_and_withdraws_the_verdict_of_a_robot_that_dies(
     ):
         driver.wait(lambda: f"{node.namespace}/shap_explainer/progress" in watch.log)
         driver.plan("windy")
-        driver.drive(1200)
+        for looks in range(16):  # a busy node would take it all in a few
+            driver.drive(75)
+            driver.wait(lambda looks=looks: len(driver.progress) > looks)
         driver.robot.headwind = 0
         driver.drive(rate=2000)
         driver.wait(lambda: "after 6,000 m" in watch.log)

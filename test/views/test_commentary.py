@@ -43,7 +43,7 @@ def test_each_kind_of_advice_is_shown_once_while_the_verdict_stays_as_it_is():
     commentary.progress("/r1", progress(), 0)
     said = ["turn back within 1,640 m", "turn back within 990 m", "leave within 6 min"]
     said += ["turn back within 900 m", "leave within 5 min", "turn back now", "turn back now"]
-    messages = [progress(1.0, summary=f"ENOUGH with 999 m to go; {words}") for words in said]
+    messages = [progress(1.0, advice=[{"text": words}]) for words in said]
     shown = [line for each in messages for line in commentary.progress("/r1", each, 1)[1:]]
     assert shown == [f"  Advice: {said[index]}." for index in (0, 2, 5)]
 
