@@ -84,7 +84,7 @@ def _start_of(places: Array, frame: str, atlas: Atlas, pose_frame: str) -> tuple
             if not atlas.has_home:
                 position.add_exit([], is_the_only=True)
             is_there = gap <= CORRIDOR_M
-            position.go(Junction(own[0]), Piece(gap * (1 if is_there else UNKNOWN_DETOUR)))
+            position.go(Junction(complex(own[0])), Piece(gap * (1 if is_there else UNKNOWN_DETOUR)))
             return position, own
     start = Junction(places[0] if cmath.isfinite(places[0]) else NOWHERE)
     return Position.found(Network(), start, way), places

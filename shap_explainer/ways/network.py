@@ -14,6 +14,7 @@ from .way import Piece, Way, effort_of, shortened, span
 
 _CELL_M = 30.0
 _SAME_PLACE_M = 0.5
+_NO_LENGTH_M = 1e-6  # a shorter street has no heading, and dividing by it could overflow
 
 
 class Junction(NamedTuple):
@@ -161,6 +162,7 @@ class Network:
             street = self.streets[number]
             start, end = self.junctions[street.start], self.junctions[street.end]
             line = end.place - start.place
+            line *= abs(line) > _NO_LENGTH_M
             share = min(max(((place - start.place) / line).real, 0.0), 1.0) if line else 1.0
             if abs(gap := start.place + share * line - place) <= radius:
                 height = start.height + share * (end.height - start.height)
