@@ -12,6 +12,7 @@ from shap_explainer import Explainer
 from shap_explainer.audit.auditor import audit
 
 SHIFTS = int(os.getenv("EXAMPLES") or 1200) // 15
+BATCHES = 4  # so that a busy machine ends each well within a test's time limit
 
 
 @pytest.fixture(scope="module")
@@ -31,10 +32,14 @@ def work(explainer, folder, seed, is_recording=False):
             raise AssertionError(f"{error}, with seed {seed}, after {shift.story}") from error
 
 
-def test_no_doomed_mission_keeps_its_go_and_no_sound_robot_stays_grounded(shift_model, tmp_path):
-    counts = sum((work(shift_model, tmp_path / str(n), n) for n in range(SHIFTS)), Counter())
+@pytest.mark.parametrize("batch", range(BATCHES))
+def test_no_doomed_mission_keeps_its_go_and_no_sound_robot_stays_grounded(
+    shift_model, tmp_path, batch
+):
+    seeds = range(batch, SHIFTS, BATCHES)
+    counts = sum((work(shift_model, tmp_path / str(n), n) for n in seeds), Counter())
     print(counts)
-    assert counts["recovered"] == SHIFTS
+    assert counts["recovered"] == len(seeds)
     assert all(counts[each] for each in ("doomed", "sound", "replaced", "cancelled", "stranded"))
 
 
