@@ -17,6 +17,7 @@ from shap_explainer.simulation import SimulatedDelivery
 
 RELIABLE = QoSProfile(depth=5000)
 BEST_EFFORT = QoSProfile(depth=5000, reliability=ReliabilityPolicy.BEST_EFFORT)
+_STRETCH_SECONDS, _LAG_M = 75, 30
 
 
 def delivery(charge=0.95, headwind=0.0, metres=3000.0):
@@ -69,6 +70,12 @@ class Driver(Operator):
 
     def drive(self, seconds=None, rate=1000):
         self.play(self.moments(seconds), rate)
+
+    def drive_out_in_step(self, seconds):
+        """A busy node would take it all in a few looks, so it gets one for each stretch."""
+        for _ in range(seconds // _STRETCH_SECONDS):
+            self.drive(_STRETCH_SECONDS)
+            self.wait(lambda: any(p.driven_m > self.robot.metres - _LAG_M for p in self.progress))
 
     def play(self, moments, rate=math.inf):
         """`rate` is the robot's seconds in one of ours."""

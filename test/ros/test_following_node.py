@@ -29,10 +29,10 @@ def shares_of(debrief):
 
 
 def test_a_headwind_is_warned_of_debriefed_and_learnt_from_once(tmp_path, cli):
-    robot = delivery(0.88, headwind=10)
+    robot = delivery(0.87, headwind=10)
     with driving(robot, {"qos": BEST_EFFORT}, record_dir=tmp_path) as (node, driver):
         assert driver.plan().verdict == Verdict.ENOUGH
-        driver.drive(1200)
+        driver.drive_out_in_step(1200)
         warning = driver.wait(lambda: [p for p in driver.progress if p.number])[0]
         assert warning.verdict == Verdict.MARGINAL and warning.driven_m < 2000
         assert warning.recorded and "speed" in [each.name for each in warning.advice]

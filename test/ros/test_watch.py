@@ -36,13 +36,11 @@ def test_watch_follows_a_mission_and_withdraws_the_verdict_of_a_robot_that_dies(
     skip = TimeSkip(tmp_path, seconds=5)
     with (
         Process(node_with(skip.patch, "watch")) as watch,
-        driving(delivery(0.88, headwind=10), robot="r7") as (node, driver),
+        driving(delivery(0.87, headwind=10), robot="r7") as (node, driver),
     ):
         driver.wait(lambda: f"{node.namespace}/shap_explainer/progress" in watch.log)
         driver.plan("windy")
-        for looks in range(16):  # a busy node would take it all in a few
-            driver.drive(75)
-            driver.wait(lambda looks=looks: len(driver.progress) > looks)
+        driver.drive_out_in_step(1200)
         driver.robot.headwind = 0
         driver.drive(rate=2000)
         driver.wait(lambda: "after 6,000 m" in watch.log)
