@@ -41,9 +41,9 @@ def python_with_dds_settings(settings, folder, code, *arguments):
     return Process(command, os.environ | environment, cwd=ROOT)
 
 
-def send(operator, count, per_second=None):
+def send(operator, count, per_second=None, first=0):
     """Send numbered requests, and give the seconds that it took."""
-    messages = [request(number, load=number % 10) for number in range(count)]
+    messages = [request(number, load=number % 10) for number in range(first, count)]
     started = time.monotonic()
     for number, message in enumerate(messages):
         if per_second:

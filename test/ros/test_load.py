@@ -32,8 +32,9 @@ def gate(tmp_path_factory):
 def hold_up(operator, gate, count):
     """Send requests, and wait until the first is at the gate and the others in the backlog."""
     gate.close()
-    send(operator, count)
+    send(operator, 1)  # alone, or a node that woke late could reject it for the overload
     operator.wait(gate.is_reached)
+    send(operator, count, first=1)
     operator.status("requests", lambda status: values_of(status)["waiting"] == str(count - 1))
 
 
